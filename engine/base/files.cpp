@@ -1,0 +1,142 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A synced, hidden file beside `target`, which goes away with this object.
+class Draft {
+public:
+    Draft(const Path& target, std::string_view content, mode_t mode)
+        : path_(target.parent_path() / (".draft-" + random_hex(16))) {
+        try {
+            const Descriptor file(::open(name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+            if (!file.is_open()) throw_errno("cannot write " + target.string());
+            file.write_all(content, target.string());
+            if (::fdatasync(file.get()) != 0 && errno != EINVAL) {
+                throw_errno("cannot write " + target.string());
+            }
+        } catch (const SystemError&) {
+            ::unlink(name());
+            throw;
+        }
+    }
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+    ~Draft() { ::unlink(name()); }
+
+    [[nodiscard]] const char* name() const { return path_.c_str(); }
+
+private:
+    Path path_;
+};
+
+}  // namespace
+
+std::optional<std::string> read_if_present(const Path& path, std::size_t offset, std::size_t most) {
+    constexpr std::size_t chunk = 1U << 16U;
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file.is_open()) {
+        if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+        throw_errno("cannot read " + path.string());
+    }
+    if (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+        throw_errno("cannot read " + path.string());
+    }
+    std::string content;
+    while (content.size() < most) {
+        const auto filled = content.size();
+        content.resize(filled + std::min(chunk, most - filled));
+        const auto got = ::read(file.get(), &content[filled], content.size() - filled);
+        if (got < 0 && errno != EINTR) throw_errno("cannot read " + path.string());
+        content.resize(filled + static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+        if (got == 0) break;
+    }
+    return content;
+}
+
+std::string read_file(const Path& path) {
+    auto content = read_if_present(path);
+    if (!content) throw SystemError("cannot read " + path.string() + ": no such file");
+    return std::move(*content);
+}
+
+Descriptor open_for_append(const Path& path, mode_t mode) {
+    Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode));
+    if (!file.is_open()) throw_errno("cannot write " + path.string());
+    return file;
+}
+
+void replace_file(const Path& path, std::string_view content, mode_t mode) {
+    const Draft draft(path, content, mode);
+    if (std::rename(draft.name(), path.c_str()) != 0) throw_errno("cannot write " + path.string());
+}
+
+bool write_once(const Path& path, std::string_view content) {
+    const Draft draft(path, content, 0666);
+    if (::link(draft.name(), path.c_str()) == 0) return true;
+    if (errno == EEXIST) {
+        // NFS repeats a request whose answer got lost, and then refuses its own work.
+        struct stat status {};
+        return ::stat(draft.name(), &status) == 0 && status.st_nlink == 2;
+    }
+    // A file system without hard links.
+    if (::renameat2(AT_FDCWD, draft.name(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) {
+        return true;
+    }
+    if (errno != EEXIST) throw_errno("cannot write " + path.string());
+    return false;
+}
+
+void make_directories(const Path& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error) throw SystemError("cannot create " + path.string() + ": " + error.message());
+}
+
+Strings list_directory(const Path& path) {
+    Strings names;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+        std::string name = entry->path().filename();
+        if (!name.starts_with('.')) names.push_back(std::move(name));
+    }
+    if (error && error != std::errc::no_such_file_or_directory) {
+        throw SystemError("cannot list " + path.string() + ": " + error.message());
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+bool path_exists(const Path& path) {
+    return ::access(path.c_str(), F_OK) == 0;
+}
+
+void remove_tree(const Path& path) {
+    std::error_code error;
+    fs::remove_all(path, error);
+    if (!error) return;
+    for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+        std::error_code ignored;
+        if (fs::is_directory(entry->symlink_status(ignored))) {
+            fs::permissions(entry->path(), fs::perms::owner_all, fs::perm_options::add, ignored);
+        }
+    }
+    fs::remove_all(path, error);
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,54 @@
+// Named values that keep the order in which the user wrote them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace daisyflow {
+
+template <typename Value>
+using Named = std::vector<std::pair<std::string, Value>>;
+
+using Pairs = Named<std::string>;
+using Strings = std::vector<std::string>;
+
+// Null when the name is absent.
+template <typename Value>
+[[nodiscard]] const Value* lookup(const Named<Value>& pairs, std::string_view name) {
+    for (const auto& [key, value] : pairs) {
+        if (key == name) return &value;
+    }
+    return nullptr;
+}
+
+// Replaces the name's value, or appends it.
+template <typename Value>
+void assign(Named<Value>& pairs, const std::string& name, Value value) {
+    for (auto& [key, old] : pairs) {
+        if (key == name) {
+            old = std::move(value);
+            return;
+        }
+    }
+    pairs.emplace_back(name, std::move(value));
+}
+
+template <typename Value>
+[[nodiscard]] Strings names_of(const Named<Value>& pairs) {
+    Strings names;
+    names.reserve(pairs.size());
+    for (const auto& pair : pairs) names.push_back(pair.first);
+    return names;
+}
+
+template <typename Range, typename Value>
+[[nodiscard]] bool contains(const Range& range, const Value& wanted) {
+    for (const auto& element : range) {
+        if (element == wanted) return true;
+    }
+    return false;
+}
+
+}  // namespace daisyflow

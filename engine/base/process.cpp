@@ -1,0 +1,243 @@
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace daisyflow {
+namespace {
+
+// Between SIGTERM and SIGKILL: enough for srun or mpirun to end their ranks.
+constexpr double grace_seconds = 2;
+
+// All that posix_spawn needs, made ready before the clock starts.
+class Spawner {
+public:
+    Spawner(const Launch& launch, short group_flag) : arguments_(launch.arguments) {
+        const auto found = find_program(arguments_.at(0), launch.environment, launch.directory);
+        if (!found) throw SystemError("cannot start " + arguments_[0] + ": no such program");
+        program_ = *found;
+        if (launch.environment != nullptr) {
+            for (const auto& [name, value] : *launch.environment) {
+                variables_.push_back(std::string(name).append("=").append(value));
+            }
+            envp_ = pointers_to(variables_);
+        }
+        argv_ = pointers_to(arguments_);
+        set_attributes(group_flag);
+        set_files(launch);
+    }
+    Spawner(const Spawner&) = delete;
+    Spawner& operator=(const Spawner&) = delete;
+    ~Spawner() {
+        posix_spawn_file_actions_destroy(&actions_);
+        posix_spawnattr_destroy(&attributes_);
+    }
+
+    [[nodiscard]] pid_t spawn() const {
+        pid_t pid = 0;
+        errno = posix_spawn(&pid, program_.c_str(), &actions_, &attributes_, argv_.data(),
+                            envp_.empty() ? environ : envp_.data());
+        if (errno != 0) throw_errno("cannot start " + arguments_[0]);
+        return pid;
+    }
+
+private:
+    static std::vector<char*> pointers_to(Strings& strings) {
+        std::vector<char*> pointers(strings.size() + 1, nullptr);
+        std::ranges::transform(strings, pointers.begin(), [](auto& text) { return text.data(); });
+        return pointers;
+    }
+
+    void set_attributes(short group_flag) {
+        posix_spawnattr_init(&attributes_);
+        sigset_t signals{};
+        sigemptyset(&signals);
+        posix_spawnattr_setsigmask(&attributes_, &signals);
+        sigfillset(&signals);
+        posix_spawnattr_setsigdefault(&attributes_, &signals);
+        posix_spawnattr_setflags(&attributes_, static_cast<short>(
+            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group_flag));
+    }
+
+    void set_files(const Launch& launch) {
+        posix_spawn_file_actions_init(&actions_);
+        int target = 0;
+        for (const int source : {launch.input, launch.output, launch.errors}) {
+            if (source >= 0) {
+                posix_spawn_file_actions_adddup2(&actions_, source, target++);
+            } else {
+                posix_spawn_file_actions_addopen(&actions_, target++, "/dev/null", O_RDWR, 0);
+            }
+        }
+#if __GLIBC_PREREQ(2, 34)
+        // A pipe of our caller's, held by a detached worker, would keep that caller waiting.
+        posix_spawn_file_actions_addclosefrom_np(&actions_, target);
+#endif
+        if (!launch.directory.empty()) {
+            posix_spawn_file_actions_addchdir_np(&actions_, launch.directory.c_str());
+        }
+    }
+
+    Strings arguments_;
+    Strings variables_;
+    Path program_;
+    std::vector<char*> argv_;
+    std::vector<char*> envp_;
+    posix_spawnattr_t attributes_{};
+    posix_spawn_file_actions_t actions_{};
+};
+
+// Reads at most what a pipe holds, so that a writer which never pauses cannot keep us here.
+void read_pipes(const std::vector<Drain>& drains) {
+    constexpr int most_reads = 16;
+    thread_local std::array<char, 1U << 16U> buffer{};
+    for (const auto& drain : drains) {
+        for (int i = 0; i < most_reads; ++i) {
+            const auto got = ::read(drain.descriptor, buffer.data(), buffer.size());
+            if (got > 0) drain.sink({buffer.data(), static_cast<std::size_t>(got)});
+            if (got < static_cast<ssize_t>(buffer.size())) break;
+        }
+    }
+}
+
+// Nothing if the deadline or a stop request came first.
+std::optional<Outcome> await(pid_t pid, double started, const Watch& watch) {
+    std::vector<int> descriptors;
+    for (const auto& drain : watch.drains) descriptors.push_back(drain.descriptor);
+    for (double tick = started + 1;;) {
+        wait_for_event(std::min(watch.deadline, tick) - steady_time(), descriptors);
+        int status = 0;
+        const bool ended = ::waitpid(pid, &status, WNOHANG) == pid;
+        const double now = steady_time();
+        read_pipes(watch.drains);
+        if (ended) {
+            Outcome outcome = Outcome::from_wait_status(status);
+            outcome.seconds = now - started;
+            return outcome;
+        }
+        if (now >= watch.deadline || (watch.stoppable && stop_requested())) return std::nullopt;
+        if (now >= tick) {
+            tick = now + 1;
+            if (watch.each_second) watch.each_second();
+        }
+    }
+}
+
+void end_group(pid_t pid, const std::vector<Drain>& drains) {
+    // A process stuck in a driver survives even SIGKILL, so neither wait is for ever.
+    for (const int signal : {SIGTERM, SIGKILL}) {
+        ::kill(-pid, signal);
+        const double now = steady_time();
+        if (await(pid, now, {now + grace_seconds, false, drains, nullptr})) return;
+    }
+}
+
+bool is_executable_file(const Path& path) {
+    struct stat status {};
+    return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+           ::access(path.c_str(), X_OK) == 0;
+}
+
+std::string signal_name(int signal) {
+    static const std::map<int, std::string> names{
+        {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},
+        {SIGTRAP, "TRAP"}, {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},
+        {SIGKILL, "KILL"}, {SIGSEGV, "SEGV"}, {SIGPIPE, "PIPE"}, {SIGTERM, "TERM"},
+        {SIGXCPU, "XCPU"}, {SIGXFSZ, "XFSZ"}};
+    const auto found = names.find(signal);
+    if (found == names.end()) return fmt::format("signal {}", signal);
+    return fmt::format("SIG{} (signal {}, {})", found->second, signal, ::strsignal(signal));
+}
+
+}  // namespace
+
+Outcome Outcome::from_wait_status(int status) {
+    if (WIFSIGNALED(status)) return {End::signalled, WTERMSIG(status), 0};
+    return {End::exited, WEXITSTATUS(status), 0};
+}
+
+std::string Outcome::describe() const {
+    constexpr int shell_signal_base = 128;
+    if (end == End::signalled) return "was killed by " + signal_name(code);
+    if (end == End::timed_out) return "did not end within " + format_duration(seconds);
+    if (end == End::stopped) return "was interrupted";
+    std::string text = fmt::format("exited with status {}", code);
+    if (code == 126) return text + " (a shell's word for: cannot be executed)";
+    if (code == 127) return text + " (a shell's word for: command or library not found)";
+    if (code > shell_signal_base && code <= shell_signal_base + SIGSYS) {
+        return text + ", a shell's word for " + signal_name(code - shell_signal_base);
+    }
+    return text;
+}
+
+std::optional<Path> find_program(const std::string& name, const Environment* environment,
+                                 const Path& directory) {
+    if (contains(name, '/')) {
+        return is_executable_file(directory / name) ? std::optional(Path(name)) : std::nullopt;
+    }
+    std::string search = variable("PATH");
+    if (environment != nullptr) search = resolver_for(*environment)("PATH").value_or("");
+    for (const auto& folder : split(search.empty() ? "/usr/bin:/bin" : search, ":")) {
+        Path candidate = Path(folder) / name;
+        if (is_executable_file(directory / candidate)) return candidate;
+    }
+    return std::nullopt;
+}
+
+Outcome run_process(const Launch& launch, const Watch& watch) {
+    watch_children();
+    const Spawner spawner(launch, POSIX_SPAWN_SETPGROUP);
+    const double started = steady_time();
+    const pid_t pid = spawner.spawn();
+    try {
+        if (const auto outcome = await(pid, started, watch)) return *outcome;
+    } catch (const std::exception&) {
+        end_group(pid, {});
+        throw;
+    }
+    const bool stopped = watch.stoppable && stop_requested();
+    const double seconds = steady_time() - started;
+    end_group(pid, watch.drains);
+    return {stopped ? Outcome::End::stopped : Outcome::End::timed_out, 0, seconds};
+}
+
+pid_t start_detached(const Launch& launch) {
+    watch_children();
+    return Spawner(launch, POSIX_SPAWN_SETSID).spawn();
+}
+
+Captured capture(Launch launch, double seconds, std::string_view input) {
+    const Descriptor source(::memfd_create("input", MFD_CLOEXEC));
+    if (!source.is_open()) throw_errno("cannot make a child's input");
+    source.write_all(input, "a child's input");
+    ::lseek(source.get(), 0, SEEK_SET);
+    const Pipe output;
+    const Pipe errors;
+    launch.input = source.get();
+    launch.output = output.writer.get();
+    launch.errors = errors.writer.get();
+    Captured captured;
+    Watch watch{.deadline = steady_time() + seconds};
+    watch.drains = {{output.reader.get(), [&](auto bytes) { captured.output += bytes; }},
+                    {errors.reader.get(), [&](auto bytes) { captured.errors += bytes; }}};
+    captured.outcome = run_process(launch, watch);
+    return captured;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,72 @@
+// Starting a child process, reading its output, timing it, and ending it at a deadline.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/environment.h"
+#include "base/files.h"
+
+namespace daisyflow {
+
+struct Launch {
+    Strings arguments;                         // the first is looked up in the child's PATH
+    const Environment* environment = nullptr;  // null: ours
+    Path directory;                            // empty: ours
+    int input = -1;                            // these three are /dev/null when -1
+    int output = -1;
+    int errors = -1;
+};
+
+// What a pipe's content is handed to.
+struct Drain {
+    int descriptor;
+    std::function<void(std::string_view)> sink;
+};
+
+struct Watch {
+    double deadline = 0;    // by steady_time()
+    bool stoppable = true;  // whether a stop request ends the child
+    std::vector<Drain> drains;
+    std::function<void()> each_second;
+};
+
+struct Outcome {
+    enum class End { exited, signalled, timed_out, stopped };
+    End end = End::exited;
+    int code = 0;        // the exit status or the signal
+    double seconds = 0;  // from just before the start to just after the end
+
+    [[nodiscard]] static Outcome from_wait_status(int status);
+    [[nodiscard]] bool succeeded() const { return end == End::exited && code == 0; }
+
+    // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
+    [[nodiscard]] std::string describe() const;
+};
+
+// The executable file that a shell in `directory` would run for `name`.
+[[nodiscard]] std::optional<Path> find_program(const std::string& name,
+                                               const Environment* environment = nullptr,
+                                               const Path& directory = {});
+
+// Runs the child to its end in a process group of its own. At the deadline or on a stop request
+// the group gets SIGTERM, then SIGKILL. Throws SystemError if it cannot start.
+[[nodiscard]] Outcome run_process(const Launch& launch, const Watch& watch);
+
+// Starts a child in a session of its own, which outlives this process.
+[[nodiscard]] pid_t start_detached(const Launch& launch);
+
+// For a program whose output is known to be small.
+struct Captured {
+    Outcome outcome;
+    std::string output;
+    std::string errors;
+};
+[[nodiscard]] Captured capture(Launch launch, double seconds, std::string_view input = {});
+
+}  // namespace daisyflow

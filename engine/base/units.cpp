@@ -1,0 +1,189 @@
+#include "base/units.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+struct Prefix {
+    std::string_view symbol;
+    double scale;
+};
+
+constexpr double kibi = 1024;
+constexpr std::array<Prefix, 10> large_prefixes{{{"k", 1e3},
+                                                 {"M", 1e6},
+                                                 {"G", 1e9},
+                                                 {"T", 1e12},
+                                                 {"P", 1e15},
+                                                 {"Ki", kibi},
+                                                 {"Mi", kibi* kibi},
+                                                 {"Gi", kibi* kibi* kibi},
+                                                 {"Ti", kibi* kibi* kibi* kibi},
+                                                 {"Pi", kibi* kibi* kibi* kibi* kibi}}};
+constexpr std::size_t decimal_prefixes = 5;
+constexpr std::array<Prefix, 5> small_prefixes{
+    {{"m", 1e-3}, {"µ", 1e-6}, {"n", 1e-9}, {"u", 1e-6}, {"μ", 1e-6}}};
+constexpr std::size_t printed_small_prefixes = 3;
+
+struct Spelling {
+    std::string_view text;
+    std::string_view base;
+    double scale;
+    bool large;
+    bool small;
+};
+
+constexpr std::array<Spelling, 22> spellings{{
+    {"s", "s", 1, false, true},
+    {"sec", "s", 1, false, true},
+    {"seconds", "s", 1, false, false},
+    {"min", "s", 60, false, false},
+    {"h", "s", 3600, false, false},
+    {"B", "B", 1, true, false},
+    {"Byte", "B", 1, true, false},
+    {"Bytes", "B", 1, true, false},
+    {"B/s", "B/s", 1, true, false},
+    {"Byte/s", "B/s", 1, true, false},
+    {"Bytes/s", "B/s", 1, true, false},
+    {"bit", "B", 0.125, true, false},
+    {"bit/s", "B/s", 0.125, true, false},
+    {"FLOP", "FLOP", 1, true, false},
+    {"FLOP/s", "FLOP/s", 1, true, false},
+    {"FLOPS", "FLOP/s", 1, true, false},
+    {"FLOPS/s", "FLOP/s", 1, true, false},
+    {"loads", "loads", 1, true, false},
+    {"loads/s", "loads/s", 1, true, false},
+    {"Hz", "Hz", 1, true, false},
+    {"J", "J", 1, true, true},
+    {"W", "W", 1, true, true},
+}};
+
+// Every unit that `text` names, with or without regard to letter case.
+std::vector<Unit> readings(std::string_view text, bool exact) {
+    std::vector<Unit> found;
+    const std::string wanted = exact ? std::string(text) : lower_case(text);
+    const auto consider = [&](Prefix prefix, const Spelling& spelling) {
+        if (prefix.symbol.size() + spelling.text.size() != wanted.size()) return;
+        const std::string name = std::string(prefix.symbol).append(spelling.text);
+        if ((exact ? name : lower_case(name)) != wanted) return;
+        found.push_back({prefix.scale * spelling.scale, std::string(spelling.base)});
+    };
+    for (const auto& spelling : spellings) {
+        consider({"", 1}, spelling);
+        for (const auto& prefix : large_prefixes) {
+            if (spelling.large) consider(prefix, spelling);
+        }
+        for (const auto& prefix : small_prefixes) {
+            if (spelling.small) consider(prefix, spelling);
+        }
+    }
+    return found;
+}
+
+// "Gb" and "Mb/s" are how bits are written, and how bytes are mistyped.
+void refuse_bits_or_bytes(std::string_view text) {
+    if (text.size() < 2 || text[1] != 'b' || (text.size() > 2 && text.substr(2) != "/s")) return;
+    if (!contains(std::string_view("KMGTP"), text[0])) return;
+    throw InputError(fmt::format("'{0}' could be bits or bytes; write {1}B{2} or {1}bit{2}", text,
+                                 text[0], text.substr(2)));
+}
+
+// Reads the number that `text` starts with, and leaves the rest in `text`.
+std::optional<double> take_number(std::string_view& text) {
+    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || !std::isfinite(value)) return std::nullopt;
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    return value;
+}
+
+Prefix prefix_for(double magnitude, std::string_view base_unit) {
+    // What rounds up to 1000 belongs to the next prefix.
+    const double rounded = magnitude * (1 + 5e-5);
+    const auto* spelling = std::ranges::find(spellings, base_unit, &Spelling::text);
+    Prefix best{"", 1};
+    if (spelling == spellings.end() || magnitude == 0) return best;
+    for (std::size_t i = 0; spelling->large && i < decimal_prefixes; ++i) {
+        if (rounded >= large_prefixes.at(i).scale) best = large_prefixes.at(i);
+    }
+    for (std::size_t i = 0; spelling->small && i < printed_small_prefixes; ++i) {
+        if (rounded < best.scale) best = small_prefixes.at(i);
+    }
+    return best;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+    text = trim(text);
+    const auto value = take_number(text);
+    return text.empty() ? value : std::nullopt;
+}
+
+std::int64_t parse_count(std::string_view text, std::int64_t least, std::int64_t most) {
+    const auto value = parse_number(text);
+    if (!value || *value != std::floor(*value) || *value < static_cast<double>(least) ||
+        *value > static_cast<double>(most)) {
+        throw InputError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+    }
+    return static_cast<std::int64_t>(*value);
+}
+
+Unit parse_unit(std::string_view text) {
+    text = trim(text);
+    refuse_bits_or_bytes(text);
+    if (lower_case(text) == "flop/b" || lower_case(text) == "flop/byte") return {1, "FLOP/B"};
+    auto found = readings(text, true);
+    if (found.empty()) found = readings(text, false);
+    if (found.empty()) return {1, std::string(text)};
+    if (found.size() > 1) {
+        throw InputError(fmt::format("'{0}' could be milli or mega; write m{1} or M{1}", text,
+                                     found.front().base));
+    }
+    return found.front();
+}
+
+Quantity parse_quantity(std::string_view text) {
+    std::string_view rest = trim(text);
+    const auto value = take_number(rest);
+    if (!value) throw InputError(fmt::format("'{}' is not a number, such as 2.5 or 20 GB/s", text));
+    rest = trim(rest);
+    if (rest.find_first_of(",._0123456789") == 0 && !rest.starts_with("1/")) {
+        throw InputError(fmt::format(
+            "'{}' is not a number; write it with a decimal point and no separators", text));
+    }
+    if (rest.empty()) return {*value, ""};
+    Unit unit = parse_unit(rest);
+    return {*value * unit.scale, std::move(unit.base)};
+}
+
+std::uint64_t parse_bytes(std::string_view text) {
+    constexpr double most = 0x1p60;
+    const Quantity size = parse_quantity(text);
+    if ((size.unit != "B" && !size.unit.empty()) || size.value < 1 || size.value > most) {
+        throw InputError(fmt::format(
+            "'{}' is not a size; write one like 64kB, 1GB (10^9 bytes) or 1GiB (2^30)", text));
+    }
+    return static_cast<std::uint64_t>(std::llround(size.value));
+}
+
+std::string format_quantity(double value, std::string_view base_unit) {
+    const Prefix prefix = prefix_for(std::abs(value), base_unit);
+    const double scaled = value / prefix.scale;
+    const bool long_but_plain = std::abs(scaled) >= 9999.5 && std::abs(scaled) < 1e9;
+    const std::string digits =
+        long_but_plain ? fmt::format("{:.0f}", scaled) : fmt::format("{:.4g}", scaled);
+    return base_unit.empty() ? digits : fmt::format("{} {}{}", digits, prefix.symbol, base_unit);
+}
+
+}  // namespace daisyflow

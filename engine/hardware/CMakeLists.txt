@@ -1,0 +1,3 @@
+daisyflow_library(hardware
+    SOURCES discovery.cpp partitions.cpp
+    USES model)

@@ -1,0 +1,106 @@
+#include "hardware/partitions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/environment.h"
+#include "base/installation.h"
+#include "base/time.h"
+#include "base/units.h"
+#include "base/yaml_reader.h"
+#include "model/benchmark.h"
+#include "model/metric_keys.h"
+#include "model/plan.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr int partitions_format = 1;
+constexpr int most_count = 1'000'000;
+
+Accelerator read_accelerator(const Field& field) {
+    if (!field.is_map()) return {.model = field.text()};
+    field.allow_keys({"model", "count", "state"});
+    if (!field["model"]) field.error("an accelerator needs a 'model'");
+    return {.model = field["model"].text(),
+            .count = field["count"].count(1, most_count).value_or(1),
+            .being_brought_up = field["state"].choice({"live", "bring-up"}) == "bring-up"};
+}
+
+Partition read_partition(const Field& field) {
+    field.allow_keys({"state", "architecture", "cpu", "cores", "memory", "accelerators", "metrics",
+                      "installation", "max_task_time", "max_jobs"});
+    Partition partition{.name = field.key().text,
+                        .planned = field["state"].choice({"live", "planned"}) == "planned",
+                        .architecture = field["architecture"].text(),
+                        .cpu = field["cpu"].text(),
+                        .cores = field["cores"].count(1, most_count).value_or(0),
+                        .memory = field["memory"].parsed(parse_bytes).value_or(0),
+                        .installation = field["installation"].text(),
+                        .max_task_time = field["max_task_time"].parsed(parse_duration).value_or(0),
+                        .max_jobs = field["max_jobs"].count(1, most_count).value_or(0)};
+    if (partition.name == local_partition || partition.name == any_partition) {
+        field.error_at_key(fmt::format("the name '{}' is reserved; remove this entry", partition.name));
+    }
+    if (!partition.installation.empty() && !partition.installation.starts_with('/')) {
+        field["installation"].error("write the whole path, from /, as the nodes see it");
+    }
+    for (const Field& item : field["accelerators"].items()) {
+        partition.accelerators.push_back(read_accelerator(item));
+    }
+    for (const Located& key : field["metrics"].located_items()) {
+        partition.metrics.push_back(canonical_metric_key(key.text));
+        if (partition.metrics.back().empty()) {
+            field.diagnostics().error(key.position, unknown_metric_message(key.text));
+        }
+    }
+    return partition;
+}
+
+}  // namespace
+
+const Partition* Site::find(const std::string& name) const {
+    const auto found = std::ranges::find(partitions, name, &Partition::name);
+    return found == partitions.end() ? nullptr : &*found;
+}
+
+Path find_partitions_file(const Path& folder) {
+    if (Path named = variable("DAISYFLOW_PARTITIONS"); !named.empty()) {
+        if (path_exists(named)) return named;
+        throw InputError(fmt::format(
+            "DAISYFLOW_PARTITIONS names {}, which does not exist; correct it or unset it",
+            named.string()));
+    }
+    std::vector<Path> candidates;
+    for (Path above = std::filesystem::weakly_canonical(std::filesystem::absolute(folder));;
+         above = above.parent_path()) {
+        candidates.push_back(above / partitions_file_name);
+        if (!above.has_relative_path()) break;
+    }
+    Path config = variable("XDG_CONFIG_HOME");
+    if (config.empty()) config = Path(variable("HOME")) / ".config";
+    candidates.push_back(config / "daisyflow" / partitions_file_name);
+    candidates.push_back(installed_file(partitions_file_name));
+    const auto found = std::ranges::find_if(candidates, path_exists);
+    return found == candidates.end() ? Path() : *found;
+}
+
+Site read_site(const Yaml& root, Diagnostics& diagnostics) {
+    const Field top(root, {partitions_file_name, {}}, diagnostics);
+    if (top["format"].count(1, most_count).value_or(1) > partitions_format) {
+        top["format"].error("this file is for a newer daisyflow; upgrade");
+        return {};
+    }
+    top.allow_keys({"format", "cluster", "keeper_partition", "inherit_env", "partitions"}, true);
+    Site site{.file = diagnostics.file(),
+              .cluster = top["cluster"].text(),
+              .keeper_partition = top["keeper_partition"].text(),
+              .inherit_env = top["inherit_env"].texts()};
+    for (const Field& entry : top["partitions"].entries()) {
+        site.partitions.push_back(read_partition(entry));
+    }
+    return site;
+}
+
+}  // namespace daisyflow

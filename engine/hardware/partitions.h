@@ -1,0 +1,52 @@
+// partitions.yaml: what a site says about its partitions, beyond what Slurm knows.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "base/files.h"
+#include "base/yaml.h"
+
+namespace daisyflow {
+
+struct Accelerator {
+    std::string model;
+    int count = 1;
+    bool being_brought_up = false;
+};
+
+struct Partition {
+    std::string name;
+    bool planned = false;
+    std::string architecture;
+    std::string cpu;
+    int cores = 0;             // per node; 0: not stated
+    std::uint64_t memory = 0;  // likewise
+    std::vector<Accelerator> accelerators;
+    Strings metrics;  // empty: not stated
+    std::string installation;
+    double max_task_time = 0;
+    int max_jobs = 0;
+};
+
+struct Site {
+    std::string file;  // empty where none was found
+    std::string cluster;
+    std::string keeper_partition;
+    Strings inherit_env;
+    std::vector<Partition> partitions;
+
+    [[nodiscard]] const Partition* find(const std::string& name) const;
+};
+
+inline constexpr const char* partitions_file_name = "partitions.yaml";
+
+// DAISYFLOW_PARTITIONS, else the nearest file in or above `folder`, else the user's, else the
+// installed one; empty if there is none.
+[[nodiscard]] Path find_partitions_file(const Path& folder);
+
+[[nodiscard]] Site read_site(const Yaml& root, Diagnostics& diagnostics);
+
+}  // namespace daisyflow

@@ -1,0 +1,3 @@
+daisyflow_library(model
+    SOURCES kernel_catalogue.cpp metric_keys.cpp report.cpp
+    USES base)

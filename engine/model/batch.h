@@ -1,0 +1,85 @@
+// The facts that accumulate as a run goes on. Each is written once and never changed.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/result.h"
+
+namespace daisyflow {
+
+enum class Purpose { build, measure, keep };
+
+// One submit: a job array of builds or of cases, or a keeper.
+struct Batch {
+    Purpose purpose = Purpose::measure;
+    std::size_t shape = 0;
+    std::vector<std::vector<std::size_t>> tasks;  // indices into the plan's builds or cases
+    double time_limit = 0;                        // seconds for each task; 0: none
+    std::map<std::size_t, std::string> builds;    // the directories of the builds that it uses
+    std::string claimant;                         // the process that is to submit it
+    double claimed = 0;                           // wall time
+};
+
+// The answer to a batch's submit.
+struct Submission {
+    enum class Answer {
+        accepted,
+        deferred,   // not now: a limit on queued jobs, or a controller that did not answer
+        refused,    // not ever
+        abandoned,  // its claimant went away, and no job is to be found
+    };
+    Answer answer = Answer::abandoned;
+    std::string job;
+    std::string message;
+    double time = 0;
+};
+
+// How a task ended, as Slurm or the operating system told it. Kept because Slurm forgets.
+struct Ending {
+    enum class Cause {
+        completed,
+        cancelled,
+        unfit,    // the node cannot run our tasks, so trying again is useless
+        broken,   // killed, pre-empted, out of time, or its node failed
+        unknown,  // Slurm no longer knows the job
+    };
+    Cause cause = Cause::unknown;
+    std::string message;
+    double time = 0;
+};
+
+// Why a worker stopped, in its own words.
+enum class Exit { done, out_of_time, interrupted };
+
+// What one start of a worker has recorded.
+struct Attempt {
+    std::size_t batch = 0;
+    std::size_t task = 0;
+    std::string job;  // of the whole batch
+    std::string node;
+    std::optional<std::size_t> under_way;  // begun, and without a result
+    std::map<std::size_t, Result> results;
+    std::optional<Exit> exit;
+};
+
+struct BatchState {
+    Batch batch;
+    std::optional<Submission> submission;
+    std::map<std::size_t, Ending> endings;  // by task
+
+    [[nodiscard]] bool accepted() const {
+        return submission && submission->answer == Submission::Answer::accepted;
+    }
+};
+
+struct Facts {
+    std::vector<BatchState> batches;          // by number
+    std::map<std::string, Attempt> attempts;  // by the name of the record file
+    bool cancelled = false;
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,85 @@
+// A benchmark, or one variant of it, as the worker needs it. A `$name` in `with`, `env`, `cwd`,
+// an extracted file or the software is still unexpanded.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/pairs.h"
+#include "model/metric_keys.h"
+
+namespace daisyflow {
+
+// Where a value is given per partition, this key stands for all the others.
+inline constexpr const char* any_partition = "default";
+
+template <typename Value>
+[[nodiscard]] const Value* for_partition(const Named<Value>& values, const std::string& partition) {
+    const Value* own = lookup(values, partition);
+    return own != nullptr ? own : lookup(values, any_partition);
+}
+
+// What a build or a command runs inside of.
+struct Software {
+    Named<Strings> modules;  // per partition
+    std::string conda;       // a Python version
+    std::string container;
+};
+
+// One of the program's own figures.
+struct Extraction {
+    enum class From { both, output, errors, file };
+    enum class Match { only, first, last };
+
+    std::string name;
+    std::string pattern;
+    std::optional<std::string> pointer;  // into JSON, in place of the pattern
+    From from = From::both;
+    std::string file;
+    Match match = Match::only;
+    std::string unit;  // a base unit
+    double scale = 1;  // from what is printed to that unit
+    Better better = Better::unknown;
+};
+
+// Bounds on a metric, per partition and in its base unit.
+struct Expectation {
+    std::string metric;
+    Named<double> min;
+    Named<double> max;
+};
+
+struct Benchmark {
+    std::string name;
+    std::string variant;
+    Pairs tags;
+
+    std::string command;
+    std::string kernel;
+    Pairs with;
+    std::string setup;
+    std::string teardown;
+    Pairs env;
+    std::string cwd;
+    Software software;
+
+    int measurements = 0;  // 0: until the median is stable
+    int warmup = 0;
+    double timeout = 0;  // seconds for the whole case
+
+    Strings metrics;
+    std::vector<Extraction> extract;
+    std::vector<Expectation> expect;
+    Strings required_output;  // regular expressions
+    std::string primary;      // empty: a kernel's headline figure, else runtime
+
+    bool is_baseline = false;  // among the benchmark's variants
+    Pairs baseline;            // the parameters that the others are compared with
+
+    [[nodiscard]] std::string full_name() const {
+        return variant.empty() ? name : name + "/" + variant;
+    }
+};
+
+}  // namespace daisyflow

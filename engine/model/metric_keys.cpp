@@ -1,0 +1,79 @@
+#include "model/metric_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/suggestion.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+const Pairs& aliases() {
+    static const Pairs table{{"flop_fp64", "flop_dp"},         {"flop_fp32", "flop_sp"},
+                             {"flops_fp64", "flops_dp"},       {"flops_fp32", "flops_sp"},
+                             {"dram_volume", "memory_volume"}, {"dram_bandwidth", "memory_bandwidth"}};
+    return table;
+}
+
+std::string_view without_prefix(std::string_view key) {
+    return key.starts_with(cuda_prefix) ? key.substr(cuda_prefix.size()) : key;
+}
+
+}  // namespace
+
+const std::vector<MetricKey>& metric_keys() {
+    constexpr auto lower = Better::lower;
+    constexpr auto higher = Better::higher;
+    constexpr auto neither = Better::unknown;
+    static const std::vector<MetricKey> table{
+        {"runtime", "s", lower, "wall time from start to finish"},
+        {"flop_dp", "FLOP", neither, "double-precision operations; an FMA is two"},
+        {"flop_sp", "FLOP", neither, "single-precision operations; an FMA is two"},
+        {"flops_dp", "FLOP/s", higher, "flop_dp per second", "flop_dp", "runtime"},
+        {"flops_sp", "FLOP/s", higher, "flop_sp per second", "flop_sp", "runtime"},
+        {"memory_volume", "B", lower, "bytes moved between DRAM and the caches"},
+        {"memory_bandwidth", "B/s", higher, "memory_volume per second", "memory_volume", "runtime"},
+        {"operational_intensity_dp", "FLOP/B", neither, "flop_dp per byte of memory_volume",
+         "flop_dp", "memory_volume"},
+        {"operational_intensity_sp", "FLOP/B", neither, "flop_sp per byte of memory_volume",
+         "flop_sp", "memory_volume"},
+        {"loads", "loads", neither, "load instructions, of any width"},
+        {"loads_per_second", "loads/s", higher, "loads per second", "loads", "runtime"},
+        {"load_volume", "B", neither, "bytes loaded into registers, from any level"},
+        {"load_bandwidth", "B/s", higher, "load_volume per second", "load_volume", "runtime"},
+        {"energy", "J", lower, "energy used from start to finish"},
+        {"flop_fp16", "FLOP", neither, "half-precision operations"},
+        {"flop_tensor_fp16", "FLOP", neither, "half-precision operations on matrix units"},
+        {"l1_volume", "B", neither, "bytes moved through the first-level cache"},
+        {"l2_volume", "B", neither, "bytes moved through the second-level cache"},
+        {"occupancy", "", higher, "share of a GPU's warp slots in use"},
+        {"stalls", "", lower, "share of a GPU's warp cycles spent stalled"},
+    };
+    return table;
+}
+
+const MetricKey* find_metric_key(std::string_view key) {
+    const auto& table = metric_keys();
+    const auto found = std::ranges::find(table, without_prefix(key), &MetricKey::name);
+    return found == table.end() ? nullptr : &*found;
+}
+
+std::string canonical_metric_key(std::string_view spelling) {
+    std::string key = lower_case(spelling);
+    const std::string_view name = without_prefix(key);
+    if (const auto* meant = lookup(aliases(), name)) {
+        key.replace(key.size() - name.size(), name.size(), *meant);
+    }
+    return find_metric_key(key) == nullptr ? "" : key;
+}
+
+std::string unknown_metric_message(std::string_view spelling, Strings own) {
+    const std::string prefix(lower_case(spelling).starts_with(cuda_prefix) ? cuda_prefix : "");
+    for (const auto& key : metric_keys()) own.push_back(prefix + std::string(key.name));
+    for (const auto& alias : aliases()) own.push_back(prefix + alias.first);
+    return fmt::format("unknown metric '{}'; {}", spelling, suggestion(spelling, own));
+}
+
+}  // namespace daisyflow

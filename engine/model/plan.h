@@ -1,0 +1,117 @@
+// Everything that a run is to do. It is written once, before anything is submitted.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/pairs.h"
+#include "model/benchmark.h"
+
+namespace daisyflow {
+
+// Of the run directory and the report. A program refuses a run of a higher one.
+inline constexpr int run_format = 1;
+
+inline constexpr const char* local_partition = "local";
+
+// What a task asks of Slurm. Zero and empty leave the choice to Slurm.
+struct Resources {
+    std::string account;
+    std::string qos;
+    std::string reservation;
+    std::string constraint;
+    std::string gpus;          // per node: "2" or "a10:1"
+    int cpus = 0;              // per rank
+    std::uint64_t memory = 0;  // bytes per node
+    bool exclusive = true;
+    int nodes = 0;
+    int tasks = 0;  // ranks in all
+
+    [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1; }
+    bool operator==(const Resources&) const = default;
+};
+
+// A partition as the run uses it.
+struct Target {
+    std::string name;
+    std::string installation;
+    double max_task_time = 0;  // seconds; 0: no limit
+    int max_jobs = 1;          // tasks queued at once
+    int nodes = 1;
+    bool oversubscribed = false;  // Slurm shares its nodes whatever a job asks
+};
+
+// Work that can share a task: the same partition and resources.
+struct Shape {
+    std::size_t target = 0;
+    Resources resources;
+
+    // Set where a figure is read from a file that other tasks would write too. Tasks with the same
+    // word here run one after the other.
+    std::string takes_turns;
+
+    bool operator==(const Shape&) const = default;
+};
+
+struct Build {
+    std::string id;
+    std::size_t shape = 0;
+    Pairs parameters;
+};
+
+struct BuildStep {
+    std::string script;  // may be empty where only a conda environment is to be made
+    double timeout = 0;
+    Pairs env;
+    Software software;
+};
+
+struct Case {
+    std::string id;
+    std::size_t benchmark = 0;
+    std::size_t shape = 0;
+    std::optional<std::size_t> build;
+    Pairs parameters;  // the build's first
+    int threads = 0;   // 0: a command is not pinned, and a kernel takes every core
+    std::string skip_reason;
+};
+
+struct Plan {
+    int format = run_format;
+    std::string run;
+    std::string workflow;
+    std::string file;
+    double created = 0;
+
+    std::string workspace;
+    std::string scratch;  // this run's copies of the sources, and its environments
+    std::string installation;
+    int umask = 0;
+
+    bool local = false;
+    std::string slurm_conf;  // SLURM_CONF at submission
+    std::string keeper_partition;
+    std::string keeper_installation;
+    int max_array_size = 1;
+    std::string after;  // the directory of a local run that must finish first
+
+    BuildStep build_step;
+    std::vector<Target> targets;
+    std::vector<Shape> shapes;
+    std::vector<Benchmark> benchmarks;
+    std::vector<Build> builds;
+    std::vector<Case> cases;
+
+    [[nodiscard]] const Target& target_of(std::size_t shape) const {
+        return targets.at(shapes.at(shape).target);
+    }
+    [[nodiscard]] const Benchmark& benchmark_of(const Case& one) const {
+        return benchmarks.at(one.benchmark);
+    }
+    [[nodiscard]] bool copies_sources() const { return !build_step.script.empty(); }
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,62 @@
+// A run as it stands: the plan with a result, final or not, for each build and case.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/plan.h"
+#include "model/result.h"
+
+namespace daisyflow {
+
+// How many cases have each status.
+class Tally {
+public:
+    void add(Status status, std::size_t count = 1) { counts_.at(static_cast<std::size_t>(status)) += count; }
+    [[nodiscard]] std::size_t of(Status status) const {
+        return counts_.at(static_cast<std::size_t>(status));
+    }
+    [[nodiscard]] std::size_t total() const;
+    [[nodiscard]] std::size_t settled() const;
+
+    // Of the whole run: pending, running, passed, failed or cancelled.
+    [[nodiscard]] Status verdict() const;
+    [[nodiscard]] int exit_status() const;
+
+    // "7 passed, 1 failed".
+    [[nodiscard]] std::string describe() const;
+
+private:
+    std::array<std::size_t, status_names.size()> counts_{};
+};
+
+// A case held against its baseline.
+struct Comparison {
+    std::size_t baseline = 0;  // a case
+    std::optional<double> speedup;
+    std::optional<double> efficiency;
+};
+
+struct Report {
+    const Plan* plan = nullptr;
+    std::string directory;
+    std::vector<Result> builds;
+    std::vector<Result> cases;
+    std::vector<std::optional<Comparison>> comparisons;  // by case
+    Tally tally;
+};
+
+// A run in one line.
+struct Summary {
+    std::string run;
+    std::string workflow;
+    double created = 0;
+    std::string directory;
+    Tally tally;
+    Strings waiting;  // why what is pending has not started
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,62 @@
+// What became of a case or a build.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pairs.h"
+#include "model/metric_keys.h"
+
+namespace daisyflow {
+
+enum class Status { pending, running, passed, failed, timeout, skipped, cancelled, lost };
+
+inline constexpr std::array<std::string_view, 8> status_names{
+    "pending", "running", "passed", "failed", "timeout", "skipped", "cancelled", "lost"};
+
+[[nodiscard]] inline std::string_view name_of(Status status) {
+    return status_names.at(static_cast<std::size_t>(status));
+}
+
+[[nodiscard]] inline bool is_settled(Status status) {
+    return status != Status::pending && status != Status::running;
+}
+
+// Either a value with its samples and source, or the reason why there is none.
+struct Metric {
+    std::string key;
+    std::string unit;
+    Better better = Better::unknown;
+    std::optional<double> value;
+    std::vector<double> samples;
+    std::string source;
+    std::string reason;
+};
+
+struct Result {
+    Status status = Status::pending;
+    std::string reason;
+    std::string node;
+    std::string job;
+    double started = 0;  // wall time
+    double finished = 0;
+    std::string log;        // relative to the run directory; empty if nothing was printed
+    std::string tail;       // the log's last lines, where something went wrong
+    std::string output;     // the folder of what was left in $DAISYFLOW_OUTPUT, relative likewise
+    std::string directory;  // of a build: where it put the workspace and the conda environment
+    std::vector<Metric> metrics;
+    Pairs circumstances;
+    Strings warnings;
+
+    [[nodiscard]] const Metric* find_metric(std::string_view key) const {
+        for (const auto& metric : metrics) {
+            if (metric.key == key) return &metric;
+        }
+        return nullptr;
+    }
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,20 @@
+// Which loops this processor can run, and how to empty its caches.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "kernels/cpu/loops.h"
+
+namespace daisyflow::cpu {
+
+// The widest first.
+[[nodiscard]] std::vector<const Loops*> supported_loops();
+
+// Whether a non-temporal store is sure to pass the caches by. On Arm it is only a hint.
+[[nodiscard]] bool stores_reach_memory();
+
+// Drops the range from every cache, where stores_reach_memory() makes that worth doing.
+void evict(const void* data, std::size_t bytes);
+
+}  // namespace daisyflow::cpu

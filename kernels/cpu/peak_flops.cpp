@@ -1,0 +1,60 @@
+// Independent chains of multiply-adds that never leave the registers.
+#include <algorithm>
+
+#include "kernels/cpu/kernels.h"
+
+namespace daisyflow::cpu {
+namespace {
+
+// About a tenth of a second on a server core.
+constexpr std::uint64_t default_rounds = 1U << 25U;
+
+class PeakFlops : public Kernel {
+public:
+    PeakFlops(const Setting& setting, Precision precision)
+        : setting_(setting),
+          single_(precision == Precision::sp),
+          lanes_(setting.loops->vector_bytes / (single_ ? sizeof(float) : sizeof(double))),
+          rounds_(setting.iterations == 0 ? default_rounds : setting.iterations) {}
+
+    [[nodiscard]] KnownWork work() const override {
+        const double flop = 2.0 * static_cast<double>(lanes_ * setting_.loops->chains) *
+                            static_cast<double>(rounds_ * setting_.team.size());
+        KnownWork work{.why_no_memory_volume = "peak_flops works in registers and moves no data"};
+        (single_ ? work.flop_sp : work.flop_dp) = flop;
+        return work;
+    }
+
+    double repeat() override {
+        const auto loop = single_ ? setting_.loops->flops_sp : setting_.loops->flops_dp;
+        return setting_.team.time([&](std::size_t thread) {
+            for (std::uint64_t left = rounds_; left > 0;) {
+                const auto rounds = std::min(left, flops_most_rounds);
+                if (loop(rounds) != sum_after(rounds)) {
+                    throw WrongResult("wrong sum of multiply-adds on core " + std::to_string(thread));
+                }
+                left -= rounds;
+            }
+        });
+    }
+
+private:
+    [[nodiscard]] double sum_after(std::uint64_t rounds) const {
+        const auto chains = static_cast<double>(setting_.loops->chains);
+        const double mean_chain = (chains - 1) / 2 + flops_step * static_cast<double>(rounds);
+        return static_cast<double>(lanes_) * chains * mean_chain;
+    }
+
+    Setting setting_;
+    bool single_;
+    std::size_t lanes_;
+    std::uint64_t rounds_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_peak_flops(const Setting& setting, Precision precision) {
+    return std::make_unique<PeakFlops>(setting, precision);
+}
+
+}  // namespace daisyflow::cpu

@@ -1,0 +1,124 @@
+// McCalpin's four STREAM operations. Stores are non-temporal, so that no line is read only to be
+// overwritten, and the bytes counted are the bytes moved.
+#include <algorithm>
+#include <deque>
+
+#include "kernels/cpu/buffer.h"
+#include "kernels/cpu/instruction_sets.h"
+#include "kernels/cpu/kernels.h"
+
+namespace daisyflow::cpu {
+namespace {
+
+constexpr double scalar = 3;
+constexpr std::uint64_t default_volume = 2'000'000'000;
+constexpr std::uint64_t most_default_sweeps = 16;
+
+// Small whole numbers, so that every result is exact with or without FMA.
+double b_at(std::size_t i) {
+    return static_cast<double>(1 + i % 1021);
+}
+double c_at(std::size_t i) {
+    return static_cast<double>(2 + i % 509);
+}
+
+class Stream : public Kernel {
+public:
+    Stream(const Setting& setting, StreamOp op)
+        : setting_(setting),
+          op_(op),
+          arrays_(op == StreamOp::copy || op == StreamOp::scale ? 2 : 3),
+          past_caches_(setting.team.bytes_past_caches()),
+          bytes_(part_bytes(setting.size, arrays_ * setting.team.size(), past_caches_)),
+          size_(bytes_ * arrays_ * setting.team.size()),
+          sweeps_(setting.iterations != 0
+                      ? setting.iterations
+                      : std::clamp<std::uint64_t>(default_volume / size_, 2, most_default_sweeps)) {
+        for (std::size_t i = 0; i < setting.team.size(); ++i) buffers_.emplace_back(arrays_ * bytes_);
+        setting_.team.run([this](std::size_t thread) {
+            for (std::size_t i = 0; i < count(); ++i) {
+                a(thread)[i] = 0;
+                c(thread)[i] = c_at(i);
+                b(thread)[i] = b_at(i);
+            }
+        });
+    }
+
+    [[nodiscard]] KnownWork work() const override {
+        const auto elements = static_cast<double>(count() * setting_.team.size() * sweeps_);
+        KnownWork work{.working_set = size_};
+        if (op_ != StreamOp::copy) work.flop_dp = op_ == StreamOp::triad ? 2 * elements : elements;
+        if (size_ >= past_caches_ || stores_reach_memory()) {
+            work.memory_volume = static_cast<double>(size_ * sweeps_);
+        } else {
+            work.why_no_memory_volume = "the arrays may stay in the caches; raise 'size' to " +
+                                        std::to_string(past_caches_) + " bytes or more";
+        }
+        return work;
+    }
+
+    double repeat() override {
+        double seconds = 0;
+        if (size_ >= past_caches_) {
+            seconds = time_sweeps(sweeps_);
+        } else {
+            // The caches would serve part of the next sweep, and that is not memory traffic.
+            for (std::uint64_t sweep = 0; sweep < sweeps_; ++sweep) {
+                setting_.team.run([this](std::size_t thread) { evict(a(thread), arrays_ * bytes_); });
+                seconds += time_sweeps(1);
+            }
+        }
+        setting_.team.run([this](std::size_t thread) { check_and_clear(thread); });
+        return seconds;
+    }
+
+private:
+    [[nodiscard]] std::size_t count() const { return bytes_ / sizeof(double); }
+    [[nodiscard]] double* a(std::size_t thread) const { return buffers_[thread].at<double>(0); }
+    [[nodiscard]] double* b(std::size_t thread) const { return buffers_[thread].at<double>(bytes_); }
+
+    // The same as b where the operation has no third array.
+    [[nodiscard]] double* c(std::size_t thread) const {
+        return buffers_[thread].at<double>((arrays_ - 1) * bytes_);
+    }
+
+    [[nodiscard]] double time_sweeps(std::uint64_t sweeps) const {
+        return setting_.team.time([&](std::size_t thread) {
+            for (std::uint64_t sweep = 0; sweep < sweeps; ++sweep) {
+                setting_.loops->stream(op_, a(thread), b(thread), c(thread), count(), scalar);
+            }
+        });
+    }
+
+    // Clears as it goes, so that the next repetition cannot pass on this one's results.
+    void check_and_clear(std::size_t thread) const {
+        const double b_factor = op_ == StreamOp::scale ? scalar : 1;
+        double c_factor = op_ == StreamOp::add ? 1 : 0;
+        if (op_ == StreamOp::triad) c_factor = scalar;
+        double* const result = a(thread);
+        for (std::size_t i = 0; i < count(); ++i) {
+            if (result[i] != b_factor * b_at(i) + c_factor * c_at(i)) {
+                throw WrongResult("wrong element " + std::to_string(i) + " on core " +
+                                  std::to_string(thread));
+            }
+            result[i] = 0;
+        }
+    }
+
+    Setting setting_;
+    StreamOp op_;
+    std::size_t arrays_;
+    std::uint64_t past_caches_;
+    std::size_t bytes_;  // of one array of one thread
+    std::uint64_t size_;
+    std::uint64_t sweeps_;
+    std::deque<Buffer> buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_stream(const Setting& setting, StreamOp op) {
+    return std::make_unique<Stream>(setting, op);
+}
+
+}  // namespace daisyflow::cpu
