@@ -51,8 +51,8 @@ Strings Diagnostics::render(const Notes& notes, const std::string& label) const 
     Strings rendered;
     for (const auto& [offset, note] : notes) rendered.push_back(render(note, label));
     if (notes.size() == most_notes) {
-        rendered.push_back(fmt::format("{}: {}only the first {} are shown", printable(file_), label,
-                                       most_notes));
+        rendered.push_back(
+            fmt::format("{}: {}only the first {} are shown", printable(file_), label, most_notes));
     }
     return rendered;
 }

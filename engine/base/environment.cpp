@@ -46,9 +46,10 @@ Reference take_reference(std::string_view& text) {
     const std::string_view rest = inside.substr(name.size());
     const bool plain_default = rest.starts_with(":-") && !contains(rest, '$');
     if (close == std::string_view::npos || name.empty() || !(rest.empty() || plain_default)) {
-        throw InputError(fmt::format(
-            "cannot expand '${}'; write $name, ${{name}} or ${{name:-text}}, or $$ for a dollar sign",
-            shortened(text.substr(0, std::min(close, text.size()) + 1), 40)));
+        throw InputError(
+            fmt::format("cannot expand '${}'; write $name, ${{name}} or ${{name:-text}}, or $$ for "
+                        "a dollar sign",
+                        shortened(text.substr(0, std::min(close, text.size()) + 1), 40)));
     }
     text.remove_prefix(close + 1);
     if (rest.empty()) return {std::string(name), std::nullopt};

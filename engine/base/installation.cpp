@@ -6,7 +6,8 @@ namespace daisyflow {
 
 Path installation_root() {
     static const Path root = [] {
-        const Path parent = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+        const Path parent =
+            std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
         const bool is_helper =
             parent.filename() == "daisyflow" && parent.parent_path().filename() == "libexec";
         return is_helper ? parent.parent_path().parent_path() : parent;

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <cstring>
 
@@ -30,7 +29,7 @@ class Spawner {
 public:
     Spawner(const Launch& launch, short group_flag) : arguments_(launch.arguments) {
         const auto found = find_program(arguments_.at(0), launch.environment, launch.directory);
-        if (!found) throw SystemError("cannot start " + arguments_[0] + ": no such program");
+        if (!found) throw CannotStart("cannot start " + arguments_[0] + ": no such program");
         program_ = *found;
         if (launch.environment != nullptr) {
             for (const auto& [name, value] : *launch.environment) {
@@ -51,9 +50,10 @@ public:
 
     [[nodiscard]] pid_t spawn() const {
         pid_t pid = 0;
-        errno = posix_spawn(&pid, program_.c_str(), &actions_, &attributes_, argv_.data(),
-                            envp_.empty() ? environ : envp_.data());
-        if (errno != 0) throw_errno("cannot start " + arguments_[0]);
+        const int error = posix_spawn(&pid, program_.c_str(), &actions_, &attributes_, argv_.data(),
+                                      envp_.empty() ? environ : envp_.data());
+        if (error != 0)
+            throw CannotStart("cannot start " + arguments_[0] + ": " + std::strerror(error));
         return pid;
     }
 
@@ -71,8 +71,9 @@ private:
         posix_spawnattr_setsigmask(&attributes_, &signals);
         sigfillset(&signals);
         posix_spawnattr_setsigdefault(&attributes_, &signals);
-        posix_spawnattr_setflags(&attributes_, static_cast<short>(
-            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group_flag));
+        posix_spawnattr_setflags(
+            &attributes_,
+            static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group_flag));
     }
 
     void set_files(const Launch& launch) {
@@ -120,18 +121,23 @@ void read_pipes(const std::vector<Drain>& drains) {
 std::optional<Outcome> await(pid_t pid, double started, const Watch& watch) {
     std::vector<int> descriptors;
     for (const auto& drain : watch.drains) descriptors.push_back(drain.descriptor);
+    double deadline = watch.deadline;
     for (double tick = started + 1;;) {
-        wait_for_event(std::min(watch.deadline, tick) - steady_time(), descriptors);
+        if (stop_requested()) deadline = std::min(deadline, steady_time() + watch.patience);
+        wait_for_event(std::min(deadline, tick) - steady_time(), descriptors);
         int status = 0;
-        const bool ended = ::waitpid(pid, &status, WNOHANG) == pid;
+        pid_t reaped = 0;
+        do {
+            reaped = ::waitpid(watch.reaps_orphans ? -1 : pid, &status, WNOHANG);
+        } while (reaped > 0 && reaped != pid);
         const double now = steady_time();
         read_pipes(watch.drains);
-        if (ended) {
+        if (reaped == pid) {
             Outcome outcome = Outcome::from_wait_status(status);
             outcome.seconds = now - started;
             return outcome;
         }
-        if (now >= watch.deadline || (watch.stoppable && stop_requested())) return std::nullopt;
+        if (now >= deadline) return std::nullopt;
         if (now >= tick) {
             tick = now + 1;
             if (watch.each_second) watch.each_second();
@@ -144,7 +150,7 @@ void end_group(pid_t pid, const std::vector<Drain>& drains) {
     for (const int signal : {SIGTERM, SIGKILL}) {
         ::kill(-pid, signal);
         const double now = steady_time();
-        if (await(pid, now, {now + grace_seconds, false, drains, nullptr})) return;
+        if (await(pid, now, {now + grace_seconds, grace_seconds, drains})) return;
     }
 }
 
@@ -211,7 +217,7 @@ Outcome run_process(const Launch& launch, const Watch& watch) {
         end_group(pid, {});
         throw;
     }
-    const bool stopped = watch.stoppable && stop_requested();
+    const bool stopped = stop_requested();
     const double seconds = steady_time() - started;
     end_group(pid, watch.drains);
     return {stopped ? Outcome::End::stopped : Outcome::End::timed_out, 0, seconds};
@@ -233,7 +239,7 @@ Captured capture(Launch launch, double seconds, std::string_view input) {
     launch.output = output.writer.get();
     launch.errors = errors.writer.get();
     Captured captured;
-    Watch watch{.deadline = steady_time() + seconds};
+    Watch watch{.deadline = steady_time() + seconds, .patience = 0.5};
     watch.drains = {{output.reader.get(), [&](auto bytes) { captured.output += bytes; }},
                     {errors.reader.get(), [&](auto bytes) { captured.errors += bytes; }}};
     captured.outcome = run_process(launch, watch);

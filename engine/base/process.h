@@ -10,9 +10,16 @@
 #include <vector>
 
 #include "base/environment.h"
+#include "base/error.h"
 #include "base/files.h"
 
 namespace daisyflow {
+
+// The program is missing, or is nothing that the system can run.
+class CannotStart : public SystemError {
+public:
+    using SystemError::SystemError;
+};
 
 struct Launch {
     Strings arguments;                         // the first is looked up in the child's PATH
@@ -30,10 +37,11 @@ struct Drain {
 };
 
 struct Watch {
-    double deadline = 0;    // by steady_time()
-    bool stoppable = true;  // whether a stop request ends the child
+    double deadline = 0;  // by steady_time()
+    double patience = 0;  // seconds that the child is given to finish after a stop request
     std::vector<Drain> drains;
     std::function<void()> each_second;
+    bool reaps_orphans = false;  // for a subreaper, whose other children are not its own
 };
 
 struct Outcome {
@@ -55,13 +63,13 @@ struct Outcome {
                                                const Path& directory = {});
 
 // Runs the child to its end in a process group of its own. At the deadline or on a stop request
-// the group gets SIGTERM, then SIGKILL. Throws SystemError if it cannot start.
+// the group gets SIGTERM, then SIGKILL. Throws CannotStart.
 [[nodiscard]] Outcome run_process(const Launch& launch, const Watch& watch);
 
 // Starts a child in a session of its own, which outlives this process.
 [[nodiscard]] pid_t start_detached(const Launch& launch);
 
-// For a program whose output is known to be small.
+// For a program whose output is known to be small. A stop request gives it half a second.
 struct Captured {
     Outcome outcome;
     std::string output;

@@ -134,7 +134,8 @@ std::int64_t parse_count(std::string_view text, std::int64_t least, std::int64_t
     const auto value = parse_number(text);
     if (!value || *value != std::floor(*value) || *value < static_cast<double>(least) ||
         *value > static_cast<double>(most)) {
-        throw InputError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+        throw InputError(
+            fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
     }
     return static_cast<std::int64_t>(*value);
 }

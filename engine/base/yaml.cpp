@@ -185,7 +185,8 @@ private:
         if (diagnostics_.full()) throw Abandon();
         if (key.is_list() || key.is_map() || key.text.empty()) {
             diagnostics_.error(key.position, "a key must be a name; quote text that holds [ or {");
-        } else if (const auto [first, fresh] = parent.keys.emplace(key.text, key.position); !fresh) {
+        } else if (const auto [first, fresh] = parent.keys.emplace(key.text, key.position);
+                   !fresh) {
             diagnostics_.error(key.position,
                                fmt::format("'{}' is already set on line {}; remove or rename one",
                                            key.text, diagnostics_.line_of(first->second)));
@@ -199,7 +200,8 @@ private:
     void add_merges(Open& parent, const YamlNode& key, const Yaml& value) {
         for (const auto& merged : value->is_list() ? value->items : std::vector{value}) {
             if (!merged->is_map()) {
-                diagnostics_.error(key.position, "'<<' merges maps; write <<: *name or <<: [*a, *b]");
+                diagnostics_.error(key.position,
+                                   "'<<' merges maps; write <<: *name or <<: [*a, *b]");
             }
             parent.merges.push_back(merged);
         }
@@ -225,7 +227,8 @@ const YamlEntry* YamlNode::find(std::string_view key) const {
 Yaml parse_yaml(std::string_view bytes, Diagnostics& diagnostics) {
     if (bytes.size() > yaml_most_bytes) {
         diagnostics.error({}, fmt::format("the file passes the limit of {} MiB; use a matrix, or "
-                                          "split the file", yaml_most_bytes >> 20U));
+                                          "split the file",
+                                          yaml_most_bytes >> 20U));
         return nullptr;
     }
     if (!diagnostics.attempt({}, [&] { diagnostics.set_text(decode_text(bytes)); })) return nullptr;

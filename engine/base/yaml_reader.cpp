@@ -35,8 +35,10 @@ std::vector<Field> Field::entries() const {
     std::vector<Field> fields;
     if (is_empty()) return fields;
     if (!is_map()) {
-        error(fmt::format("'{}' takes keys with values; write them as 'key: value', with a space "
-                          "after the colon and no dash", key_.text));
+        error(
+            fmt::format("'{}' takes keys with values; write them as 'key: value', with a space "
+                        "after the colon and no dash",
+                        key_.text));
     }
     for (const auto& entry : node_->entries) {
         fields.emplace_back(entry.value, entry.key, *diagnostics_);

@@ -118,7 +118,8 @@ bool screen_punctuation(Diagnostics& diagnostics) {
         }
         if (marks > yaml_most_values) {
             diagnostics.error({at}, fmt::format("the file passes the limit of {} values; use a "
-                                                "range, or split the file", yaml_most_values));
+                                                "range, or split the file",
+                                                yaml_most_values));
             return false;
         }
     }
@@ -133,9 +134,8 @@ bool screen_source(Diagnostics& diagnostics) {
         diagnostics.error({at}, "this byte is not UTF-8; save the file as UTF-8");
         return false;
     }
-    const auto control = std::ranges::find_if(source, [](unsigned char byte) {
-        return byte < ' ' && byte != '\n' && byte != '\t';
-    });
+    const auto control = std::ranges::find_if(
+        source, [](unsigned char byte) { return byte < ' ' && byte != '\n' && byte != '\t'; });
     if (control != source.end()) {
         diagnostics.error({static_cast<std::size_t>(control - source.begin())},
                           "a control character stands here; remove it");
@@ -160,7 +160,8 @@ Position inspect_scalar(std::size_t offset, const std::string& value, Diagnostic
     }
     if (value.find("${{") != npos) refuse_template(start, source.size(), diagnostics);
     if (contains(value, '\0') || find_invalid_utf8(value) != npos) {
-        diagnostics.error(position, "an escape here gives a NUL or no character; use single quotes");
+        diagnostics.error(position,
+                          "an escape here gives a NUL or no character; use single quotes");
     }
     return position;
 }
@@ -200,8 +201,10 @@ void explain_syntax_error(std::size_t offset, const std::string& complaint,
 }
 
 std::string too_deep_message() {
-    return fmt::format("nesting passes the limit of {} levels; look for a bracket or an "
-                       "indentation that is never closed", yaml_most_depth);
+    return fmt::format(
+        "nesting passes the limit of {} levels; look for a bracket or an "
+        "indentation that is never closed",
+        yaml_most_depth);
 }
 
 std::string tag_message() {

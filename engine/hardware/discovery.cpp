@@ -35,7 +35,8 @@ std::string draft_partition(const ClusterPartition& partition) {
     if (partition.max_time > 0) text += ", jobs of up to " + format_duration(partition.max_time);
     text += '\n';
     if (partition.nodes.empty()) return text;
-    const ClusterNode& smallest = *std::ranges::min_element(partition.nodes, {}, &ClusterNode::cpus);
+    const ClusterNode& smallest =
+        *std::ranges::min_element(partition.nodes, {}, &ClusterNode::cpus);
     if (std::ranges::any_of(partition.nodes, [&](const ClusterNode& node) {
             return node.cpus != smallest.cpus || node.gres != smallest.gres;
         })) {
@@ -54,7 +55,8 @@ std::string draft_partition(const ClusterPartition& partition) {
 
 std::string draft_partitions_file(const Cluster& cluster) {
     std::string text = fmt::format(
-        "# Drafted from Slurm, which does not know processor models: add a 'cpu' to each partition.\n"
+        "# Drafted from Slurm, which does not know processor models: add a 'cpu' to each "
+        "partition.\n"
         "format: 1\ncluster: {}\npartitions:\n",
         yaml_scalar(cluster.name));
     for (const auto& partition : cluster.partitions) {

@@ -41,7 +41,8 @@ Partition read_partition(const Field& field) {
                         .max_task_time = field["max_task_time"].parsed(parse_duration).value_or(0),
                         .max_jobs = field["max_jobs"].count(1, most_count).value_or(0)};
     if (partition.name == local_partition || partition.name == any_partition) {
-        field.error_at_key(fmt::format("the name '{}' is reserved; remove this entry", partition.name));
+        field.error_at_key(
+            fmt::format("the name '{}' is reserved; remove this entry", partition.name));
     }
     if (!partition.installation.empty() && !partition.installation.starts_with('/')) {
         field["installation"].error("write the whole path, from /, as the nodes see it");

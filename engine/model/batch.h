@@ -7,11 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "model/plan.h"
 #include "model/result.h"
 
 namespace daisyflow {
-
-enum class Purpose { build, measure, keep };
 
 // One submit: a job array of builds or of cases, or a keeper.
 struct Batch {
@@ -78,7 +77,7 @@ struct BatchState {
 
 struct Facts {
     std::vector<BatchState> batches;          // by number
-    std::map<std::string, Attempt> attempts;  // by the name of the record file
+    std::map<std::string, Attempt> attempts;  // by name
     bool cancelled = false;
 };
 

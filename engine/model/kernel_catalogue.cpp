@@ -60,8 +60,8 @@ std::string canonical_option(const KernelOption& option, std::string_view text) 
     if (option.type == Type::count) return std::to_string(parse_count(text, 1, most_count));
     std::string choice = lower_case(text);
     if (contains(option.choices, choice)) return choice;
-    throw InputError(
-        fmt::format("'{}' cannot be '{}'; {}", option.name, text, suggestion(text, option.choices)));
+    throw InputError(fmt::format("'{}' cannot be '{}'; {}", option.name, text,
+                                 suggestion(text, option.choices)));
 }
 
 }  // namespace daisyflow

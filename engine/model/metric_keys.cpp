@@ -11,9 +11,10 @@ namespace daisyflow {
 namespace {
 
 const Pairs& aliases() {
-    static const Pairs table{{"flop_fp64", "flop_dp"},         {"flop_fp32", "flop_sp"},
-                             {"flops_fp64", "flops_dp"},       {"flops_fp32", "flops_sp"},
-                             {"dram_volume", "memory_volume"}, {"dram_bandwidth", "memory_bandwidth"}};
+    static const Pairs table{
+        {"flop_fp64", "flop_dp"},         {"flop_fp32", "flop_sp"},
+        {"flops_fp64", "flops_dp"},       {"flops_fp32", "flops_sp"},
+        {"dram_volume", "memory_volume"}, {"dram_bandwidth", "memory_bandwidth"}};
     return table;
 }
 

@@ -1,6 +1,7 @@
 // Everything that a run is to do. It is written once, before anything is submitted.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -17,6 +18,9 @@ inline constexpr int run_format = 1;
 
 inline constexpr const char* local_partition = "local";
 
+// What a job is for.
+enum class Purpose { build, measure, keep };
+
 // What a task asks of Slurm. Zero and empty leave the choice to Slurm.
 struct Resources {
     std::string account;
@@ -31,7 +35,7 @@ struct Resources {
     int tasks = 0;  // ranks in all
 
     [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1; }
-    bool operator==(const Resources&) const = default;
+    auto operator<=>(const Resources&) const = default;
 };
 
 // A partition as the run uses it.
@@ -41,7 +45,6 @@ struct Target {
     double max_task_time = 0;  // seconds; 0: no limit
     int max_jobs = 1;          // tasks queued at once
     int nodes = 1;
-    bool oversubscribed = false;  // Slurm shares its nodes whatever a job asks
 };
 
 // Work that can share a task: the same partition and resources.
@@ -49,11 +52,11 @@ struct Shape {
     std::size_t target = 0;
     Resources resources;
 
-    // Set where a figure is read from a file that other tasks would write too. Tasks with the same
-    // word here run one after the other.
+    // Tasks with the same word here run one after the other: those that could land on one node,
+    // and those that write a file from which a figure is read.
     std::string takes_turns;
 
-    bool operator==(const Shape&) const = default;
+    auto operator<=>(const Shape&) const = default;
 };
 
 struct Build {
@@ -110,6 +113,10 @@ struct Plan {
     }
     [[nodiscard]] const Benchmark& benchmark_of(const Case& one) const {
         return benchmarks.at(one.benchmark);
+    }
+    [[nodiscard]] double timeout_of(Purpose purpose, std::size_t index) const {
+        return purpose == Purpose::build ? build_step.timeout
+                                         : benchmark_of(cases.at(index)).timeout;
     }
     [[nodiscard]] bool copies_sources() const { return !build_step.script.empty(); }
 };

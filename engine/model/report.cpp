@@ -33,8 +33,9 @@ int Tally::exit_status() const {
 
 std::string Tally::describe() const {
     Strings parts;
-    for (const Status status : {Status::passed, Status::failed, Status::timeout, Status::lost,
-                                Status::cancelled, Status::skipped, Status::running, Status::pending}) {
+    for (const Status status :
+         {Status::passed, Status::failed, Status::timeout, Status::lost, Status::cancelled,
+          Status::skipped, Status::running, Status::pending}) {
         if (of(status) > 0) parts.push_back(fmt::format("{} {}", of(status), name_of(status)));
     }
     return join(parts, ", ");

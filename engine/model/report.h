@@ -15,7 +15,9 @@ namespace daisyflow {
 // How many cases have each status.
 class Tally {
 public:
-    void add(Status status, std::size_t count = 1) { counts_.at(static_cast<std::size_t>(status)) += count; }
+    void add(Status status, std::size_t count = 1) {
+        counts_.at(static_cast<std::size_t>(status)) += count;
+    }
     [[nodiscard]] std::size_t of(Status status) const {
         return counts_.at(static_cast<std::size_t>(status));
     }

@@ -81,7 +81,8 @@ std::uint64_t load_loop(const std::uint64_t* data, std::size_t bytes, std::uint6
         }
     }
     std::uint64_t sum = 0;
-    for (std::size_t lane = 0; lane < sizeof(Vector) / sizeof(sum); ++lane) sum += (even + odd)[lane];
+    for (std::size_t lane = 0; lane < sizeof(Vector) / sizeof(sum); ++lane)
+        sum += (even + odd)[lane];
     return sum;
 }
 

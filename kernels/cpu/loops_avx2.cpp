@@ -13,8 +13,12 @@ struct Avx2 {
     // Two pipes with a latency of up to five cycles need ten.
     static constexpr std::size_t chains = 12;
 
-    static Doubles multiply_add(Doubles sum, Doubles x, Doubles y) { return _mm256_fmadd_pd(x, y, sum); }
-    static Floats multiply_add(Floats sum, Floats x, Floats y) { return _mm256_fmadd_ps(x, y, sum); }
+    static Doubles multiply_add(Doubles sum, Doubles x, Doubles y) {
+        return _mm256_fmadd_pd(x, y, sum);
+    }
+    static Floats multiply_add(Floats sum, Floats x, Floats y) {
+        return _mm256_fmadd_ps(x, y, sum);
+    }
 
     static void store_pair(double* to, Doubles first, Doubles second) {
         _mm256_stream_pd(to, first);

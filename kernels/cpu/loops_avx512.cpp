@@ -13,8 +13,12 @@ struct Avx512 {
     // Twice what two pipes with a latency of four cycles need.
     static constexpr std::size_t chains = 16;
 
-    static Doubles multiply_add(Doubles sum, Doubles x, Doubles y) { return _mm512_fmadd_pd(x, y, sum); }
-    static Floats multiply_add(Floats sum, Floats x, Floats y) { return _mm512_fmadd_ps(x, y, sum); }
+    static Doubles multiply_add(Doubles sum, Doubles x, Doubles y) {
+        return _mm512_fmadd_pd(x, y, sum);
+    }
+    static Floats multiply_add(Floats sum, Floats x, Floats y) {
+        return _mm512_fmadd_ps(x, y, sum);
+    }
 
     static void store_pair(double* to, Doubles first, Doubles second) {
         _mm512_stream_pd(to, first);

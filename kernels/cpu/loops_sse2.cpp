@@ -15,7 +15,9 @@ struct Sse2 {
 
     // Without FMA the product must depend on the chain, or it would be computed only once.
     template <typename Vector>
-    static Vector multiply_add(Vector sum, Vector x, Vector y) { return sum * x + y; }
+    static Vector multiply_add(Vector sum, Vector x, Vector y) {
+        return sum * x + y;
+    }
 
     static void store_pair(double* to, Doubles first, Doubles second) {
         _mm_stream_pd(to, first);

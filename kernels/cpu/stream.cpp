@@ -34,7 +34,8 @@ public:
           sweeps_(setting.iterations != 0
                       ? setting.iterations
                       : std::clamp<std::uint64_t>(default_volume / size_, 2, most_default_sweeps)) {
-        for (std::size_t i = 0; i < setting.team.size(); ++i) buffers_.emplace_back(arrays_ * bytes_);
+        for (std::size_t i = 0; i < setting.team.size(); ++i)
+            buffers_.emplace_back(arrays_ * bytes_);
         setting_.team.run([this](std::size_t thread) {
             for (std::size_t i = 0; i < count(); ++i) {
                 a(thread)[i] = 0;
@@ -64,7 +65,8 @@ public:
         } else {
             // The caches would serve part of the next sweep, and that is not memory traffic.
             for (std::uint64_t sweep = 0; sweep < sweeps_; ++sweep) {
-                setting_.team.run([this](std::size_t thread) { evict(a(thread), arrays_ * bytes_); });
+                setting_.team.run(
+                    [this](std::size_t thread) { evict(a(thread), arrays_ * bytes_); });
                 seconds += time_sweeps(1);
             }
         }
@@ -75,7 +77,9 @@ public:
 private:
     [[nodiscard]] std::size_t count() const { return bytes_ / sizeof(double); }
     [[nodiscard]] double* a(std::size_t thread) const { return buffers_[thread].at<double>(0); }
-    [[nodiscard]] double* b(std::size_t thread) const { return buffers_[thread].at<double>(bytes_); }
+    [[nodiscard]] double* b(std::size_t thread) const {
+        return buffers_[thread].at<double>(bytes_);
+    }
 
     // The same as b where the operation has no third array.
     [[nodiscard]] double* c(std::size_t thread) const {

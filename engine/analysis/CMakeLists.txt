@@ -1,0 +1,3 @@
+daisyflow_library(analysis
+    SOURCES comparisons.cpp expectations.cpp statistics.cpp
+    USES model)

@@ -1,0 +1,142 @@
+#include "analysis/comparisons.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/units.h"
+#include "model/kernel_catalogue.h"
+
+namespace daisyflow {
+namespace {
+
+std::string device_of(const Benchmark& benchmark) {
+    const std::string* device = lookup(benchmark.tags, "device");
+    return device == nullptr ? "" : *device;
+}
+
+// For each benchmark, the variant that it is held against: the baseline on its own device, else
+// the group's only baseline.
+std::vector<std::optional<std::size_t>> baseline_variants(
+    const std::vector<Benchmark>& benchmarks) {
+    std::map<std::string, std::vector<std::size_t>> baselines;
+    for (std::size_t i = 0; i < benchmarks.size(); ++i) {
+        if (benchmarks[i].is_baseline) baselines[benchmarks[i].name].push_back(i);
+    }
+    std::vector<std::optional<std::size_t>> chosen(benchmarks.size());
+    for (std::size_t i = 0; i < benchmarks.size(); ++i) {
+        const auto& group = baselines[benchmarks[i].name];
+        for (const std::size_t other : group) {
+            if (group.size() == 1 || device_of(benchmarks[other]) == device_of(benchmarks[i]))
+                chosen[i] = other;
+        }
+    }
+    return chosen;
+}
+
+std::optional<double> speedup(const Plan& plan, const std::vector<Result>& results,
+                              std::size_t index, std::size_t baseline) {
+    const Result& own = results[index];
+    const Result& other = results[baseline];
+    if (own.status != Status::passed || other.status != Status::passed) return std::nullopt;
+    const std::string key = primary_key(plan.benchmark_of(plan.cases[index]), own);
+    if (key != primary_key(plan.benchmark_of(plan.cases[baseline]), other)) return std::nullopt;
+    const Metric* ours = own.find_metric(key);
+    const Metric* theirs = other.find_metric(key);
+    if (ours == nullptr || theirs == nullptr || ours->unit != theirs->unit) return std::nullopt;
+    const double value = ours->value.value_or(0);
+    const double reference = theirs->value.value_or(0);
+    if (value <= 0 || reference <= 0) return std::nullopt;
+    return ours->better == Better::higher ? value / reference : reference / value;
+}
+
+// How many times the baseline's resources the case has, where one numeric parameter says so.
+std::optional<double> scale_of(const Case& one, const Pairs& baseline) {
+    const std::string* text =
+        baseline.size() == 1 ? lookup(one.parameters, baseline[0].first) : nullptr;
+    if (text == nullptr) return std::nullopt;
+    const double own = parse_number(*text).value_or(0);
+    const double reference = parse_number(baseline[0].second).value_or(0);
+    return own > 0 && reference > 0 ? std::optional(own / reference) : std::nullopt;
+}
+
+// Finds a benchmark's case by partition and parameters.
+class CaseIndex {
+public:
+    explicit CaseIndex(const Plan& plan) : plan_(plan) {
+        for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+            const Case& one = plan.cases[i];
+            const Benchmark& benchmark = plan.benchmark_of(one);
+            if (!benchmark.is_baseline && benchmark.baseline.empty()) continue;
+            Strings& names = names_[one.benchmark];
+            for (const auto& pair : one.parameters) {
+                if (!contains(names, pair.first)) names.push_back(pair.first);
+            }
+            cases_.emplace(key_of(one.benchmark, one, one.parameters), i);
+        }
+    }
+
+    // The case of `benchmark` that is like `one`, but at the point `moved_to`. Parameters that
+    // `benchmark` lacks are left out: a serial baseline serves every thread count of a variant.
+    [[nodiscard]] std::optional<std::size_t> find(std::size_t benchmark, const Case& one,
+                                                  const Pairs& moved_to) const {
+        const auto names = names_.find(benchmark);
+        if (names == names_.end()) return std::nullopt;
+        Pairs parameters = one.parameters;
+        for (const auto& [name, value] : moved_to) assign(parameters, name, value);
+        std::erase_if(parameters,
+                      [&](const auto& pair) { return !contains(names->second, pair.first); });
+        const auto found = cases_.find(key_of(benchmark, one, std::move(parameters)));
+        return found == cases_.end() ? std::nullopt : std::optional(found->second);
+    }
+
+private:
+    using Key = std::tuple<std::size_t, std::size_t, Pairs>;
+
+    [[nodiscard]] Key key_of(std::size_t benchmark, const Case& one, Pairs parameters) const {
+        std::sort(parameters.begin(), parameters.end());
+        return {benchmark, plan_.shapes[one.shape].target, std::move(parameters)};
+    }
+
+    const Plan& plan_;
+    std::map<std::size_t, Strings> names_;
+    std::map<Key, std::size_t> cases_;
+};
+
+}  // namespace
+
+std::string primary_key(const Benchmark& benchmark, const Result& result) {
+    if (!benchmark.primary.empty()) return benchmark.primary;
+    if (const KernelKind* kernel = find_kernel_kind(benchmark.kernel)) {
+        for (const auto& key : kernel->headline) {
+            const Metric* metric = result.find_metric(key);
+            if (metric != nullptr && metric->value) return key;
+        }
+    }
+    return "runtime";
+}
+
+std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
+                                                              const std::vector<Result>& results) {
+    const auto variants = baseline_variants(plan.benchmarks);
+    const CaseIndex index(plan);
+    std::vector<std::optional<Comparison>> comparisons(plan.cases.size());
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+        const Case& one = plan.cases[i];
+        const Pairs& point = plan.benchmark_of(one).baseline;
+        const auto baseline =
+            index.find(variants[one.benchmark].value_or(one.benchmark), one, point);
+        if (!baseline) continue;
+        Comparison comparison{*baseline, speedup(plan, results, i, *baseline)};
+        // Efficiency is always along the case's own variant.
+        const auto scale = scale_of(one, point);
+        const auto start = scale ? index.find(one.benchmark, one, point) : std::nullopt;
+        if (const auto gain = start ? speedup(plan, results, i, *start) : std::nullopt) {
+            comparison.efficiency = *gain / *scale;
+        }
+        comparisons[i] = comparison;
+    }
+    return comparisons;
+}
+
+}  // namespace daisyflow

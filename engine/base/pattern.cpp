@@ -1,0 +1,54 @@
+#include "base/pattern.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace daisyflow {
+
+Pattern::Pattern(const std::string& expression)
+    : compiled_(std::make_shared<const RE2>("(?m)" + expression, RE2::Quiet)) {
+    if (compiled_->ok()) return;
+    throw InputError(fmt::format(
+        "this is not a regular expression in RE2's syntax ({}); put a backslash before a ( ) [ + "
+        "or * that is meant as text",
+        RE2(expression, RE2::Quiet).error()));
+}
+
+int Pattern::groups() const {
+    return compiled_->NumberOfCapturingGroups();
+}
+
+bool Pattern::found_in(std::string_view text) const {
+    return RE2::PartialMatch({text.data(), text.size()}, *compiled_);
+}
+
+void Pattern::for_each_match(std::string_view text,
+                             const std::function<void(std::string_view)>& visit) const {
+    const int wanted = std::min(groups(), 1);
+    std::array<re2::StringPiece, 2> match{};
+    std::size_t from = 0;
+    while (from < text.size() && compiled_->Match({text.data(), text.size()}, from, text.size(),
+                                                  RE2::UNANCHORED, match.data(), wanted + 1)) {
+        if (!match[0].empty()) visit({match.at(wanted).data(), match.at(wanted).size()});
+        from = static_cast<std::size_t>(match[0].data() - text.data()) +
+               std::max<std::size_t>(1, match[0].size());
+    }
+}
+
+bool matches_glob(std::string_view glob, const std::string& text) {
+    // Brackets are part of a case's id, not a set of characters.
+    std::string escaped;
+    for (const char letter : glob) {
+        if (letter == '[' || letter == '\\') escaped += '\\';
+        escaped += letter;
+    }
+    return ::fnmatch(escaped.c_str(), text.c_str(), 0) == 0;
+}
+
+}  // namespace daisyflow

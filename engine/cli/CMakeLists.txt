@@ -1,0 +1,9 @@
+daisyflow_library(cli
+    SOURCES cancel.cpp check.cpp console.cpp init.cpp list.cpp logs.cpp partitions.cpp
+            progress.cpp report.cpp status.cpp submit.cpp wait.cpp waiting.cpp
+    USES run)
+
+add_executable(daisyflow main.cpp)
+target_link_libraries(daisyflow PRIVATE cli CLI11::CLI11)
+target_compile_definitions(daisyflow PRIVATE DAISYFLOW_VERSION="${PROJECT_VERSION}")
+set_target_properties(daisyflow PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,0 +1,40 @@
+// The commands, and what the command line can say to them. Each gives the exit status.
+#pragma once
+
+#include <string>
+
+#include "base/pairs.h"
+
+namespace daisyflow::cli {
+
+struct Options {
+    Strings files;
+    std::string run;  // an id or a prefix; empty: the latest
+    bool json = false;
+
+    bool detach = false;
+    bool local = false;
+    bool dry_run = false;
+    Strings partitions;
+    Strings only;
+    std::string event;
+    std::string branch;
+
+    std::string format = "text";
+    std::string output;
+    std::string pattern;
+    bool discover = false;
+};
+
+int cancel(const Options& options);
+int check(const Options& options);
+int init(const Options& options);
+int list(const Options& options);
+int logs(const Options& options);
+int partitions(const Options& options);
+int report(const Options& options);
+int status(const Options& options);
+int submit(const Options& options);
+int wait(const Options& options);
+
+}  // namespace daisyflow::cli

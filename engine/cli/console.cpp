@@ -1,0 +1,25 @@
+#include "cli/console.h"
+
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace daisyflow::cli {
+
+void print(std::string_view data) {
+    if (std::fwrite(data.data(), 1, data.size(), stdout) != data.size() ||
+        std::fflush(stdout) != 0) {
+        throw_errno("cannot write to standard output");
+    }
+}
+
+void tell(const std::string& message) {
+    std::fputs((printable(message) + '\n').c_str(), stderr);
+}
+
+void tell(const Strings& messages) {
+    for (const auto& message : messages) tell(message);
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,18 @@
+// Data goes to standard output; progress and warnings go to standard error.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/pairs.h"
+
+namespace daisyflow::cli {
+
+// Throws SystemError, so that a full disk does not pass for success.
+void print(std::string_view data);
+
+// One line, or one block, each.
+void tell(const std::string& message);
+void tell(const Strings& messages);
+
+}  // namespace daisyflow::cli

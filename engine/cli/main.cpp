@@ -1,0 +1,117 @@
+// The command line. Only this file knows CLI11.
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "base/suggestion.h"
+#include "cli/commands.h"
+
+namespace daisyflow::cli {
+namespace {
+
+class CommandLine {
+public:
+    CommandLine() {
+        app_.set_version_flag("--version", "daisyflow " DAISYFLOW_VERSION);
+        app_.require_subcommand(0, 1);
+        app_.footer(
+            "Exit status: 0 all well; 1 a case failed or was cancelled; 2 bad input;\n"
+            "3 the cluster or the file system failed; 130 interrupted, and the run goes on.");
+        add_workflow_commands();
+        add_run_commands();
+    }
+
+    int run(int argc, char** argv) {
+        if (argc > 1 && argv[1][0] != '-' && lookup(actions_, argv[1]) == nullptr) {
+            throw InputError(std::string("unknown command '") + argv[1] + "'; " +
+                             suggestion(argv[1], names_of(actions_)));
+        }
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return app_.exit(error) == 0 ? exit_ok : exit_bad_input;
+        }
+        if (!app_.get_subcommands().empty())
+            return (*lookup(actions_, app_.get_subcommands()[0]->get_name()))(options_);
+        std::cerr << app_.help();
+        return exit_bad_input;
+    }
+
+private:
+    using Action = int (*)(const Options&);
+
+    CLI::App& add(const std::string& name, Action action, const std::string& purpose,
+                  const std::string& example) {
+        actions_.emplace_back(name, action);
+        CLI::App& command = *app_.add_subcommand(name, purpose);
+        command.footer("Example: daisyflow " + name + " " + example);
+        if (action != init) command.add_flag("--json", options_.json, "Print JSON");
+        return command;
+    }
+
+    CLI::App& add_for_run(const std::string& name, Action action, const std::string& purpose,
+                          const std::string& example) {
+        CLI::App& command = add(name, action, purpose, example);
+        command.add_option("RUN", options_.run,
+                           "A run's id or the start of it; by default the latest");
+        return command;
+    }
+
+    void add_workflow_commands() {
+        const std::string files = "Workflows, or folders of them";
+        CLI::App& submitting =
+            add("submit", submit, "Run workflows, show progress and print the report",
+                "bench.yaml --partition zinnia");
+        submitting.add_option("FILE", options_.files, files)->required();
+        submitting.add_flag("--detach", options_.detach, "Print the run's id and return at once");
+        submitting.add_flag("--local", options_.local, "Run once on this machine, not on Slurm");
+        submitting.add_flag("--dry-run", options_.dry_run,
+                            "Show the cases, jobs and node-hours; run nothing");
+        submitting
+            .add_option("--partition", options_.partitions, "Run on these partitions instead: a,b")
+            ->allow_extra_args(false)
+            ->delimiter(',');
+        // One string at a time: CLI11 would split a case's id at its brackets and commas.
+        submitting
+            .add_option_function<std::string>(
+                "--only", [this](const std::string& pattern) { options_.only.push_back(pattern); },
+                "Run only this benchmark or case; takes * and may be repeated")
+            ->trigger_on_parse();
+        submitting.add_option("--event", options_.event,
+                              "Run only the workflows whose 'on' has this event");
+        submitting.add_option("--branch", options_.branch,
+                              "The event's branch; a pull request's target");
+
+        add("check", check, "Validate workflows and count their cases; needs no cluster", ".daisy/")
+            .add_option("FILE", options_.files, files)
+            ->required();
+        add("init", init, "Write a commented first workflow for this cluster", "bench.yaml")
+            .add_option("FILE", options_.output, "By default bench.yaml");
+        add("partitions", partitions, "Show partitions.yaml, or draft one",
+            "--discover > draft.yaml")
+            .add_flag("--discover", options_.discover, "Print a draft from what Slurm says");
+    }
+
+    void add_run_commands() {
+        add("list", list, "List the runs, the latest last", "--json");
+        add_for_run("status", status, "Show how far a run is, and why it waits", "20261225-02");
+        add_for_run("wait", wait, "Wait for a run and print its report", "20261225-02");
+        add_for_run("logs", logs, "Print what builds and cases printed", "'solver[n=128]@zinnia'")
+            .add_option("CASE", options_.pattern, "A benchmark, a case's id or 'build'; takes *");
+        add_for_run("cancel", cancel, "Stop a run and keep what has finished", "20261225-02");
+        CLI::App& reporting = add_for_run("report", report, "Print a run's report",
+                                          "--format json --output report.json");
+        reporting.add_option("--format", options_.format, "text or json");
+        reporting.add_option("--output", options_.output, "Write to this file");
+    }
+
+    CLI::App app_{"Runs benchmark workflows on a Slurm cluster or on this machine.", "daisyflow"};
+    Options options_;
+    Named<Action> actions_;
+};
+
+}  // namespace
+}  // namespace daisyflow::cli
+
+int main(int argc, char** argv) {
+    return daisyflow::report_errors([&] { return daisyflow::cli::CommandLine().run(argc, argv); });
+}

@@ -1,0 +1,21 @@
+// The script that a job starts with, and what its end means.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "dispatch/dispatcher.h"
+#include "store/run_directory.h"
+
+namespace daisyflow {
+
+// It picks the worker or keeper for the node's architecture. It holds paths, and none of a
+// workflow's text.
+[[nodiscard]] std::string job_script(const Plan& plan, const RunDirectory& directory,
+                                     std::size_t number, const Batch& batch);
+
+// For a job that has ended. `log` is the content of its task's log.
+[[nodiscard]] Ending ending_of(const JobState& state, const RunDirectory& directory,
+                               const std::string& log);
+
+}  // namespace daisyflow

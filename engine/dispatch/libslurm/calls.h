@@ -1,0 +1,26 @@
+// Our few questions, put to libslurm. They compile against Slurm 22.05 to 26.05.
+// Each throws Unreachable if the controller does not answer.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dispatch/dispatcher.h"
+#include "model/cluster.h"
+
+namespace daisyflow::libslurm {
+
+[[nodiscard]] Cluster describe_cluster();
+
+// Why the request could never run; empty if it could, however long it might wait.
+[[nodiscard]] std::string objection_to(const JobRequest& request);
+
+[[nodiscard]] std::optional<Submission> submit(const JobRequest& request);
+[[nodiscard]] std::vector<JobState> list_jobs();
+void cancel(const std::string& job);
+
+// For a call that has just failed.
+[[noreturn]] void throw_unreachable();
+
+}  // namespace daisyflow::libslurm

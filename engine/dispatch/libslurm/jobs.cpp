@@ -1,0 +1,92 @@
+#include <dlfcn.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "dispatch/libslurm/calls.h"
+#include "dispatch/slurm_protocol.h"
+
+namespace daisyflow::libslurm {
+namespace {
+
+std::string reason_of(const slurm_job_info_t& job) {
+    if (job.state_desc != nullptr && *job.state_desc != '\0') return job.state_desc;
+    // The function is renamed between releases, and no longer declared in the later ones.
+    for (const char* name : {"slurm_job_state_reason_string", "slurm_job_reason_string"}) {
+        if (void* function = ::dlsym(RTLD_DEFAULT, name)) {
+            return reinterpret_cast<const char* (*)(unsigned)>(function)(job.state_reason);
+        }
+    }
+    return "reason " + std::to_string(job.state_reason);
+}
+
+std::string name_of_end(uint32_t base_state) {
+    static const std::map<uint32_t, std::string> names{
+        {JOB_COMPLETE, "COMPLETED"},  {JOB_CANCELLED, "CANCELLED"}, {JOB_FAILED, "FAILED"},
+        {JOB_TIMEOUT, "TIMEOUT"},     {JOB_NODE_FAIL, "NODE_FAIL"}, {JOB_PREEMPTED, "PREEMPTED"},
+        {JOB_BOOT_FAIL, "BOOT_FAIL"}, {JOB_DEADLINE, "DEADLINE"},   {JOB_OOM, "OUT_OF_MEMORY"}};
+    const auto found = names.find(base_state);
+    return found == names.end() ? "state " + std::to_string(base_state) : found->second;
+}
+
+JobState::Phase phase_of(const slurm_job_info_t& job) {
+    // While a job is completing its processes may live; but on a dead node it completes for hours.
+    constexpr time_t longest_completion = 60;
+    const uint32_t base = job.job_state & JOB_STATE_BASE;
+    if (base == JOB_PENDING) return JobState::Phase::pending;
+    const bool completing = (job.job_state & JOB_COMPLETING) != 0 &&
+                            std::time(nullptr) < job.end_time + longest_completion;
+    return base == JOB_RUNNING || base == JOB_SUSPENDED || completing ? JobState::Phase::running
+                                                                      : JobState::Phase::ended;
+}
+
+JobState state_of(const slurm_job_info_t& job) {
+    JobState state{.token = job.comment == nullptr ? "" : job.comment,
+                   .job = std::to_string(job.array_job_id != 0 ? job.array_job_id : job.job_id),
+                   .tasks = {job.array_task_id == NO_VAL ? 0 : job.array_task_id},
+                   .phase = phase_of(job),
+                   .node = job.nodes == nullptr ? "" : job.nodes,
+                   .wait_status = static_cast<int>(job.exit_code)};
+    if (job.array_task_str != nullptr && *job.array_task_str != '\0')
+        state.tasks = parse_array_elements(job.array_task_str);
+    if (state.phase == JobState::Phase::pending) state.reason = reason_of(job);
+    if (state.phase == JobState::Phase::ended)
+        state.state = name_of_end(job.job_state & JOB_STATE_BASE);
+    return state;
+}
+
+}  // namespace
+
+std::vector<JobState> list_jobs() {
+    job_info_msg_t* jobs = nullptr;
+    if (slurm_load_job_user(&jobs, ::getuid(), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        throw_unreachable();
+    const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owned(jobs,
+                                                                           slurm_free_job_info_msg);
+    const auto is_ours = [](const char* text) {
+        return text != nullptr && std::string_view(text).starts_with(job_prefix);
+    };
+    std::vector<JobState> states;
+    if (jobs == nullptr) return states;
+    for (const auto& job : std::span(jobs->job_array, jobs->record_count)) {
+        if (is_ours(job.name) || is_ours(job.comment)) states.push_back(state_of(job));
+    }
+    return states;
+}
+
+void cancel(const std::string& job) {
+    if (slurm_kill_job2(job.c_str(), SIGKILL, 0, nullptr) == SLURM_SUCCESS) return;
+    if (errno != ESLURM_ALREADY_DONE && errno != ESLURM_INVALID_JOB_ID &&
+        errno != ESLURM_TRANSITION_STATE_NO_UPDATE) {
+        throw_unreachable();
+    }
+}
+
+}  // namespace daisyflow::libslurm

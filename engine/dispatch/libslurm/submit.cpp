@@ -1,0 +1,162 @@
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <deque>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "dispatch/libslurm/calls.h"
+
+namespace daisyflow::libslurm {
+namespace {
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
+constexpr const char* gpu_resource = "gres/gpu:";
+#else
+constexpr const char* gpu_resource = "gres:gpu:";
+#endif
+
+// A job_desc_msg_t, and the strings that it points to.
+class Description {
+public:
+    explicit Description(const JobRequest& request) {
+        slurm_init_job_desc_msg(&job_);
+        job_.name = keep(request.name);
+        job_.comment = keep(request.token);
+        job_.partition = keep(request.partition);
+        job_.script = keep(request.script);
+        job_.user_id = ::getuid();
+        job_.group_id = ::getgid();
+        job_.time_limit = static_cast<uint32_t>(std::ceil(request.time_limit / 60));
+        job_.requeue = 0;  // retrying is ours
+        if (request.tasks > 0) job_.array_inx = keep("0-" + std::to_string(request.tasks - 1));
+
+        // Slurm would fail on a missing folder without saying so; the script checks and redirects.
+        job_.work_dir = keep("/");
+        job_.std_in = job_.std_out = job_.std_err = keep("/dev/null");
+        for (const auto& [name, value] : request.environment) {
+            environment_.push_back(keep(std::string(name).append("=").append(value)));
+        }
+        job_.env_size = static_cast<uint32_t>(environment_.size());
+        environment_.push_back(nullptr);
+        job_.environment = environment_.data();
+
+        job_.begin_time = static_cast<time_t>(std::ceil(request.begin));
+        if (request.singleton) job_.dependency = keep("singleton");
+        if (!request.after_any.empty())
+            job_.dependency = keep("afterany:" + join(request.after_any, "?afterany:"));
+        set_resources(request.resources);
+    }
+    Description(const Description&) = delete;
+    Description& operator=(const Description&) = delete;
+    ~Description() = default;
+
+    job_desc_msg_t* get() { return &job_; }
+
+private:
+    char* keep(std::string text) {
+        return text.empty() ? nullptr : strings_.emplace_back(std::move(text)).data();
+    }
+
+    void set_resources(const Resources& resources) {
+        job_.account = keep(resources.account);
+        job_.qos = keep(resources.qos);
+        job_.reservation = keep(resources.reservation);
+        job_.features = keep(resources.constraint);
+        if (!resources.gpus.empty()) job_.tres_per_node = keep(gpu_resource + resources.gpus);
+        if (resources.memory > 0) job_.pn_min_memory = ((resources.memory - 1) >> 20U) + 1;
+        if (resources.exclusive) job_.shared = JOB_SHARED_NONE;
+
+        // With only `tasks` given, Slurm takes as many nodes as they need.
+        const auto nodes = static_cast<uint32_t>(std::max(resources.nodes, 1));
+        if (resources.nodes > 0 || resources.tasks == 0) job_.min_nodes = job_.max_nodes = nodes;
+        job_.num_tasks = resources.tasks > 0 ? static_cast<uint32_t>(resources.tasks) : nodes;
+        job_.bitflags |= JOB_NTASKS_SET;
+        const auto cpus = static_cast<uint16_t>(std::max(resources.cpus, 1));
+        job_.min_cpus = job_.num_tasks * cpus;
+        if (resources.cpus > 0) {
+            job_.cpus_per_task = job_.pn_min_cpus = cpus;
+            job_.bitflags |= JOB_CPUS_SET;
+        }
+    }
+
+    job_desc_msg_t job_{};
+    std::deque<std::string> strings_;
+    std::vector<char*> environment_;
+};
+
+// The request cannot have arrived.
+bool was_not_sent(int code) {
+    return contains(std::array<int, 4>{SLURM_COMMUNICATIONS_CONNECTION_ERROR,
+                                       SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR,
+                                       ESLURM_IN_STANDBY_MODE, ECONNREFUSED},
+                    code);
+}
+
+// It may have arrived. Slurm's codes for the network and its protocol lie in these ranges.
+bool was_not_answered(int code) {
+    const bool is_system_error = code != EAGAIN && code < SLURM_UNEXPECTED_MSG_ERROR;
+    return is_system_error ||
+           (code >= SLURM_UNEXPECTED_MSG_ERROR && code < ESLURM_INVALID_PARTITION_NAME) ||
+           (code >= SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT - 4 && code < ESLURM_AUTH_CRED_INVALID);
+}
+
+// The request is fine, and the cluster is busy or full.
+bool is_only_for_now(int code) {
+    return contains(
+        std::array<int, 11>{EAGAIN, ESLURM_ERROR_ON_DESC_TO_RECORD_COPY, ESLURM_NODES_BUSY,
+                            ESLURM_PORTS_BUSY, ESLURM_RESERVATION_BUSY, ESLURM_RESERVATION_MAINT,
+                            ESLURM_NODE_NOT_AVAIL, ESLURM_JOB_HELD, ESLURM_QOS_THRES,
+                            ESLURM_SUBMISSIONS_DISABLED, ESLURM_ACCOUNTING_POLICY},
+        code);
+}
+
+std::string message_for(int code) {
+    return code == EAGAIN ? "the queue is full (MaxJobCount)" : slurm_strerror(code);
+}
+
+}  // namespace
+
+std::string objection_to(const JobRequest& request) {
+    Description description(request);
+    will_run_response_msg_t* response = nullptr;
+    // libslurm exports nothing that frees the response; this process is about to end.
+    if (slurm_job_will_run2(description.get(), &response) == SLURM_SUCCESS) return "";
+    const int code = errno;
+    if (was_not_sent(code) || was_not_answered(code)) throw_unreachable();
+    return is_only_for_now(code) ? "" : message_for(code);
+}
+
+std::optional<Submission> submit(const JobRequest& request) {
+    using Answer = Submission::Answer;
+    Description description(request);
+    submit_response_msg_t* response = nullptr;
+    if (slurm_submit_batch_job(description.get(), &response) != SLURM_SUCCESS) {
+        const int code = errno;
+        if (!was_not_sent(code) && was_not_answered(code)) return std::nullopt;
+        const bool may_clear = was_not_sent(code) || is_only_for_now(code);
+        return Submission{may_clear ? Answer::deferred : Answer::refused, "", message_for(code),
+                          wall_time()};
+    }
+    if (response == nullptr) return std::nullopt;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    const std::string job = std::to_string(response->step_id.job_id);
+#else
+    const std::string job = std::to_string(response->job_id);
+#endif
+    const auto code = static_cast<int>(response->error_code);
+    slurm_free_submit_response_response_msg(response);
+    // Slurm accepts a job that its partition can never run, and lets it wait for ever.
+    if (code == ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE) {
+        cancel(job);
+        return Submission{Answer::refused, "", message_for(code), wall_time()};
+    }
+    return Submission{Answer::accepted, job, "", wall_time()};
+}
+
+}  // namespace daisyflow::libslurm

@@ -1,0 +1,72 @@
+#include "dispatch/local.h"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/process.h"
+#include "base/process_table.h"
+#include "base/time.h"
+
+namespace daisyflow {
+namespace {
+
+// A worker that was killed could not end its command, which would disturb the next worker. A pid is
+// not used again while a session bears it, so if no process has it, the session is the worker's.
+void end_session(pid_t worker) {
+    if (const auto heir = find_process(worker); heir && !heir->zombie) return;
+    for (const auto& process : list_processes()) {
+        if (process.session == worker) ::kill(process.pid, SIGKILL);
+    }
+}
+
+JobState state_of(const std::string& token, const std::string& job) {
+    JobState state{.token = token, .job = job, .tasks = {0}, .phase = JobState::Phase::running};
+    const Liveness liveness = liveness_of(job);
+    if (liveness == Liveness::on_another_host) {
+        throw Unreachable(fmt::format("this is a local run on {}, where its processes can be seen",
+                                      job.substr(0, job.find(':'))));
+    }
+    if (liveness == Liveness::alive) return state;
+    state.phase = JobState::Phase::ended;
+    // Only its parent learns how a process ended.
+    const pid_t pid = pid_of(job);
+    if (::waitpid(pid, &state.wait_status, WNOHANG) == pid && state.wait_status != 0) {
+        const Outcome outcome = Outcome::from_wait_status(state.wait_status);
+        const bool was_stopped = outcome.end == Outcome::End::exited && outcome.code == exit_failed;
+        state.state = was_stopped ? "CANCELLED" : "FAILED";
+    }
+    end_session(pid);
+    return state;
+}
+
+}  // namespace
+
+std::optional<Submission> LocalDispatcher::submit(const JobRequest& request) {
+    try {
+        const pid_t pid = start_detached({{"/bin/sh", "-c", request.script}, nullptr, "/"});
+        return Submission{Submission::Answer::accepted, identity_of(pid), "", wall_time()};
+    } catch (const CannotStart& error) {
+        return Submission{Submission::Answer::refused, "", error.what(), wall_time()};
+    }
+}
+
+std::vector<JobState> LocalDispatcher::poll(const std::string& /*prefix*/, const Pairs& known) {
+    std::vector<JobState> states;
+    for (const auto& [token, job] : known) states.push_back(state_of(token, job));
+    return states;
+}
+
+void LocalDispatcher::cancel(const Strings& jobs) {
+    for (const auto& job : jobs) {
+        if (liveness_of(job) == Liveness::alive) ::kill(pid_of(job), SIGTERM);
+    }
+}
+
+std::string LocalDispatcher::own_job() const {
+    return identity_of(::getpid());
+}
+
+}  // namespace daisyflow

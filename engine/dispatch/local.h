@@ -1,0 +1,18 @@
+// Jobs as detached processes of this machine. A job's id is its process's identity.
+#pragma once
+
+#include "dispatch/dispatcher.h"
+
+namespace daisyflow {
+
+// There is no queue: a job starts at once, with this process's environment, and is one task.
+class LocalDispatcher : public Dispatcher {
+public:
+    [[nodiscard]] std::optional<Submission> submit(const JobRequest& request) override;
+    [[nodiscard]] std::vector<JobState> poll(const std::string& prefix,
+                                             const Pairs& known) override;
+    void cancel(const Strings& jobs) override;
+    [[nodiscard]] std::string own_job() const override;
+};
+
+}  // namespace daisyflow

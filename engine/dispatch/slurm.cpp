@@ -1,0 +1,95 @@
+#include "dispatch/slurm.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/installation.h"
+#include "base/process.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+// libslurm gives up by itself after some multiple of MessageTimeout.
+constexpr double helper_seconds = 100;
+
+}  // namespace
+
+bool slurm_is_configured() {
+    if (!variable("SLURM_CONF").empty() || !variable("SLURM_CONF_SERVER").empty()) return true;
+    std::vector<Path> places{"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
+                             "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf"};
+    // A Slurm built from source looks under its own prefix.
+    if (const auto sbatch = find_program("sbatch")) {
+        places.push_back(std::filesystem::canonical(*sbatch).parent_path().parent_path() /
+                         "etc/slurm.conf");
+    }
+    return std::ranges::any_of(places, path_exists);
+}
+
+SlurmReply SlurmDispatcher::ask(const SlurmQuestion& question) const {
+    // libslurm would wait a minute for the file to appear.
+    if (!conf_.empty() && !path_exists(conf_)) {
+        throw SystemError(fmt::format(
+            "SLURM_CONF names {}, which does not exist; correct it, or use --local", conf_));
+    }
+    const Path helper = helper_program("slurm");
+    if (!path_exists(helper)) {
+        throw SystemError(
+            "Slurm is configured here, but this daisyflow was built without libslurm; install "
+            "Slurm's development files and build again, or use --local");
+    }
+    Environment environment = current_environment();
+    if (!conf_.empty()) environment["SLURM_CONF"] = conf_;
+    environment["SLURM_BITSTR_LEN"] = "0";  // or the list of pending elements is cut short
+    const Captured call =
+        capture({{helper}, &environment}, helper_seconds, encode_question(question));
+    if (call.outcome.end != Outcome::End::exited)
+        throw Unreachable("the call to Slurm " + call.outcome.describe());
+    if (!call.outcome.succeeded()) {
+        throw SystemError(
+            fmt::format("libslurm cannot be used; check {}, and build daisyflow again if Slurm was "
+                        "upgraded:\n{}",
+                        conf_.empty() ? "slurm.conf" : conf_, last_lines(call.errors)));
+    }
+    // A plugin may have printed before our own, last, line.
+    SlurmReply reply = decode_reply(call.output.substr(call.output.rfind('\n') + 1));
+    if (!reply.unreachable.empty())
+        throw Unreachable("Slurm does not answer: " + reply.unreachable);
+    return reply;
+}
+
+Cluster SlurmDispatcher::describe() const {
+    return ask({"describe"}).cluster;
+}
+
+Strings SlurmDispatcher::test(const std::vector<JobRequest>& requests) const {
+    return ask({"test", requests}).objections;
+}
+
+std::optional<Submission> SlurmDispatcher::submit(const JobRequest& request) {
+    try {
+        return ask({"submit", {request}}).submission;
+    } catch (const Unreachable&) {
+        return std::nullopt;
+    }
+}
+
+std::vector<JobState> SlurmDispatcher::poll(const std::string& prefix, const Pairs& known) {
+    std::vector<JobState> states = ask({"poll"}).states;
+    for (JobState& state : states) {
+        // A site's submit plugin may have rewritten the comment that holds the token.
+        const auto by_id = std::ranges::find(known, state.job, &Pairs::value_type::second);
+        if (!state.token.starts_with(job_prefix) && by_id != known.end())
+            state.token = by_id->first;
+    }
+    std::erase_if(states, [&](const JobState& state) { return !state.token.starts_with(prefix); });
+    return states;
+}
+
+void SlurmDispatcher::cancel(const Strings& jobs) {
+    if (!jobs.empty()) static_cast<void>(ask({"cancel", {}, jobs}));
+}
+
+}  // namespace daisyflow

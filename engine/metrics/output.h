@@ -1,0 +1,37 @@
+// The source `output`: figures that the program itself prints.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pattern.h"
+#include "model/benchmark.h"
+
+namespace daisyflow {
+
+// The output does not hold what the workflow says it must. This fails the case.
+class BadOutput : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+class Extractor {
+public:
+    explicit Extractor(const Extraction& extraction);
+
+    [[nodiscard]] const Extraction& extraction() const { return *extraction_; }
+
+    // The figure in its base unit, from the texts in their order. `place` names them in messages.
+    // Throws BadOutput.
+    [[nodiscard]] double read(const std::vector<std::string_view>& texts,
+                              const std::string& place) const;
+
+private:
+    const Extraction* extraction_;
+    std::optional<Pattern> pattern_;
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,230 @@
+#include "report/json.h"
+
+#include <algorithm>
+
+#include "analysis/comparisons.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/time.h"
+#include "report/forecast.h"
+
+namespace daisyflow {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json text_or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+template <typename Number>
+Json number_or_null(Number number) {
+    return number == 0 ? Json() : Json(number);
+}
+
+Json object_of(const Pairs& pairs) {
+    Json object = Json::object();
+    for (const auto& [name, value] : pairs) object[name] = value;
+    return object;
+}
+
+Json counts_of(const Tally& tally) {
+    Json counts;
+    for (std::size_t i = 0; i < status_names.size(); ++i)
+        counts[std::string(status_names.at(i))] = tally.of(static_cast<Status>(i));
+    return counts;
+}
+
+Json describe(const Metric& metric) {
+    Json json{{"value", metric.value}, {"unit", metric.unit}};
+    if (metric.value) {
+        json["samples"] = metric.samples;
+        json["source"] = metric.source;
+    } else {
+        json["reason"] = metric.reason;
+    }
+    if (metric.better != Better::unknown)
+        json["better"] = metric.better == Better::higher ? "higher" : "lower";
+    return json;
+}
+
+void add_outcome(Json& json, const Result& result, const std::string& directory) {
+    const auto path = [&](const std::string& relative) {
+        return relative.empty() ? Json() : Json((Path(directory) / relative).string());
+    };
+    json["node"] = text_or_null(result.node);
+    json["job"] = text_or_null(result.job);
+    json["status"] = name_of(result.status);
+    json["reason"] = text_or_null(result.reason);
+    json["started"] = result.started > 0 ? Json(format_utc(result.started)) : Json();
+    json["finished"] = result.finished > 0 ? Json(format_utc(result.finished)) : Json();
+    json["log"] = path(result.log);
+    json["log_tail"] = text_or_null(result.tail);
+    json["output"] = path(result.output);
+    json["warnings"] = result.warnings;
+    json["circumstances"] = object_of(result.circumstances);
+}
+
+Json describe(const Plan& plan, const Case& one) {
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    return {{"id", one.id},
+            {"benchmark", benchmark.name},
+            {"variant", text_or_null(benchmark.variant)},
+            {"parameters", object_of(one.parameters)},
+            {"tags", object_of(benchmark.tags)},
+            {"partition", plan.target_of(one.shape).name}};
+}
+
+Json describe_case(const Report& report, std::size_t index) {
+    const Plan& plan = *report.plan;
+    const Result& result = report.cases[index];
+    Json json = describe(plan, plan.cases[index]);
+    add_outcome(json, result, report.directory);
+    json["primary"] = primary_key(plan.benchmark_of(plan.cases[index]), result);
+    if (const auto& comparison = report.comparisons[index]) {
+        json["baseline"] = plan.cases[comparison->baseline].id;
+        json["speedup"] = comparison->speedup;
+        json["efficiency"] = comparison->efficiency;
+    }
+    for (const Metric& metric : result.metrics) json["metrics"][metric.key] = describe(metric);
+    return json;
+}
+
+// Ends `head` with its cases, which are written one by one so that a large run is never held as a
+// tree.
+template <typename Describe>
+std::string with_cases(const Json& head, std::size_t count, const Describe& describe_one) {
+    std::string text = json_line(head);
+    text.back() = ',';
+    text += "\"cases\":[";
+    for (std::size_t i = 0; i < count; ++i)
+        text.append(i == 0 ? "" : ",").append(json_line(describe_one(i)));
+    return text + "]}\n";
+}
+
+Json describe(const Summary& summary) {
+    return {{"format", run_format},
+            {"run", summary.run},
+            {"workflow", summary.workflow},
+            {"status", name_of(summary.tally.verdict())},
+            {"directory", summary.directory},
+            {"created", format_utc(summary.created)},
+            {"counts", counts_of(summary.tally)}};
+}
+
+Json describe(const Resources& resources) {
+    return {{"account", text_or_null(resources.account)},
+            {"qos", text_or_null(resources.qos)},
+            {"reservation", text_or_null(resources.reservation)},
+            {"constraint", text_or_null(resources.constraint)},
+            {"gpus", text_or_null(resources.gpus)},
+            {"cpus", number_or_null(resources.cpus)},
+            {"memory", number_or_null(resources.memory)},
+            {"exclusive", resources.exclusive},
+            {"nodes", number_or_null(resources.nodes)},
+            {"tasks", number_or_null(resources.tasks)}};
+}
+
+template <typename Item, typename Describe>
+std::string list_document(const char* name, const std::vector<Item>& items,
+                          const Describe& describe_one) {
+    Json json{{name, Json::array()}};
+    for (const Item& item : items) json[name].push_back(describe_one(item));
+    return json_line(json) + '\n';
+}
+
+}  // namespace
+
+std::string json_report(const Report& report) {
+    const Plan& plan = *report.plan;
+    Json head =
+        describe(Summary{plan.run, plan.workflow, plan.created, report.directory, report.tally});
+    head["file"] = plan.file;
+    head["builds"] = Json::array();
+    for (std::size_t i = 0; i < plan.builds.size(); ++i) {
+        const Build& build = plan.builds[i];
+        Json json{{"id", build.id},
+                  {"parameters", object_of(build.parameters)},
+                  {"partition", plan.target_of(build.shape).name}};
+        add_outcome(json, report.builds[i], report.directory);
+        head["builds"].push_back(std::move(json));
+    }
+    return with_cases(head, plan.cases.size(),
+                      [&](std::size_t i) { return describe_case(report, i); });
+}
+
+std::string json_summary(const Summary& summary) {
+    Json json = describe(summary);
+    json["waiting"] = summary.waiting;
+    return json_line(json) + '\n';
+}
+
+std::string json_runs(const std::vector<Summary>& summaries) {
+    return list_document("runs", summaries,
+                         [](const Summary& summary) { return describe(summary); });
+}
+
+std::string json_checks(const std::vector<CheckedWorkflow>& workflows) {
+    return list_document("workflows", workflows, [](const CheckedWorkflow& checked) {
+        return Json{{"file", checked.file},
+                    {"cases", checked.cases},
+                    {"warnings", checked.warnings},
+                    {"errors", checked.errors}};
+    });
+}
+
+std::string json_logs(const std::vector<LogText>& logs) {
+    return list_document("logs", logs, [](const LogText& log) {
+        return Json{{"id", log.id}, {"file", log.file}, {"text", log.text}};
+    });
+}
+
+std::string json_forecast(const Plan& plan, const std::vector<Batch>& batches) {
+    const NodeHours hours = node_hours_of(plan, batches);
+    Json head{{"format", run_format},
+              {"workflow", plan.workflow},
+              {"file", plan.file},
+              {"node_hours", hours.asked},
+              {"node_hours_if_all_time_out", hours.if_all_time_out},
+              {"jobs", Json::array()}};
+    for (const Batch& batch : batches) {
+        head["jobs"].push_back({{"purpose", batch.purpose == Purpose::build ? "build" : "cases"},
+                                {"partition", plan.target_of(batch.shape).name},
+                                {"count", pieces_in(batch)},
+                                {"tasks", batch.tasks.size()},
+                                {"time_limit", number_or_null(batch.time_limit)},
+                                {"slurm", describe(plan.shapes[batch.shape].resources)}});
+    }
+    return with_cases(head, plan.cases.size(), [&](std::size_t i) {
+        Json json = describe(plan, plan.cases[i]);
+        json["status"] =
+            name_of(plan.cases[i].skip_reason.empty() ? Status::pending : Status::skipped);
+        json["reason"] = text_or_null(plan.cases[i].skip_reason);
+        return json;
+    });
+}
+
+std::string json_site(const Site& site) {
+    Json json{{"file", text_or_null(site.file)},
+              {"cluster", text_or_null(site.cluster)},
+              {"partitions", Json::array()}};
+    for (const Partition& partition : site.partitions) {
+        Json accelerators = Json::array();
+        for (const Accelerator& one : partition.accelerators) {
+            accelerators.push_back({{"model", one.model},
+                                    {"count", one.count},
+                                    {"state", one.being_brought_up ? "bring-up" : "live"}});
+        }
+        json["partitions"].push_back({{"name", partition.name},
+                                      {"state", partition.planned ? "planned" : "live"},
+                                      {"architecture", text_or_null(partition.architecture)},
+                                      {"cpu", text_or_null(partition.cpu)},
+                                      {"cores", number_or_null(partition.cores)},
+                                      {"memory", number_or_null(partition.memory)},
+                                      {"accelerators", accelerators},
+                                      {"metrics", partition.metrics}});
+    }
+    return json_line(json) + '\n';
+}
+
+}  // namespace daisyflow

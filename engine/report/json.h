@@ -1,0 +1,36 @@
+// Everything that daisyflow prints as JSON, each document on one line. The names are a promise to
+// users' scripts: add to them, and change none. docs/results.md describes them.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "hardware/partitions.h"
+#include "model/batch.h"
+#include "model/report.h"
+
+namespace daisyflow {
+
+struct CheckedWorkflow {
+    std::string file;
+    std::size_t cases = 0;
+    Strings warnings;
+    Strings errors;
+};
+
+struct LogText {
+    std::string id;
+    std::string file;
+    std::string text;
+};
+
+[[nodiscard]] std::string json_report(const Report& report);
+[[nodiscard]] std::string json_summary(const Summary& summary);
+[[nodiscard]] std::string json_runs(const std::vector<Summary>& summaries);
+[[nodiscard]] std::string json_checks(const std::vector<CheckedWorkflow>& workflows);
+[[nodiscard]] std::string json_forecast(const Plan& plan, const std::vector<Batch>& batches);
+[[nodiscard]] std::string json_logs(const std::vector<LogText>& logs);
+[[nodiscard]] std::string json_site(const Site& site);
+
+}  // namespace daisyflow

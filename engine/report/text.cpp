@@ -1,0 +1,187 @@
+#include "report/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/comparisons.h"
+#include "analysis/statistics.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/table.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr std::size_t most_problems = 20;
+
+// The cases of one table, and the metrics that are its columns.
+struct Section {
+    std::size_t first = 0;
+    std::size_t end = 0;
+    Strings keys;
+    bool has_speedup = false;
+    bool has_efficiency = false;
+};
+
+// A kernel knows more figures than fit in a table: the rest are in the JSON.
+void add_columns(const Report& report, std::size_t index, Section& section) {
+    const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[index]);
+    Strings keys{"runtime", primary_key(benchmark, report.cases[index])};
+    for (const Extraction& own : benchmark.extract) keys.push_back(own.name);
+    keys.insert(keys.end(), benchmark.metrics.begin(), benchmark.metrics.end());
+    for (const auto& key : keys) {
+        if (!contains(section.keys, key)) section.keys.push_back(key);
+    }
+    const auto& comparison = report.comparisons[index];
+    section.has_speedup = section.has_speedup || comparison;
+    section.has_efficiency = section.has_efficiency || (comparison && comparison->efficiency);
+}
+
+// One for each benchmark, but neighbours with the same columns share one.
+std::vector<Section> sections_of(const Report& report) {
+    const Plan& plan = *report.plan;
+    std::vector<Section> sections;
+    for (std::size_t i = 0; i < plan.cases.size();) {
+        Section section{.first = i};
+        const std::string& name = plan.benchmark_of(plan.cases[i]).name;
+        for (; i < plan.cases.size() && plan.benchmark_of(plan.cases[i]).name == name; ++i)
+            add_columns(report, i, section);
+        section.end = i;
+        if (!sections.empty() && sections.back().keys == section.keys &&
+            !sections.back().has_speedup && !section.has_speedup) {
+            sections.back().end = i;
+        } else {
+            sections.push_back(std::move(section));
+        }
+    }
+    return sections;
+}
+
+// Adds a cell for the value and one for its spread, and notes the source or why there is no value.
+void add_metric_cells(const Result& result, const std::string& key, Strings& row, Strings& sources,
+                      Strings& notes) {
+    const Metric* metric = result.find_metric(key);
+    const bool was_measured = !result.metrics.empty() && result.metrics.front().value;
+    if (metric == nullptr || !metric->value) {
+        row.insert(row.end(), {metric != nullptr && was_measured ? "n/a" : "", ""});
+        if (metric == nullptr || !was_measured) return;
+        std::string note = fmt::format("n/a: {}: {}", key, metric->reason);
+        if (!contains(notes, note)) notes.push_back(std::move(note));
+        return;
+    }
+    const double spread = relative_spread(metric->samples);
+    const bool varies = std::ranges::min(metric->samples) != std::ranges::max(metric->samples);
+    row.push_back(format_quantity(*metric->value, metric->unit));
+    row.push_back(varies && spread < 10 ? fmt::format("±{:.1f}%", 100 * spread) : "");
+    if (!contains(sources, metric->source)) sources.push_back(metric->source);
+}
+
+void add_comparison_cells(const std::optional<Comparison>& comparison, std::size_t index,
+                          const Section& section, Strings& row) {
+    const Comparison known = comparison.value_or(Comparison{index + 1});
+    if (section.has_speedup) {
+        const std::string speedup = known.speedup ? fmt::format("{:.2f}x", *known.speedup) : "";
+        row.push_back(known.baseline == index ? "baseline" : speedup);
+    }
+    if (section.has_efficiency)
+        row.push_back(known.efficiency ? fmt::format("{:.0f}%", 100 * *known.efficiency) : "");
+}
+
+std::string format_section(const Report& report, const Section& section) {
+    std::vector<Strings> rows{{"case", "status"}};
+    std::vector<Strings> sources(section.keys.size());
+    Strings notes;
+    for (std::size_t i = section.first; i < section.end; ++i) {
+        Strings row{report.plan->cases[i].id, std::string(name_of(report.cases[i].status))};
+        for (std::size_t k = 0; k < section.keys.size(); ++k)
+            add_metric_cells(report.cases[i], section.keys[k], row, sources[k], notes);
+        add_comparison_cells(report.comparisons[i], i, section, row);
+        rows.push_back(std::move(row));
+    }
+    std::string alignment = "ll";
+    for (std::size_t k = 0; k < section.keys.size(); ++k) {
+        const bool needs_no_source = sources[k].empty() || section.keys[k] == "runtime";
+        rows[0].push_back(needs_no_source
+                              ? section.keys[k]
+                              : fmt::format("{} ({})", section.keys[k], join(sources[k], ", ")));
+        rows[0].emplace_back();
+        alignment += "rl";
+    }
+    if (section.has_speedup) rows[0].emplace_back("speed-up");
+    if (section.has_efficiency) rows[0].emplace_back("efficiency");
+    std::string text = format_table(std::move(rows), alignment + "rr");
+    for (const auto& note : notes) text += printable(note) + '\n';
+    return text + '\n';
+}
+
+// Cases with the same thing to say, such as those of one failed build, say it once.
+class Remarks {
+public:
+    void add(const std::string& id, const std::string& text) {
+        const auto [place, fresh] = places_.try_emplace(text, remarks_.size());
+        if (fresh) remarks_.push_back({id, text});
+        ++remarks_[place->second].cases;
+    }
+
+    [[nodiscard]] std::string format() const {
+        std::string text;
+        for (std::size_t i = 0; i < std::min(remarks_.size(), most_problems); ++i) {
+            const Remark& remark = remarks_[i];
+            text += remark.id +
+                    (remark.cases > 1 ? fmt::format(" and {} more", remark.cases - 1) : "") +
+                    remark.text + '\n';
+        }
+        if (remarks_.size() > most_problems) {
+            text += fmt::format("... and {} more, in `daisyflow report --json`\n",
+                                remarks_.size() - most_problems);
+        }
+        return text.empty() ? "" : printable(text) + '\n';
+    }
+
+private:
+    struct Remark {
+        std::string id;
+        std::string text;
+        std::size_t cases = 0;
+    };
+    std::vector<Remark> remarks_;
+    std::map<std::string, std::size_t> places_;
+};
+
+std::string format_remarks(const Report& report) {
+    Remarks problems;
+    Remarks notices;
+    const auto add_warnings = [&](const std::string& id, const Result& result) {
+        for (const auto& warning : result.warnings) notices.add(id, ": warning: " + warning);
+    };
+    for (std::size_t i = 0; i < report.builds.size(); ++i)
+        add_warnings(report.plan->builds[i].id, report.builds[i]);
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Result& result = report.cases[i];
+        const std::string& id = report.plan->cases[i].id;
+        add_warnings(id, result);
+        if (result.reason.empty()) continue;
+        std::string text = fmt::format(": {}: {}", name_of(result.status), result.reason);
+        for (const auto& line : split(result.tail, "\n")) text += "\n    | " + line;
+        if (!result.log.empty())
+            text += "\n    log: " + (Path(report.directory) / result.log).string();
+        (result.status == Status::skipped ? notices : problems).add(id, text);
+    }
+    return notices.format() + problems.format();
+}
+
+}  // namespace
+
+std::string text_report(const Report& report) {
+    std::string text;
+    for (const Section& section : sections_of(report)) text += format_section(report, section);
+    return text + format_remarks(report) +
+           printable(fmt::format("{}, run {}: {} ({})\n{}\n", report.plan->workflow,
+                                 report.plan->run, name_of(report.tally.verdict()),
+                                 report.tally.describe(), report.directory));
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,12 @@
+// The report for a person at a terminal.
+#pragma once
+
+#include <string>
+
+#include "model/report.h"
+
+namespace daisyflow {
+
+[[nodiscard]] std::string text_report(const Report& report);
+
+}  // namespace daisyflow

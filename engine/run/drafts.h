@@ -1,0 +1,34 @@
+// From what `submit` was told to plans that are ready to run. All workflows are checked before any
+// is started.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "run/loading.h"
+#include "workflow/expansion.h"
+
+namespace daisyflow {
+
+struct Order {
+    Strings files;
+    Selection selection;  // becomes local where no Slurm is configured
+    std::string event;    // empty: every workflow
+    std::string branch;
+};
+
+struct Draft {
+    LoadedWorkflow source;
+    Plan plan;
+};
+
+struct Drafts {
+    std::vector<Draft> runs;
+    Strings notes;   // for the user to see in any case
+    Strings errors;  // in the files; if there are any, nothing is to be run
+};
+
+// Throws InputError or SystemError for what is wrong outside the files.
+[[nodiscard]] Drafts draft_runs(Order order);
+
+}  // namespace daisyflow

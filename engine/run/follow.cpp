@@ -1,0 +1,70 @@
+#include "run/follow.h"
+
+#include <algorithm>
+
+#include "base/signals.h"
+#include "base/time.h"
+
+namespace daisyflow {
+namespace {
+
+// Intervals in seconds. Each grows with the time waited, so that a short run answers at once and a
+// long one costs the controller little.
+struct Pace {
+    double shortest;
+    double longest;
+
+    [[nodiscard]] double after(double waited) const {
+        return std::clamp(waited / 10, shortest, longest);
+    }
+};
+
+constexpr Pace look_pace{0.05, 1};
+constexpr Pace local_step_pace{0.25, 1};
+constexpr Pace slurm_step_pace{0.5, 20};
+
+}  // namespace
+
+void follow(Run& run, const Observer& observe) {
+    const Pace step_pace = run.plan().local ? local_step_pace : slurm_step_pace;
+    const double start = steady_time();
+    double quiet_since = start;
+    double step_due = start;
+    std::size_t active = 0;
+    std::string trouble;
+    while (true) {
+        const double now = steady_time();
+        run.look();
+        const double look_cost = steady_time() - now;
+        // A task that has said that it is done calls for a step without Slurm having to say so.
+        if (run.standing().active.size() != active || run.standing().is_complete())
+            step_due = quiet_since = now;
+        if (now >= step_due) {
+            try {
+                run.advance();
+                trouble.clear();
+            } catch (const Unreachable& error) {
+                trouble = error.what();
+            }
+            active = run.standing().active.size();
+            step_due = steady_time() + step_pace.after(now - quiet_since);
+        }
+        if (stop_requested() || !observe(run, trouble) || run.is_finished()) return;
+        // With very many cases, looking must not take the processor from a local worker.
+        wait_for_event(std::max(look_pace.after(now - start), 20 * look_cost));
+        if (stop_requested()) return;
+    }
+}
+
+bool cancel_and_wait(Run& run) {
+    // Slurm's default KillWait, and a little more.
+    constexpr double patience = 40;
+    run.directory().request_cancel();
+    const double end = steady_time() + patience;
+    follow(run, [&](const Run&, const std::string& trouble) {
+        return trouble.empty() && steady_time() < end;
+    });
+    return run.is_finished();
+}
+
+}  // namespace daisyflow

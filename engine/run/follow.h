@@ -1,0 +1,20 @@
+// Waiting for a run: looking at its records often, and asking Slurm ever more seldom.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "run/run.h"
+
+namespace daisyflow {
+
+// `trouble` is why the last step could not be taken, or empty. Returning false ends the waiting.
+using Observer = std::function<bool(const Run& run, const std::string& trouble)>;
+
+// Until the run is finished, a stop is requested, or the observer has seen enough.
+void follow(Run& run, const Observer& observe);
+
+// Has the run's work stopped and its cases marked. Waits a while for that, and says if it is done.
+bool cancel_and_wait(Run& run);
+
+}  // namespace daisyflow

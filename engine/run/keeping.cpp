@@ -1,0 +1,63 @@
+// The part of Run that sees to it that a keeper is always queued. A keeper is a short job that
+// takes one step and queues its successor: were it to wait, it would block the run's own exclusive
+// tasks on a partition of one node.
+#include <algorithm>
+
+#include "base/time.h"
+#include "dispatch/job_script.h"
+#include "run/packing.h"
+#include "run/requests.h"
+#include "run/run.h"
+
+namespace daisyflow {
+namespace {
+
+// Seconds after which a keeper looks again, where no job's end will wake it.
+constexpr double keeper_interval = 10;
+
+}  // namespace
+
+// Whether a keeper other than this process is queued or running, or is being submitted.
+bool Run::has_keeper() {
+    const auto last =
+        std::find_if(facts_.batches.rbegin(), facts_.batches.rend(),
+                     [](const auto& state) { return state.batch.purpose == Purpose::keep; });
+    if (last == facts_.batches.rend()) return false;
+    if (!last->submission) return true;
+    if (!last->accepted()) {
+        keeper_trouble_ = last->submission->message;
+        return false;
+    }
+    const auto number = static_cast<std::size_t>(facts_.batches.rend() - last) - 1;
+    if (last->submission->job == own_job_) return false;
+    const auto state = std::ranges::find(states_, token_of(plan_, number), &JobState::token);
+    if (state == states_.end()) return number >= polled_batches_;
+    if (state->phase != JobState::Phase::ended) return true;
+    const Path log = directory_.root() / RunDirectory::task_log(number, "0");
+    const Ending ending = ending_of(*state, directory_, read_if_present(log).value_or(""));
+    if (ending.cause == Ending::Cause::unfit) keeper_trouble_ = ending.message;
+    return false;
+}
+
+void Run::ensure_keeper() {
+    keeper_trouble_.clear();
+    // A local keeper waits, since it stands in nobody's way, and so needs no successor.
+    kept_ = (plan_.local && !own_job_.empty()) || has_keeper();
+    const double held = held_until(facts_, Purpose::keep, 0);
+    const bool may_try = keeper_trouble_.empty() || (held > 0 && wall_time() >= held);
+    if (kept_ || !may_try) return;
+
+    Strings jobs;
+    for (const TaskId& id : survey_.active) {
+        const std::string& job = facts_.batches[id.batch].submission->job;
+        if (!contains(jobs, job)) jobs.push_back(job);
+    }
+    const bool by_time = jobs.empty() || survey_.waits_for_time;
+    if (by_time) jobs.clear();
+    if (!submit(keeper_batch(plan_), jobs, by_time ? wall_time() + keeper_interval : 0)) return;
+    const BatchState& keeper = facts_.batches.back();
+    kept_ = keeper.accepted();
+    keeper_trouble_ = keeper.submission ? keeper.submission->message : "its submit got no answer";
+}
+
+}  // namespace daisyflow

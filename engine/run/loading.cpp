@@ -1,0 +1,56 @@
+#include "run/loading.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace daisyflow {
+
+LoadedSite load_site(const Path& folder) {
+    const Path file = find_partitions_file(folder);
+    if (file.empty()) return {};
+    Diagnostics diagnostics(file);
+    const Yaml root = load_yaml(file, diagnostics);
+    Site site = root ? read_site(root, diagnostics) : Site();
+    return {std::move(site), diagnostics.errors()};
+}
+
+Strings LoadedWorkflow::errors() const {
+    Strings all = site.errors;
+    for (auto& error : diagnostics.errors()) all.push_back(std::move(error));
+    return all;
+}
+
+LoadedWorkflow load_workflow(const Path& file) {
+    LoadedWorkflow loaded{Diagnostics(file), std::nullopt,
+                          load_site(std::filesystem::absolute(file).parent_path())};
+    if (const Yaml root = load_yaml(file, loaded.diagnostics))
+        loaded.workflow = read_workflow(root, loaded.diagnostics);
+    return loaded;
+}
+
+std::vector<Path> workflow_files(const Strings& arguments) {
+    std::vector<Path> files;
+    for (const auto& argument : arguments) {
+        if (argument.empty())
+            throw InputError("a file name is empty; name a workflow or a folder of them");
+        std::error_code error;
+        if (!std::filesystem::is_directory(argument, error)) {
+            files.emplace_back(argument);
+            continue;
+        }
+        const std::size_t before = files.size();
+        for (const auto& name : list_directory(argument)) {
+            const std::string extension = lower_case(Path(name).extension().string());
+            if ((extension == ".yml" || extension == ".yaml") && name != partitions_file_name)
+                files.push_back(Path(argument) / name);
+        }
+        if (files.size() == before) {
+            throw InputError(fmt::format(
+                "{} holds no .yml or .yaml file; name a workflow or a folder of them", argument));
+        }
+    }
+    return files;
+}
+
+}  // namespace daisyflow

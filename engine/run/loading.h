@@ -1,0 +1,35 @@
+// From the files named on a command line to workflows, each with its partitions file.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "hardware/partitions.h"
+#include "workflow/workflow.h"
+
+namespace daisyflow {
+
+struct LoadedSite {
+    Site site;
+    Strings errors;  // rendered
+};
+
+// The partitions file that holds for workflows in `folder`.
+[[nodiscard]] LoadedSite load_site(const Path& folder);
+
+struct LoadedWorkflow {
+    Diagnostics diagnostics;
+    std::optional<Workflow> workflow;  // nothing if the file is not even YAML
+    LoadedSite site;
+
+    // The partitions file's first.
+    [[nodiscard]] Strings errors() const;
+};
+
+[[nodiscard]] LoadedWorkflow load_workflow(const Path& file);
+
+// A folder stands for the YAML files in it. Throws InputError if it has none.
+[[nodiscard]] std::vector<Path> workflow_files(const Strings& arguments);
+
+}  // namespace daisyflow

@@ -1,0 +1,131 @@
+#include "run/packing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace daisyflow {
+namespace {
+
+// Where the site sets no limit: short enough for backfill to place, long enough for few tasks.
+constexpr double usual_task_time = 2 * 3600;
+
+// On top of the timeouts. The worker keeps half of it for starting and stopping.
+constexpr double task_overhead = 60;
+
+using Groups = std::map<std::pair<Purpose, std::size_t>, std::vector<std::size_t>>;
+
+bool is_free(const Standing& standing) {
+    return standing.status == Status::pending && !standing.assigned;
+}
+
+Groups ready_work(const Plan& plan, const Survey& survey) {
+    Groups groups;
+    std::vector<bool> building(plan.targets.size());
+    for (std::size_t i = 0; i < plan.builds.size(); ++i) {
+        const std::size_t shape = plan.builds[i].shape;
+        if (!is_settled(survey.builds[i].status)) building[plan.shapes[shape].target] = true;
+        if (is_free(survey.builds[i])) groups[{Purpose::build, shape}].push_back(i);
+    }
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+        const std::size_t shape = plan.cases[i].shape;
+        if (is_free(survey.cases[i]) && !building[plan.shapes[shape].target])
+            groups[{Purpose::measure, shape}].push_back(i);
+    }
+    return groups;
+}
+
+}  // namespace
+
+Batch pack(const Plan& plan, Purpose purpose, std::size_t shape,
+           const std::vector<std::size_t>& indices, std::size_t most_tasks) {
+    Batch batch{.purpose = purpose, .shape = shape};
+    if (plan.local) {
+        batch.tasks = {indices};
+        return batch;
+    }
+    const auto timeout_of = [&](std::size_t index) { return plan.timeout_of(purpose, index); };
+    double total = 0;
+    double longest = 0;
+    for (const std::size_t index : indices) {
+        total += timeout_of(index);
+        longest = std::max(longest, timeout_of(index));
+    }
+    const Target& target = plan.target_of(shape);
+    double limit = std::max(usual_task_time, longest + task_overhead);
+    if (target.max_task_time > 0)
+        limit = std::min(limit, std::max(60.0, std::floor(target.max_task_time / 60) * 60));
+
+    // More tasks than can run at once would only stand in the queue.
+    const Shape& wanted = plan.shapes[shape];
+    const int side_by_side =
+        wanted.takes_turns.empty() ? target.nodes / std::max(1, wanted.resources.nodes) : 1;
+    batch.tasks.resize(std::max<std::size_t>(
+        1, std::min({static_cast<std::size_t>(std::ceil(total / limit)), indices.size(), most_tasks,
+                     static_cast<std::size_t>(side_by_side),
+                     static_cast<std::size_t>(plan.max_array_size)})));
+    // In turn, so that the large end of a sweep does not all fall to one task.
+    std::vector<double> loads(batch.tasks.size());
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+        batch.tasks[i % loads.size()].push_back(indices[i]);
+        loads[i % loads.size()] += timeout_of(indices[i]);
+    }
+    batch.time_limit =
+        std::ceil(std::min(limit, std::ranges::max(loads) + task_overhead) / 60) * 60;
+    return batch;
+}
+
+std::vector<Batch> next_batches(const Plan& plan, const Facts& facts, const Survey& survey) {
+    std::vector<int> room;
+    for (const Target& target : plan.targets) room.push_back(plan.local ? 1 : target.max_jobs);
+    for (const TaskId& id : survey.active)
+        --room[plan.shapes[facts.batches[id.batch].batch.shape].target];
+    for (const BatchState& state : facts.batches) {
+        if (!state.submission)
+            room[plan.shapes[state.batch.shape].target] -=
+                static_cast<int>(state.batch.tasks.size());
+    }
+    std::vector<Batch> batches;
+    for (const auto& [key, indices] : ready_work(plan, survey)) {
+        const auto [purpose, shape] = key;
+        int& left = room[plan.shapes[shape].target];
+        if (left <= 0) continue;
+        Batch& batch = batches.emplace_back(
+            pack(plan, purpose, shape, indices, static_cast<std::size_t>(left)));
+        left -= static_cast<int>(batch.tasks.size());
+        for (const std::size_t index : indices) {
+            const auto build = purpose == Purpose::measure ? plan.cases[index].build : std::nullopt;
+            if (build) batch.builds[*build] = survey.builds[*build].result->directory;
+        }
+    }
+    return batches;
+}
+
+std::vector<Batch> forecast_batches(const Plan& plan) {
+    Survey standing = survey(plan, {}, 0);
+    Groups groups = ready_work(plan, standing);
+    for (Standing& build : standing.builds) build.status = Status::passed;
+    groups.merge(ready_work(plan, standing));
+    std::vector<Batch> batches;
+    for (const auto& [key, indices] : groups) {
+        const auto most_tasks = static_cast<std::size_t>(plan.target_of(key.second).max_jobs);
+        batches.push_back(pack(plan, key.first, key.second, indices, most_tasks));
+    }
+    return batches;
+}
+
+double held_until(const Facts& facts, Purpose purpose, std::size_t shape) {
+    constexpr double longest_hold = 120;
+    double hold = 0;
+    double since = 0;
+    for (const BatchState& state : facts.batches) {
+        if (state.batch.purpose != purpose || state.batch.shape != shape || !state.submission)
+            continue;
+        const bool was_deferred = state.submission->answer == Submission::Answer::deferred;
+        hold = was_deferred ? std::clamp(2 * hold, 1.0, longest_hold) : 0;
+        since = was_deferred ? state.submission->time : 0;
+    }
+    return since + hold;
+}
+
+}  // namespace daisyflow

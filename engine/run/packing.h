@@ -1,0 +1,28 @@
+// Which batches to submit next: one array for each resource shape, of few and full tasks.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "model/batch.h"
+#include "run/survey.h"
+
+namespace daisyflow {
+
+// What is ready and in no task, as far as `max_jobs` leaves room. A partition's cases wait until
+// all its builds are settled, and a local run has one task at a time.
+[[nodiscard]] std::vector<Batch> next_batches(const Plan& plan, const Facts& facts,
+                                              const Survey& survey);
+
+// Deals builds or cases out to at most `most_tasks` tasks, and sets their time limit.
+[[nodiscard]] Batch pack(const Plan& plan, Purpose purpose, std::size_t shape,
+                         const std::vector<std::size_t>& indices, std::size_t most_tasks);
+
+// The batches that a run starts with if all its builds pass.
+[[nodiscard]] std::vector<Batch> forecast_batches(const Plan& plan);
+
+// The wall time before which the shape's next batch is not submitted, after Slurm put one off; 0
+// if there is none. A keeper counts as a shape of its own.
+[[nodiscard]] double held_until(const Facts& facts, Purpose purpose, std::size_t shape);
+
+}  // namespace daisyflow

@@ -1,0 +1,173 @@
+#include "run/preflight.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "report/forecast.h"
+#include "run/packing.h"
+#include "run/requests.h"
+#include "workflow/site_check.h"
+#include "workflow/variables.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr int default_max_jobs = 16;
+
+const ClusterPartition& require_in_service(const std::string& name, const Cluster& cluster) {
+    const ClusterPartition& partition = *cluster.find(name);
+    if (partition.state != "up") {
+        throw SystemError(
+            fmt::format("partition '{}' is {}; choose another, or ask the cluster's admin", name,
+                        partition.state));
+    }
+    if (std::ranges::none_of(partition.nodes, &ClusterNode::usable)) {
+        throw SystemError(fmt::format(
+            "every node of partition '{}' is down or drained; `sinfo -R` says why", name));
+    }
+    return partition;
+}
+
+void fit_target(Target& target, const Site& site, const ClusterPartition& partition) {
+    target.nodes = static_cast<int>(std::ranges::count_if(partition.nodes, &ClusterNode::usable));
+    target.max_task_time = partition.max_time;
+    target.max_jobs = default_max_jobs;
+    const Partition* described = site.find(target.name);
+    if (described == nullptr) return;
+    target.installation = described->installation;
+    if (described->max_jobs > 0) target.max_jobs = described->max_jobs;
+    if (described->max_task_time > 0 &&
+        (partition.max_time == 0 || described->max_task_time < partition.max_time)) {
+        target.max_task_time = described->max_task_time;
+    }
+}
+
+// Why the nodes cannot hold the request, as far as their sizes tell; empty if they can.
+std::string shortfall(const Resources& resources, const std::vector<ClusterNode>& nodes) {
+    const int cpus = std::max(resources.cpus, 1);
+    int most_cpus = 0;
+    std::uint64_t most_memory = 0;
+    std::vector<int> ranks;  // that each large enough node can take
+    for (const ClusterNode& node : nodes) {
+        most_cpus = std::max(most_cpus, node.cpus);
+        most_memory = std::max(most_memory, node.memory);
+        if (node.cpus >= cpus && node.memory >= resources.memory) ranks.push_back(node.cpus / cpus);
+    }
+    if (most_cpus < cpus) return fmt::format("its largest node has {} CPUs", most_cpus);
+    if (most_memory < resources.memory)
+        return fmt::format("its largest node has {} MiB", most_memory >> 20U);
+    if (std::ssize(ranks) < std::max(resources.nodes, 1))
+        return "it has " + counted(ranks.size(), "such node");
+    std::sort(ranks.rbegin(), ranks.rend());
+    if (resources.nodes > 0) ranks.resize(static_cast<std::size_t>(resources.nodes));
+    int room = 0;
+    for (const int count : ranks) room += count;
+    return room < resources.tasks ? fmt::format("it has room for {} such tasks", room) : "";
+}
+
+std::string refusal(const std::string& partition, const Resources& resources,
+                    const std::string& why) {
+    return fmt::format(
+        "partition '{}' cannot run a job with {}: {}; change 'slurm' in the workflow, or choose "
+        "another partition",
+        partition, describe_resources(resources), why);
+}
+
+void require_room(const Resources& resources, const ClusterPartition& partition) {
+    if (const auto why = shortfall(resources, partition.nodes); !why.empty()) {
+        throw InputError(refusal(partition.name, resources, why));
+    }
+    auto usable = partition.nodes;
+    std::erase_if(usable, [](const ClusterNode& node) { return !node.usable; });
+    if (!shortfall(resources, usable).empty()) {
+        throw SystemError(
+            fmt::format("too many nodes of partition '{}' are down or drained for a job with {}; "
+                        "`sinfo -R` says why",
+                        partition.name, describe_resources(resources)));
+    }
+}
+
+void skip_oversized_cases(Plan& plan, const Cluster& cluster) {
+    std::vector<int> cores;
+    for (const Target& target : plan.targets) {
+        int& most = cores.emplace_back();
+        for (const ClusterNode& node : cluster.find(target.name)->nodes)
+            most = std::max(most, node.cpus / node.threads_per_core);
+    }
+    for (Case& one : plan.cases) {
+        const int most = cores[plan.shapes[one.shape].target];
+        if (one.threads <= most) continue;
+        one.skip_reason = fmt::format("it needs {} cores, and {} has {}", one.threads,
+                                      plan.target_of(one.shape).name, most);
+    }
+}
+
+bool reads_shared_file(const Benchmark& benchmark) {
+    const auto is_own = [](const std::string& path) {
+        return contains(references_in(path), "DAISYFLOW_OUTPUT");
+    };
+    return std::ranges::any_of(benchmark.extract, [&](const Extraction& extraction) {
+        const bool in_own_cwd = is_own(benchmark.cwd) && extraction.file.find_first_of("/$") != 0;
+        return extraction.from == Extraction::From::file && !is_own(extraction.file) && !in_own_cwd;
+    });
+}
+
+}  // namespace
+
+void fit_to_cluster(Plan& plan, const Site& site, const Cluster& cluster) {
+    if (cluster.max_array_size < 1) {
+        throw SystemError(
+            "job arrays are turned off on this cluster (MaxArraySize=0); ask its admin");
+    }
+    plan.max_array_size = cluster.max_array_size;
+    for (Target& target : plan.targets)
+        fit_target(target, site, require_in_service(target.name, cluster));
+    plan.keeper_installation = plan.target_of(0).installation;
+    if (!site.keeper_partition.empty()) {
+        if (const auto problem = partition_problem(site.keeper_partition, site, &cluster);
+            !problem.empty()) {
+            throw InputError(fmt::format("{}: keeper_partition: {}", site.file, problem));
+        }
+        Target keeper{.name = site.keeper_partition};
+        fit_target(keeper, site, require_in_service(keeper.name, cluster));
+        plan.keeper_partition = keeper.name;
+        plan.keeper_installation = keeper.installation;
+    }
+    skip_oversized_cases(plan, cluster);
+
+    // Any benchmark may write the file that one of them reads, so then all tasks take turns; and
+    // with those of other runs too, if they work in the same folder.
+    const bool shares_files = std::ranges::any_of(plan.benchmarks, reads_shared_file);
+    const std::string word =
+        shares_files && !plan.copies_sources() ? digest_of(plan.workspace) : random_hex(16);
+    for (Shape& shape : plan.shapes) {
+        const bool shares_nodes = !shape.resources.exclusive ||
+                                  cluster.find(plan.targets[shape.target].name)->oversubscribed;
+        if (shares_files || shares_nodes) shape.takes_turns = word;
+    }
+    for (const Batch& batch : forecast_batches(plan)) {
+        require_room(plan.shapes[batch.shape].resources,
+                     *cluster.find(plan.target_of(batch.shape).name));
+    }
+}
+
+void test_requests(const Plan& plan, const SlurmDispatcher& slurm) {
+    std::vector<Batch> batches = forecast_batches(plan);
+    batches.push_back(keeper_batch(plan));
+    std::vector<JobRequest> requests;
+    for (const Batch& batch : batches) {
+        JobRequest& request = requests.emplace_back(request_for(plan, RunDirectory("/"), 0, batch));
+        request.tasks = 0;
+        request.singleton = false;
+    }
+    const Strings objections = slurm.test(requests);
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+        if (objections.at(i).empty()) continue;
+        throw InputError(refusal(requests[i].partition, requests[i].resources,
+                                 "Slurm says \"" + objections[i] + "\""));
+    }
+}
+
+}  // namespace daisyflow

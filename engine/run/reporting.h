@@ -1,0 +1,16 @@
+// From a survey to the report, and the end of a run.
+#pragma once
+
+#include "model/report.h"
+#include "run/survey.h"
+#include "store/run_directory.h"
+
+namespace daisyflow {
+
+[[nodiscard]] Report make_report(const Plan& plan, const RunDirectory& directory,
+                                 const Survey& survey);
+
+// Writes report.json and marks the run as finished. It does no harm if several do so at once.
+void finish_run(const Plan& plan, const RunDirectory& directory, const Survey& survey);
+
+}  // namespace daisyflow

@@ -1,0 +1,83 @@
+#include "run/requests.h"
+
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "dispatch/job_script.h"
+#include "dispatch/slurm_protocol.h"
+
+namespace daisyflow {
+namespace {
+
+// What login(1) would set; the node's own profile does the rest. What a task inherits does not go
+// through Slurm, whose database may keep a job's environment.
+Environment login_environment(const Plan& plan) {
+    Environment environment{{"PATH", "/usr/local/bin:/usr/bin:/bin"}};
+    const passwd* user = ::getpwuid(::getuid());
+    environment["HOME"] =
+        variable("HOME").empty() && user != nullptr ? user->pw_dir : variable("HOME");
+    environment["USER"] = environment["LOGNAME"] =
+        user != nullptr ? user->pw_name : variable("USER");
+    if (user != nullptr) environment["SHELL"] = user->pw_shell;
+    if (!plan.slurm_conf.empty()) environment["SLURM_CONF"] = plan.slurm_conf;
+    if (const auto server = variable("SLURM_CONF_SERVER"); !server.empty())
+        environment["SLURM_CONF_SERVER"] = server;
+    return environment;
+}
+
+}  // namespace
+
+std::string token_prefix(const Plan& plan) {
+    return fmt::format("{}:{}:", job_prefix, plan.run);
+}
+
+std::string token_of(const Plan& plan, std::size_t batch) {
+    return token_prefix(plan) + std::to_string(batch);
+}
+
+std::optional<std::size_t> batch_of(const std::string& token) {
+    const auto number = parse_number(token.substr(token.rfind(':') + 1));
+    return number && *number >= 0 ? std::optional(static_cast<std::size_t>(*number)) : std::nullopt;
+}
+
+Batch keeper_batch(const Plan& plan) {
+    Batch batch{.purpose = Purpose::keep, .time_limit = keeper_time_limit};
+    const double most = plan.keeper_partition.empty() ? plan.target_of(0).max_task_time : 0;
+    if (most > 0) batch.time_limit = std::min(batch.time_limit, most);
+    return batch;
+}
+
+JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::size_t number,
+                       const Batch& batch) {
+    const Shape& shape = plan.shapes.at(batch.shape);
+    JobRequest request{
+        .name = fmt::format("{}-{}", job_prefix,
+                            batch.purpose == Purpose::build ? "build" : plan.workflow),
+        .token = token_of(plan, number),
+        .partition = plan.target_of(batch.shape).name,
+        .resources = shape.resources,
+        .tasks = batch.tasks.size(),
+        .time_limit = batch.time_limit,
+        .script = job_script(plan, directory, number, batch),
+        .environment = login_environment(plan)};
+    if (batch.purpose == Purpose::keep) {
+        request.name = fmt::format("{}-keeper", job_prefix);
+        request.resources = {.account = shape.resources.account, .exclusive = false};
+        if (plan.keeper_partition.empty()) {
+            request.resources.qos = shape.resources.qos;
+            request.resources.reservation = shape.resources.reservation;
+        } else {
+            request.partition = plan.keeper_partition;
+        }
+    } else if (!shape.takes_turns.empty()) {
+        request.name = fmt::format("{}-turn-{}", job_prefix, shape.takes_turns);
+        request.singleton = true;
+    }
+    return request;
+}
+
+}  // namespace daisyflow

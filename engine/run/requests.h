@@ -1,0 +1,25 @@
+// From a batch to what is asked of the dispatcher, and from a job's token back to its batch.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "dispatch/dispatcher.h"
+#include "store/run_directory.h"
+
+namespace daisyflow {
+
+// Seconds. A keeper needs one, but outlasts a controller that is being restarted.
+inline constexpr double keeper_time_limit = 300;
+
+[[nodiscard]] std::string token_prefix(const Plan& plan);
+[[nodiscard]] std::string token_of(const Plan& plan, std::size_t batch);
+[[nodiscard]] std::optional<std::size_t> batch_of(const std::string& token);
+
+[[nodiscard]] Batch keeper_batch(const Plan& plan);
+
+[[nodiscard]] JobRequest request_for(const Plan& plan, const RunDirectory& directory,
+                                     std::size_t number, const Batch& batch);
+
+}  // namespace daisyflow

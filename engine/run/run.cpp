@@ -1,0 +1,162 @@
+#include "run/run.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/process_table.h"
+#include "base/time.h"
+#include "dispatch/local.h"
+#include "dispatch/slurm.h"
+#include "run/packing.h"
+#include "run/reconcile.h"
+#include "run/reporting.h"
+#include "run/requests.h"
+
+namespace daisyflow {
+namespace {
+
+std::unique_ptr<Dispatcher> dispatcher_for(const Plan& plan) {
+    if (plan.local) return std::make_unique<LocalDispatcher>();
+    return std::make_unique<SlurmDispatcher>(plan.slurm_conf);
+}
+
+}  // namespace
+
+Run::Run(const RunDirectory& directory) : Run(directory, directory.read_plan()) {}
+
+Run::Run(RunDirectory directory, Plan plan, std::unique_ptr<Dispatcher> dispatcher)
+    : directory_(std::move(directory)),
+      plan_(std::move(plan)),
+      dispatcher_(dispatcher ? std::move(dispatcher) : dispatcher_for(plan_)) {
+    look();
+}
+
+void Run::look() {
+    finished_ = directory_.read_summary().has_value();
+    directory_.read_new_batches(facts_);
+    records_.read_new(directory_, facts_);
+    survey_ = survey(plan_, facts_, wall_time());
+}
+
+void Run::advance() {
+    look();
+    if (finished_) return;
+    if (!survey_.is_complete()) reconcile();
+    if (survey_.is_complete()) {
+        finish_run(plan_, directory_, survey_);
+        finished_ = true;
+        try {
+            states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_));
+            cancel_jobs(true);
+        } catch (const SystemError&) {
+            // A keeper that is left behind finds the run finished, and ends.
+        }
+        return;
+    }
+    cancel_jobs(facts_.cancelled);
+    if (!facts_.cancelled) submit_missing();
+    ensure_keeper();
+}
+
+void Run::reconcile() {
+    polled_batches_ = static_cast<std::size_t>(
+        std::ranges::find_if(facts_.batches, [](const auto& state) { return !state.submission; }) -
+        facts_.batches.begin());
+    states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_));
+    // Records after the poll, so that a task which has ended has been heard out.
+    records_.read_new(directory_, facts_);
+    survey_ = survey(plan_, facts_, wall_time());
+    record_endings(directory_, facts_, survey_, states_);
+    settle_claims(directory_, facts_, states_, wall_time());
+    look();
+
+    waiting_.clear();
+    for (const JobState& state : states_) {
+        const auto number = batch_of(state.token);
+        if (state.phase != JobState::Phase::pending || !number || *number >= facts_.batches.size())
+            continue;
+        const Batch& batch = facts_.batches[*number].batch;
+        if (batch.purpose == Purpose::keep || state.reason == "None") continue;
+        std::string reason = fmt::format("{}: {}", plan_.target_of(batch.shape).name, state.reason);
+        if (!contains(waiting_, reason)) waiting_.push_back(std::move(reason));
+    }
+}
+
+void Run::cancel_jobs(bool all) {
+    Strings jobs;
+    for (const JobState& state : states_) {
+        const auto number = batch_of(state.token);
+        if (state.phase == JobState::Phase::ended || state.job == own_job_ || !number ||
+            *number >= facts_.batches.size())
+            continue;
+        const BatchState& batch = facts_.batches[*number];
+        const bool is_keeper = batch.batch.purpose == Purpose::keep;
+        const bool is_stray = batch.submission && !batch.accepted();
+        // The keeper sees a cancelled run to its end, and a worker that has done its work is left
+        // to end by itself.
+        const bool is_needless =
+            finished_ ? state.phase == JobState::Phase::pending || (is_keeper && plan_.local)
+                      : !is_keeper;
+        if ((is_stray || (all && is_needless)) && !contains(jobs, state.job))
+            jobs.push_back(state.job);
+    }
+    dispatcher_->cancel(jobs);
+}
+
+void Run::submit_missing() {
+    if (!plan_.after.empty() && path_exists(plan_.after) &&
+        !RunDirectory(plan_.after).read_summary()) {
+        waiting_.push_back(fmt::format("run {} is first", Path(plan_.after).filename().string()));
+        return;
+    }
+    bool is_held = false;
+    for (Batch& batch : next_batches(plan_, facts_, survey_)) {
+        const Purpose purpose = batch.purpose;
+        const std::size_t shape = batch.shape;
+        if (wall_time() >= held_until(facts_, purpose, shape) && !submit(std::move(batch))) {
+            is_held = true;
+            break;
+        }
+        if (held_until(facts_, purpose, shape) == 0) continue;
+        is_held = true;
+        const auto last =
+            std::find_if(facts_.batches.rbegin(), facts_.batches.rend(), [&](const auto& state) {
+                return state.batch.purpose == purpose && state.batch.shape == shape &&
+                       state.submission;
+            });
+        waiting_.push_back(fmt::format("{}: not yet accepted: {}", plan_.target_of(shape).name,
+                                       last->submission->message));
+    }
+    survey_ = survey(plan_, facts_, wall_time());
+    survey_.waits_for_time = survey_.waits_for_time || is_held;
+}
+
+bool Run::submit(Batch batch, const Strings& after_any, double begin) {
+    const std::size_t number = facts_.batches.size();
+    batch.claimant = identity_of(::getpid());
+    batch.claimed = wall_time();
+    if (!directory_.claim_batch(number, batch)) return false;
+    JobRequest request = request_for(plan_, directory_, number, batch);
+    request.after_any = after_any;
+    request.begin = begin;
+    if (const auto answer = dispatcher_->submit(request))
+        directory_.record_submission(number, *answer);
+    // Only our own batch is added: were somebody else's, the work already packed could be theirs.
+    facts_.batches.push_back({std::move(batch), directory_.read_submission(number)});
+    return true;
+}
+
+Summary Run::summary() const {
+    Summary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(), survey_.tally};
+    if (survey_.is_complete()) return summary;
+    summary.waiting = waiting_;
+    for (std::size_t i = 0; i < plan_.builds.size(); ++i) {
+        if (survey_.builds[i].status == Status::running)
+            summary.waiting.push_back(plan_.builds[i].id + " is running");
+    }
+    return summary;
+}
+
+}  // namespace daisyflow

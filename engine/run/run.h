@@ -1,0 +1,67 @@
+// A run, and the one repeatable step that moves it forward. There is no daemon: a waiting client
+// takes the step, and so does a keeper job. Any number of them may do so at once, and each may be
+// killed at any moment.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "dispatch/dispatcher.h"
+#include "run/survey.h"
+#include "store/records.h"
+#include "store/run_directory.h"
+
+namespace daisyflow {
+
+class Run {
+public:
+    explicit Run(const RunDirectory& directory);
+    Run(RunDirectory directory, Plan plan, std::unique_ptr<Dispatcher> dispatcher = nullptr);
+
+    // Reads what is new in the run directory, and asks nobody.
+    void look();
+
+    // Reads the records, asks the dispatcher, submits what is missing and finishes the run.
+    // Throws Unreachable.
+    void advance();
+
+    // Makes this process a keeper, which must see to a successor.
+    void act_as_keeper() { own_job_ = dispatcher_->own_job(); }
+
+    [[nodiscard]] const Plan& plan() const { return plan_; }
+    [[nodiscard]] const RunDirectory& directory() const { return directory_; }
+    [[nodiscard]] const Survey& standing() const { return survey_; }
+    [[nodiscard]] bool is_finished() const { return finished_; }
+    [[nodiscard]] Summary summary() const;
+
+    // Whether, as of the last step, the run would go on without this process; and if not, why.
+    [[nodiscard]] bool is_kept() const { return kept_; }
+    [[nodiscard]] const std::string& keeper_trouble() const { return keeper_trouble_; }
+
+private:
+    void reconcile();
+    void cancel_jobs(bool all);
+    void submit_missing();
+    void ensure_keeper();
+    [[nodiscard]] bool has_keeper();
+
+    // False if somebody else claimed the next batch first, which makes our view out of date.
+    bool submit(Batch batch, const Strings& after_any = {}, double begin = 0);
+
+    RunDirectory directory_;
+    Plan plan_;
+    std::unique_ptr<Dispatcher> dispatcher_;
+    std::string own_job_;
+    RecordReader records_;
+    Facts facts_;
+    Survey survey_;
+    std::vector<JobState> states_;
+    std::size_t polled_batches_ = 0;  // those that had their answer before the last poll
+    Strings waiting_;
+    std::string keeper_trouble_;
+    bool kept_ = false;
+    bool finished_ = false;
+};
+
+}  // namespace daisyflow

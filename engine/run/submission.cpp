@@ -1,0 +1,123 @@
+#include "run/submission.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/installation.h"
+#include "base/pattern.h"
+#include "base/time.h"
+#include "run/preflight.h"
+#include "store/home.h"
+#include "store/sources.h"
+#include "workflow/site_check.h"
+
+namespace daisyflow {
+namespace {
+
+Environment inherited_environment(const Plan& plan, const LoadedWorkflow& loaded) {
+    Environment environment = current_environment();
+    if (plan.local) return environment;
+    Strings patterns = loaded.site.site.inherit_env;
+    for (const auto& pattern : loaded.workflow->inherit_env) patterns.push_back(pattern);
+    std::erase_if(environment, [&](const auto& entry) {
+        const std::string& name = entry.first;
+        const auto names_it = [&](const std::string& pattern) {
+            return matches_glob(pattern, name);
+        };
+        // These describe the submitter's own allocation, so only their full name brings them along.
+        const bool is_of_a_job = name.starts_with("SLURM") || name.starts_with("SRUN_") ||
+                                 name == "CUDA_VISIBLE_DEVICES";
+        return is_of_a_job ? !contains(patterns, name) : std::ranges::none_of(patterns, names_it);
+    });
+    return environment;
+}
+
+int current_umask() {
+    const mode_t mask = ::umask(0);
+    ::umask(mask);
+    return static_cast<int>(mask);
+}
+
+}  // namespace
+
+std::string slurm_conf_path() {
+    const std::string conf = variable("SLURM_CONF");
+    return conf.empty() ? "" : std::filesystem::absolute(conf).string();
+}
+
+Plan draft_plan(LoadedWorkflow& loaded, Selection selection, const Cluster* cluster) {
+    if (!loaded.workflow) return {};
+    const Site& site = loaded.site.site;
+    if (cluster != nullptr) {
+        const auto usual = std::ranges::find_if(cluster->partitions, &ClusterPartition::is_default);
+        if (usual != cluster->partitions.end()) selection.default_partition = usual->name;
+        for (const auto& name : selection.partitions) {
+            const std::string problem = partition_problem(name, site, cluster);
+            if (!problem.empty()) throw InputError("--partition: " + problem);
+        }
+    }
+    if (loaded.site.errors.empty())
+        check_against_site(*loaded.workflow, selection, site, cluster, loaded.diagnostics);
+    Plan plan = expand(*loaded.workflow, selection, loaded.diagnostics);
+    plan.file = std::filesystem::absolute(loaded.diagnostics.file()).lexically_normal();
+    plan.workspace = workspace_of(plan.file);
+    plan.installation = installation_root();
+    plan.umask = current_umask();
+    if (cluster != nullptr) plan.slurm_conf = slurm_conf_path();
+    return plan;
+}
+
+void fit_plan(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster) {
+    for (const Target& target : plan.targets) {
+        if (cluster.find(target.name) != nullptr &&
+            partition_problem(target.name, loaded.site.site, &cluster).empty())
+            continue;
+        throw InputError(
+            fmt::format("{} names no partition, and Slurm has no default one in service; add "
+                        "'parameters: {{partitions: [NAME]}}', or use --partition",
+                        loaded.diagnostics.file()));
+    }
+    fit_to_cluster(plan, loaded.site.site, cluster);
+    test_requests(plan, SlurmDispatcher(plan.slurm_conf));
+    for (const Case& one : plan.cases) {
+        const Target& target = plan.target_of(one.shape);
+        const auto& written = loaded.workflow->definitions[one.benchmark].timeout;
+        if (!written || target.max_task_time == 0 ||
+            plan.benchmark_of(one).timeout <= target.max_task_time)
+            continue;
+        loaded.diagnostics.warn(
+            *written,
+            fmt::format("a task on '{}' lasts at most {}, so a case there has less than this",
+                        target.name, format_duration(target.max_task_time)));
+    }
+}
+
+RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
+    plan.created = wall_time();
+    RunDirectory directory = new_run_directory(plan.created);
+    plan.run = directory.root().filename();
+    const Path scratch = variable("DAISYFLOW_SCRATCH");
+    plan.scratch = scratch.empty()
+                       ? directory.root() / "work"
+                       : std::filesystem::absolute(scratch).lexically_normal() / plan.run;
+    try {
+        if (plan.copies_sources() && !plan.builds.empty()) {
+            take_snapshot(plan.workspace, snapshot_of(plan),
+                          {directory.root().parent_path(), Path(plan.scratch).parent_path()});
+        }
+        directory.create(plan, loaded.diagnostics.text(), inherited_environment(plan, loaded));
+    } catch (const std::exception&) {
+        discard_run(plan, directory);
+        throw;
+    }
+    return directory;
+}
+
+void discard_run(const Plan& plan, const RunDirectory& directory) {
+    remove_tree(plan.scratch);
+    remove_tree(directory.root());
+}
+
+}  // namespace daisyflow

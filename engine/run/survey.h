@@ -1,0 +1,53 @@
+// Where every build and case stands, as a pure function of the plan, the facts and the time.
+// Nothing else decides a status, so any process that reads the same facts comes to the same report.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/batch.h"
+#include "model/plan.h"
+#include "model/report.h"
+
+namespace daisyflow {
+
+// A build or case is lost after its task has broken under it this often.
+inline constexpr int most_attempts = 3;
+
+// Seconds that records may take to show on another machine: NFS caches for up to a minute.
+inline constexpr double record_delay = 90;
+
+// It points into the facts.
+struct Standing {
+    Status status = Status::pending;
+    const Result* result = nullptr;
+    std::string reason;                    // where there is no result
+    bool assigned = false;                 // to a task that may yet give it a result
+    int strikes = 0;                       // tasks that broke under it
+    const std::string* attempt = nullptr;  // the last one to have begun it
+    std::optional<std::size_t> batch;      // the last one that it was given to,
+    std::size_t task = 0;                  // and the task there
+};
+
+struct TaskId {
+    std::size_t batch;
+    std::size_t task;
+};
+
+struct Survey {
+    std::vector<Standing> builds;
+    std::vector<Standing> cases;
+    std::vector<TaskId> active;  // accepted tasks of builds and cases that have not ended
+    Tally tally;
+
+    // Whether something is waiting for time to pass rather than for a job to end.
+    bool waits_for_time = false;
+
+    [[nodiscard]] bool is_complete() const { return tally.settled() == tally.total(); }
+};
+
+[[nodiscard]] Survey survey(const Plan& plan, const Facts& facts, double now);
+
+}  // namespace daisyflow

@@ -1,0 +1,129 @@
+#include "store/encoding.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "store/shared_json.h"
+
+namespace daisyflow {
+
+using nlohmann::json;
+
+// clang-format off
+// NOLINTBEGIN(modernize-avoid-c-arrays): the library's macro declares one
+NLOHMANN_JSON_SERIALIZE_ENUM(Better, {
+    {Better::unknown, "unknown"}, {Better::lower, "lower"}, {Better::higher, "higher"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Extraction::From, {
+    {Extraction::From::both, "both"}, {Extraction::From::output, "stdout"},
+    {Extraction::From::errors, "stderr"}, {Extraction::From::file, "file"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Extraction::Match, {
+    {Extraction::Match::only, "only"}, {Extraction::Match::first, "first"},
+    {Extraction::Match::last, "last"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Status, {
+    {Status::lost, "lost"}, {Status::passed, "passed"}, {Status::failed, "failed"},
+    {Status::timeout, "timeout"}, {Status::skipped, "skipped"}, {Status::cancelled, "cancelled"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Purpose, {
+    {Purpose::keep, "keep"}, {Purpose::build, "build"}, {Purpose::measure, "measure"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Ending::Cause, {
+    {Ending::Cause::unknown, "unknown"}, {Ending::Cause::completed, "completed"},
+    {Ending::Cause::cancelled, "cancelled"}, {Ending::Cause::unfit, "unfit"},
+    {Ending::Cause::broken, "broken"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Exit, {
+    {Exit::done, "done"}, {Exit::out_of_time, "out_of_time"}, {Exit::interrupted, "interrupted"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Record::Kind, {
+    {Record::Kind::start, "start"}, {Record::Kind::begin, "begin"},
+    {Record::Kind::result, "result"}, {Record::Kind::exit, "exit"}})
+// NOLINTEND(modernize-avoid-c-arrays)
+// clang-format on
+
+DAISYFLOW_JSON(Software, modules, conda, container)
+DAISYFLOW_JSON(Extraction, name, pattern, pointer, from, file, match, unit, scale, better)
+DAISYFLOW_JSON(Expectation, metric, min, max)
+DAISYFLOW_JSON(Benchmark, name, variant, tags, command, kernel, with, setup, teardown, env, cwd,
+               software, measurements, warmup, timeout, metrics, extract, expect, required_output,
+               primary, is_baseline, baseline)
+DAISYFLOW_JSON(Target, name, installation, max_task_time, max_jobs, nodes)
+DAISYFLOW_JSON(Shape, target, resources, takes_turns)
+DAISYFLOW_JSON(Build, id, shape, parameters)
+DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
+DAISYFLOW_JSON(Case, id, benchmark, shape, build, parameters, threads, skip_reason)
+DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, umask,
+               local, slurm_conf, keeper_partition, keeper_installation, max_array_size, after,
+               build_step, targets, shapes, benchmarks, builds)
+DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason)
+DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
+               metrics, circumstances, warnings)
+DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed)
+DAISYFLOW_JSON(Ending, cause, message, time)
+DAISYFLOW_JSON(Record, kind, batch, task, purpose, index, id, job, node, result, exit)
+
+void to_json(json& stored, const Tally& tally) {
+    for (std::size_t i = 0; i < status_names.size(); ++i) {
+        stored[std::string(status_names.at(i))] = tally.of(static_cast<Status>(i));
+    }
+}
+
+void from_json(const json& stored, Tally& tally) {
+    for (std::size_t i = 0; i < status_names.size(); ++i) {
+        tally.add(static_cast<Status>(i), stored.value(std::string(status_names.at(i)), 0U));
+    }
+}
+
+DAISYFLOW_JSON(Summary, run, workflow, created, tally)
+
+namespace {
+
+std::string versioned_line(json stored) {
+    stored["format"] = run_format;
+    return json_line(stored) + '\n';
+}
+
+}  // namespace
+
+std::string encode(const Plan& plan) {
+    return versioned_line(plan);
+}
+std::string encode(const Case& one) {
+    return json_line(json(one)) + '\n';
+}
+std::string encode(const Batch& batch) {
+    return versioned_line(batch);
+}
+std::string encode(const Submission& submission) {
+    return versioned_line(submission);
+}
+std::string encode(const Ending& ending) {
+    return versioned_line(ending);
+}
+std::string encode(const Record& record) {
+    return versioned_line(record);
+}
+std::string encode(const Summary& summary) {
+    return versioned_line(summary);
+}
+
+template <typename Stored>
+Stored decode(std::string_view text, const std::string& file) {
+    try {
+        const json stored = json::parse(text);
+        if (const int format = stored.value("format", run_format); format > run_format) {
+            throw InputError(fmt::format(
+                "{} is of format {}, and this daisyflow knows formats up to {}; upgrade it", file,
+                format, run_format));
+        }
+        return stored.get<Stored>();
+    } catch (const json::exception&) {
+        throw SystemError(fmt::format("{} is damaged; restore it from a backup", file));
+    }
+}
+
+template Plan decode(std::string_view, const std::string&);
+template Case decode(std::string_view, const std::string&);
+template Batch decode(std::string_view, const std::string&);
+template Submission decode(std::string_view, const std::string&);
+template Ending decode(std::string_view, const std::string&);
+template Record decode(std::string_view, const std::string&);
+template Summary decode(std::string_view, const std::string&);
+
+}  // namespace daisyflow

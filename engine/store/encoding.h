@@ -1,0 +1,45 @@
+// The stored form of the model's structs: JSON under their members' names. Renaming a member
+// therefore changes the format, and tests/store holds a stored run against that.
+// The decoders throw SystemError.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/batch.h"
+#include "model/plan.h"
+#include "model/report.h"
+
+namespace daisyflow {
+
+// One line of a worker's record file.
+struct Record {
+    enum class Kind { start, begin, result, exit };
+    Kind kind = Kind::start;
+    std::size_t batch = 0;
+    std::size_t task = 0;
+    Purpose purpose = Purpose::measure;
+    std::size_t index = 0;  // of the build or case
+    std::string id;         // likewise, for a person who reads the file
+    std::string job;
+    std::string node;
+    std::optional<Result> result;
+    std::optional<Exit> exit;
+};
+
+// Each gives one line with its newline. A plan's cases are not part of its line.
+[[nodiscard]] std::string encode(const Plan& plan);
+[[nodiscard]] std::string encode(const Case& one);
+[[nodiscard]] std::string encode(const Batch& batch);
+[[nodiscard]] std::string encode(const Submission& submission);
+[[nodiscard]] std::string encode(const Ending& ending);
+[[nodiscard]] std::string encode(const Record& record);
+[[nodiscard]] std::string encode(const Summary& summary);
+
+// `file` is for the error message. Throws InputError if the text is of a newer format.
+template <typename Stored>
+[[nodiscard]] Stored decode(std::string_view text, const std::string& file);
+
+}  // namespace daisyflow

@@ -1,0 +1,88 @@
+#include "store/records.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+
+#include "base/error.h"
+
+namespace daisyflow {
+namespace {
+
+void apply(Record record, Attempt& attempt) {
+    attempt.batch = record.batch;
+    attempt.task = record.task;
+    if (record.kind == Record::Kind::start) {
+        attempt.job = record.job;
+        attempt.node = record.node;
+    }
+    if (record.kind == Record::Kind::begin) attempt.under_way = record.index;
+    if (record.exit) attempt.exit = record.exit;
+    if (record.result) {
+        attempt.under_way.reset();
+        attempt.results.emplace(record.index, std::move(*record.result));
+    }
+}
+
+}  // namespace
+
+RecordWriter::RecordWriter(const Path& file)
+    : name_(file), file_(open_for_append(file)), syncer_([this] { sync_now_and_then(); }) {}
+
+RecordWriter::~RecordWriter() {
+    {
+        const std::lock_guard lock(mutex_);
+        closing_ = true;
+    }
+    changed_.notify_one();
+    syncer_.join();
+}
+
+void RecordWriter::append(const Record& record) {
+    file_.write_all(encode(record), name_);
+    const std::lock_guard lock(mutex_);
+    if (sync_error_ != 0) {
+        errno = sync_error_;
+        throw_errno("cannot write " + name_);
+    }
+    if (!std::exchange(dirty_, true)) changed_.notify_one();
+}
+
+void RecordWriter::sync_now_and_then() {
+    std::unique_lock lock(mutex_);
+    while (dirty_ || !closing_) {
+        changed_.wait(lock, [this] { return dirty_ || closing_; });
+        changed_.wait_for(lock, std::chrono::seconds(1), [this] { return closing_; });
+        dirty_ = false;
+        lock.unlock();
+        const int error = ::fdatasync(file_.get()) == 0 || errno == EINVAL ? 0 : errno;
+        lock.lock();
+        if (error != 0) sync_error_ = error;
+    }
+}
+
+void RecordReader::read_new(const RunDirectory& directory, Facts& facts) {
+    for (const auto& name : list_directory(directory.records())) {
+        const std::string attempt = Path(name).stem();
+        const auto known = facts.attempts.find(attempt);
+        if (known != facts.attempts.end() && known->second.exit) continue;
+        std::size_t& offset = offsets_[name];
+        const std::string text = read_if_present(directory.records() / name, offset).value_or("");
+        std::string_view rest = text;
+        // NFS shows zeros where bytes have yet to arrive; they are read again next time.
+        rest = rest.substr(0, rest.find('\0'));
+        for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+            try {
+                auto record = decode<Record>(rest.substr(0, end), name);
+                apply(std::move(record), facts.attempts[attempt]);
+            } catch (const SystemError&) {
+                // A damaged record costs its own case, which runs again, and no other.
+            }
+            rest.remove_prefix(end + 1);
+            offset += end + 1;
+        }
+    }
+}
+
+}  // namespace daisyflow

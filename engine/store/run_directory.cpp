@@ -1,0 +1,148 @@
+#include "store/run_directory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "store/encoding.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr const char* plan_name = "plan.jsonl";
+constexpr const char* environment_name = "environment";
+constexpr const char* cancel_name = "cancel";
+constexpr const char* summary_name = "summary.json";
+
+std::string batch_name(std::size_t number) {
+    return fmt::format("{}.json", number);
+}
+
+std::string submission_name(std::size_t number) {
+    return fmt::format("{}.submission.json", number);
+}
+
+std::string ending_name(std::size_t number, std::size_t task) {
+    return fmt::format("{}.task-{}.json", number, task);
+}
+
+template <typename Stored>
+std::optional<Stored> read_stored(const Path& file) {
+    const auto text = read_if_present(file);
+    return text ? std::optional(decode<Stored>(*text, file)) : std::nullopt;
+}
+
+}  // namespace
+
+std::string RunDirectory::task_log(std::size_t batch, const std::string& task) {
+    return fmt::format("logs/task-{}-{}.log", batch, task);
+}
+
+std::string RunDirectory::work_log(const std::string& attempt, Purpose purpose, std::size_t index) {
+    return log_folder(attempt) /
+           fmt::format("{}-{}.log", purpose == Purpose::build ? "build" : "case", index);
+}
+
+void RunDirectory::create(const Plan& plan, const std::string& workflow_text,
+                          const Environment& inherited) const {
+    for (const Path& folder : {batches(), records(), root_ / "logs"}) make_directories(folder);
+    replace_file(root_ / "workflow.yaml", workflow_text);
+    replace_file(root_ / environment_name, pack_environment(inherited), 0600);
+    std::string lines = encode(plan);
+    for (const Case& one : plan.cases) lines += encode(one);
+    replace_file(root_ / plan_name, lines);
+}
+
+bool RunDirectory::has_plan() const {
+    return path_exists(root_ / plan_name);
+}
+
+Plan RunDirectory::read_plan() const {
+    const std::string file = root_ / plan_name;
+    const std::string content = read_file(file);
+    std::string_view rest = content;
+    const auto take_line = [&] {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        return line;
+    };
+    auto plan = decode<Plan>(take_line(), file);
+    while (!rest.empty()) {
+        const Case& one = plan.cases.emplace_back(decode<Case>(take_line(), file));
+        if (one.benchmark >= plan.benchmarks.size() || one.shape >= plan.shapes.size() ||
+            (one.build && *one.build >= plan.builds.size())) {
+            throw SystemError(file + " is damaged; restore it from a backup");
+        }
+    }
+    return plan;
+}
+
+Environment RunDirectory::read_environment() const {
+    return unpack_environment(read_if_present(root_ / environment_name).value_or(""));
+}
+
+bool RunDirectory::claim_batch(std::size_t number, const Batch& batch) const {
+    return write_once(batches() / batch_name(number), encode(batch));
+}
+
+Batch RunDirectory::read_batch(std::size_t number) const {
+    const Path file = batches() / batch_name(number);
+    return decode<Batch>(read_file(file), file);
+}
+
+void RunDirectory::record_submission(std::size_t number, const Submission& submission) const {
+    static_cast<void>(write_once(batches() / submission_name(number), encode(submission)));
+}
+
+std::optional<Submission> RunDirectory::read_submission(std::size_t number) const {
+    return read_stored<Submission>(batches() / submission_name(number));
+}
+
+void RunDirectory::record_ending(std::size_t number, std::size_t task, const Ending& ending) const {
+    static_cast<void>(write_once(batches() / ending_name(number, task), encode(ending)));
+}
+
+void RunDirectory::request_cancel() const {
+    static_cast<void>(open_for_append(root_ / cancel_name));
+}
+
+bool RunDirectory::cancel_requested() const {
+    return path_exists(root_ / cancel_name);
+}
+
+void RunDirectory::mark_finished(const Summary& summary) const {
+    replace_file(root_ / summary_name, encode(summary));
+    remove_tree(root_ / environment_name);
+}
+
+std::optional<Summary> RunDirectory::read_summary() const {
+    auto summary = read_stored<Summary>(root_ / summary_name);
+    if (summary) summary->directory = root_;
+    return summary;
+}
+
+void RunDirectory::read_new_batches(Facts& facts) const {
+    // Listing makes NFS ask the server, where looking for a name may be answered from a cache.
+    const Strings names = list_directory(batches());
+    const auto listed = [&](const std::string& name) {
+        return std::ranges::binary_search(names, name);
+    };
+    while (listed(batch_name(facts.batches.size()))) {
+        facts.batches.push_back({read_batch(facts.batches.size())});
+    }
+    for (std::size_t number = 0; number < facts.batches.size(); ++number) {
+        BatchState& state = facts.batches[number];
+        if (!state.submission && listed(submission_name(number)))
+            state.submission = read_submission(number);
+        for (std::size_t task = 0; state.accepted() && task < state.batch.tasks.size(); ++task) {
+            const std::string name = ending_name(number, task);
+            if (state.endings.contains(task) || !listed(name)) continue;
+            if (const auto ending = read_stored<Ending>(batches() / name))
+                state.endings[task] = *ending;
+        }
+    }
+    facts.cancelled = cancel_requested();
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,77 @@
+// The run directory, which is the truth about a run. Nodes share it over a file system whose locks
+// may not work, so every file is either written once, appended to by one process, or derived.
+//
+//     plan.jsonl                  the plan, then a line for each case
+//     workflow.yaml               as it was submitted
+//     environment                 what tasks inherit; private, and removed when the run finishes
+//     batches/N.json              a submit, claimed by creating this file
+//     batches/N.submission.json   its answer
+//     batches/N.task-T.json       how a task ended, where its worker could not say
+//     records/ATTEMPT.jsonl       appended to by one start of a worker
+//     logs/, output/              what was printed, and what was left in $DAISYFLOW_OUTPUT
+//     cancel                      present once the run is to stop
+//     report.json, summary.json   derived; the summary comes last and marks the run as finished
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "base/environment.h"
+#include "base/files.h"
+#include "model/batch.h"
+#include "model/plan.h"
+#include "model/report.h"
+
+namespace daisyflow {
+
+class RunDirectory {
+public:
+    explicit RunDirectory(Path root) : root_(std::move(root)) {}
+
+    [[nodiscard]] const Path& root() const { return root_; }
+    [[nodiscard]] Path batches() const { return root_ / "batches"; }
+    [[nodiscard]] Path records() const { return root_ / "records"; }
+    [[nodiscard]] Path report_file() const { return root_ / "report.json"; }
+
+    // Relative to the root. What the job script and the worker themselves print goes there.
+    [[nodiscard]] static std::string task_log(std::size_t batch, const std::string& task);
+
+    // Likewise: what a build or case prints during one start of a worker.
+    [[nodiscard]] static Path log_folder(const std::string& attempt) {
+        return Path("logs") / attempt;
+    }
+    [[nodiscard]] static std::string work_log(const std::string& attempt, Purpose purpose,
+                                              std::size_t index);
+
+    // The plan is written last: until it is there, the directory is no run.
+    void create(const Plan& plan, const std::string& workflow_text,
+                const Environment& inherited) const;
+    [[nodiscard]] bool has_plan() const;
+    [[nodiscard]] Plan read_plan() const;
+    [[nodiscard]] Environment read_environment() const;
+
+    // Batches are numbered without gaps, so whoever claims number N has seen all the others.
+    // False if somebody else was first.
+    [[nodiscard]] bool claim_batch(std::size_t number, const Batch& batch) const;
+    [[nodiscard]] Batch read_batch(std::size_t number) const;
+
+    // The first to record one of these decides.
+    void record_submission(std::size_t number, const Submission& submission) const;
+    [[nodiscard]] std::optional<Submission> read_submission(std::size_t number) const;
+    void record_ending(std::size_t number, std::size_t task, const Ending& ending) const;
+
+    void request_cancel() const;
+    [[nodiscard]] bool cancel_requested() const;
+
+    void mark_finished(const Summary& summary) const;
+    [[nodiscard]] std::optional<Summary> read_summary() const;
+
+    // Adds to `facts` the batches, submissions and endings that it lacks.
+    void read_new_batches(Facts& facts) const;
+
+private:
+    Path root_;
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,22 @@
+// The JSON form of the structs that are both stored and passed to the Slurm helper.
+#pragma once
+
+#include "base/json.h"
+#include "model/batch.h"
+#include "model/plan.h"
+
+namespace daisyflow {
+
+// clang-format off
+// NOLINTBEGIN(modernize-avoid-c-arrays): the library's macro declares one
+NLOHMANN_JSON_SERIALIZE_ENUM(Submission::Answer, {
+    {Submission::Answer::abandoned, "abandoned"}, {Submission::Answer::accepted, "accepted"},
+    {Submission::Answer::deferred, "deferred"}, {Submission::Answer::refused, "refused"}})
+// NOLINTEND(modernize-avoid-c-arrays)
+// clang-format on
+
+DAISYFLOW_JSON(Resources, account, qos, reservation, constraint, gpus, cpus, memory, exclusive,
+               nodes, tasks)
+DAISYFLOW_JSON(Submission, answer, job, message, time)
+
+}  // namespace daisyflow

@@ -1,0 +1,19 @@
+daisyflow_library(worker
+    SOURCES case_scripts.cpp command_case.cpp command_line.cpp container.cpp execution.cpp
+            figure_file.cpp kernel_case.cpp leftovers.cpp log.cpp memory_kills.cpp stage.cpp
+            task.cpp task_context.cpp work.cpp
+    USES cpu_topology metrics store workflow)
+
+daisyflow_helper(worker SOURCES worker_main.cpp USES worker)
+daisyflow_helper(cpu SOURCES cpu_main.cpp USES cpu_kernels metrics)
+
+daisyflow_helper(launcher SOURCES launcher_main.cpp)
+target_compile_options(daisyflow-launcher PRIVATE -fno-sanitize=all)
+target_link_options(daisyflow-launcher PRIVATE -fno-sanitize=all)
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static;-fno-sanitize=all" DAISYFLOW_CAN_LINK_STATICALLY)
+if(DAISYFLOW_CAN_LINK_STATICALLY)
+    target_link_options(daisyflow-launcher PRIVATE -static)
+else()
+    message(WARNING "No static C library: a container will need this host's glibc or a newer one")
+endif()

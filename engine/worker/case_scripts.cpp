@@ -1,0 +1,73 @@
+#include "worker/case_scripts.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "worker/container.h"
+#include "worker/stage.h"
+
+namespace daisyflow {
+namespace {
+
+Pairs variables_of(const Case& one, const Resources& resources) {
+    Pairs variables;
+    // Since Slurm 22.05 srun no longer takes this from the job.
+    if (resources.cpus > 0)
+        variables.emplace_back("SRUN_CPUS_PER_TASK", std::to_string(resources.cpus));
+    if (one.threads > 0) {
+        variables.emplace_back("OMP_NUM_THREADS", std::to_string(one.threads));
+        variables.emplace_back("OMP_PLACES", "cores");
+        variables.emplace_back("OMP_PROC_BIND", "close");
+    }
+    variables.insert(variables.end(), one.parameters.begin(), one.parameters.end());
+    return variables;
+}
+
+}  // namespace
+
+CaseScripts::CaseScripts(std::size_t index, Execution& execution)
+    : execution_(&execution),
+      case_(&execution.task().plan.cases.at(index)),
+      benchmark_(&execution.task().plan.benchmark_of(*case_)),
+      build_directory_(case_->build ? execution.task().batch.builds.at(*case_->build) : ""),
+      stage_(
+          &enter_stage({&benchmark_->software, &case_->parameters, build_directory_}, execution)),
+      variables_(variables_of(*case_, execution.task().resources())),
+      output_(Path("output") / execution.task().attempt / std::to_string(index)) {}
+
+CaseScripts::~CaseScripts() {
+    const Path folder = execution_->task().directory.root() / output_;
+    for (const auto& occasion : occasions_) ::rmdir((folder / occasion).c_str());
+    if (::rmdir(folder.c_str()) != 0 && path_exists(folder)) execution_->result().output = output_;
+}
+
+Script CaseScripts::make(const std::string& text, const std::string& occasion) {
+    const Path output = execution_->task().directory.root() / output_ / occasion;
+    make_directories(output);
+    occasions_.push_back(occasion);
+    assign(variables_, "DAISYFLOW_OUTPUT", output.string());
+    Script script = make_script(*stage_, text, variables_, benchmark_->env, *execution_);
+    if (!benchmark_->cwd.empty()) {
+        script.directory =
+            (script.directory / expand_strictly("cwd", benchmark_->cwd, script.environment))
+                .lexically_normal();
+        script.environment["PWD"] = script.directory;
+    }
+    if (stage_->container.empty() && !std::filesystem::is_directory(script.directory)) {
+        throw Verdict(Status::failed,
+                      fmt::format("the working directory {} does not exist on {}; {}",
+                                  script.directory.string(), host_name(),
+                                  benchmark_->cwd.empty()
+                                      ? "it must lie on a file system that the nodes share"
+                                      : "correct 'cwd', or make it in the build"));
+    }
+    return script;
+}
+
+Path CaseScripts::on_host(const Path& path) const {
+    const Path inside = path.lexically_relative(container_workspace);
+    if (stage_->container.empty() || inside.empty() || *inside.begin() == "..") return path;
+    return workspace_in(execution_->task().plan, build_directory_) / inside;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,40 @@
+// The environment, working directory and output folders of one case's scripts.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "worker/execution.h"
+
+namespace daisyflow {
+
+class CaseScripts {
+public:
+    CaseScripts(std::size_t index, Execution& execution);
+    CaseScripts(const CaseScripts&) = delete;
+    CaseScripts& operator=(const CaseScripts&) = delete;
+
+    // Removes the output folders that stayed empty.
+    ~CaseScripts();
+
+    [[nodiscard]] const Case& one() const { return *case_; }
+    [[nodiscard]] const Benchmark& benchmark() const { return *benchmark_; }
+
+    // With an empty $DAISYFLOW_OUTPUT of its own, named after `occasion`.
+    [[nodiscard]] Script make(const std::string& text, const std::string& occasion);
+
+    // Where the worker finds a path that a script names.
+    [[nodiscard]] Path on_host(const Path& path) const;
+
+private:
+    Execution* execution_;
+    const Case* case_;
+    const Benchmark* benchmark_;
+    Path build_directory_;
+    const Stage* stage_;
+    Pairs variables_;
+    Path output_;  // relative to the run directory
+    Strings occasions_;
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,22 @@
+#include "worker/command_line.h"
+
+#include "base/text.h"
+
+namespace daisyflow {
+
+Strings plain_words(const std::string& command) {
+    // Words of the shell's that may also name a program, which does something else.
+    static const Strings shell_words{"time", "exec", "command", "cd",   "kill",  "ulimit", "umask",
+                                     "type", "wait", "read",    "eval", "alias", "source", "."};
+    const std::string_view text = trim(command);
+    if (text.find_first_of("\n\"'\\$`|&;<>(){}[]*?~#!") != std::string_view::npos) return {};
+    Strings words = split(text, " \t");
+    if (words.empty() || contains(words[0], '=') || contains(shell_words, words[0])) return {};
+    return words;
+}
+
+Strings shell_arguments(const std::string& script) {
+    return {"bash", "-eo", "pipefail", "-c", script};
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,16 @@
+// How a workflow's text becomes a program's arguments.
+#pragma once
+
+#include <string>
+
+#include "base/pairs.h"
+
+namespace daisyflow {
+
+// The words of a command that means the same without a shell, whose start-up would be timed with
+// it; nothing for any other.
+[[nodiscard]] Strings plain_words(const std::string& command);
+
+[[nodiscard]] Strings shell_arguments(const std::string& script);
+
+}  // namespace daisyflow

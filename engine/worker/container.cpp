@@ -1,0 +1,115 @@
+#include "worker/container.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "base/installation.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "worker/command_line.h"
+
+namespace daisyflow {
+namespace {
+
+// --mount is read as CSV, so unlike --bind it can take any path.
+void add_mount(Strings& arguments, const std::string& source, const std::string& destination) {
+    const auto field = [](const std::string& text) {
+        std::string quoted = "\"";
+        for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+        return quoted + '"';
+    };
+    arguments.emplace_back("--mount");
+    arguments.push_back("type=bind," + field("source=" + source) + "," +
+                        field("destination=" + destination));
+}
+
+bool names_a_file(const std::string& image) {
+    return image.starts_with('/') || image.starts_with('.') || image.ends_with(".sif");
+}
+
+Path local_image(const std::string& image, const Path& apptainer, const Stage& stage,
+                 Execution& execution) {
+    const Plan& plan = execution.task().plan;
+    // An image is often ignored by git, and so not in the copy of the sources.
+    for (const Path& folder : {stage.workspace, Path(plan.workspace)}) {
+        if (path_exists(folder / image)) return folder / image;
+    }
+    if (names_a_file(image)) {
+        throw Verdict(Status::failed,
+                      fmt::format("the container image {} does not exist on {}",
+                                  (Path(plan.workspace) / image).string(), host_name()));
+    }
+    const bool has_scheme =
+        image.find("://") != std::string::npos || image.find("-archive:") != std::string::npos;
+    const std::string address = has_scheme ? image : "docker://" + image;
+    Path file = Path(plan.scratch) /
+                fmt::format("image-{}.sif", digest_of(address + execution.task().partition()));
+    if (path_exists(file)) return file;
+    make_directories(plan.scratch);
+    const Path draft = Path(plan.scratch) / (execution.task().attempt + ".sif");
+    execution.prepare(
+        "fetching the container " + address,
+        Launch{
+            {apptainer, "build", "--force", draft, address}, &stage.environment, stage.workspace});
+    std::filesystem::rename(draft, file);
+    return file;
+}
+
+void append_list(std::string& request, const Strings& list) {
+    for (const auto& text : list) request.append(text).push_back('\0');
+    request.push_back('\0');
+}
+
+}  // namespace
+
+Strings container_arguments(const std::string& image, const Stage& stage, Execution& execution) {
+    auto apptainer = find_program("apptainer", &stage.environment);
+    if (!apptainer) apptainer = find_program("singularity", &stage.environment);
+    if (!apptainer) {
+        throw Verdict(
+            Status::failed,
+            fmt::format("'container' needs Apptainer, which is not in the PATH on {}; install "
+                        "it, or load it with 'modules'",
+                        host_name()));
+    }
+    const TaskContext& task = execution.task();
+    const Path file = local_image(image, *apptainer, stage, execution);
+    Strings arguments{*apptainer, "--quiet", "exec", "--pwd", container_workspace};
+    if (path_exists("/dev/nvidiactl")) arguments.emplace_back("--nv");
+    add_mount(arguments, stage.workspace, container_workspace);
+    for (const auto& folder :
+         std::set<std::string>{task.plan.workspace, task.plan.scratch, task.directory.root(),
+                               helper_program("launcher").parent_path()}) {
+        if (path_exists(folder) && folder != container_workspace)
+            add_mount(arguments, folder, folder);
+    }
+    arguments.push_back(file);
+    return arguments;
+}
+
+Outcome run_in_container(const Script& script, const Path& exchange,
+                         const std::function<Outcome(const Launch&)>& start) {
+    std::string request;
+    append_list(request, {script.directory});
+    request += pack_environment(script.environment) + '\0';
+    append_list(request, plain_words(script.text));
+    append_list(request, shell_arguments(script.text));
+    replace_file(exchange, request, 0600);
+
+    Launch launch{script.stage->container, &script.stage->host_environment};
+    launch.arguments.insert(launch.arguments.end(), {helper_program("launcher"), "run", exchange});
+    const Outcome outer = start(launch);
+    const Strings answer = split(read_file(exchange), " ");
+    remove_tree(exchange);
+    if (!outer.succeeded()) return outer;
+    const auto status = answer.size() == 2 ? parse_number(answer[0]) : std::nullopt;
+    const auto seconds = answer.size() == 2 ? parse_number(answer[1]) : std::nullopt;
+    if (!status || !seconds) throw SystemError("the container ended without running the command");
+    Outcome inner = Outcome::from_wait_status(static_cast<int>(*status));
+    inner.seconds = *seconds;
+    return inner;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,194 @@
+#include "worker/execution.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "worker/command_line.h"
+#include "worker/container.h"
+#include "worker/leftovers.h"
+#include "worker/memory_kills.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr int most_suspensions = 5;
+
+// Slurm signals a job's processes one by one, so a command can be seen to die before our own
+// signal has come.
+constexpr double signal_delay = 0.3;
+
+bool died_of(const Outcome& outcome, int signal) {
+    constexpr int shell_signal_base = 128;
+    return (outcome.end == Outcome::End::signalled && outcome.code == signal) ||
+           (outcome.end == Outcome::End::exited && outcome.code == shell_signal_base + signal);
+}
+
+Drain drain_into(const Pipe& pipe, Log* log, Transcript* transcript) {
+    return {pipe.reader.get(), [log, transcript](std::string_view bytes) {
+                if (log != nullptr) log->append(bytes);
+                if (transcript == nullptr || transcript->overflowed) return;
+                transcript->overflowed =
+                    transcript->text.size() + bytes.size() > Transcript::most_bytes;
+                if (!transcript->overflowed) transcript->text += bytes;
+            }};
+}
+
+}  // namespace
+
+Execution::Execution(TaskContext& task, std::size_t index, double deadline, std::string overtime)
+    : task_(&task),
+      deadline_(deadline),
+      overtime_(std::move(overtime)),
+      log_name_(RunDirectory::work_log(task.attempt, task.batch.purpose, index)),
+      log_(task.directory.root() / log_name_),
+      spared_(task.inherited_children) {}
+
+double Execution::time_left() const {
+    return deadline_ - steady_time();
+}
+
+void Execution::allow_at_least(double seconds) {
+    deadline_ = std::max(deadline_, steady_time() + seconds);
+}
+
+void Execution::warn(const std::string& warning) {
+    if (!contains(result_.warnings, warning)) result_.warnings.push_back(warning);
+}
+
+void Execution::prepare(const std::string& what, const Launch& launch) {
+    judge(what, run_untimed(launch));
+}
+
+void Execution::prepare(const std::string& what, const Script& script) {
+    judge(what, run_script(script, [this](const Launch& launch) { return run_untimed(launch); }));
+}
+
+std::optional<double> Execution::measure(const std::string& what, const Launch& launch,
+                                         Transcripts* transcripts, bool logs_output) {
+    return judge_timed(what, run_timed(launch, transcripts, logs_output));
+}
+
+std::optional<double> Execution::measure(const std::string& what, const Script& script,
+                                         Transcripts* transcripts) {
+    return judge_timed(what, run_script(script, [&](const Launch& launch) {
+                           return run_timed(launch, transcripts, true);
+                       }));
+}
+
+Outcome Execution::run_untimed(Launch launch) {
+    if (!background_) background_.emplace();
+    launch.output = launch.errors = background_->writer.get();
+    const Outcome outcome = run(launch, {});
+    spared_ = current_children();
+    return outcome;
+}
+
+Outcome Execution::run_timed(Launch launch, Transcripts* transcripts, bool logs_output) {
+    const Pipe output;
+    const Pipe errors;
+    launch.output = output.writer.get();
+    launch.errors = errors.writer.get();
+    take_continued();
+    const bool keeps = transcripts != nullptr;
+    const Outcome outcome = run(
+        launch,
+        {drain_into(output, logs_output ? &log_ : nullptr, keeps ? &transcripts->output : nullptr),
+         drain_into(errors, &log_, keeps ? &transcripts->errors : nullptr)});
+    if (end_leftovers(spared_) > 0 && outcome.succeeded()) {
+        warn("the command left processes running, which were ended; runtime does not cover them");
+    }
+    return outcome;
+}
+
+Outcome Execution::run(const Launch& launch, std::vector<Drain> drains) {
+    if (stop_requested()) throw Interrupted();
+    if (background_) drains.push_back(drain_into(*background_, &log_, nullptr));
+    const Outcome outcome = run_process(launch, {.deadline = deadline_,
+                                                 .drains = std::move(drains),
+                                                 .each_second = [this] { log_.flush(); },
+                                                 .reaps_orphans = true});
+    log_.flush();
+    return outcome;
+}
+
+Outcome Execution::run_script(const Script& script, const Start& start) {
+    if (!script.stage->container.empty())
+        return run_in_container(script, task_->exchange_file(), start);
+    Launch launch{plain_words(script.text), &script.environment, script.directory};
+    if (!launch.arguments.empty()) {
+        try {
+            return start(launch);
+        } catch (const CannotStart&) {
+            // The shell knows its own words, runs a script without #!, and says what is missing.
+        }
+    }
+    launch.arguments = shell_arguments(script.text);
+    // Looked up in our own PATH, which the workflow's `env` cannot have spoilt.
+    launch.arguments[0] = find_program(launch.arguments[0]).value_or("/bin/bash");
+    return start(launch);
+}
+
+std::optional<double> Execution::judge_timed(const std::string& what, const Outcome& outcome) {
+    if (!take_continued()) {
+        judge(what, outcome);
+        return outcome.seconds;
+    }
+    sleep_unless_stopped(signal_delay);
+    if (stop_requested()) throw Interrupted();
+    if (++suspensions_ > most_suspensions) {
+        throw Verdict(Status::failed,
+                      "the task is suspended again and again, so nothing can be timed; "
+                      "use a partition without time slicing");
+    }
+    warn("the task was suspended during a repetition, which was run again");
+    deadline_ += outcome.seconds;
+    return std::nullopt;
+}
+
+void Execution::judge(const std::string& what, const Outcome& outcome) const {
+    if (died_of(outcome, SIGTERM) || died_of(outcome, SIGKILL)) sleep_unless_stopped(signal_delay);
+    // Even a success is not believed then: a program may answer SIGTERM by ending early and well.
+    if (stop_requested()) throw Interrupted();
+    if (outcome.succeeded()) return;
+    if (outcome.end == Outcome::End::timed_out)
+        throw Verdict(Status::timeout, what + " " + overtime_);
+    if (died_of(outcome, SIGKILL) && take_memory_kills()) {
+        throw Verdict(Status::failed, what +
+                                          " was killed for running out of memory; make the "
+                                          "problem smaller, or raise 'memory' under 'slurm'");
+    }
+    throw Verdict(Status::failed, what + " " + outcome.describe());
+}
+
+Result Execution::conclude(const std::function<void()>& work) {
+    result_.started = wall_time();
+    result_.status = Status::passed;
+    bool interrupted = false;
+    try {
+        work();
+    } catch (const Interrupted&) {
+        interrupted = true;
+    } catch (const Verdict& verdict) {
+        result_.status = verdict.status;
+        result_.reason = verdict.what();
+    } catch (const std::exception& error) {
+        result_.status = Status::failed;
+        result_.reason = error.what();
+    }
+    end_leftovers(task_->inherited_children);
+    log_.close();
+    if (interrupted) throw Interrupted();
+    result_.finished = wall_time();
+    if (!log_.is_empty()) result_.log = log_name_;
+    if (!log_.trouble().empty()) warn("the log is incomplete: " + log_.trouble());
+    if (result_.status != Status::passed) result_.tail = log_.tail();
+    return std::move(result_);
+}
+
+}  // namespace daisyflow

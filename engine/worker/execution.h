@@ -1,0 +1,99 @@
+// One case or build as it runs: its deadline, its log, and the processes that it starts.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "model/result.h"
+#include "worker/log.h"
+#include "worker/task_context.h"
+
+namespace daisyflow {
+
+// Ends a case or build, with a status other than `passed`.
+class Verdict : public std::runtime_error {
+public:
+    Verdict(Status verdict, const std::string& reason)
+        : std::runtime_error(reason), status(verdict) {}
+    Status status;
+};
+
+// The worker is to stop. What was under way gets no result.
+class Interrupted : public std::exception {};
+
+// One output stream of a command, kept for reading figures from.
+struct Transcript {
+    static constexpr std::size_t most_bytes = 64U << 20U;
+    std::string text;
+    bool overflowed = false;
+};
+
+struct Transcripts {
+    Transcript output;
+    Transcript errors;
+};
+
+// A script and where it runs.
+struct Script {
+    const Stage* stage = nullptr;
+    std::string text;
+    Environment environment;
+    Path directory;
+};
+
+class Execution {
+public:
+    // `index` is that of the build or case. `overtime` is the reason given when `deadline` passes.
+    Execution(TaskContext& task, std::size_t index, double deadline, std::string overtime);
+
+    [[nodiscard]] TaskContext& task() const { return *task_; }
+    [[nodiscard]] Result& result() { return result_; }
+    [[nodiscard]] double time_left() const;
+    void allow_at_least(double seconds);
+    void warn(const std::string& warning);
+
+    // These run something that is not timed. What it leaves running may stay until the end. They
+    // throw a Verdict that starts with `what` unless it succeeds.
+    void prepare(const std::string& what, const Launch& launch);
+    void prepare(const std::string& what, const Script& script);
+
+    // These run something that is timed, end what it leaves running, and give its seconds: nothing
+    // if the task was suspended meanwhile, which spoils them. `transcripts` may be null.
+    [[nodiscard]] std::optional<double> measure(const std::string& what, const Launch& launch,
+                                                Transcripts* transcripts, bool logs_output = true);
+    [[nodiscard]] std::optional<double> measure(const std::string& what, const Script& script,
+                                                Transcripts* transcripts);
+
+    // Runs `work`, ends what is left running, and gives the result of it all.
+    [[nodiscard]] Result conclude(const std::function<void()>& work);
+
+private:
+    using Start = std::function<Outcome(const Launch&)>;
+
+    [[nodiscard]] Outcome run_untimed(Launch launch);
+    [[nodiscard]] Outcome run_timed(Launch launch, Transcripts* transcripts, bool logs_output);
+    [[nodiscard]] Outcome run(const Launch& launch, std::vector<Drain> drains);
+    [[nodiscard]] Outcome run_script(const Script& script, const Start& start);
+    [[nodiscard]] std::optional<double> judge_timed(const std::string& what,
+                                                    const Outcome& outcome);
+    void judge(const std::string& what, const Outcome& outcome) const;
+
+    TaskContext* task_;
+    double deadline_;
+    std::string overtime_;
+    Path log_name_;
+    Log log_;
+    Result result_;
+
+    // Outlives each script, because a server that `setup` started goes on writing to it.
+    std::optional<Pipe> background_;
+    std::vector<ProcessEntry> spared_;
+    int suspensions_ = 0;
+};
+
+}  // namespace daisyflow

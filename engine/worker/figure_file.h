@@ -1,0 +1,34 @@
+// A file from which a figure is read, guarded for one repetition so that what is read is what that
+// repetition wrote. The user's file is never moved or removed.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "worker/execution.h"
+
+namespace daisyflow {
+
+class FigureFile {
+public:
+    // Unless the file is the repetition's own, this waits until no other run has claimed it.
+    FigureFile(Path file, bool is_own, Execution& execution);
+    FigureFile(const FigureFile&) = delete;
+    FigureFile& operator=(const FigureFile&) = delete;
+    ~FigureFile();
+
+    // What was written since: all of it, or only what was appended. Throws BadOutput if nothing
+    // was.
+    [[nodiscard]] std::string fresh_content() const;
+
+private:
+    void claim(Execution& execution);
+
+    Path file_;
+    Path claim_;
+    std::string stamp_;  // empty if there was no file
+    std::size_t old_size_ = 0;
+    std::string old_digest_;  // empty unless the old content was whole lines
+};
+
+}  // namespace daisyflow

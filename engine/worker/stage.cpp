@@ -1,0 +1,195 @@
+#include "worker/stage.h"
+
+#include <fmt/core.h>
+
+#include "base/installation.h"
+#include "base/text.h"
+#include "worker/container.h"
+#include "workflow/variables.h"
+
+namespace daisyflow {
+namespace {
+
+// Old releases of Environment Modules answer a failed load with success, hence the second test.
+constexpr std::string_view load_modules = R"(set +e
+for init in "${MODULESHOME:-}/init/bash" /etc/profile.d/{lmod,z00_lmod,modules}.sh \
+    /usr/share/{lmod/lmod,modules,Modules}/init/bash; do
+    type module >/dev/null 2>&1 && break
+    [ -r "$init" ] && . "$init"
+done
+if ! type module >/dev/null 2>&1; then
+    echo "there is no 'module' command on $(uname -n); install Lmod or Environment Modules" >&2
+    exit 1
+fi
+for name in "${names[@]}"; do
+    before=${LOADEDMODULES:-}
+    module load "$name" || exit
+    [ "${LOADEDMODULES:-}" != "$before" ] || module is-loaded "$name" || exit
+done
+)";
+
+constexpr std::string_view activate_conda = R"(set +e
+export CONDA_PREFIX CONDA_DEFAULT_ENV=$CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
+for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
+    [ -r "$script" ] && . "$script"
+done
+)";
+
+Environment take_noted_environment(const Path& exchange) {
+    Environment environment = unpack_environment(read_file(exchange));
+    remove_tree(exchange);
+    return environment;
+}
+
+// Runs `script` on the stage, and makes the environment that it ends with the stage's.
+void adopt_environment(const std::string& what, const std::string& script, Stage& stage,
+                       Execution& execution) {
+    const Path exchange = execution.task().exchange_file().string() + "-environment";
+    replace_file(exchange, "", 0600);
+    const std::string note =
+        fmt::format("{} environment {}", shell_quoted(helper_program("launcher").string()),
+                    shell_quoted(exchange.string()));
+    execution.prepare(what, Script{&stage, script + note, stage.environment, stage.workspace});
+    stage.environment = take_noted_environment(exchange);
+}
+
+void add_modules(const Strings& modules, Stage& stage, Execution& execution) {
+    std::string script = "names=(";
+    for (const auto& name : modules) script += shell_quoted(name) + " ";
+    adopt_environment("loading the modules " + join(modules, ", "),
+                      script + ")\n" + std::string(load_modules), stage, execution);
+    stage.circumstances.emplace_back("modules",
+                                     join(split(stage.environment["LOADEDMODULES"], ":"), " "));
+}
+
+void add_container(const std::string& image, Stage& stage, Execution& execution) {
+    const Path exchange = execution.task().exchange_file();
+    Launch launch{container_arguments(image, stage, execution), &stage.environment};
+    stage.container = launch.arguments;
+    launch.arguments.insert(launch.arguments.end(),
+                            {helper_program("launcher"), "environment", exchange});
+    replace_file(exchange, "", 0600);
+    execution.prepare("starting the container " + image, launch);
+    stage.host_environment = std::exchange(stage.environment, take_noted_environment(exchange));
+    stage.workspace = container_workspace;
+    stage.circumstances.emplace_back("container", image);
+}
+
+void create_conda(const std::string& python, const Path& prefix, const Stage& stage,
+                  Execution& execution) {
+    const Resolver known = resolver_for(stage.environment);
+    for (const std::string& name : Strings{"micromamba", known("MAMBA_EXE").value_or("mamba"),
+                                           "conda", known("CONDA_EXE").value_or("mamba")}) {
+        const auto tool = find_program(name, &stage.environment);
+        if (!tool) continue;
+        execution.prepare(
+            "creating the conda environment for Python " + python,
+            Launch{{*tool, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels",
+                    "--channel", "conda-forge", "python=" + python, "pip"},
+                   &stage.environment});
+        return;
+    }
+    throw Verdict(Status::failed,
+                  fmt::format("'conda' needs micromamba, mamba or conda, and none is in the "
+                              "PATH on {}; install one, or load it with 'modules'",
+                              host_name()));
+}
+
+// What a placement comes to on this partition, with its parameters put in.
+struct Recipe {
+    Strings modules;
+    std::string container;
+    std::string python;
+};
+
+Recipe recipe_for(const Placement& placement, Execution& execution) {
+    const Software& software = *placement.software;
+    if (software.modules.empty() && software.container.empty() && software.conda.empty()) return {};
+    const TaskContext& task = execution.task();
+    Environment variables = task.environment;
+    for (const auto& [name, value] : *placement.parameters) variables[name] = value;
+    Recipe recipe{.container = expand_strictly("container", software.container, variables),
+                  .python = expand_strictly("conda", software.conda, variables)};
+    if (const Strings* modules = for_partition(software.modules, task.partition())) {
+        for (const auto& name : *modules) {
+            for (auto& word : split(expand_strictly("modules", name, variables), " "))
+                recipe.modules.push_back(std::move(word));
+        }
+    } else if (!software.modules.empty()) {
+        execution.warn(fmt::format("no modules were loaded: 'modules' names neither '{}' nor '{}'",
+                                   task.partition(), any_partition));
+    }
+    return recipe;
+}
+
+Stage make_stage(const Recipe& recipe, const Placement& placement, Execution& execution) {
+    const TaskContext& task = execution.task();
+    Stage stage{task.environment, workspace_in(task.plan, placement.build_directory)};
+    const Path prefix = placement.build_directory / "conda";
+    if (!recipe.modules.empty()) add_modules(recipe.modules, stage, execution);
+    if (!recipe.python.empty() && placement.makes_conda)
+        create_conda(recipe.python, prefix, stage, execution);
+    if (!recipe.container.empty()) add_container(recipe.container, stage, execution);
+    if (!recipe.python.empty()) {
+        if (!path_exists(prefix / "bin/python")) {
+            throw Verdict(Status::failed,
+                          fmt::format("the conda environment {} is not on {}; it must lie on a "
+                                      "shared file system",
+                                      prefix.string(), host_name()));
+        }
+        adopt_environment(
+            "activating the conda environment",
+            fmt::format("CONDA_PREFIX={}\n{}", shell_quoted(prefix.string()), activate_conda),
+            stage, execution);
+        stage.circumstances.emplace_back("conda", recipe.python);
+    }
+    stage.environment["DAISYFLOW_WORKSPACE"] = stage.workspace;
+    return stage;
+}
+
+}  // namespace
+
+Path workspace_in(const Plan& plan, const Path& build_directory) {
+    return plan.copies_sources() && !build_directory.empty() ? build_directory / "workspace"
+                                                             : Path(plan.workspace);
+}
+
+const Stage& enter_stage(const Placement& placement, Execution& execution) {
+    const Recipe recipe = recipe_for(placement, execution);
+    const std::string key = join(
+        {join(recipe.modules, " "), recipe.container, recipe.python, placement.build_directory},
+        "\n");
+    auto& stages = execution.task().stages;
+    auto found = stages.find(key);
+    if (found == stages.end())
+        found = stages.emplace(key, make_stage(recipe, placement, execution)).first;
+    for (const auto& [name, value] : found->second.circumstances)
+        assign(execution.result().circumstances, name, value);
+    return found->second;
+}
+
+Script make_script(const Stage& stage, const std::string& text, const Pairs& variables,
+                   const Pairs& env, Execution& execution) {
+    Script script{&stage, text, stage.environment, stage.workspace};
+    for (const auto& [name, value] : variables) script.environment[name] = value;
+    for (const auto& name : apply_env(env, script.environment)) {
+        execution.warn(
+            fmt::format("'env' uses ${0}, which is not set and was taken as empty; name it in "
+                        "'inherit_env', or write ${{{0}:-}} if that is meant",
+                        name));
+    }
+    script.environment["PWD"] = script.directory;
+    return script;
+}
+
+std::string expand_strictly(const std::string& key, const std::string& text,
+                            const Environment& environment) {
+    Expansion expansion = expand_variables(text, resolver_for(environment));
+    if (expansion.undefined.empty()) return std::move(expansion.text);
+    throw Verdict(
+        Status::failed,
+        fmt::format("'{}' uses ${}, which is not set; add it to 'matrix' or 'inherit_env'", key,
+                    expansion.undefined.front()));
+}
+
+}  // namespace daisyflow

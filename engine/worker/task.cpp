@@ -1,0 +1,148 @@
+#include "worker/task.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "store/records.h"
+#include "worker/leftovers.h"
+#include "worker/memory_kills.h"
+#include "worker/work.h"
+
+namespace daisyflow {
+namespace {
+
+// Seconds of a task's time limit that are kept for starting, the last teardown and stopping.
+double task_margin(double time_limit) {
+    return std::min(30.0, time_limit / 4);
+}
+
+Environment task_environment(const RunDirectory& directory, const Plan& plan, const Batch& batch) {
+    // On Slurm we start from the node's login environment; locally there is only the submitter's.
+    Environment environment = plan.local ? Environment() : current_environment();
+    for (auto& [name, value] : directory.read_environment()) environment[name] = std::move(value);
+    environment["DAISYFLOW_RUN"] = plan.run;
+    environment["DAISYFLOW_PARTITION"] = plan.target_of(batch.shape).name;
+    environment["DAISYFLOW_SOURCE"] = plan.workspace;
+    environment["DAISY_CI_MEASUREMENT_MODE"] = "automatic";
+    return environment;
+}
+
+class Task {
+public:
+    Task(TaskContext& context, std::size_t batch, std::size_t task, double started)
+        : context_(context),
+          stamp_{.batch = batch, .task = task, .purpose = context.batch.purpose},
+          records_(context.directory.records() / (context.attempt + ".jsonl")),
+          node_(context.plan.local ? host_name() : variable("SLURMD_NODENAME")),
+          job_(context.plan.local ? ""
+                                  : fmt::format("{}_{}", variable("SLURM_ARRAY_JOB_ID"), task)) {
+        // Slurm ends a job up to half a minute late and warns at no certain time, so we keep our
+        // own.
+        const double limit = context.batch.time_limit;
+        allowance_ = limit > 0 ? limit - task_margin(limit) : INFINITY;
+        deadline_ = started + allowance_;
+    }
+
+    Exit run() {
+        Record start = stamp_;
+        start.job = context_.plan.local ? identity_of(::getpid()) : variable("SLURM_ARRAY_JOB_ID");
+        start.node = node_;
+        records_.append(start);
+        Record end = stamp_;
+        end.kind = Record::Kind::exit;
+        try {
+            end.exit = run_all();
+        } catch (const Interrupted&) {
+            end.exit = Exit::interrupted;
+        }
+        records_.append(end);
+        return *end.exit;
+    }
+
+private:
+    [[nodiscard]] bool is_build() const { return stamp_.purpose == Purpose::build; }
+
+    Exit run_all() {
+        double longest = 0;
+        bool is_first = true;
+        for (const std::size_t index : context_.batch.tasks.at(stamp_.task)) {
+            if (stop_requested() || context_.directory.cancel_requested()) return Exit::interrupted;
+            const double timeout = context_.plan.timeout_of(stamp_.purpose, index);
+            // Most cases end long before their timeout, so the others are the better guess.
+            const double start = steady_time();
+            if (!is_first && deadline_ - start < std::min(timeout, longest))
+                return Exit::out_of_time;
+            if (!run_one(index, timeout, std::exchange(is_first, false))) return Exit::out_of_time;
+            longest = std::max(longest, steady_time() - start);
+        }
+        return Exit::done;
+    }
+
+    // False if the task's end cut it short although it might fit in a task of its own.
+    bool run_one(std::size_t index, double timeout, bool is_first) {
+        Record record = stamp_;
+        record.kind = Record::Kind::begin;
+        record.index = index;
+        record.id =
+            is_build() ? context_.plan.builds.at(index).id : context_.plan.cases.at(index).id;
+        records_.append(record);
+
+        const double own_deadline = steady_time() + timeout;
+        const bool is_cut = deadline_ < own_deadline;
+        Execution execution(
+            context_, index, std::min(own_deadline, deadline_),
+            is_cut
+                ? fmt::format(
+                      "did not finish in the {} that a task has on {}; use a partition with "
+                      "a longer time limit or max_task_time",
+                      format_duration(allowance_), context_.partition())
+                : fmt::format(
+                      "did not finish within the timeout of {}; raise 'timeout' if it needs longer",
+                      format_duration(timeout)));
+        Result result =
+            execution.conclude([&] { (is_build() ? run_build : run_case)(index, execution); });
+        if (result.status == Status::timeout && is_cut && !is_first) return false;
+        result.node = node_;
+        result.job = job_;
+        record.kind = Record::Kind::result;
+        record.result = std::move(result);
+        records_.append(record);
+        return true;
+    }
+
+    TaskContext& context_;
+    Record stamp_;  // what every record of this task says
+    RecordWriter records_;
+    std::string node_;
+    std::string job_;
+    double allowance_ = 0;
+    double deadline_ = 0;
+};
+
+}  // namespace
+
+int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task) {
+    const double started = steady_time();
+    catch_stop_signals();
+    adopt_orphans();
+    take_memory_kills();
+    // A job that turns up after it was given up on: its work has gone to another.
+    const auto submission = directory.read_submission(batch);
+    if (submission && submission->answer != Submission::Answer::accepted) return exit_ok;
+
+    TaskContext context{directory, directory.read_plan(), directory.read_batch(batch),
+                        fmt::format("{}-{}-{}", batch, task, random_hex(6))};
+    context.environment = task_environment(directory, context.plan, context.batch);
+    context.inherited_children = current_children();
+    make_directories(context.log_folder());
+    return Task(context, batch, task, started).run() == Exit::interrupted ? exit_failed : exit_ok;
+}
+
+}  // namespace daisyflow

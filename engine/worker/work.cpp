@@ -1,0 +1,93 @@
+#include "worker/work.h"
+
+#include <fmt/core.h>
+
+#include <exception>
+
+#include "analysis/expectations.h"
+#include "base/text.h"
+#include "store/sources.h"
+#include "worker/command_case.h"
+#include "worker/kernel_case.h"
+#include "worker/stage.h"
+
+namespace daisyflow {
+namespace {
+
+// Why a key that was asked for has no value.
+std::string reason_for_no_value(const Benchmark& benchmark, const Resources& resources) {
+    if (!benchmark.kernel.empty()) {
+        return fmt::format("it is no part of the known work of {} with these options",
+                           benchmark.kernel);
+    }
+    if (resources.has_ranks()) {
+        return "it would see only the launcher or some of the ranks; have the program print it, "
+               "and use 'extract'";
+    }
+    return "daisyflow has no source that counts this for a command; have the program print it, and "
+           "use 'extract'";
+}
+
+void measure(CaseScripts& scripts, Execution& execution) {
+    const Benchmark& benchmark = scripts.benchmark();
+    const TaskContext& task = execution.task();
+    Collection collection(benchmark);
+    if (benchmark.kernel.empty()) {
+        measure_command(scripts, execution, collection);
+    } else {
+        measure_kernel(scripts, execution, collection);
+    }
+    Result& result = execution.result();
+    result.metrics = collection.metrics(reason_for_no_value(benchmark, task.resources()));
+    const Strings unmet = unmet_expectations(benchmark.expect, result, task.partition());
+    if (!unmet.empty()) throw Verdict(Status::failed, join(unmet, "; "));
+}
+
+}  // namespace
+
+void run_build(std::size_t index, Execution& execution) {
+    const TaskContext& task = execution.task();
+    const BuildStep& step = task.plan.build_step;
+    const Pairs& parameters = task.plan.builds.at(index).parameters;
+    // A folder for each attempt, since one that Slurm has given up on may still be running.
+    const Path directory =
+        Path(task.plan.scratch) / fmt::format("build-{}-{}", index, task.attempt);
+    make_directories(directory);
+    execution.result().directory = directory;
+    if (task.plan.copies_sources())
+        copy_tree(snapshot_of(task.plan), workspace_in(task.plan, directory));
+    const Stage& stage = enter_stage({&step.software, &parameters, directory, true}, execution);
+    if (step.script.empty()) return;
+    execution.prepare("the build",
+                      make_script(stage, step.script, parameters, step.env, execution));
+}
+
+void run_case(std::size_t index, Execution& execution) {
+    TaskContext& task = execution.task();
+    const auto threads = static_cast<std::size_t>(task.plan.cases.at(index).threads);
+    if (threads > 0 && !task.resources().has_ranks() && threads > task.cores()) {
+        throw Verdict(Status::skipped,
+                      fmt::format("it needs {} cores, and the task has {}", threads, task.cores()));
+    }
+    CaseScripts scripts(index, execution);
+    const Benchmark& benchmark = scripts.benchmark();
+    std::exception_ptr first_failure;
+    try {
+        if (!benchmark.setup.empty())
+            execution.prepare("setup", scripts.make(benchmark.setup, "setup"));
+        measure(scripts, execution);
+    } catch (const std::runtime_error&) {
+        first_failure = std::current_exception();
+    }
+    try {
+        execution.allow_at_least(least_teardown_time);
+        if (!benchmark.teardown.empty())
+            execution.prepare("teardown", scripts.make(benchmark.teardown, "teardown"));
+    } catch (const std::runtime_error& error) {
+        if (!first_failure) throw;
+        execution.warn(error.what());
+    }
+    if (first_failure) std::rethrow_exception(first_failure);
+}
+
+}  // namespace daisyflow

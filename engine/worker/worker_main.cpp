@@ -1,0 +1,17 @@
+// daisyflow-worker RUN_DIRECTORY BATCH TASK: what a job script starts.
+#include <limits>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "worker/task.h"
+
+int main(int argc, char** argv) {
+    using namespace daisyflow;
+    return report_errors([&] {
+        if (argc != 4) throw InputError("daisyflow-worker is started by daisyflow, not by hand");
+        const auto number = [](const char* text) {
+            return static_cast<std::size_t>(parse_count(text, 0, std::numeric_limits<int>::max()));
+        };
+        return run_task(RunDirectory(argv[1]), number(argv[2]), number(argv[3]));
+    });
+}

@@ -1,0 +1,189 @@
+#include "workflow/benchmark_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/suggestion.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "model/kernel_catalogue.h"
+#include "workflow/figures_reader.h"
+#include "workflow/matrix_reader.h"
+#include "workflow/resources.h"
+#include "workflow/surroundings_reader.h"
+#include "workflow/variables.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr int most_repetitions = 100'000;
+
+const KernelKind* read_kernel_name(const Field& field) {
+    const std::string name = field.text();
+    const KernelKind* kind = find_kernel_kind(lower_case(name));
+    if (kind != nullptr || name.empty()) return kind;
+    Strings known;
+    for (const auto& other : kernel_kinds()) known.push_back(other.name);
+    field.error(fmt::format("unknown kernel '{}'; {}", name, suggestion(name, known)));
+    return nullptr;
+}
+
+void read_kernel_options(const Field& field, const KernelKind& kind, Definition& definition) {
+    Strings options;
+    for (const auto& option : kind.options) options.push_back(option.name);
+    field["with"].allow_keys(options);
+    for (const Field& entry : field["with"].entries()) {
+        const std::string& name = entry.key().text;
+        Located value{read_expandable(entry), entry.position()};
+        if (value.text.empty() || !contains(options, name)) continue;
+        if (name == "threads") {
+            if (definition.threads)
+                entry.error_at_key("'threads' is set beside 'with' too; remove one");
+            definition.threads = std::move(value);
+        } else {
+            definition.benchmark.with.emplace_back(name, value.text);
+            definition.with.emplace_back(name, std::move(value));
+        }
+    }
+}
+
+// The parameters that reach a kernel.
+Strings parameters_used(const Definition& definition) {
+    std::string all = definition.threads.value_or(Located{}).text;
+    for (const auto& entry : definition.with) all += " " + entry.second.text;
+    for (const auto& entry : definition.slurm) all += " " + entry.second.text;
+    return references_in(all);
+}
+
+void read_kernel(const Field& field, const Strings& build_parameters, Definition& definition) {
+    const KernelKind* kind = read_kernel_name(field["kernel"]);
+    if (kind == nullptr) return;
+    Benchmark& benchmark = definition.benchmark;
+    benchmark.kernel = kind->name;
+    read_kernel_options(field, *kind, definition);
+    const Strings used = parameters_used(definition);
+    for (const auto& name : definition.matrix.names()) {
+        if (kind->find_option(name) == nullptr || contains(used, name)) continue;
+        field["matrix"][name].error_at_key(
+            fmt::format("'{0}' does not reach the kernel, so its cases would all be the same; add "
+                        "'with: {{{0}: ${0}}}'",
+                        name));
+    }
+    if (field["extract"] || field["expect"]["output"]) {
+        (field["extract"] ? field["extract"] : field["expect"]["output"])
+            .error_at_key("a kernel prints nothing to read; remove this, or use 'command'");
+    }
+    definition.uses_build = !benchmark.setup.empty() || !benchmark.teardown.empty() ||
+                            std::ranges::any_of(used, [&](const auto& name) {
+                                return contains(build_parameters, name);
+                            });
+    if (benchmark.setup.empty() && benchmark.teardown.empty()) benchmark.software = {};
+}
+
+// `$N` where the parameter is `n` would be empty, and the command would run all the same.
+void warn_of_miscased_parameters(const Field& command, const Benchmark& benchmark,
+                                 const Strings& parameters) {
+    const std::string& text = benchmark.command;
+    for (auto at = text.find('$'); at != std::string::npos && !parameters.empty();
+         at = text.find('$', at + 1)) {
+        const auto start = std::min(text.find_first_not_of('{', at + 1), text.size());
+        const auto end = text.find_first_not_of(
+            "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", start);
+        const std::string name = text.substr(start, end - start);
+        if (contains(parameters, name) || lookup(benchmark.env, name) != nullptr) continue;
+        for (const auto& parameter : parameters) {
+            if (lower_case(parameter) != lower_case(name)) continue;
+            command.diagnostics().warn(
+                command.position(),
+                fmt::format("${} is not a parameter; did you mean ${}?", name, parameter));
+        }
+    }
+}
+
+void read_work(const Field& field, const Strings& build_parameters, Definition& definition) {
+    const int kinds =
+        (field["command"] ? 1 : 0) + (field["kernel"] ? 1 : 0) + (field["model"] ? 1 : 0);
+    if (kinds != 1) {
+        field.error_at_key(
+            fmt::format("'{}' needs either a 'command' or a 'kernel'{}", field.key().text,
+                        kinds == 0 ? "; add one, indented below its name" : ", and only one"));
+    }
+    if (field["kernel"]) {
+        read_kernel(field, build_parameters, definition);
+        return;
+    }
+    if (field["with"])
+        field["with"].error_at_key("'with' is for kernels; a command takes 'env' and 'matrix'");
+    definition.benchmark.command = field["command"].text();
+    if (field["model"]) {
+        definition.skip_reason =
+            fmt::format("daisyflow does not run model files; write a 'command' that runs {}",
+                        field["model"].text());
+        field.diagnostics().warn(field["model"].key().position,
+                                 "this benchmark will be skipped: " + definition.skip_reason);
+    }
+}
+
+void read_baseline(const Field& field, const Matrix& build_matrix, Definition& definition) {
+    Benchmark& benchmark = definition.benchmark;
+    for (const Field& entry : field["tags"].entries()) {
+        benchmark.tags.emplace_back(entry.key().text, entry.spelling().value_or(Located{}).text);
+    }
+    benchmark.is_baseline = field["tags"]["baseline"].flag().value_or(false);
+    const Field baseline = field["baseline"];
+    if (baseline && !baseline.is_map()) {
+        baseline.error(
+            "write 'baseline: {t: 1}' for a point of the matrix, or 'tags: {baseline: "
+            "true}' for a variant");
+    }
+    for (const Field& entry : baseline.entries()) {
+        const bool of_build =
+            definition.uses_build && contains(build_matrix.names(), entry.key().text);
+        require_in_matrix(entry, of_build ? build_matrix : definition.matrix);
+        benchmark.baseline.emplace_back(entry.key().text,
+                                        entry.spelling().value_or(Located{}).text);
+    }
+}
+
+}  // namespace
+
+Definition read_definition(const Field& field, Workflow& workflow, std::size_t& room) {
+    Definition definition{.position = field.key().position,
+                          .matrix = read_matrix(field["matrix"], room),
+                          .partitions = field["partitions"].located_items(),
+                          .slurm = read_slurm(field["slurm"])};
+    if (field["partitions"] && definition.partitions.empty()) {
+        field["partitions"].error_at_key("'partitions' names none; name one, or remove the key");
+    }
+    const Strings build_parameters = workflow.build_matrix.names();
+    Strings parameters = definition.matrix.names();
+    for (const auto& name : build_parameters) {
+        if (contains(parameters, name)) {
+            field["matrix"][name].error_at_key(
+                fmt::format("'{}' is in parameters.matrix too; rename one of them", name));
+        }
+        parameters.push_back(name);
+    }
+    if (field["threads"].parsed(references_in)) definition.threads = field["threads"].located();
+    if (field["timeout"]) definition.timeout = field["timeout"].position();
+
+    Benchmark& benchmark = definition.benchmark;
+    benchmark.setup = read_script(field["setup"]);
+    benchmark.teardown = read_script(field["teardown"]);
+    benchmark.env = read_env(field["env"], parameters);
+    benchmark.cwd = read_expandable(field["cwd"]);
+    benchmark.software = read_software(field, workflow.per_partition_keys);
+    benchmark.software.conda = workflow.build.software.conda;
+    benchmark.measurements = field["measurements"].count(1, most_repetitions).value_or(0);
+    benchmark.warmup = field["warmup"].count(0, most_repetitions).value_or(0);
+    benchmark.timeout = field["timeout"].parsed(parse_duration).value_or(default_timeout);
+    read_work(field, build_parameters, definition);
+    read_figures(field, definition, workflow.per_partition_keys);
+    read_baseline(field, workflow.build_matrix, definition);
+    warn_of_miscased_parameters(field["command"], benchmark, parameters);
+    warn_of_idle_keys(field);
+    return definition;
+}
+
+}  // namespace daisyflow

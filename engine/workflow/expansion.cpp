@@ -1,0 +1,226 @@
+#include "workflow/expansion.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "base/pattern.h"
+#include "base/units.h"
+#include "model/kernel_catalogue.h"
+#include "workflow/matrix_reader.h"
+#include "workflow/resources.h"
+#include "workflow/variables.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr int most_threads = 32'000;
+
+// "solver[n=128]", to which "@zinnia" is added.
+std::string stem_of(std::string name, const Pairs& parameters) {
+    char separator = '[';
+    for (const auto& [key, value] : parameters) {
+        name.append(1, std::exchange(separator, ',')).append(key).append("=").append(value);
+    }
+    return parameters.empty() ? name : name + "]";
+}
+
+Strings partitions_of(const Workflow& workflow, const Definition& definition,
+                      const Selection& selection) {
+    if (selection.local) return {local_partition};
+    const bool own = !definition.partitions.empty();
+    Strings names;
+    for (const Located& partition : own ? definition.partitions : workflow.partitions) {
+        const bool selected =
+            selection.partitions.empty() || contains(selection.partitions, partition.text);
+        if (selected && !contains(names, partition.text)) names.push_back(partition.text);
+    }
+    if (own) return names;
+    if (!selection.partitions.empty()) return selection.partitions;
+    return names.empty() ? Strings{selection.default_partition} : names;
+}
+
+bool is_within_limit(const Workflow& workflow, const Selection& selection,
+                     Diagnostics& diagnostics) {
+    const double builds = workflow.build_matrix.size();
+    double cases = 0;
+    for (const Definition& definition : workflow.definitions) {
+        cases += definition.matrix.size() * (definition.uses_build ? builds : 1) *
+                 static_cast<double>(partitions_of(workflow, definition, selection).size());
+        if (std::max(cases, builds) > most_cases) {
+            const bool own = !definition.matrix.axes.empty();
+            diagnostics.error(own ? definition.matrix.position : definition.position,
+                              too_many_cases_message());
+            return false;
+        }
+    }
+    return builds <= most_cases;
+}
+
+class Expander {
+public:
+    Expander(const Workflow& workflow, const Selection& selection, Diagnostics& diagnostics)
+        : workflow_(workflow),
+          selection_(selection),
+          diagnostics_(diagnostics),
+          variants_(rows_of(workflow.build_matrix)) {
+        plan_.workflow = workflow.name;
+        plan_.local = selection.local;
+        plan_.build_step = workflow.build;
+    }
+
+    Plan expand() && {
+        for (const Definition& definition : workflow_.definitions) {
+            plan_.benchmarks.push_back(definition.benchmark);
+            add_benchmark(definition);
+        }
+        refuse_equal_ids();
+        return std::move(plan_);
+    }
+
+private:
+    std::vector<Pairs> rows_of(const Matrix& matrix) {
+        auto rows = matrix.combinations();
+        if (rows.empty()) {
+            diagnostics_.error(matrix.position, "'exclude' leaves no case; exclude less");
+        }
+        return rows;
+    }
+
+    void add_benchmark(const Definition& definition) {
+        const Strings partitions = partitions_of(workflow_, definition, selection_);
+        if (partitions.empty()) return;
+        const auto rows = rows_of(definition.matrix);
+        const std::size_t variants = definition.uses_build ? variants_.size() : 1;
+        bool has_baseline = false;
+        for (std::size_t variant = 0; variant < variants; ++variant) {
+            for (const Pairs& row : rows) {
+                Case one{.benchmark = plan_.benchmarks.size() - 1,
+                         .skip_reason = definition.skip_reason};
+                if (definition.uses_build) one.parameters = variants_[variant];
+                one.parameters.insert(one.parameters.end(), row.begin(), row.end());
+                has_baseline =
+                    has_baseline || has_values(one.parameters, definition.benchmark.baseline);
+                add_cases(definition, std::move(one), variant, partitions);
+            }
+        }
+        if (!has_baseline && !diagnostics_.failed()) {
+            diagnostics_.error(
+                definition.position,
+                "no case has the values of 'baseline'; choose ones that are not excluded");
+        }
+    }
+
+    void add_cases(const Definition& definition, Case one, std::size_t variant,
+                   const Strings& partitions) {
+        const Resources resources = settle_values(definition, one);
+        const std::string stem = stem_of(definition.benchmark.full_name(), one.parameters);
+        const bool is_built = definition.uses_build && one.skip_reason.empty() &&
+                              (plan_.copies_sources() || !workflow_.build.software.conda.empty());
+        for (const auto& partition : partitions) {
+            one.id = fmt::format("{}@{}", stem, partition);
+            const auto named = [&](const auto& only) {
+                return names_case(only, definition.benchmark, one.id);
+            };
+            if (!selection_.only.empty() && std::ranges::none_of(selection_.only, named)) continue;
+            const std::size_t target = target_for(partition);
+            one.shape = shape_for({target, resources});
+            if (is_built) one.build = build_for(target, variant);
+            plan_.cases.push_back(one);
+        }
+    }
+
+    // Puts the parameters into `threads`, `with` and `slurm`.
+    Resources settle_values(const Definition& definition, Case& one) {
+        const KernelKind* kernel = find_kernel_kind(definition.benchmark.kernel);
+        for (const auto& option : definition.with) {
+            diagnostics_.attempt(option.second.position, [&] {
+                static_cast<void>(
+                    canonical_option(*kernel->find_option(option.first),
+                                     expand_parameters(option.second.text, one.parameters)));
+            });
+        }
+        Resources resources = resolve_resources(definition.slurm, one.parameters, diagnostics_);
+        if (kernel != nullptr && resources.has_ranks()) {
+            diagnostics_.error(
+                definition.position,
+                "a kernel is one process on one node; give it 'slurm: {nodes: 1, tasks: 1}'");
+        }
+        if (!definition.threads) return resources;
+        const Located& threads = *definition.threads;
+        diagnostics_.attempt(threads.position, [&] {
+            one.threads = static_cast<int>(
+                parse_count(expand_parameters(threads.text, one.parameters), 1, most_threads));
+            if (resources.cpus == 0 || one.threads <= resources.cpus) return;
+            throw InputError(
+                fmt::format("{} threads do not fit in 'cpus: {}'; raise that, or remove it",
+                            one.threads, resources.cpus));
+        });
+        if (resources.cpus == 0 && (!resources.exclusive || resources.has_ranks()))
+            resources.cpus = one.threads;
+        return resources;
+    }
+
+    std::size_t target_for(const std::string& partition) {
+        const auto [place, fresh] = targets_.try_emplace(partition, plan_.targets.size());
+        if (fresh) plan_.targets.push_back({.name = partition});
+        return place->second;
+    }
+
+    std::size_t shape_for(const Shape& shape) {
+        const auto [place, fresh] = shapes_.try_emplace(shape, plan_.shapes.size());
+        if (fresh) plan_.shapes.push_back(shape);
+        return place->second;
+    }
+
+    std::size_t build_for(std::size_t target, std::size_t variant) {
+        const auto [place, fresh] = builds_.try_emplace({target, variant}, plan_.builds.size());
+        if (!fresh) return place->second;
+        // A build is one process, and takes what does not depend on a benchmark's parameters.
+        const Pairs& parameters = variants_[variant];
+        Templates slurm = workflow_.slurm;
+        std::erase_if(slurm, [&](const auto& entry) {
+            return entry.first == "nodes" || entry.first == "tasks" ||
+                   !needs_only(entry.second, parameters);
+        });
+        plan_.builds.push_back(
+            {stem_of("build", parameters) + "@" + plan_.targets[target].name,
+             shape_for({target, resolve_resources(slurm, parameters, diagnostics_)}), parameters});
+        return place->second;
+    }
+
+    void refuse_equal_ids() {
+        std::unordered_set<std::string_view> ids(plan_.cases.size());
+        for (const Case& one : plan_.cases) {
+            if (ids.insert(one.id).second) continue;
+            diagnostics_.error(
+                workflow_.definitions[one.benchmark].position,
+                fmt::format("two cases are both called {}; remove one, or rename it", one.id));
+        }
+    }
+
+    const Workflow& workflow_;
+    const Selection& selection_;
+    Diagnostics& diagnostics_;
+    std::vector<Pairs> variants_;  // of the build
+    Plan plan_;
+    std::map<std::string, std::size_t> targets_;
+    std::map<Shape, std::size_t> shapes_;
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> builds_;
+};
+
+}  // namespace
+
+Plan expand(const Workflow& workflow, const Selection& selection, Diagnostics& diagnostics) {
+    if (!is_within_limit(workflow, selection, diagnostics)) return {};
+    return Expander(workflow, selection, diagnostics).expand();
+}
+
+bool names_case(const std::string& pattern, const Benchmark& benchmark, const std::string& id) {
+    return matches_glob(pattern, benchmark.name) || matches_glob(pattern, benchmark.full_name()) ||
+           matches_glob(pattern, id) || matches_glob(pattern, id.substr(0, id.rfind('@')));
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,81 @@
+#include "workflow/matrix.h"
+
+#include <algorithm>
+#include <set>
+
+namespace daisyflow {
+namespace {
+
+std::vector<Pairs> product_of(const Matrix& matrix) {
+    const auto& axes = matrix.axes;
+    std::vector<Pairs> rows;
+    std::vector<std::size_t> digits(axes.size());
+    Pairs row;
+    for (const auto& [name, values] : axes) row.emplace_back(name, values.at(0));
+    for (std::size_t axis = axes.size(); axis > 0;) {
+        const auto excludes = [&](const Pairs& part) { return has_values(row, part); };
+        if (std::ranges::none_of(matrix.exclude, excludes)) rows.push_back(row);
+        for (axis = axes.size(); axis > 0; --axis) {
+            const Strings& values = axes[axis - 1].second;
+            std::size_t& digit = digits[axis - 1];
+            digit = (digit + 1) % values.size();
+            row[axis - 1].second = values[digit];
+            if (digit != 0) break;
+        }
+    }
+    return rows;
+}
+
+}  // namespace
+
+Strings Matrix::names() const {
+    Strings all = names_of(axes);
+    std::set<std::string> seen(all.begin(), all.end());
+    for (const Pairs& row : include) {
+        for (const auto& [name, value] : row) {
+            if (seen.insert(name).second) all.push_back(name);
+        }
+    }
+    return all;
+}
+
+double Matrix::size() const {
+    if (axes.empty()) return std::max(1.0, static_cast<double>(include.size()));
+    double product = 1;
+    for (const auto& axis : axes) product *= static_cast<double>(axis.second.size());
+    const auto is_new_value = [&](const auto& pair) {
+        const Strings* values = lookup(axes, pair.first);
+        return values != nullptr && !contains(*values, pair.second);
+    };
+    const auto is_new = [&](const Pairs& row) { return std::ranges::any_of(row, is_new_value); };
+    return product + static_cast<double>(std::ranges::count_if(include, is_new));
+}
+
+std::vector<Pairs> Matrix::combinations() const {
+    if (axes.empty()) return include.empty() ? std::vector<Pairs>(1) : include;
+    std::vector<Pairs> rows = product_of(*this);
+    const std::size_t originals = rows.size();
+    for (const Pairs& included : include) {
+        Pairs on_axes;
+        for (const auto& axis : axes) {
+            if (const auto* value = lookup(included, axis.first))
+                on_axes.emplace_back(axis.first, *value);
+        }
+        bool placed = false;
+        for (std::size_t i = 0; i < originals; ++i) {
+            if (!has_values(rows[i], on_axes)) continue;
+            placed = true;
+            for (const auto& [name, value] : included) assign(rows[i], name, value);
+        }
+        if (placed) continue;
+        for (const auto& [name, value] : included) assign(on_axes, name, value);
+        rows.push_back(std::move(on_axes));
+    }
+    return rows;
+}
+
+bool has_values(const Pairs& combination, const Pairs& part) {
+    return std::ranges::all_of(part, [&](const auto& pair) { return contains(combination, pair); });
+}
+
+}  // namespace daisyflow

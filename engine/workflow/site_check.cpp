@@ -1,0 +1,98 @@
+#include "workflow/site_check.h"
+
+#include <fmt/core.h>
+
+#include "base/suggestion.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+const std::vector<Located>& named_by(const Workflow& workflow, const Definition& definition) {
+    return definition.partitions.empty() ? workflow.partitions : definition.partitions;
+}
+
+void warn_of_unlisted_metrics(const Definition& definition, const Partition* partition,
+                              Diagnostics& diagnostics) {
+    if (partition == nullptr || partition->metrics.empty()) return;
+    for (const Located& metric : definition.metrics) {
+        if (contains(partition->metrics, metric.text)) continue;
+        diagnostics.warn(
+            metric.position,
+            fmt::format("partition '{}' does not list '{}' in {}; it may come out empty",
+                        partition->name, metric.text, partitions_file_name));
+    }
+}
+
+// A misspelt key would make a bound or a module apply nowhere, and nothing would show it.
+void check_per_partition_keys(const Workflow& workflow, const Site& site, const Cluster* cluster,
+                              Diagnostics& diagnostics) {
+    Strings known{any_partition, local_partition};
+    const auto add = [&](const std::string& name) {
+        if (!contains(known, name)) known.push_back(name);
+    };
+    for (const Definition& definition : workflow.definitions) {
+        for (const Located& partition : named_by(workflow, definition)) add(partition.text);
+    }
+    for (const Partition& partition : site.partitions) add(partition.name);
+    for (const Located& key : workflow.per_partition_keys) {
+        if (contains(known, key.text) || (cluster != nullptr && cluster->find(key.text) != nullptr))
+            continue;
+        std::string message =
+            fmt::format("unknown partition '{}'; {}", key.text, suggestion(key.text, known));
+        if (cluster != nullptr) {
+            diagnostics.error(key.position, std::move(message));
+        } else {
+            diagnostics.warn(key.position, std::move(message));
+        }
+    }
+}
+
+}  // namespace
+
+void check_against_site(const Workflow& workflow, const Selection& selection, const Site& site,
+                        const Cluster* cluster, Diagnostics& diagnostics) {
+    const std::vector<Located>* checked = nullptr;
+    for (const Definition& definition : workflow.definitions) {
+        const auto& partitions = named_by(workflow, definition);
+        const bool is_repeat = std::exchange(checked, &partitions) == &partitions;
+        for (const Located& partition : partitions) {
+            if (diagnostics.full()) return;
+            if (!selection.partitions.empty() && !contains(selection.partitions, partition.text))
+                continue;
+            if (!selection.local)
+                warn_of_unlisted_metrics(definition, site.find(partition.text), diagnostics);
+            std::string problem = is_repeat ? "" : partition_problem(partition.text, site, cluster);
+            if (problem.empty()) continue;
+            if (cluster != nullptr) {
+                diagnostics.error(partition.position, std::move(problem));
+            } else {
+                diagnostics.warn(partition.position, std::move(problem));
+            }
+        }
+    }
+    check_per_partition_keys(workflow, site, cluster, diagnostics);
+}
+
+std::string partition_problem(const std::string& name, const Site& site, const Cluster* cluster) {
+    const Partition* described = site.find(name);
+    if (described != nullptr && described->planned) {
+        return fmt::format("partition '{}' is only planned, says {}; choose another", name,
+                           site.file);
+    }
+    Strings known;
+    if (cluster != nullptr) {
+        if (cluster->find(name) != nullptr) return "";
+        for (const auto& partition : cluster->partitions) known.push_back(partition.name);
+        if (name == local_partition)
+            return "Slurm has no partition 'local'; use --local to run on this machine";
+        return fmt::format("unknown partition '{}': Slurm has none of that name; {}", name,
+                           suggestion(name, known));
+    }
+    if (described != nullptr || name == local_partition) return "";
+    for (const auto& partition : site.partitions) known.push_back(partition.name);
+    return fmt::format("unknown partition '{}': it is not in {}, so Slurm must know it; {}", name,
+                       partitions_file_name, suggestion(name, known));
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,105 @@
+#include "workflow/surroundings_reader.h"
+
+#include <fmt/core.h>
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "workflow/variables.h"
+
+namespace daisyflow {
+namespace {
+
+Strings read_modules(const Field& field) {
+    Strings modules;
+    for (const Field& item : field.items()) {
+        // `modules: gcc openmpi` is how the same thing is written after `module load`.
+        for (auto& name : split(read_expandable(item), " \t\n")) modules.push_back(std::move(name));
+    }
+    return modules;
+}
+
+double parse_threshold(const std::string& text) {
+    const Quantity share = parse_quantity(text);
+    const double value = share.unit == "%" ? share.value / 100 : share.value;
+    if (value >= 0 && value <= 1 && (share.unit.empty() || share.unit == "%")) return value;
+    throw InputError("a threshold is a share from 0 to 1; write 0.05 or 5%");
+}
+
+}  // namespace
+
+Pairs read_env(const Field& field, const Strings& parameters) {
+    Pairs env;
+    for (const Field& entry : field.entries()) {
+        const std::string& name = entry.key().text;
+        if (!is_variable_name(name)) {
+            entry.error_at_key(fmt::format(
+                "'{}' cannot name an environment variable; use letters, digits and _", name));
+        }
+        const auto value = entry.spelling();
+        Strings references;
+        if (!value || !field.diagnostics().attempt(
+                          value->position, [&] { references = references_in(value->text); })) {
+            continue;
+        }
+        if (contains(parameters, name) && !contains(references, name)) {
+            entry.error_at_key(fmt::format(
+                "this would hide the parameter '{}' in every case; rename one of them", name));
+        }
+        env.emplace_back(name, value->text);
+    }
+    field.diagnostics().attempt(field.key().position, [&] {
+        Environment nothing_inherited;
+        static_cast<void>(apply_env(env, nothing_inherited));
+    });
+    return env;
+}
+
+Software read_software(const Field& field, std::vector<Located>& partition_keys) {
+    Software software{.container = read_expandable(field["container"])};
+    const Field modules = field["modules"];
+    if (modules.is_map()) {
+        for (const Field& entry : modules.entries()) {
+            partition_keys.push_back(entry.key());
+            software.modules.emplace_back(entry.key().text, read_modules(entry));
+        }
+    } else if (!modules.is_empty()) {
+        software.modules.emplace_back(any_partition, read_modules(modules));
+    }
+    return software;
+}
+
+std::string read_expandable(const Field& field) {
+    return field.parsed(references_in) ? field.text() : "";
+}
+
+std::string read_script(const Field& field) {
+    Strings lines;
+    for (const Field& item : field.items())
+        lines.push_back(item.spelling().value_or(Located{}).text);
+    const std::string script = join(lines, "\n");
+    return trim(script).empty() ? "" : script;
+}
+
+void warn_of_idle_keys(const Field& field) {
+    const auto warn = [&](const char* key, std::string_view consequence) {
+        field.diagnostics().warn(field[key].key().position,
+                                 fmt::format("'{}' is not acted on: {}", key, consequence));
+    };
+    constexpr std::string_view whole_program = "the whole program is measured, not a region of it";
+    if (field["docc_version"])
+        warn("docc_version", "the docc that the node or container has is used");
+    if (field["loops"].flag().value_or(false)) warn("loops", "there are no figures per loop");
+    if (field["kernels"].flag().value_or(false))
+        warn("kernels", "there are no figures per GPU kernel");
+    if (field["control"].flag().value_or(false)) warn("control", whole_program);
+    if (field["mode"].choice({"automatic", "control"}) == "control") warn("mode", whole_program);
+    if (field["threshold"].parsed(parse_threshold))
+        warn("threshold", "runs are not compared with each other");
+    if (const auto profiler = field["profiler"].choice({"perf", "nsys", "py-spy", "none"});
+        profiler && profiler != "none") {
+        warn("profiler", "the case runs without " + *profiler);
+    }
+}
+
+}  // namespace daisyflow

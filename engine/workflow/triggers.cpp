@@ -1,0 +1,149 @@
+#include "workflow/triggers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/pattern.h"
+#include "base/suggestion.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "workflow/keys.h"
+
+namespace daisyflow {
+namespace {
+
+// GitHub's filter patterns: * stops at a slash and ** does not; ? + and [] are as in a regular
+// expression.
+Pattern branch_pattern(std::string_view filter) {
+    if (filter.starts_with('!')) filter.remove_prefix(1);
+    std::string expression = "^";
+    for (std::size_t i = 0; i < filter.size(); ++i) {
+        if (filter.substr(i).starts_with("**")) {
+            expression += ".*";
+            ++i;
+        } else if (filter[i] == '*') {
+            expression += "[^/]*";
+        } else if (filter[i] == '\\') {
+            expression += filter.substr(i++, 2);
+        } else {
+            if (contains(std::string_view(".^$|(){}"), filter[i])) expression += '\\';
+            expression += filter[i];
+        }
+    }
+    return Pattern(expression + "$");
+}
+
+struct CronField {
+    int least;
+    int most;
+    std::string_view names;
+};
+
+void check_cron_field(const std::string& text, const CronField& field) {
+    for (const auto& item : split(lower_case(text), ",")) {
+        const auto slash = item.find('/');
+        if (slash != std::string::npos)
+            static_cast<void>(parse_count(item.substr(slash + 1), 1, field.most));
+        const Strings ends = split(item.substr(0, slash), "-");
+        if (ends.empty() || ends.size() > 2) throw InputError("'" + item + "' is not a range");
+        for (const auto& end : ends) {
+            if (end == "*" || contains(split(field.names, " "), end)) continue;
+            static_cast<void>(parse_count(end, field.least, field.most));
+        }
+    }
+}
+
+std::string checked_cron(const std::string& text) {
+    constexpr std::array<CronField, 5> fields{
+        {{0, 59},
+         {0, 23},
+         {1, 31},
+         {1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
+         {0, 7, "sun mon tue wed thu fri sat"}}};
+    const Strings parts = split(text, " \t");
+    try {
+        if (parts.size() != fields.size())
+            throw InputError("this has " + counted(parts.size(), "field"));
+        for (std::size_t i = 0; i < parts.size(); ++i) check_cron_field(parts[i], fields.at(i));
+    } catch (const InputError& error) {
+        throw InputError(fmt::format(
+            "{}; a cron line is minute, hour, day, month and weekday, as in \"0 2 * * *\"",
+            error.what()));
+    }
+    return text;
+}
+
+void read_filters(const Field& field, Trigger& trigger) {
+    field.allow_keys(keys::event);
+    if (field["branches"] && field["branches-ignore"]) {
+        field["branches-ignore"].error_at_key(
+            "'branches' is set too; keep that one, and exclude a branch there as '!name'");
+    }
+    const bool ignoring = static_cast<bool>(field["branches-ignore"]);
+    if (ignoring) trigger.branches.emplace_back("**");
+    for (const Field& item : field[ignoring ? "branches-ignore" : "branches"].items()) {
+        if (item.parsed(branch_pattern))
+            trigger.branches.push_back((ignoring ? "!" : "") + item.text());
+    }
+    trigger.tags_only = (field["tags"] || field["tags-ignore"]) && trigger.branches.empty();
+    for (const char* key : {"tags", "tags-ignore", "paths", "paths-ignore", "inputs"}) {
+        if (!field[key]) continue;
+        field.diagnostics().warn(
+            field[key].key().position,
+            fmt::format("'{}' is not acted on: --event sees only an event and a branch", key));
+    }
+}
+
+Trigger read_event(const Located& name, Diagnostics& diagnostics) {
+    if (!contains(keys::events, name.text)) {
+        diagnostics.error(name.position, fmt::format("unknown event '{}'; {}", name.text,
+                                                     suggestion(name.text, keys::events)));
+    }
+    return {.event = name.text};
+}
+
+}  // namespace
+
+std::vector<Trigger> read_triggers(const Field& on) {
+    std::vector<Trigger> triggers;
+    if (!on.is_map()) {
+        for (const Located& name : on.located_items())
+            triggers.push_back(read_event(name, on.diagnostics()));
+        return triggers;
+    }
+    for (const Field& entry : on.entries()) {
+        Trigger& trigger = triggers.emplace_back(read_event(entry.key(), on.diagnostics()));
+        if (trigger.event != "schedule") {
+            read_filters(entry, trigger);
+            continue;
+        }
+        for (const Field& item : entry.items()) {
+            item.allow_keys({"cron"});
+            if (!item["cron"]) item.error("write a schedule as: - cron: \"0 2 * * *\"");
+            if (auto cron = item["cron"].parsed(checked_cron)) trigger.crons.push_back(*cron);
+        }
+    }
+    return triggers;
+}
+
+bool is_triggered(const std::vector<Trigger>& triggers, const std::string& event,
+                  const std::string& branch) {
+    constexpr std::string_view heads = "refs/heads/";
+    const auto trigger = std::ranges::find(triggers, event, &Trigger::event);
+    if (trigger == triggers.end() || trigger->tags_only) return false;
+    if (trigger->branches.empty()) return true;
+    if (branch.empty()) {
+        throw InputError(
+            fmt::format("'{}' triggers it only on some branches; add --branch", event));
+    }
+    const std::string name = branch.substr(branch.starts_with(heads) ? heads.size() : 0);
+    bool triggered = false;
+    for (const auto& filter : trigger->branches) {
+        if (branch_pattern(filter).found_in(name)) triggered = !filter.starts_with('!');
+    }
+    return triggered;
+}
+
+}  // namespace daisyflow
