@@ -27,6 +27,7 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 add_subdirectory(kernels/cpu)
 add_subdirectory(engine)
 configure_file(partitions.yaml share/daisyflow/partitions.yaml COPYONLY)
+configure_file(workflow.schema.json share/daisyflow/workflow.schema.json COPYONLY)
 
 if(DAISYFLOW_TESTS)
     enable_testing()

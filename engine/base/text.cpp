@@ -35,6 +35,15 @@ bool is_control(std::string_view character) {
     return (lead < 0x20 && lead != '\n' && lead != '\t') || lead == 0x7F;
 }
 
+// Compilers colour their messages with "ESC [ numbers letter".
+std::string without_colours(std::string line) {
+    for (auto at = line.find("\x1b["); at != std::string::npos; at = line.find("\x1b[", at)) {
+        const auto end = std::min(line.find_first_not_of("0123456789;", at + 2), line.size());
+        line.erase(at, end - at + 1);
+    }
+    return line;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -122,7 +131,7 @@ std::string last_lines(std::string_view text) {
     constexpr std::size_t most_width = 400;
     Strings lines = split(text.substr(text.size() - std::min(text.size(), most_bytes)), "\r\n");
     if (lines.size() > most_lines) lines.erase(lines.begin(), lines.end() - most_lines);
-    for (auto& line : lines) line = shortened(printable(line), most_width);
+    for (auto& line : lines) line = shortened(printable(without_colours(line)), most_width);
     return join(lines, "\n");
 }
 

@@ -1,0 +1,171 @@
+#!/bin/bash
+# Runs daisyflow and its peers alternately, and prints the ratios beside their targets.
+#
+#   benchmark.sh [kernels] [cluster] [local] [runtime] [check]      by default all
+#
+# ROUNDS overrides how often each pair runs. docs/performance.md has the method.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+export LC_ALL=C
+
+scripts/install-packages.sh build benchmark
+scripts/build.sh
+PATH=$root/build/bin:$PATH
+work=$(mktemp -d /tmp/daisyflow-bench.XXXXXX)
+trap '"$root/scripts/dev-cluster.sh" down "$work/cluster"; rm -rf "$work"' EXIT
+cd "$work"
+export DAISYFLOW_HOME=$work/home
+
+best() { sort -g "$1" | tail -n 1; }
+median() { sort -g "$1" | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'; }
+rounds() { rm -f ours theirs; seq "${ROUNDS:-$1}"; }
+
+# row WORK OURS THEIRS UNIT RELATION TARGET PEER
+row() {
+    awk -v work="$1" -v a="$2" -v b="$3" -v unit="$4" -v relation="$5" -v target="$6" -v peer="$7" 'BEGIN {
+        met = relation == ">=" ? a / b >= target : a / b <= target
+        printf "%-34s %9.4g %9.4g %-8s %8.4gx %s %-5s %-6s %s\n",
+            work, a, b, unit, a / b, relation, target, met ? "met" : "MISSED", peer
+    }'
+}
+
+# Appends the wall time of a command to a file.
+timed() {
+    local start=$EPOCHREALTIME
+    "${@:2}" >last.log 2>&1 || { cat last.log >&2; return 1; }
+    awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }' >>"$1"
+}
+
+echo_workflow() {
+    echo "steps: {run: {say: {command: echo hello, measurements: 1, matrix: {i: 1..$1}}}}" >echo.yaml
+}
+
+# Prints a likwid-bench kernel's rate in G and its seconds.
+likwid_run() {
+    likwid-bench -t "$1" -w "$2" -i "$3" 2>/dev/null | awk -v label="$4" '
+        $1 == "Time:" { time = $2 } $1 == label { rate = $2 / 1000 } END { if (rate) print rate, time }'
+}
+
+# against_likwid WORK KERNEL WITH METRIC PEERS SIZE THREADS TARGET
+against_likwid() {
+    local work=$1 metric=$4 group=N:$6:$7:1:$threads_per_core label=MByte/s: unit=GB/s
+    local seconds peer iterations trial=2000
+    [[ $metric != flops_* ]] || { label=MFlops/s:; unit=GFLOP/s; }
+    [[ $6 != *GB ]] || trial=1
+    echo "steps: {run: {k: {kernel: $2, with: {$3, threads: $7}, measurements: 1}}}" >kernel.yaml
+    seconds=$(daisyflow submit --local --json kernel.yaml 2>/dev/null | jq .cases[0].metrics.runtime.value)
+
+    # Every kernel of the family gets a trial. The best two go on, set to run as long as ours.
+    for peer in $(likwid-bench -a | awk '{ print $1 }' | grep -E "$5"); do
+        likwid_run "$peer" "$group" $trial $label | sed "s/\$/ $peer/" || true
+    done | sort -gr | awk -v trial=$trial -v seconds="$seconds" \
+        'NR <= 2 { n = int(trial * seconds / $2 + 0.5); print $3, (n > 0 ? n : 1) }' >peers
+    for _ in $(rounds 15); do
+        daisyflow submit --local --json kernel.yaml 2>/dev/null | jq -e ".cases[0].metrics.$metric.value / 1e9" >>ours
+        while read -r peer iterations; do
+            likwid_run "$peer" "$group" "$iterations" $label | awk -v peer="$peer" '{ print $1, peer }' >>theirs
+        done <peers
+    done
+    read -r rate peer < <(best theirs)
+    row "$work, $7 thread(s)" "$(best ours)" "$rate" $unit '>=' "$8" "likwid-bench $peer"
+}
+
+measure_kernels() {
+    local cores threads
+    cores=$(lscpu -p=socket,core | grep -v '^#' | sort -u | wc -l)
+    threads_per_core=$(($(nproc --all) / cores))
+    for threads in $(printf '%s\n' 1 "$cores" | uniq); do
+        local l1=$((16 * threads))kB
+        against_likwid "peak_flops dp" peak_flops "precision: dp" flops_dp '^peakflops(_(sse|avx).*)?$' $l1 "$threads" 1.0
+        against_likwid "peak_flops sp" peak_flops "precision: sp" flops_sp '^peakflops_sp' $l1 "$threads" 1.0
+        against_likwid "stream triad 1 GB" stream "op: triad, size: 1GB" memory_bandwidth '^stream_mem' 1GB "$threads" 0.98
+        against_likwid "load in L1" load_throughput "size: $l1" load_bandwidth '^load' $l1 "$threads" 0.98
+    done
+}
+
+# sbatch --wait backs off for far longer than the work takes, so the queue is watched instead.
+bare_array() {
+    sbatch --array=1-100 --output="$work/array-%a.out" --wrap='echo hello'
+    while [ -n "$(squeue -h)" ]; do sleep 0.1; done
+}
+
+submit_calls() { sdiag | awk '/REQUEST_SUBMIT_BATCH_JOB/ { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
+
+measure_cluster() (
+    eval "$("$root/scripts/dev-cluster.sh" up "$work/cluster")"
+    echo_workflow 100
+    for _ in $(rounds 5); do
+        before=$(submit_calls)
+        timed ours daisyflow submit echo.yaml
+        echo $(($(submit_calls) - before)) >>calls
+        while [ -n "$(squeue -h)" ]; do sleep 0.1; done
+        timed theirs bare_array
+    done
+    row "100 cases on the test cluster" "$(median ours)" "$(median theirs)" s '<=' 0.5 "sbatch --array"
+    row "  their submit calls" "$(best calls)" 1 calls '<=' 5 "sbatch --array"
+    "$root/scripts/dev-cluster.sh" down "$work/cluster"
+)
+
+shell_loop() { for _ in {1..1000}; do bash -c 'echo hello'; done; }
+
+measure_local() {
+    echo_workflow 1000
+    for _ in $(rounds 9); do
+        timed ours daisyflow submit --local echo.yaml
+        timed theirs shell_loop
+    done
+    row "1,000 cases, local" "$(median ours)" "$(median theirs)" s '<=' 1.5 "a loop of bash -c"
+}
+
+measure_runtime() {
+    echo 'steps: {run: {nothing: {command: /bin/true, warmup: 20, measurements: 500}}}' >true.yaml
+    for _ in $(rounds 15); do
+        daisyflow submit --local --json true.yaml 2>/dev/null | jq -e '.cases[0].metrics.runtime.value * 1e3' >>ours
+        hyperfine -N --warmup 20 --runs 500 --export-json hyperfine.json /bin/true >/dev/null 2>&1
+        jq -e '.results[0].median * 1e3' hyperfine.json >>theirs
+    done
+    row "runtime of /bin/true" "$(median ours)" "$(median theirs)" ms '<=' 1.2 "hyperfine -N"
+}
+
+measure_check() {
+    local venv=${XDG_CACHE_HOME:-$HOME/.cache}/daisyflow/reframe
+    [ -x "$venv/bin/reframe" ] || { python3 -m venv "$venv" && "$venv/bin/pip" -q install reframe-hpc >&2; }
+    cat >sweep.py <<'PYTHON'
+import reframe as rfm
+
+
+@rfm.simple_test
+class Sweep(rfm.RunOnlyRegressionTest):
+    a = parameter(range(100))
+    b = parameter(range(100))
+    valid_systems = ["*"]
+    valid_prog_environs = ["*"]
+    executable = "echo"
+PYTHON
+    echo 'steps: {run: {sweep: {command: echo, matrix: {a: 1..100, b: 1..100}}}}' >small.yaml
+    echo 'steps: {run: {sweep: {command: echo, matrix: {a: 1..1000, b: 1..100}}}}' >large.yaml
+    for _ in $(rounds 3); do
+        for _ in {1..5}; do
+            timed ours daisyflow check small.yaml
+            timed large daisyflow check large.yaml
+        done
+        HOME=$work timed theirs "$venv/bin/reframe" -c sweep.py -l
+        grep -q 'Found 10000 check' last.log
+    done
+    row "check of 10,000 cases" "$(median ours)" "$(median theirs)" s '<=' 0.01 "reframe $("$venv/bin/reframe" -V) -l"
+    row "check of 100,000 cases" "$(median large)" "$(median ours)" s '<=' 12 "check of 10,000"
+}
+
+printf '%-34s %9s %9s %-8s %9s %-15s %s\n' work daisyflow peer "" ratio target peer
+[ $# -gt 0 ] || set -- kernels cluster local runtime check
+for section; do
+    case $section in
+        kernels) measure_kernels ;;
+        cluster) measure_cluster ;;
+        local) measure_local ;;
+        runtime) measure_runtime ;;
+        check) measure_check ;;
+        *) echo "benchmark.sh: no section '$section'" >&2; exit 2 ;;
+    esac
+done

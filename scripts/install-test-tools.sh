@@ -1,0 +1,33 @@
+#!/bin/bash
+# Puts the tools that some tests run into a folder of their own, and prints its path. They are not
+# installed on the host: the two module systems exclude each other, and would enter every login.
+# Where one cannot be had, its tests report themselves as skipped.
+set -euo pipefail
+
+# Not under $HOME: when root runs the tests, Apptainer is run by an unprivileged user.
+umask 022
+tools=/var/tmp/daisyflow-tools-$UID
+mkdir -p "$tools"
+[ -O "$tools" ] || { echo "install-test-tools.sh: $tools is somebody else's; remove it" >&2; exit 1; }
+
+# unpack PACKAGE FOLDER: the package under $tools/PACKAGE, with its paths to FOLDER moved there.
+unpack() (
+    [ ! -d "$tools/$1" ] || exit 0
+    draft=$(mktemp -d "$tools/draft.XXXXXX")
+    trap 'rm -rf "$draft"' EXIT
+    cd "$draft"
+    apt-get -qq download "$1" 2>/dev/null || exit 1
+    dpkg-deb --extract ./*.deb root || exit 1
+    grep -rlIE "$2" root/usr root/etc | xargs sed -i -E "s#$2#$tools/$1&#g" || exit 1
+    mv root "$tools/$1"
+)
+
+unpack environment-modules '/usr/share/modules|/usr/lib/[^/ ]*/(modulecmd|libtclenvmodules)|/etc/environment-modules' ||
+    echo "install-test-tools.sh: cannot fetch Environment Modules" >&2
+unpack lmod /usr/share/lmod || echo "install-test-tools.sh: cannot fetch Lmod" >&2
+
+if [ ! -x "$tools/apptainer/bin/apptainer" ] && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$tools/apptainer" --override-channels \
+        --channel conda-forge apptainer >&2 || echo "install-test-tools.sh: cannot fetch Apptainer" >&2
+fi
+echo "$tools"

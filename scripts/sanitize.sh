@@ -1,0 +1,9 @@
+#!/bin/bash
+# The unit tests under AddressSanitizer and UBSan, built in build-sanitize/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/install-packages.sh build test
+BUILD_DIR=build-sanitize BUILD_TARGET=unit_tests scripts/build.sh -DDAISYFLOW_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -g1'
+ctest --test-dir build-sanitize --output-on-failure --no-tests=error --parallel "$(nproc)" --label-regex unit

@@ -1,0 +1,37 @@
+find_package(doctest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(${doctest_DIR}/doctest.cmake)
+
+daisyflow_library(test_support SOURCES support/main.cpp support/scratch.cpp USES base doctest::doctest)
+set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS
+    "DAISYFLOW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";DAISYFLOW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+# The tests' own speed does not matter, and they compile several times faster so.
+target_compile_options(test_support PUBLIC -O0)
+
+function(daisyflow_tests name)
+    cmake_parse_arguments(arg "" "" "FOLDERS;USES" ${ARGN})
+    list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+    add_executable(${name}_tests ${sources})
+    target_link_libraries(${name}_tests PRIVATE test_support ${arg_USES})
+    doctest_discover_tests(${name}_tests TEST_PREFIX "${name}: " PROPERTIES
+                           LABELS ${name} TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+
+daisyflow_tests(unit
+    FOLDERS analysis base dispatch hardware kernels metrics run store workflow
+    USES run worker cpu_kernels nlohmann_json::nlohmann_json ${RAPIDCHECK_LIBRARY})
+daisyflow_tests(end_to_end FOLDERS end_to_end USES nlohmann_json::nlohmann_json)
+
+add_test(NAME "kernels: the NEON loops pass their self-checks under qemu"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/aarch64_test.sh)
+set_tests_properties("kernels: the NEON loops pass their self-checks under qemu" PROPERTIES SKIP_RETURN_CODE 77)
+
+# Built by scripts/fuzz.sh with libFuzzer; here only so that it keeps compiling.
+add_library(workflow_fuzzer OBJECT fuzz/workflow_fuzzer.cpp)
+target_link_libraries(workflow_fuzzer PUBLIC workflow)
+if(DAISYFLOW_FUZZ)
+    add_executable(fuzz_workflow)
+    target_link_libraries(fuzz_workflow PRIVATE workflow_fuzzer)
+    target_link_options(fuzz_workflow PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,29 @@
+#include "base/process.h"
+#include "dispatch/job_script.h"
+#include "dispatch/slurm_protocol.h"
+#include "tests/support/scratch.h"
+
+namespace daisyflow {
+
+TEST_CASE("pending array elements are read whole or not at all") {
+    CHECK(parse_array_elements("0-2,7,10-20:5%2") == std::vector<std::size_t>{0, 1, 2, 7, 10, 15, 20});
+    CHECK_THROWS_AS(static_cast<void>(parse_array_elements("0,2,4...")), SystemError);
+}
+
+TEST_CASE("a job script names what is missing on the node") {
+    const test::Scratch scratch;
+    const RunDirectory directory(scratch.path() / "it's $(a) run");
+    const Plan plan{.installation = scratch.path() / "an `installation`", .umask = 077, .local = true, .targets = {{}}, .shapes = {{}}};
+    const auto ending = [&] {
+        const Outcome outcome = capture({{"sh", "-c", job_script(plan, directory, 3, {})}}, 30).outcome;
+        const auto log = read_if_present(directory.root() / RunDirectory::task_log(3, "0"));
+        const Ending ended = ending_of({.state = "FAILED", .node = "n1", .wait_status = outcome.code << 8}, directory, log.value_or(""));
+        CHECK(ended.cause == Ending::Cause::unfit);
+        return ended.message;
+    };
+    CHECK_HAS(ending(), "it's $(a) run is absent or read-only on n1");
+    make_directories(directory.root() / "logs");
+    CHECK_HAS(ending(), "an `installation`/libexec/daisyflow/");
+}
+
+}  // namespace daisyflow

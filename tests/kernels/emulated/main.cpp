@@ -1,0 +1,36 @@
+// Runs every kernel once where hwloc is not to be had: under an emulator, from a cross-compiler.
+// It stands in for kernels/cpu/topology.cpp with two cores that nothing is pinned to.
+#include <iostream>
+
+#include "kernels/cpu/instruction_sets.h"
+#include "kernels/cpu/kernels.h"
+
+namespace daisyflow::cpu {
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the header declares them
+void Topology::Destroy::operator()(hwloc_topology* /*topology*/) const {}
+Topology::Topology() : cpus_{0, 1} {}
+std::uint64_t Topology::cache_bytes(std::size_t /*count*/) const {
+    return 1U << 16U;
+}
+void Topology::pin_thread(std::size_t /*first*/, std::size_t /*count*/) const {}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+}  // namespace daisyflow::cpu
+
+int main() try {
+    using namespace daisyflow::cpu;
+    const Topology topology;
+    for (const Loops* loops : supported_loops()) {
+        const Setting setting{loops, Team(topology, 2), 3, 1U << 20U};
+        double seconds = make_load_throughput(setting)->repeat();
+        for (const auto precision : {Precision::dp, Precision::sp}) seconds += make_peak_flops(setting, precision)->repeat();
+        for (const auto op : {StreamOp::copy, StreamOp::scale, StreamOp::add, StreamOp::triad}) {
+            seconds += make_stream(setting, op)->repeat();
+        }
+        std::cout << loops->name << ": seven self-checks passed in " << seconds << " s\n";
+    }
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
