@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs daisyflow and its peers alternately, and prints the ratios beside their targets.
 #
-#   benchmark.sh [kernels] [cluster] [local] [runtime] [check]      by default all
+#   benchmark.sh [kernels] [cluster] [scale] [local] [runtime] [check]      by default all
 #
 # ROUNDS overrides how often each pair runs. docs/performance.md has the method.
 set -euo pipefail
@@ -50,15 +50,16 @@ likwid_run() {
 # against_likwid WORK KERNEL WITH METRIC PEERS SIZE THREADS TARGET
 against_likwid() {
     local work=$1 metric=$4 group=N:$6:$7:1:$threads_per_core label=MByte/s: unit=GB/s
-    local seconds peer iterations trial=2000
+    local seconds peer iterations trial=100000
     [[ $metric != flops_* ]] || { label=MFlops/s:; unit=GFLOP/s; }
-    [[ $6 != *GB ]] || trial=1
+    [[ $6 != *GB ]] || trial=2
     echo "steps: {run: {k: {kernel: $2, with: {$3, threads: $7}, measurements: 1}}}" >kernel.yaml
     seconds=$(daisyflow submit --local --json kernel.yaml 2>/dev/null | jq .cases[0].metrics.runtime.value)
 
     # Every kernel of the family gets a trial. The best two go on, set to run as long as ours.
     for peer in $(likwid-bench -a | awk '{ print $1 }' | grep -E "$5"); do
-        likwid_run "$peer" "$group" $trial $label | sed "s/\$/ $peer/" || true
+        # One that this processor cannot run crashes, and drops out.
+        (likwid_run "$peer" "$group" $trial $label) 2>/dev/null | sed "s/\$/ $peer/" || true
     done | sort -gr | awk -v trial=$trial -v seconds="$seconds" \
         'NR <= 2 { n = int(trial * seconds / $2 + 0.5); print $3, (n > 0 ? n : 1) }' >peers
     for _ in $(rounds 15); do
@@ -87,10 +88,12 @@ measure_kernels() {
 # sbatch --wait backs off for far longer than the work takes, so the queue is watched instead.
 bare_array() {
     sbatch --array=1-100 --output="$work/array-%a.out" --wrap='echo hello'
-    while [ -n "$(squeue -h)" ]; do sleep 0.1; done
+    drain_queue
 }
 
-submit_calls() { sdiag | awk '/REQUEST_SUBMIT_BATCH_JOB/ { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
+calls_of() { sdiag | awk -v call="$1" '$1 == call { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
+submit_calls() { calls_of REQUEST_SUBMIT_BATCH_JOB; }
+drain_queue() { while [ -n "$(squeue -h)" ]; do sleep 0.1; done; }
 
 measure_cluster() (
     eval "$("$root/scripts/dev-cluster.sh" up "$work/cluster")"
@@ -99,11 +102,31 @@ measure_cluster() (
         before=$(submit_calls)
         timed ours daisyflow submit echo.yaml
         echo $(($(submit_calls) - before)) >>calls
-        while [ -n "$(squeue -h)" ]; do sleep 0.1; done
+        drain_queue
         timed theirs bare_array
     done
     row "100 cases on the test cluster" "$(median ours)" "$(median theirs)" s '<=' 0.5 "sbatch --array"
     row "  their submit calls" "$(best calls)" 1 calls '<=' 5 "sbatch --array"
+    "$root/scripts/dev-cluster.sh" down "$work/cluster"
+)
+
+measure_scale() (
+    eval "$("$root/scripts/dev-cluster.sh" up "$work/cluster")"
+    for _ in $(rounds 3); do
+        for cases in 1000 10000; do
+            echo_workflow $cases
+            submits=$(submit_calls) polls=$(calls_of REQUEST_JOB_USER_INFO)
+            timed seconds-$cases /usr/bin/time -a -o kilobytes-$cases -f %M daisyflow submit echo.yaml
+            echo $(($(submit_calls) - submits)) >>submits-$cases
+            echo $(($(calls_of REQUEST_JOB_USER_INFO) - polls)) >>polls-$cases
+            drain_queue
+        done
+    done
+    row "10,000 cases on the test cluster" "$(median seconds-10000)" "$(median seconds-1000)" s '<=' 12 "1,000 cases"
+    row "  the client's memory" "$(best kilobytes-10000)" "$(best kilobytes-1000)" KiB '<=' 12 "1,000 cases"
+    row "  the client's memory" "$(best kilobytes-10000)" 195312 KiB '<=' 1 "200 MB"
+    row "  submit calls, with keepers" "$(best submits-10000)" 10 calls '<=' 1 "10 arrays"
+    echo "  polls: $(median polls-10000), and $(median polls-1000) for 1,000 cases"
     "$root/scripts/dev-cluster.sh" down "$work/cluster"
 )
 
@@ -158,11 +181,12 @@ PYTHON
 }
 
 printf '%-34s %9s %9s %-8s %9s %-15s %s\n' work daisyflow peer "" ratio target peer
-[ $# -gt 0 ] || set -- kernels cluster local runtime check
+[ $# -gt 0 ] || set -- kernels cluster scale local runtime check
 for section; do
     case $section in
         kernels) measure_kernels ;;
         cluster) measure_cluster ;;
+        scale) measure_scale ;;
         local) measure_local ;;
         runtime) measure_runtime ;;
         check) measure_check ;;

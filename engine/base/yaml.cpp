@@ -49,7 +49,9 @@ public:
     void OnDocumentEnd() override {}
 
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-        YamlNode node{.position = at(mark), .text = null_spelling(source(), at(mark).offset)};
+        const bool is_key = !open_.empty() && open_.back().node.is_map() && !open_.back().key;
+        YamlNode node{.position = at(mark),
+                      .text = null_spelling(source(), at(mark).offset, is_key)};
         node.position.length = node.text.size();
         // An empty value is marked at whatever follows it.
         if (node.text.empty() && !open_.empty() && open_.back().key) {

@@ -166,12 +166,12 @@ Position inspect_scalar(std::size_t offset, const std::string& value, Diagnostic
     return position;
 }
 
-std::string null_spelling(std::string_view source, std::size_t offset) {
+std::string null_spelling(std::string_view source, std::size_t offset, bool is_key) {
     const std::string_view rest = source.substr(skip_properties(source, offset));
     for (const std::string_view word : {"~", "null", "Null", "NULL"}) {
         if (!rest.starts_with(word)) continue;
         const auto next = rest.find_first_not_of(" \t", word.size());
-        if (next == npos || contains(std::string_view("\n,]}#"), rest[next])) {
+        if (is_key || next == npos || contains(std::string_view("\n,]}#"), rest[next])) {
             return std::string(word);
         }
     }

@@ -17,8 +17,8 @@ namespace daisyflow {
 [[nodiscard]] Position inspect_scalar(std::size_t offset, const std::string& value,
                                       Diagnostics& diagnostics);
 
-// "~" or "null" where one stands as a value at `offset`, else nothing.
-[[nodiscard]] std::string null_spelling(std::string_view source, std::size_t offset);
+// "~" or "null" where one stands as a key or a value at `offset`, else nothing.
+[[nodiscard]] std::string null_spelling(std::string_view source, std::size_t offset, bool is_key);
 
 // Whether it found a tab before the first word of that line.
 bool refuse_tab_indent(Position position, Diagnostics& diagnostics);

@@ -30,8 +30,10 @@ TEST_CASE("quantities come out in base units") {
     CHECK(parse_quantity("3 mW").value == 3e-3);
     CHECK(parse_quantity("3 MW").value == 3e6);
     CHECK(parse_quantity("40 ns/day").unit == "ns/day");
-    CHECK_THROWS_WITH(static_cast<void>(parse_quantity("3 mw")), "'mw' could be milli or mega; write mW or MW");
-    CHECK_THROWS_WITH(static_cast<void>(parse_quantity("3 Gb/s")), "'Gb/s' could be bits or bytes; write GB/s or Gbit/s");
+    CHECK_THROWS_WITH(static_cast<void>(parse_quantity("3 mw")),
+                      "'mw' could be milli or mega; write mW or MW");
+    CHECK_THROWS_WITH(static_cast<void>(parse_quantity("3 Gb/s")),
+                      "'Gb/s' could be bits or bytes; write GB/s or Gbit/s");
 }
 
 TEST_CASE("counts are decimal") {
@@ -43,9 +45,10 @@ TEST_CASE("counts are decimal") {
 }
 
 TEST_CASE("durations mean what they mean to Slurm") {
-    const Named<double> known{{"20", 1200},       {"0.5", 30},       {"90s", 90},       {"2H", 7200},
-                              {"1h 30min", 5400}, {"1:30:00", 5400}, {"1:30", 90},      {"2-12", 216'000},
-                              {"1-0:30", 88'200}, {"250ms", 0.25},   {"0-0:0:5", 5}};
+    const Named<double> known{{"20", 1200},    {"0.5", 30},        {"90s", 90},
+                              {"2H", 7200},    {"1h 30min", 5400}, {"1:30:00", 5400},
+                              {"1:30", 90},    {"2-12", 216'000},  {"1-0:30", 88'200},
+                              {"250ms", 0.25}, {"0-0:0:5", 5}};
     for (const auto& entry : known) {
         CAPTURE(entry.first);
         CHECK(parse_duration(entry.first) == entry.second);

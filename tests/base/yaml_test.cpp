@@ -9,7 +9,8 @@ namespace {
 std::string flatten(const YamlNode& node) {
     Strings parts;
     for (const auto& item : node.items) parts.push_back(flatten(*item));
-    for (const auto& entry : node.entries) parts.push_back(entry.key.text + ":" + flatten(*entry.value));
+    for (const auto& entry : node.entries)
+        parts.push_back(entry.key.text + ":" + flatten(*entry.value));
     if (node.is_list()) return "[" + join(parts, ",") + "]";
     return node.is_map() ? "{" + join(parts, ",") + "}" : node.text;
 }
@@ -33,7 +34,8 @@ std::string widened(const std::u16string& text, bool big_endian) {
 }  // namespace
 
 TEST_CASE("scalars keep their spelling") {
-    CHECK(read("a: [3.10, 010, no, 1e6, null, ~, 0x1F, 1:30:00, '']") == "{a:[3.10,010,no,1e6,null,~,0x1F,1:30:00,]}");
+    CHECK(read("a: [3.10, 010, no, 1e6, null, ~, 0x1F, 1:30:00, '']") ==
+          "{a:[3.10,010,no,1e6,null,~,0x1F,1:30:00,]}");
     CHECK(read("a:\nnull_b: 1\nnull: 2\n") == "{a:,null_b:1,null:2}");
     CHECK(read("a: !!str 5\nb: 'it''s'\nc: \"q\\\"\"") == "{a:5,b:it's,c:q\"}");
 }
@@ -52,23 +54,24 @@ TEST_CASE("a duplicate key is an error with its place") {
 }
 
 TEST_CASE("what yaml-cpp lets through is refused") {
-    const Pairs slips{{"a: \"echo hi\nb: 2\n", "f.yaml:1:4: this quote is n"},
-                      {"a: 'echo hi\n", "f.yaml:1:4: this quote is n"},
-                      {"a: \"echo hi\nb: \"x\"\n", "f.yaml:1:4: this quote is not closed on its line"},
-                      {"a: 1\n---\nb: 2\n", "f.yaml:3:1: a second YAML document"},
-                      {"a:\n\tb: 1\n", "f.yaml:2:1: YAML is indented with spaces"},
-                      {"a:\n  b: 1\n\tc: 2\n", "f.yaml:3:1: YAML is indented with spaces"},
-                      {"a:\n\t- 1\n", "f.yaml:2:1: YAML is indented with spaces"},
-                      {"a: run ${{ matrix.n }}\n", "f.yaml:1:8: there are no ${{ }} templates"},
-                      {"a: {b: ${{ matrix.size }}}\n", "so write $size"},
-                      {"a: |\n  x\n  y ${{ env.N }}\n", "f.yaml:3:5: there are no"},
-                      {"a: ! grep x y\n", "reads a leading ! as a tag"},
-                      {"a: \"(\\d+)\"\n", "use single quotes"},
-                      {"a: echo x: y\n", "quote the value if it holds ': '"},
-                      {"a: *.txt\n", "no anchor of this name"},
-                      {"a: caf\xe9\n", "f.yaml:1:7: this byte is not UTF-8"},
-                      {"a:\n\u00a0\u00a0b: 1\n", "no-break space"},
-                      {",\n", "this cannot start a value"}};
+    const Pairs slips{
+        {"a: \"echo hi\nb: 2\n", "f.yaml:1:4: this quote is n"},
+        {"a: 'echo hi\n", "f.yaml:1:4: this quote is n"},
+        {"a: \"echo hi\nb: \"x\"\n", "f.yaml:1:4: this quote is not closed on its line"},
+        {"a: 1\n---\nb: 2\n", "f.yaml:3:1: a second YAML document"},
+        {"a:\n\tb: 1\n", "f.yaml:2:1: YAML is indented with spaces"},
+        {"a:\n  b: 1\n\tc: 2\n", "f.yaml:3:1: YAML is indented with spaces"},
+        {"a:\n\t- 1\n", "f.yaml:2:1: YAML is indented with spaces"},
+        {"a: run ${{ matrix.n }}\n", "f.yaml:1:8: there are no ${{ }} templates"},
+        {"a: {b: ${{ matrix.size }}}\n", "so write $size"},
+        {"a: |\n  x\n  y ${{ env.N }}\n", "f.yaml:3:5: there are no"},
+        {"a: ! grep x y\n", "reads a leading ! as a tag"},
+        {"a: \"(\\d+)\"\n", "use single quotes"},
+        {"a: echo x: y\n", "quote the value if it holds ': '"},
+        {"a: *.txt\n", "no anchor of this name"},
+        {"a: caf\xe9\n", "f.yaml:1:7: this byte is not UTF-8"},
+        {"a:\n\u00a0\u00a0b: 1\n", "no-break space"},
+        {",\n", "this cannot start a value"}};
     for (const auto& slip : slips) CHECK_HAS(read(slip.first), slip.second);
 }
 
@@ -100,7 +103,8 @@ TEST_CASE("the limits of a YAML file hold") {
     std::string bomb = "a: &a [x, x, x, x, x, x, x, x, x]\n";
     for (char name = 'b'; name <= 'k'; ++name) {
         const std::string previous{'*', static_cast<char>(name - 1)};
-        bomb += std::string{name, ':', ' ', '&', name} + " [" + join(Strings(9, previous), ", ") + "]\n";
+        bomb += std::string{name, ':', ' ', '&', name} + " [" + join(Strings(9, previous), ", ") +
+                "]\n";
     }
     CHECK_HAS(read(bomb), "with its aliases written out");
 }

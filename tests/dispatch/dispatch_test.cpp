@@ -6,18 +6,26 @@
 namespace daisyflow {
 
 TEST_CASE("pending array elements are read whole or not at all") {
-    CHECK(parse_array_elements("0-2,7,10-20:5%2") == std::vector<std::size_t>{0, 1, 2, 7, 10, 15, 20});
+    CHECK(parse_array_elements("0-2,7,10-20:5%2") ==
+          std::vector<std::size_t>{0, 1, 2, 7, 10, 15, 20});
     CHECK_THROWS_AS(static_cast<void>(parse_array_elements("0,2,4...")), SystemError);
 }
 
 TEST_CASE("a job script names what is missing on the node") {
     const test::Scratch scratch;
     const RunDirectory directory(scratch.path() / "it's $(a) run");
-    const Plan plan{.installation = scratch.path() / "an `installation`", .umask = 077, .local = true, .targets = {{}}, .shapes = {{}}};
+    const Plan plan{.installation = scratch.path() / "an `installation`",
+                    .umask = 077,
+                    .local = true,
+                    .targets = {{}},
+                    .shapes = {{}}};
     const auto ending = [&] {
-        const Outcome outcome = capture({{"sh", "-c", job_script(plan, directory, 3, {})}}, 30).outcome;
+        const Outcome outcome =
+            capture({{"sh", "-c", job_script(plan, directory, 3, {})}}, 30).outcome;
         const auto log = read_if_present(directory.root() / RunDirectory::task_log(3, "0"));
-        const Ending ended = ending_of({.state = "FAILED", .node = "n1", .wait_status = outcome.code << 8}, directory, log.value_or(""));
+        const Ending ended =
+            ending_of({.state = "FAILED", .node = "n1", .wait_status = outcome.code << 8},
+                      directory, log.value_or(""));
         CHECK(ended.cause == Ending::Cause::unfit);
         return ended.message;
     };

@@ -24,7 +24,8 @@ TEST_CASE("Ctrl-C stops a local run and keeps what finished") {
     client.signal(SIGINT);
     CHECK(client.finish() == 1);
     CHECK_HAS(client.output(), "cancelled (1 passed, 2 cancelled)");
-    CHECK(statuses(box.run("cat $DAISYFLOW_HOME/runs/*/report.json").document()) == "passed cancelled cancelled");
+    CHECK(statuses(box.run("cat $DAISYFLOW_HOME/runs/*/report.json").document()) ==
+          "passed cancelled cancelled");
     CHECK_FALSE(path_exists("/proc/" + box.trace("pid")));
 }
 
@@ -47,7 +48,9 @@ TEST_CASE("a repetition that was suspended is run again") {
     const Sandbox box;
     static_cast<void>(box.submit(second_one_waits, 0, "--detach"));
     box.await("test -s $T/pid");
-    box.must("worker=$(ps -o ppid= $(cat $T/pid)); kill -STOP $worker; touch $T/go; sleep 2; kill -CONT $worker");
+    box.must(
+        "worker=$(ps -o ppid= $(cat $T/pid)); kill -STOP $worker; touch $T/go; sleep 2; kill -CONT "
+        "$worker");
     const json second = box.run("daisyflow wait --json").document()["cases"][1];
     CHECK(value_of(second, "runtime") < 2);
     CHECK_HAS(second["warnings"].dump(), "suspended");
@@ -57,8 +60,10 @@ TEST_CASE("runs are found by a unique prefix and the latest is the default") {
     const Sandbox box;
     CHECK(box.run("daisyflow status").status == 2);
     CHECK(box.run("daisyflow list --json").document() == json{{"runs", json::array()}});
-    const std::string first = box.submit("steps: {run: {a: {command: echo one, measurements: 1}}}")["run"];
-    const std::string second = box.submit("steps: {run: {a: {command: 'echo two; false'}}}", 1)["run"];
+    const std::string first =
+        box.submit("steps: {run: {a: {command: echo one, measurements: 1}}}")["run"];
+    const std::string second =
+        box.submit("steps: {run: {a: {command: 'echo two; false'}}}", 1)["run"];
     CHECK(box.must("daisyflow logs") == "two");
     CHECK(box.must("daisyflow logs " + first.substr(0, first.size() - 1) + " a@local") == "one");
     CHECK(box.run("daisyflow wait " + first).status == 0);
@@ -68,14 +73,17 @@ TEST_CASE("runs are found by a unique prefix and the latest is the default") {
     CHECK(box.run("daisyflow logs b").status == 2);
     CHECK(box.run("daisyflow report --format xml").status == 2);
     CHECK(box.run("daisyflow report >/dev/full").status == 3);
-    CHECK(box.run("daisyflow report --json --output out.json && cat out.json").document()["run"] == second);
+    CHECK(box.run("daisyflow report --json --output out.json && cat out.json").document()["run"] ==
+          second);
     CHECK(box.run("daisyflow list --json").document()["runs"][0]["status"] == "passed");
     CHECK_HAS(box.run("daisyflow cancel").err, "had already finished");
 }
 
 TEST_CASE("check counts cases and lists errors without a cluster") {
     const Sandbox box;
-    box.write("good.yaml", "parameters: {partitions: [zinnia, zinia]}\nsteps: {run: {a: {command: x, matrix: {n: 1..3}}}}");
+    box.write("good.yaml",
+              "parameters: {partitions: [zinnia, zinia]}\nsteps: {run: {a: {command: x, matrix: "
+              "{n: 1..3}}}}");
     box.write("bad.yaml", "steps: {run: {a: {comand: x}}}");
     const Ran good = box.run("daisyflow check --json good.yaml");
     CHECK(good.status == 0);
@@ -90,12 +98,15 @@ TEST_CASE("check counts cases and lists errors without a cluster") {
     CHECK_HAS(bad.out, "good.yaml: 6 cases");
     CHECK(box.run("daisyflow submit --local good.yaml bad.yaml").status == 2);
     CHECK_FALSE(path_exists(box.root() / "home"));
-    for (const std::string slip : {"", "sumbit x", "submit", "check --nope x"}) CHECK(box.run("daisyflow " + slip).status == 2);
+    for (const std::string slip : {"", "sumbit x", "submit", "check --nope x"})
+        CHECK(box.run("daisyflow " + slip).status == 2);
 }
 
 TEST_CASE("the nearest partitions file holds unless the environment names one") {
     const Sandbox box;
-    const auto cluster = [&](const std::string& before) { return box.run(before + " daisyflow partitions --json").document()["cluster"]; };
+    const auto cluster = [&](const std::string& before) {
+        return box.run(before + " daisyflow partitions --json").document()["cluster"];
+    };
     CHECK(cluster("") == "daisyfield");
     box.write("../.config/daisyflow/partitions.yaml", "cluster: users");
     CHECK(cluster("") == "users");
@@ -108,7 +119,9 @@ TEST_CASE("the nearest partitions file holds unless the environment names one") 
 
 TEST_CASE("only takes a case's id as it is printed") {
     const Sandbox box;
-    const std::string workflow = "steps: {run: {a: {command: 'true', measurements: 1, matrix: {n: [1, 2], m: 3}}, b: {command: 'true'}, c: {model: m}}}";
+    const std::string workflow =
+        "steps: {run: {a: {command: 'true', measurements: 1, matrix: {n: [1, 2], m: 3}}, b: "
+        "{command: 'true'}, c: {model: m}}}";
     const json report = box.submit(workflow, 0, "--only 'a[n=2,m=3]' --only c");
     CHECK(statuses(report) == "passed skipped");
     CHECK(report["cases"][0]["id"] == "a[n=2,m=3]@local");
@@ -120,10 +133,11 @@ TEST_CASE("files past a limit are refused within 200 MB") {
     for (const std::string make : {"head -c 1000000 /dev/zero | tr '\\0' '['",
                                    "echo -n 'a: ['; yes 1, | head -n 500000 | tr -d '\\n'; echo ]",
                                    "yes -- - | head -n 500000 | tr '\\n' ' '",
-                                   "yes -- '- a' | head -n 260000",
-                                   "head -c 50000000 /dev/zero",
-                                   "echo 'steps: {run: {'; seq -f 'b%g: {command: x, matrix: {n: 1..999999}},' 5000; echo '}}'"}) {
-        const Ran ran = box.run("{ " + make + "; } >big.yaml; ulimit -v 200000; daisyflow check big.yaml");
+                                   "yes -- '- a' | head -n 260000", "head -c 50000000 /dev/zero",
+                                   "echo 'steps: {run: {'; seq -f 'b%g: {command: x, matrix: {n: "
+                                   "1..999999}},' 5000; echo '}}'"}) {
+        const Ran ran =
+            box.run("{ " + make + "; } >big.yaml; ulimit -v 200000; daisyflow check big.yaml");
         CAPTURE(make);
         CHECK(ran.status == 2);
         CHECK_HAS(ran.err, "passes the limit of");

@@ -22,11 +22,15 @@ steps:
     twice: {command: seq 2, extract: {x: '\d'}}
     wrong: {command: echo FAILED, expect: {output: PASSED}}
     unavailable: {command: 'true', expect: {memory_bandwidth: {min: 1 GB/s}}, measurements: 1}
-)", 1);
+)",
+                                   1);
     REQUIRE(statuses(report) == "passed failed failed failed failed failed");
     const json& cases = report["cases"];
-    CHECK(cases[0]["metrics"]["time"] ==
-          json{{"value", 0.25}, {"unit", "s"}, {"samples", {0.25, 0.25}}, {"source", "output"}, {"better", "lower"}});
+    CHECK(cases[0]["metrics"]["time"] == json{{"value", 0.25},
+                                              {"unit", "s"},
+                                              {"samples", {0.25, 0.25}},
+                                              {"source", "output"},
+                                              {"better", "lower"}});
     CHECK(value_of(cases[0], "err") == 9);
     CHECK(value_of(cases[0], "flop_dp") == 2e9);
     CHECK(cases[0]["metrics"]["flops_dp"]["source"] == "output");
@@ -51,7 +55,8 @@ steps:
     appends: {command: echo 2 >>log.txt, extract: {x: {<<: *read, file: log.txt}}, measurements: 2}
     rewrites: {command: echo 3 >same.txt, extract: {x: {<<: *read, file: same.txt}}, measurements: 10}
     once: {command: '[ -e o.txt ] || echo 4 >o.txt', extract: {x: {<<: *read, file: o.txt}}, measurements: 2}
-)", 1);
+)",
+                                   1);
     REQUIRE(statuses(report) == "failed failed passed passed failed");
     CHECK_HAS(report["cases"][0]["reason"], "old.txt is stale");
     CHECK_HAS(report["cases"][1]["reason"], "did not write");
@@ -66,9 +71,12 @@ steps:
   run:
     a: {command: echo $MINE >out.txt; sleep 0.2, extract: {x: {regex: '\d', file: out.txt}}, measurements: 3}
 )");
-    box.must("for n in 1 2 3; do MINE=$n daisyflow submit --local --json bench.yaml >$T/$n & done; wait");
+    box.must(
+        "for n in 1 2 3; do MINE=$n daisyflow submit --local --json bench.yaml >$T/$n & done; "
+        "wait");
     for (const int n : {1, 2, 3}) {
-        CHECK(json::parse(box.trace(std::to_string(n)))["cases"][0]["metrics"]["x"]["samples"] == json{n, n, n});
+        CHECK(json::parse(box.trace(std::to_string(n)))["cases"][0]["metrics"]["x"]["samples"] ==
+              json{n, n, n});
     }
 }
 
@@ -78,7 +86,7 @@ TEST_CASE("speed-ups use the primary figure and show in the table") {
 steps:
   run:
     md:
-      command: echo "ns/day $((10 + 5 * (t - 1)))"
+      command: echo ns/day $((10 + 5 * (t - 1)))
       matrix: {t: [1, 4]}
       baseline: {t: 1}
       measurements: 1
@@ -122,7 +130,8 @@ steps:
     b: {<<: *both, command: sleep 60, timeout: 1.5s}
     c: {<<: *both, command: echo never >>$T/order, setup: exit 4}
     d: {command: 'true', measurements: 1, teardown: exit 5}
-)", 1);
+)",
+                                   1);
     CHECK(statuses(report) == "passed timeout failed failed");
     CHECK(box.trace("order") == "setup run run teardown setup teardown teardown");
     CHECK(value_of(report["cases"][0], "runtime") < 1);
@@ -133,13 +142,16 @@ steps:
 TEST_CASE("an event runs just the workflows that it triggers and one after the other") {
     const Sandbox box;
     const auto add = [&](const std::string& name, const std::string& on) {
-        box.write(".daisy/" + name + ".yml", "on: " + on + "\nsteps: {run: {a: {command: 'echo " + name +
-                                                 " >>$T/order; sleep 0.3; echo end >>$T/order', measurements: 1}}}");
+        box.write(".daisy/" + name + ".yml",
+                  "on: " + on + "\nsteps: {run: {a: {command: 'echo " + name +
+                      " >>$T/order; sleep 0.3; echo end >>$T/order', measurements: 1}}}");
     };
     add("a", "{push: {branches: main}}");
     add("b", "{push: {branches: dev}}");
     add("c", "[push, pull_request]");
-    CHECK(split(box.must("daisyflow submit --local --json --event push --branch main .daisy/"), "\n").size() == 2);
+    CHECK(
+        split(box.must("daisyflow submit --local --json --event push --branch main .daisy/"), "\n")
+            .size() == 2);
     CHECK(box.trace("order") == "a end c end");
     const Ran none = box.run("daisyflow submit --local --event schedule .daisy");
     CHECK(none.status == 0);

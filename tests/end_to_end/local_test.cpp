@@ -38,12 +38,14 @@ steps:
     const json& triad = find_case(report, "triad@local");
     CHECK(value_of(triad, "flop_dp") == 2 * 2 * 65'536);
     CHECK(triad["metrics"]["flops_dp"]["source"] == "analytic");
-    CHECK(triad["metrics"]["flops_dp"]["samples"][1] == 262'144 / triad["metrics"]["runtime"]["samples"][1].get<double>());
+    CHECK(triad["metrics"]["flops_dp"]["samples"][1] ==
+          262'144 / triad["metrics"]["runtime"]["samples"][1].get<double>());
 #ifdef __x86_64__
     CHECK(value_of(triad, "memory_volume") == 2 * 1536 * 1024);
     CHECK(value_of(triad, "operational_intensity_dp") == doctest::Approx(1.0 / 12));
 #endif
-    CHECK_HAS(find_case(report, "peak@local")["metrics"]["memory_bandwidth"]["reason"], "moves no data");
+    CHECK_HAS(find_case(report, "peak@local")["metrics"]["memory_bandwidth"]["reason"],
+              "moves no data");
     CHECK_HAS(box.must("daisyflow report"), "FLOP/s");
 }
 
@@ -51,7 +53,9 @@ TEST_CASE("with no Slurm configured a workflow runs here and says so") {
     Sandbox box;
     box.environment.erase("SLURM_CONF");
     box.write("bench.yaml", "steps: {run: {a: {command: 'true', measurements: 1}}}");
-    const bool is_bare = box.run("ls /etc/slurm*/slurm.conf || ls /run/slurm/conf || ls /usr/local/etc/slurm.conf").status != 0;
+    const bool is_bare =
+        box.run("ls /etc/slurm*/slurm.conf || ls /run/slurm/conf || ls /usr/local/etc/slurm.conf")
+            .status != 0;
     if (skip_unless(is_bare, "a host without a Slurm of its own")) return;
     const Ran ran = box.run("daisyflow submit bench.yaml");
     CHECK(ran.status == 0);
@@ -74,7 +78,8 @@ steps:
     lost-cwd: {command: 'true', cwd: nowhere}
     huge: {kernel: stream, with: {size: 900TB}}
     fine: {command: cat, measurements: 1}
-)", 1);
+)",
+                                   1);
     CHECK(report["status"] == "failed");
     REQUIRE(statuses(report) == "failed failed failed timeout failed failed failed passed");
     const json& cases = report["cases"];
@@ -118,8 +123,9 @@ steps:
 TEST_CASE("a build runs in a copy without what git ignores and a failing one costs its own cases") {
     Sandbox box;
     box.environment["DAISYFLOW_SCRATCH"] = box.root() / "scratch";
-    box.must("git init -q . && echo ignored >.gitignore && touch ignored && mkdir -p .daisy sub && "
-             "echo 7 >sub/data && touch -d 2020-01-01 sub/data && ln -s sub/data link");
+    box.must(
+        "git init -q . && echo ignored >.gitignore && touch ignored && mkdir -p .daisy sub && "
+        "echo 7 >sub/data && touch -d 2020-01-01 sub/data && ln -s sub/data link");
     box.write(".daisy/w.yml", R"(
 parameters: {matrix: {cc: [good, bad]}}
 steps:
@@ -136,7 +142,8 @@ steps:
     CHECK(ran.status == 1);
     const json report = ran.document();
     REQUIRE(statuses(report) == "passed failed passed");
-    CHECK(report["cases"][1]["reason"] == "build[cc=bad]@local failed: the build exited with status 1");
+    CHECK(report["cases"][1]["reason"] ==
+          "build[cc=bad]@local failed: the build exited with status 1");
     CHECK(report["cases"][1]["log_tail"] == "compiling with bad");
     CHECK_FALSE(path_exists(box.project() / "built"));
     CHECK(box.must("cat $T/scratch/*/build-1-*/workspace/built") == "bad");
@@ -156,8 +163,9 @@ steps:
       measurements: 1
 )yaml");
     CHECK(report["cases"][1]["id"] == "x/../y 'z' é[v=$(touch pwned)]@local");
-    CHECK(box.trace("seen") == "a \"b\"|a \"b\";$(touch pwned) $(touch pwned)|$(touch pwned);$(touch pwned) "
-                               "../*|../*;$(touch pwned) `id` $HOME|`id` $HOME;$(touch pwned)");
+    CHECK(box.trace("seen") ==
+          "a \"b\"|a \"b\";$(touch pwned) $(touch pwned)|$(touch pwned);$(touch pwned) "
+          "../*|../*;$(touch pwned) `id` $HOME|`id` $HOME;$(touch pwned)");
     CHECK(box.must("find $T -name pwned").empty());
 }
 
@@ -172,7 +180,7 @@ steps:
     builtin: {command: exit 0, measurements: 1}
     script: {command: ./no-shebang, measurements: 1}
     keeps:
-      command: test -z "$(ls -A "$DAISYFLOW_OUTPUT")"; echo kept >"$DAISYFLOW_OUTPUT/file"
+      command: test $(ls -A "$DAISYFLOW_OUTPUT" | wc -l) = 0; echo kept >"$DAISYFLOW_OUTPUT/file"
       measurements: 2
     long: {command: sleep 1.1}
     short: {command: 'true'}

@@ -50,8 +50,9 @@ int Background::finish() {
 }
 
 Sandbox::Sandbox()
-    : environment{{"PATH", (binary_dir / "bin").string() + ":/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"},
-                  {"CLUSTER_SCRIPT", source_dir / "scripts/dev-cluster.sh"}} {
+    : environment{
+          {"PATH", (binary_dir / "bin").string() + ":/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"},
+          {"CLUSTER_SCRIPT", source_dir / "scripts/dev-cluster.sh"}} {
     make_directories(project());
     environment["HOME"] = environment["T"] = root();
     environment["DAISYFLOW_HOME"] = root() / "home";
@@ -62,7 +63,9 @@ Sandbox::Sandbox()
 }
 
 Sandbox::~Sandbox() {
-    const char* stop = has_cluster_ ? "cluster down" : "for run in $(ls $DAISYFLOW_HOME/runs); do daisyflow cancel $run; done";
+    const char* stop =
+        has_cluster_ ? "cluster down"
+                     : "for run in $(ls $DAISYFLOW_HOME/runs); do daisyflow cancel $run; done";
     try {
         static_cast<void>(run(stop));
     } catch (const std::exception& error) {
@@ -71,7 +74,9 @@ Sandbox::~Sandbox() {
 }
 
 bool Sandbox::start_cluster(const std::string& extra_conf) {
-    const bool is_there = run("type slurmctld slurmd munged && ls $(dirname $(which daisyflow))/../libexec/*/*/*-slurm").status == 0;
+    const bool is_there = run("type slurmctld slurmd munged && ls $(dirname $(which "
+                              "daisyflow))/../libexec/*/*/*-slurm")
+                              .status == 0;
     if (skip_unless(is_there, "Slurm's daemons, and libslurm")) return false;
     has_cluster_ = true;
     must("EXTRA_CONF=" + shell_quoted(extra_conf) + " cluster up");
@@ -83,7 +88,8 @@ std::string Sandbox::trace(const std::string& name) const {
 }
 
 Ran Sandbox::run(const std::string& script) const {
-    const Captured captured = capture({{"bash", "-c", prelude + script}, &environment, project()}, patience);
+    const Captured captured =
+        capture({{"bash", "-c", prelude + script}, &environment, project()}, patience);
     return {status_of(captured.outcome), captured.output, captured.errors};
 }
 
@@ -97,12 +103,20 @@ std::string Sandbox::must(const std::string& script) const {
 Background Sandbox::start(const std::string& command) const {
     const Path log = root() / ("background-" + random_hex(6));
     const Descriptor output = open_for_append(log);
-    return {start_detached({{"bash", "-c", "exec " + command}, &environment, project(), -1, output.get(), output.get()}), log};
+    return {start_detached({{"bash", "-c", "exec " + command},
+                            &environment,
+                            project(),
+                            -1,
+                            output.get(),
+                            output.get()}),
+            log};
 }
 
-json Sandbox::submit(const std::string& workflow, int expected_status, const std::string& flags) const {
+json Sandbox::submit(const std::string& workflow, int expected_status,
+                     const std::string& flags) const {
     write("bench.yaml", workflow);
-    const Ran ran = run(std::string("daisyflow submit bench.yaml --json ") + (has_cluster_ ? "" : "--local ") + flags);
+    const Ran ran = run(std::string("daisyflow submit bench.yaml --json ") +
+                        (has_cluster_ ? "" : "--local ") + flags);
     INFO(ran.out, ran.err);
     CHECK(ran.status == expected_status);
     return ran.document();

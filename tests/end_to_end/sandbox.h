@@ -53,7 +53,9 @@ public:
     // The folder that scripts start in. The runs and the cluster lie beside it.
     [[nodiscard]] Path project() const { return scratch_.path() / "project"; }
     [[nodiscard]] Path root() const { return scratch_.path(); }
-    void write(const Path& name, const std::string& content) const { scratch_.write("project" / name, content); }
+    void write(const Path& name, const std::string& content) const {
+        scratch_.write("project" / name, content);
+    }
 
     // A file that a workflow wrote under $T, outside any workspace; "" if there is none.
     [[nodiscard]] std::string trace(const std::string& name) const;
@@ -67,7 +69,8 @@ public:
     [[nodiscard]] Background start(const std::string& command) const;
 
     // Submits the text as bench.yaml, on the cluster if there is one, and gives the report.
-    [[nodiscard]] json submit(const std::string& workflow, int expected_status = 0, const std::string& flags = "") const;
+    [[nodiscard]] json submit(const std::string& workflow, int expected_status = 0,
+                              const std::string& flags = "") const;
 
     // Waits until the script succeeds, and fails the test if it never does.
     void await(const std::string& script) const;

@@ -38,7 +38,8 @@ steps:
       matrix: {n: 1..50}
       measurements: 1
     k: {kernel: peak_flops, with: {iterations: 1000}, measurements: 1}
-)", 1);
+)",
+                                   1);
     CHECK(report["counts"]["passed"] == 103);
     CHECK(report["counts"]["failed"] == 50);
     CHECK(box.must("sort $T/builds | xargs") == "bellis5 tansy zinnia");
@@ -49,7 +50,8 @@ steps:
         if (one["job"].is_string()) jobs.insert(one["job"]);
     }
     CHECK(jobs.size() == 4);
-    CHECK(box.must("squeue -h -t all -o %P/%N -j " + find_case(report, "k@zinnia")["job"].get<std::string>()) == "zinnia/zinnia1");
+    CHECK(box.must("squeue -h -t all -o %P/%N -j " +
+                   find_case(report, "k@zinnia")["job"].get<std::string>()) == "zinnia/zinnia1");
     box.await(queue_is_empty);
 }
 
@@ -57,10 +59,14 @@ TEST_CASE("a detached run on one node builds and runs and reports with no client
     Sandbox box;
     if (!box.start_cluster()) return;
     box.write("input", "as submitted");
-    box.must("sbatch -p zinnia --exclusive -o /dev/null --wrap 'until [ -e $T/free ]; do sleep 0.05; done'");
-    const json started = box.submit("parameters: {partitions: zinnia}\n"
-                                    "steps: {build: cp input copy, run: {a: {command: cat copy, expect: {output: as submitted}}}}",
-                                    0, "--detach");
+    box.must(
+        "sbatch -p zinnia --exclusive -o /dev/null --wrap 'until [ -e $T/free ]; do sleep 0.05; "
+        "done'");
+    const json started = box.submit(
+        "parameters: {partitions: zinnia}\n"
+        "steps: {build: cp input copy, run: {a: {command: cat copy, expect: {output: as "
+        "submitted}}}}",
+        0, "--detach");
     CHECK(statuses(started) == "pending");
     box.write("input", "edited later");
     box.await("daisyflow status | grep -E 'waiting: zinnia: (Resources|Priority)'");
@@ -91,7 +97,9 @@ TEST_CASE("Ctrl-C leaves a Slurm run going and cancel ends it") {
 TEST_CASE("what can never run is refused before anything is queued") {
     Sandbox box;
     if (!box.start_cluster()) return;
-    box.must("scontrol update PartitionName=chamomile State=DOWN; scontrol update NodeName=tansy1,bellis5n1 State=DRAIN Reason=x");
+    box.must(
+        "scontrol update PartitionName=chamomile State=DOWN; scontrol update "
+        "NodeName=tansy1,bellis5n1 State=DRAIN Reason=x");
     struct Refusal {
         std::string keys;
         int status;
@@ -111,7 +119,8 @@ TEST_CASE("what can never run is refused before anything is queued") {
              {"partitions: zinnia, slurm: {gpus: 3}", 2, "cannot run a job with gpus: 3"},
              {"slurm: {constraint: avx9000}", 2, "Invalid feature"},
              {"slurm: {reservation: none}", 2, "reservation"}}) {
-        box.write("bench.yaml", "steps: {build: make, run: {ok: {command: x}, a: {command: x, " + refusal.keys + "}}}");
+        box.write("bench.yaml", "steps: {build: make, run: {ok: {command: x}, a: {command: x, " +
+                                    refusal.keys + "}}}");
         const Ran ran = box.run("daisyflow submit bench.yaml");
         CAPTURE(refusal.keys);
         CHECK(ran.status == refusal.status);
@@ -124,8 +133,10 @@ TEST_CASE("what can never run is refused before anything is queued") {
 TEST_CASE("a dry run shows cases and jobs and node-hours and queues nothing") {
     Sandbox box;
     if (!box.start_cluster()) return;
-    const json shown = box.submit("parameters: {partitions: [tansy, bellis4], timeout: 29}\n"
-                                  "steps: {build: make, run: {a: {command: x, threads: $t, matrix: {t: [1, 8]}}}}", 0, "--dry-run");
+    const json shown = box.submit(
+        "parameters: {partitions: [tansy, bellis4], timeout: 29}\n"
+        "steps: {build: make, run: {a: {command: x, threads: $t, matrix: {t: [1, 8]}}}}",
+        0, "--dry-run");
     CHECK(statuses(shown) == "pending pending skipped skipped");
     CHECK(shown["jobs"].size() == 4);
     CHECK(shown["node_hours"].get<double>() == doctest::Approx((2 * 10 + 2 * 30) / 60.0));
@@ -140,8 +151,10 @@ TEST_CASE("a dry run shows cases and jobs and node-hours and queues nothing") {
 TEST_CASE("slurm keys reach the job") {
     Sandbox box;
     if (!box.start_cluster()) return;
-    box.must("scontrol update NodeName=zinnia1 AvailableFeatures=fast ActiveFeatures=fast\n"
-             "scontrol create reservation ReservationName=ours Nodes=zinnia1 Users=$(id -un) StartTime=now Duration=60");
+    box.must(
+        "scontrol update NodeName=zinnia1 AvailableFeatures=fast ActiveFeatures=fast\n"
+        "scontrol create reservation ReservationName=ours Nodes=zinnia1 Users=$(id -un) "
+        "StartTime=now Duration=60");
     static_cast<void>(box.submit(R"(
 parameters: {partitions: zinnia, slurm: {account: perf, reservation: ours}}
 steps:
@@ -152,7 +165,8 @@ steps:
       matrix: {c: 3}
       measurements: 1
 )"));
-    for (const char* setting : {"Account=perf", "Reservation=ours", "NumCPUs=3 ", "MinMemoryNode=1G", "gpu:2", "Features=fast", "Requeue=0"}) {
+    for (const char* setting : {"Account=perf", "Reservation=ours", "NumCPUs=3 ",
+                                "MinMemoryNode=1G", "gpu:2", "Features=fast", "Requeue=0"}) {
         CHECK_HAS(box.trace("job"), setting);
     }
 }
@@ -160,17 +174,22 @@ steps:
 TEST_CASE("cases that share a node or a file never run side by side") {
     Sandbox box;
     if (!box.start_cluster()) return;
-    const std::string alone = "command: 'mkdir $T/busy; echo 1 >out; sleep 0.5; rmdir $T/busy', measurements: 1, ";
-    CHECK(statuses(box.submit("steps: {run: {a: {" + alone + "partitions: zinnia, matrix: {c: [1, 2]}, slurm: {exclusive: false, cpus: $c}}}}")) ==
+    const std::string alone =
+        "command: 'mkdir $T/busy; echo 1 >out; sleep 0.5; rmdir $T/busy', measurements: 1, ";
+    CHECK(statuses(box.submit(
+              "steps: {run: {a: {" + alone +
+              "partitions: zinnia, matrix: {c: [1, 2]}, slurm: {exclusive: false, cpus: $c}}}}")) ==
           "passed passed");
-    CHECK(statuses(box.submit("parameters: {partitions: [zinnia, tansy]}\nsteps: {run: {a: {" + alone +
-                              "extract: {x: {regex: '1', file: out}}}, b: {" + alone + "partitions: chamomile}}}")) ==
-          "passed passed passed");
+    CHECK(statuses(box.submit("parameters: {partitions: [zinnia, tansy]}\nsteps: {run: {a: {" +
+                              alone + "extract: {x: {regex: '1', file: out}}}, b: {" + alone +
+                              "partitions: chamomile}}}")) == "passed passed passed");
 }
 
 TEST_CASE("an MPI program runs across two nodes and scales over ranks") {
     Sandbox box;
-    if (skip_unless(box.run("pkg-config --exists mpich").status == 0, "MPICH") || !box.start_cluster()) return;
+    if (skip_unless(box.run("pkg-config --exists mpich").status == 0, "MPICH") ||
+        !box.start_cluster())
+        return;
     box.write("sum.c", R"(#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -25,7 +25,8 @@ steps:
   run:
     a: {command: echo $TOOL$(cat built-with), extract: {seen: '\d+'}, measurements: 1}
     b: {command: touch $T/ran, modules: [tool/1, absent]}
-)", 1);
+)",
+                                   1);
     REQUIRE(statuses(report) == "passed passed failed failed");
     CHECK(value_of(report["cases"][0], "seen") == 11);
     CHECK(value_of(report["cases"][1], "seen") == 22);
@@ -53,7 +54,8 @@ TEST_CASE("a missing tool fails the case rather than running it outside") {
                       {"conda: '3.12'", "needs micromamba, mamba or conda"},
                       {"container: some/image:1", "needs Apptainer"}};
     for (const auto& entry : tools) {
-        const json report = box.submit("parameters: {" + entry.first + "}\nsteps: {run: {a: {command: touch $T/ran}}}", 1);
+        const json report = box.submit(
+            "parameters: {" + entry.first + "}\nsteps: {run: {a: {command: touch $T/ran}}}", 1);
         CHECK_HAS(report["cases"][0]["reason"], entry.second);
     }
     CHECK_FALSE(path_exists(box.root() / "ran"));
@@ -84,7 +86,8 @@ TEST_CASE("a container has the workspace at /workspace and its start is not time
     if (skip_unless(path_exists(tool("apptainer/bin/apptainer")), "Apptainer")) return;
     Sandbox box;
     box.write("slow/apptainer", "#!/bin/sh\nsleep 1\nexec apptainer.real \"$@\"\n");
-    box.must("chmod +x slow/apptainer; mv slow $T/bin; ln -s " + tool("apptainer/bin/apptainer").string() + R"( $T/bin/apptainer.real
+    box.must("chmod +x slow/apptainer; mv slow $T/bin; ln -s " +
+             tool("apptainer/bin/apptainer").string() + R"( $T/bin/apptainer.real
 mkdir -p $T/image/{etc,tmp,proc,sys,dev,var/tmp} $T/installed
 cp --parents -L /bin/{bash,sh,cat} $(ldd /bin/bash | grep -o '/[^ ]*') $T/image
 echo inside >$T/image/etc/where
@@ -103,13 +106,18 @@ steps:
     crashes: {command: kill -SEGV $$}
 )");
     // Users run Apptainer without privileges, and so does this test.
-    const std::string user = ::getuid() == 0 ? "chown -R nobody $T; setpriv --reuid=nobody --regid=nogroup --clear-groups " : "";
-    box.environment["PATH"] = (box.root() / "bin:").string() + box.environment["PATH"] + ":" + tool("apptainer/bin").string();
-    const json report = box.run(user + "$T/installed/bin/daisyflow submit --local --json bench.yaml").document();
+    const std::string user =
+        ::getuid() == 0
+            ? "chown -R nobody $T; setpriv --reuid=nobody --regid=nogroup --clear-groups "
+            : "";
+    box.environment["PATH"] = (box.root() / "bin:").string() + box.environment["PATH"] + ":" +
+                              tool("apptainer/bin").string();
+    const json report =
+        box.run(user + "$T/installed/bin/daisyflow submit --local --json bench.yaml").document();
     INFO(report.dump());
     REQUIRE(statuses(report) == "passed passed failed");
     CHECK(value_of(report["cases"][0], "runtime") < 1);
-    CHECK(report["cases"][0]["circumstances"]["container"] == box.root() / "image");
+    CHECK(report["cases"][0]["circumstances"]["container"] == (box.root() / "image").string());
     CHECK_HAS(report["cases"][2]["reason"], "SIGSEGV");
 }
 

@@ -29,7 +29,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     } else if (!diagnostics.failed()) {
         std::abort();
     }
-    const std::string messages = join(diagnostics.errors(), "\n") + join(diagnostics.warnings(), "\n");
+    const std::string messages =
+        join(diagnostics.errors(), "\n") + join(diagnostics.warnings(), "\n");
     if (printable(messages) != messages) std::abort();
     return 0;
 }

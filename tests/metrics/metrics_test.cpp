@@ -19,9 +19,11 @@ TEST_CASE("a regular expression gives one figure in its base unit") {
     CHECK(extract(R"(regex: 'r=(\d)', match: first)", "r=1 r=2 r=3") == 1);
     CHECK(extract(R"(regex: 'r=(\d)', match: last)", "r=1 r=2 r=3") == 3);
     CHECK(extract(R"(regex: '(?:a|b)*=(\d)')", std::string(2'000'000, 'a') + "=7") == 7);
-    CHECK_THROWS_WITH(extract(R"(regex: 'r=(\d)')", "r=1 r=1"),
-                      R"(extract 'f': 'r=(\d)' matches 2 times in the output; add 'match: first' or 'match: last')");
-    CHECK_THROWS_WITH(extract("regex: 'r=(.)'", "s=1"), "extract 'f': 'r=(.)' matches nothing in the output");
+    CHECK_THROWS_WITH(
+        extract(R"(regex: 'r=(\d)')", "r=1 r=1"),
+        R"(extract 'f': 'r=(\d)' matches 2 times in the output; add 'match: first' or 'match: last')");
+    CHECK_THROWS_WITH(extract("regex: 'r=(.)'", "s=1"),
+                      "extract 'f': 'r=(.)' matches nothing in the output");
     for (const char* bad : {"r=nan", "r=inf", "r=1,5", "r=12ms", "r=1e999", "r="}) {
         CAPTURE(bad);
         CHECK_THROWS_AS(extract("regex: 'r=(.*)'", bad), BadOutput);
@@ -32,7 +34,8 @@ TEST_CASE("a JSON pointer finds its figure in a document or among other lines") 
     CHECK(extract("json: /runs/1/t", R"({"runs": [{"t": 1}, {"t": 2.5}]})") == 2.5);
     CHECK(extract("json: /t", "starting\n{\n  \"t\": \"3\"\n}\ndone\n") == 3);
     CHECK(extract("json: /t, match: last", "[info] go\n{\"t\": 1}\n{\"t\": 2}\n") == 2);
-    for (const char* bad : {"{\"t\": 1}\n{\"t\": 2}\n", R"({"t": null})", R"({"t": [1]})", R"({"u": 1})", "{\"t\": 1"}) {
+    for (const char* bad : {"{\"t\": 1}\n{\"t\": 2}\n", R"({"t": null})", R"({"t": [1]})",
+                            R"({"u": 1})", "{\"t\": 1"}) {
         CAPTURE(bad);
         CHECK_THROWS_AS(extract("json: /t", bad), BadOutput);
     }

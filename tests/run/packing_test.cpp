@@ -18,7 +18,8 @@ Plan plan_for(const std::string& keys, Target target, int max_array_size = 1001)
 }  // namespace
 
 TEST_CASE("cases are packed into few tasks and each into exactly one") {
-    const auto batches = forecast_batches(plan_for("matrix: {n: 1..100}", {.max_jobs = 16, .nodes = 1000}));
+    const auto batches =
+        forecast_batches(plan_for("matrix: {n: 1..100}", {.max_jobs = 16, .nodes = 1000}));
     REQUIRE(batches.size() == 1);
     CHECK(batches[0].tasks.size() == 9);
     CHECK(batches[0].time_limit == 7200);
@@ -30,7 +31,9 @@ TEST_CASE("cases are packed into few tasks and each into exactly one") {
 
 TEST_CASE("tasks are limited by the nodes and max_jobs and MaxArraySize") {
     const auto tasks = [](const std::string& keys, const Target& target, int max_array_size) {
-        return forecast_batches(plan_for("matrix: {n: 1..1000}" + keys, target, max_array_size)).at(0).tasks.size();
+        return forecast_batches(plan_for("matrix: {n: 1..1000}" + keys, target, max_array_size))
+            .at(0)
+            .tasks.size();
     };
     CHECK(tasks("", {.max_jobs = 16, .nodes = 5}, 1001) == 5);
     CHECK(tasks(", slurm: {nodes: 2}", {.max_jobs = 16, .nodes = 5}, 1001) == 2);
@@ -49,7 +52,8 @@ TEST_CASE("a task asks for no more time than it needs or may have") {
 }
 
 TEST_CASE("node-hours count nodes and what would follow") {
-    const Plan plan = plan_for("timeout: 1h, slurm: {nodes: 2}, matrix: {n: 1..5}", {.max_jobs = 16, .nodes = 2});
+    const Plan plan =
+        plan_for("timeout: 1h, slurm: {nodes: 2}, matrix: {n: 1..5}", {.max_jobs = 16, .nodes = 2});
     const NodeHours hours = node_hours_of(plan, forecast_batches(plan));
     CHECK(hours.asked == 4);
     CHECK(hours.if_all_time_out == 10);

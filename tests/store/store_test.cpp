@@ -6,8 +6,11 @@ namespace daisyflow {
 namespace {
 
 std::string result_line(std::size_t index) {
-    return encode(Record{.kind = Record::Kind::result, .index = index,
-                         .result = Result{.status = Status::passed, .tail = "two\nlines}", .metrics = {{.key = "runtime", .value = 0.1}}}});
+    return encode(Record{.kind = Record::Kind::result,
+                         .index = index,
+                         .result = Result{.status = Status::passed,
+                                          .tail = "two\nlines}",
+                                          .metrics = {{.key = "runtime", .value = 0.1}}}});
 }
 
 }  // namespace
@@ -37,12 +40,14 @@ TEST_CASE("a record file cut at any byte gives its whole records and the rest on
 TEST_CASE("a damaged record costs no other and a hole is read again") {
     const test::Scratch scratch;
     const RunDirectory directory(scratch.path());
-    scratch.write("records/a.jsonl", "{\"kind\n[1]\n" + result_line(0) + std::string(result_line(1).size(), '\0') + result_line(2));
+    scratch.write("records/a.jsonl", "{\"kind\n[1]\n" + result_line(0) +
+                                         std::string(result_line(1).size(), '\0') + result_line(2));
     Facts facts;
     RecordReader reader;
     reader.read_new(directory, facts);
     CHECK(facts.attempts["a"].results.size() == 1);
-    scratch.write("records/a.jsonl", "{\"kind\n[1]\n" + result_line(0) + result_line(1) + result_line(2));
+    scratch.write("records/a.jsonl",
+                  "{\"kind\n[1]\n" + result_line(0) + result_line(1) + result_line(2));
     reader.read_new(directory, facts);
     CHECK(facts.attempts["a"].results.size() == 3);
 }
@@ -50,8 +55,9 @@ TEST_CASE("a damaged record costs no other and a hole is read again") {
 TEST_CASE("a plan of a newer format is refused") {
     const test::Scratch scratch;
     scratch.write("plan.jsonl", "{\"format\": 2, \"targets\": 7}\n");
-    CHECK_THROWS_WITH_AS(static_cast<void>(RunDirectory(scratch.path()).read_plan()),
-                         doctest::Contains("is of format 2, and this daisyflow knows formats up to 1"), InputError);
+    CHECK_THROWS_WITH_AS(
+        static_cast<void>(RunDirectory(scratch.path()).read_plan()),
+        doctest::Contains("is of format 2, and this daisyflow knows formats up to 1"), InputError);
 }
 
 }  // namespace daisyflow

@@ -34,4 +34,6 @@ extern const Path binary_dir;
 }  // namespace daisyflow::test
 
 // Shows the whole text when it fails.
-#define CHECK_HAS(text, part) CHECK(doctest::String(std::string(text).c_str()) == doctest::Contains(std::string(part).c_str()))
+#define CHECK_HAS(text, part)                           \
+    CHECK(doctest::String(std::string(text).c_str()) == \
+          doctest::Contains(std::string(part).c_str()))

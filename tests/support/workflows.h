@@ -22,10 +22,12 @@ struct Expanded {
     }
 };
 
-inline Expanded expand_text(const std::string& text, const Selection& selection = {.default_partition = "p"}) {
+inline Expanded expand_text(const std::string& text,
+                            const Selection& selection = {.default_partition = "p"}) {
     Diagnostics diagnostics("bench.yaml");
     Expanded expanded;
-    if (const Yaml root = parse_yaml(text, diagnostics)) expanded.plan = expand(read_workflow(root, diagnostics), selection, diagnostics);
+    if (const Yaml root = parse_yaml(text, diagnostics))
+        expanded.plan = expand(read_workflow(root, diagnostics), selection, diagnostics);
     expanded.errors = join(diagnostics.errors(), "\n");
     expanded.warnings = join(diagnostics.warnings(), "\n");
     return expanded;

@@ -6,7 +6,8 @@ using test::expand_benchmark;
 using test::expand_text;
 
 TEST_CASE("all errors are listed at once with line and column and caret") {
-    CHECK(expand_text(R"(parameters:
+    CHECK(
+        expand_text(R"(parameters:
   timeout: soon
 steps:
   run:
@@ -18,7 +19,9 @@ steps:
       kernel: stream
       with: {size: $size}
       matrix: {size: [1GB, huge]}
-)").errors == R"(bench.yaml:2:12: 'soon' is not a time above zero and within a year; write minutes (20), or 90s, 2h, 1:30:00
+)")
+            .errors ==
+        R"(bench.yaml:2:12: 'soon' is not a time above zero and within a year; write minutes (20), or 90s, 2h, 1:30:00
     2 |   timeout: soon
       |            ^~~~
 bench.yaml:7:17: unknown metric 'flops_db'; did you mean 'flops_dp'?
@@ -54,7 +57,8 @@ TEST_CASE("what would be another experiment than the one written is an error") {
         {"command: x, matrix: {include: [{n: 1}, {n: 1}]}", "two cases are both called b[n=1]@p"},
         {"command: x, matrix: {n: 1}, env: {n: 2}", "would hide the parameter"},
         {"command: x, env: {A: $B, B: $A}", "A -> B -> A"},
-        {"command: x, matrix: {t: 1}, threads: $T", "$T is not a parameter of every case; did you mean 't'?"},
+        {"command: x, matrix: {t: 1}, threads: $T",
+         "$T is not a parameter of every case; did you mean 't'?"},
         {"command: x, threads: 4, slurm: {cpus: 2}", "do not fit"},
         {"command: x, slurm: {nodes: 4, tasks: 2}", "cannot fill 4 nodes"},
         {"command: x, slurm: {mem: 1G}", "unknown key 'mem'"},
@@ -66,7 +70,8 @@ TEST_CASE("what would be another experiment than the one written is an error") {
         {"command: x, extract: {runtime: '(1)'}", "is taken"},
         {"command: x, extract: {flop_dp: '(1)'}", "add the 'unit'"},
         {"command: x, extract: {a: '(1)'}, primary: a", "whether more 'a' is better"},
-        {"command: x, extract: {a: {regex: x, unit: ms}}, expect: {a: {max: 5}}", "add a unit to this bound"},
+        {"command: x, extract: {a: {regex: x, unit: ms}}, expect: {a: {max: 5}}",
+         "add a unit to this bound"},
         {"command: x, expect: {runtime: {max: 5 GB}}", "is measured in s, not B"},
         {"command: x, expect: {runtime: {min: 2s, max: {a: 1s}}}", "'min' is above 'max'"},
         {"command: x, expect: {runtime: 5}", "give 'min' or 'max'"},
@@ -83,13 +88,15 @@ TEST_CASE("what would be another experiment than the one written is an error") {
 }
 
 TEST_CASE("keys that are not acted on say so") {
-    for (const std::string key : {"loops: true", "docc_version: 1.0", "profiler: py-spy", "control: true", "mode: control"}) {
+    for (const std::string key : {"loops: true", "docc_version: 1.0", "profiler: py-spy",
+                                  "control: true", "mode: control"}) {
         const auto expanded = expand_benchmark("command: x, " + key);
         CHECK(expanded.ids() == "b@p");
         CHECK_HAS(expanded.warnings, "'" + key.substr(0, key.find(':')) + "' is not acted on");
     }
     CHECK(expand_benchmark("command: x, loops: false, mode: automatic").warnings.empty());
-    CHECK_HAS(expand_benchmark("model: a.onnx").plan.cases.at(0).skip_reason, "does not run model files");
+    CHECK_HAS(expand_benchmark("model: a.onnx").plan.cases.at(0).skip_reason,
+              "does not run model files");
     CHECK_HAS(expand_benchmark("command: x $N, matrix: {n: 1}").warnings, "did you mean $n?");
 }
 

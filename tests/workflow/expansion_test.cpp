@@ -7,16 +7,18 @@ using test::expand_benchmark;
 using test::expand_text;
 
 TEST_CASE("a matrix expands in order and keeps its spelling") {
-    CHECK(expand_benchmark("command: x, matrix: {v: [3.10, 010], f: no}", "partitions: [a, z]").ids() ==
-          "b[v=3.10,f=no]@a b[v=3.10,f=no]@z b[v=010,f=no]@a b[v=010,f=no]@z");
+    CHECK(expand_benchmark("command: x, matrix: {v: [3.10, 010], f: no}", "partitions: [a, z]")
+              .ids() == "b[v=3.10,f=no]@a b[v=3.10,f=no]@z b[v=010,f=no]@a b[v=010,f=no]@z");
 }
 
 TEST_CASE("exclude drops and include extends or adds") {
     CHECK(expand_benchmark("command: x, matrix: {n: [1, 2], m: [a, b], exclude: {n: 2, m: a}, "
-                           "include: [{n: 1, flag: on}, {m: c, n: 3}]}").ids() ==
-          "b[n=1,m=a,flag=on]@p b[n=1,m=b,flag=on]@p b[n=2,m=b]@p b[n=3,m=c]@p");
-    CHECK(expand_benchmark("command: x, matrix: {include: [{n: 1}, {n: 2, m: 3}]}").ids() == "b[n=1]@p b[n=2,m=3]@p");
-    CHECK_HAS(expand_benchmark("command: x, matrix: {n: 1, m: 2, include: {n: 5}}").warnings, "$m is not set");
+                           "include: [{n: 1, flag: on}, {m: c, n: 3}]}")
+              .ids() == "b[n=1,m=a,flag=on]@p b[n=1,m=b,flag=on]@p b[n=2,m=b]@p b[n=3,m=c]@p");
+    CHECK(expand_benchmark("command: x, matrix: {include: [{n: 1}, {n: 2, m: 3}]}").ids() ==
+          "b[n=1]@p b[n=2,m=3]@p");
+    CHECK_HAS(expand_benchmark("command: x, matrix: {n: 1, m: 2, include: {n: 5}}").warnings,
+              "$m is not set");
 }
 
 TEST_CASE("ranges count both ends") {
@@ -48,8 +50,9 @@ steps:
     t: {command: ./t, matrix: {r: 1}}
     k: {kernel: stream, slurm: {tasks: 1}}
 )");
-    CHECK(expanded.ids() == "s[cc=gcc,r=2]@a s[cc=clang,r=2]@a t[cc=gcc,r=1]@a t[cc=gcc,r=1]@z "
-                            "t[cc=clang,r=1]@a t[cc=clang,r=1]@z k@a k@z");
+    CHECK(expanded.ids() ==
+          "s[cc=gcc,r=2]@a s[cc=clang,r=2]@a t[cc=gcc,r=1]@a t[cc=gcc,r=1]@z "
+          "t[cc=clang,r=1]@a t[cc=clang,r=1]@z k@a k@z");
     const Plan& plan = expanded.plan;
     REQUIRE(plan.builds.size() == 4);
     CHECK(plan.builds[plan.cases[5].build.value()].id == "build[cc=clang]@z");
@@ -88,18 +91,22 @@ steps:
 }
 
 TEST_CASE("slurm values mean what they mean to sbatch") {
-    const auto resources = [](const std::string& keys) { return expand_benchmark("command: x, " + keys).plan.shapes.at(0).resources; };
+    const auto resources = [](const std::string& keys) {
+        return expand_benchmark("command: x, " + keys).plan.shapes.at(0).resources;
+    };
     CHECK(resources("slurm: {memory: 4G}").memory == 4ULL << 30U);
     CHECK(resources("slurm: {memory: 512}").memory == 512U << 20U);
     CHECK(resources("slurm: {memory: 4GB}").memory == 4'000'000'000);
     CHECK(resources("slurm: {gpus: 'a10:2'}").gpus == "a10:2");
-    CHECK(resources("threads: 3, slurm: {exclusive: no}") == Resources{.cpus = 3, .exclusive = false});
+    CHECK(resources("threads: 3, slurm: {exclusive: no}") ==
+          Resources{.cpus = 3, .exclusive = false});
     CHECK(resources("threads: 3") == Resources{});
 }
 
 TEST_CASE("the command line selects partitions and cases") {
-    const std::string text = "parameters: {partitions: [a, z]}\n"
-                             "steps: {run: {s: {command: x, matrix: {n: [1, 2]}}, t: {command: x, partitions: a}}}";
+    const std::string text =
+        "parameters: {partitions: [a, z]}\n"
+        "steps: {run: {s: {command: x, matrix: {n: [1, 2]}}, t: {command: x, partitions: a}}}";
     CHECK(expand_text(text, {.local = true}).ids() == "s[n=1]@local s[n=2]@local t@local");
     CHECK(expand_text(text, {.partitions = {"q"}}).ids() == "s[n=1]@q s[n=2]@q");
     CHECK(expand_text(text, {.only = {"t", "s[n=2]@z"}}).ids() == "s[n=2]@z t@a");
@@ -108,18 +115,26 @@ TEST_CASE("the command line selects partitions and cases") {
 
 TEST_CASE("env entries see each other in any order and themselves as inherited") {
     Environment environment{{"PATH", "/bin"}, {"HOME", "/h"}};
-    const Strings undefined =
-        apply_env({{"PATH", "$ROOT/bin:$PATH"}, {"ROOT", "$HOME/r"}, {"LIB", "x:$LIB"}, {"O", "$GONE$(id)"}}, environment);
-    CHECK(environment == Environment{{"PATH", "/h/r/bin:/bin"}, {"HOME", "/h"}, {"ROOT", "/h/r"}, {"LIB", "x:"}, {"O", "$(id)"}});
+    const Strings undefined = apply_env(
+        {{"PATH", "$ROOT/bin:$PATH"}, {"ROOT", "$HOME/r"}, {"LIB", "x:$LIB"}, {"O", "$GONE$(id)"}},
+        environment);
+    CHECK(environment == Environment{{"PATH", "/h/r/bin:/bin"},
+                                     {"HOME", "/h"},
+                                     {"ROOT", "/h/r"},
+                                     {"LIB", "x:"},
+                                     {"O", "$(id)"}});
     CHECK(undefined == Strings{"GONE"});
 }
 
 TEST_CASE("too many cases are refused without being made") {
     for (const char* matrix : {"n: 1..1000001", "n: 1..1000000000000000", "a: 1..1001, b: 1..1000",
                                "a: 1..9999, b: 1..9999, c: 1..9999, d: 1..9999, e: 1..9999"}) {
-        CHECK_HAS(expand_benchmark(std::string("command: x, matrix: {") + matrix + "}").errors, "limit of 1,000,000 cases");
+        CHECK_HAS(expand_benchmark(std::string("command: x, matrix: {") + matrix + "}").errors,
+                  "limit of 1,000,000 cases");
     }
-    CHECK_HAS(expand_benchmark("command: x, matrix: {n: 1..1000}", "partitions: [a, b], matrix: {m: 1..501}").errors,
+    CHECK_HAS(expand_benchmark("command: x, matrix: {n: 1..1000}",
+                               "partitions: [a, b], matrix: {m: 1..501}")
+                  .errors,
               "limit of 1,000,000 cases");
 }
 

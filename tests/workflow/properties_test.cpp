@@ -41,21 +41,26 @@ Sample random_matrix() {
     Sample sample;
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
         sizes[axis] = pick(1, axis == 0 ? 8 : 3);
-        sample.matrix += fmt::format("p{}: ['{}'], ", axis, join({values.begin(), values.begin() + sizes[axis]}, "', '"));
+        sample.matrix += fmt::format("p{}: ['{}'], ", axis,
+                                     join({values.begin(), values.begin() + sizes[axis]}, "', '"));
     }
     std::vector<Point> points = all_points(sizes);
     sample.matrix += "exclude: [";
     for (int left = pick(0, 3); left > 0; --left) {
         const int first = pick(0, sizes.front() - 1);
         const int last = sizes.size() > 1 ? pick(-1, sizes.back() - 1) : -1;
-        sample.matrix += fmt::format("{{p0: '{}'{}}}, ", values.at(first),
-                                     last < 0 ? "" : fmt::format(", p{}: '{}'", sizes.size() - 1, values.at(last)));
-        std::erase_if(points, [&](const Point& point) { return point.front() == first && (last < 0 || point.back() == last); });
+        sample.matrix += fmt::format(
+            "{{p0: '{}'{}}}, ", values.at(first),
+            last < 0 ? "" : fmt::format(", p{}: '{}'", sizes.size() - 1, values.at(last)));
+        std::erase_if(points, [&](const Point& point) {
+            return point.front() == first && (last < 0 || point.back() == last);
+        });
     }
     sample.matrix += "]";
     for (const Point& point : points) {
         Pairs& row = sample.expected.emplace_back();
-        for (const int index : point) row.emplace_back(fmt::format("p{}", row.size()), values.at(index));
+        for (const int index : point)
+            row.emplace_back(fmt::format("p{}", row.size()), values.at(index));
     }
     return sample;
 }
@@ -88,7 +93,8 @@ TEST_CASE("property: an include without axes extends every case and a new value 
         RC_PRE(!sample.expected.empty());
         for (Pairs& row : sample.expected) row.emplace_back("extra", "1");
         sample.expected.push_back({{"p0", "fresh"}});
-        const auto expanded = test::expand_benchmark("command: x, matrix: {" + sample.matrix + ", include: [{p0: fresh}, {extra: 1}]}");
+        const auto expanded = test::expand_benchmark("command: x, matrix: {" + sample.matrix +
+                                                     ", include: [{p0: fresh}, {extra: 1}]}");
         RC_ASSERT(parameters_of(expanded.plan) == sample.expected);
     }));
 }
@@ -99,10 +105,13 @@ TEST_CASE("property: builds and partitions and variants multiply and ids stay di
         RC_PRE(!sample.expected.empty());
         const auto builds = static_cast<std::size_t>(pick(1, 3));
         const Strings partitions(values.begin(), values.begin() + pick(1, 3));
-        const Plan plan = test::expand_text(fmt::format(
-            "parameters: {{partitions: ['{}'], matrix: {{cc: 1..{}}}}}\n"
-            "steps: {{build: make, run: {{b: {{command: x, matrix: {{{}}}, variants: {{u: {{}}, v: {{}}}}}}}}}}",
-            join(partitions, "', '"), builds, sample.matrix)).plan;
+        const Plan plan =
+            test::expand_text(
+                fmt::format("parameters: {{partitions: ['{}'], matrix: {{cc: 1..{}}}}}\n"
+                            "steps: {{build: make, run: {{b: {{command: x, matrix: {{{}}}, "
+                            "variants: {{u: {{}}, v: {{}}}}}}}}}}",
+                            join(partitions, "', '"), builds, sample.matrix))
+                .plan;
         RC_ASSERT(plan.builds.size() == builds * partitions.size());
         RC_ASSERT(plan.cases.size() == 2 * plan.builds.size() * sample.expected.size());
         std::set<std::string> ids;

@@ -35,12 +35,14 @@ json typed(const YamlNode& node) {
 
 bool schema_accepts(const std::string& text) {
     valijson::Schema compiled;
-    valijson::SchemaParser().populateSchema(valijson::adapters::NlohmannJsonAdapter(schema()), compiled);
+    valijson::SchemaParser().populateSchema(valijson::adapters::NlohmannJsonAdapter(schema()),
+                                            compiled);
     Diagnostics diagnostics("f");
     const Yaml root = parse_yaml(text, diagnostics);
     if (!root) return false;
     const json document = typed(*root);
-    return valijson::Validator().validate(compiled, valijson::adapters::NlohmannJsonAdapter(document), nullptr);
+    return valijson::Validator().validate(
+        compiled, valijson::adapters::NlohmannJsonAdapter(document), nullptr);
 }
 
 void check_both_say(bool valid, const std::string& text) {
@@ -53,7 +55,8 @@ void check_both_say(bool valid, const std::string& text) {
 
 Names keys_at(const std::string& pointer) {
     Names names;
-    for (const auto& entry : schema().at(json::json_pointer(pointer + "/properties")).items()) names.insert(entry.key());
+    for (const auto& entry : schema().at(json::json_pointer(pointer + "/properties")).items())
+        names.insert(entry.key());
     return names;
 }
 
@@ -65,9 +68,15 @@ Names set_of(const Strings& names) {
 
 TEST_CASE("the schema has the keys and names that the parser has") {
     CHECK(keys_at("") == set_of(keys::workflow));
-    const Named<Strings> maps{{"parameters", keys::parameters}, {"steps", keys::steps},   {"benchmark", keys::benchmark},
-                              {"slurm", keys::slurm},           {"range", keys::range},   {"extraction", keys::extraction},
-                              {"bounds", keys::bounds},         {"events", keys::events}, {"event", keys::event}};
+    const Named<Strings> maps{{"parameters", keys::parameters},
+                              {"steps", keys::steps},
+                              {"benchmark", keys::benchmark},
+                              {"slurm", keys::slurm},
+                              {"range", keys::range},
+                              {"extraction", keys::extraction},
+                              {"bounds", keys::bounds},
+                              {"events", keys::events},
+                              {"event", keys::event}};
     for (const auto& map : maps) {
         CAPTURE(map.first);
         CHECK(keys_at("/definitions/" + map.first) == set_of(map.second));
@@ -80,26 +89,33 @@ TEST_CASE("the schema has the keys and names that the parser has") {
     }
     Names metrics;
     for (const MetricKey& key : metric_keys()) metrics.emplace(key.name);
-    CHECK(schema().at("/definitions/benchmark/properties/kernel/enum"_json_pointer).get<Names>() == kernels);
+    CHECK(schema().at("/definitions/benchmark/properties/kernel/enum"_json_pointer).get<Names>() ==
+          kernels);
     CHECK(keys_at("/definitions/benchmark/properties/with") == options);
     CHECK(schema().at("/definitions/metric/anyOf/0/enum"_json_pointer).get<Names>() == metrics);
 }
 
 TEST_CASE("the schema and the parser agree on the shape of values") {
-    const auto workflow = [](const std::string& keys) { return "steps: {run: {b: {" + keys + "}}}"; };
-    for (const char* keys : {"command: x, metrics: runtime, partitions: a, env: {A: 1, B: true, C: }",
-                             "command: x, matrix: {n: 1..3, m: {from: 1, to: 4, factor: 2}, exclude: {n: 1}}",
-                             "command: x, modules: {a: [gcc], default: clang}, setup: [a, b], timeout: 1:30:00",
-                             "command: x, extract: {a: {json: /a, file: f, unit: s}}, expect: {a: {max: {z: 1 s}}, output: ok}",
-                             "variants: {v: {kernel: stream, with: {op: copy}, tags: {baseline: true}}}"}) {
+    const auto workflow = [](const std::string& keys) {
+        return "steps: {run: {b: {" + keys + "}}}";
+    };
+    for (const char* keys :
+         {"command: x, metrics: runtime, partitions: a, env: {A: 1, B: true, C: }",
+          "command: x, matrix: {n: 1..3, m: {from: 1, to: 4, factor: 2}, exclude: {n: 1}}",
+          "command: x, modules: {a: [gcc], default: clang}, setup: [a, b], timeout: 1:30:00",
+          "command: x, extract: {a: {json: /a, file: f, unit: s}}, expect: {a: {max: {z: 1 s}}, "
+          "output: ok}",
+          "variants: {v: {kernel: stream, with: {op: copy}, tags: {baseline: true}}}"}) {
         check_both_say(true, workflow(keys));
     }
-    for (const char* keys : {"", "comand: x", "command: [x]", "kernel: streem", "command: x, measurements: 0",
-                             "command: x, measurements: many", "command: x, timeout: -1", "command: x, env: [A]",
-                             "command: x, env: {A-B: 1}", "command: x, matrix: {n: []}", "command: x, matrix: {n: {from: 1}}",
-                             "command: x, slurm: {mem: 1}", "command: x, extract: {a: {unit: s}}",
-                             "command: x, extract: {a: {regex: x, match: all}}", "command: x, expect: {runtime: 1}",
-                             "command: x, energy: maybe", "variants: {v: {comand: x}}"}) {
+    for (const char* keys :
+         {"", "comand: x", "command: [x]", "kernel: streem", "command: x, measurements: 0",
+          "command: x, measurements: many", "command: x, timeout: -1", "command: x, env: [A]",
+          "command: x, env: {A-B: 1}", "command: x, matrix: {n: []}",
+          "command: x, matrix: {n: {from: 1}}", "command: x, slurm: {mem: 1}",
+          "command: x, extract: {a: {unit: s}}", "command: x, extract: {a: {regex: x, match: all}}",
+          "command: x, expect: {runtime: 1}", "command: x, energy: maybe",
+          "variants: {v: {comand: x}}"}) {
         check_both_say(false, workflow(keys));
     }
     check_both_say(false, "name: x");
@@ -110,7 +126,8 @@ TEST_CASE("the schema and the parser agree on the shape of values") {
 TEST_CASE("every workflow in the docs and in workflows/ is valid") {
     constexpr std::string_view fence = "```yaml\n";
     Strings texts;
-    for (const auto& name : list_directory(test::source_dir / "workflows")) texts.push_back(read_file(test::source_dir / "workflows" / name));
+    for (const auto& name : list_directory(test::source_dir / "workflows"))
+        texts.push_back(read_file(test::source_dir / "workflows" / name));
     Strings pages = list_directory(test::source_dir / "docs");
     pages.emplace_back("../README.md");
     for (const auto& name : pages) {
@@ -131,7 +148,8 @@ TEST_CASE("the schema and the parser agree on the files that people have") {
     Strings names = list_directory(folder);
     std::erase_if(names, [](const std::string& name) { return !name.ends_with(".yml"); });
     CHECK(names.size() >= 20);
-    for (const auto& name : names) check_both_say(!name.starts_with("invalid-"), read_file(folder / name));
+    for (const auto& name : names)
+        check_both_say(!name.starts_with("invalid-"), read_file(folder / name));
 }
 
 }  // namespace daisyflow

@@ -24,7 +24,8 @@ int main() try {
     for (const Loops* loops : supported_loops()) {
         const Setting setting{loops, Team(topology, 2), 3, 1U << 20U};
         double seconds = make_load_throughput(setting)->repeat();
-        for (const auto precision : {Precision::dp, Precision::sp}) seconds += make_peak_flops(setting, precision)->repeat();
+        for (const auto precision : {Precision::dp, Precision::sp})
+            seconds += make_peak_flops(setting, precision)->repeat();
         for (const auto op : {StreamOp::copy, StreamOp::scale, StreamOp::add, StreamOp::triad}) {
             seconds += make_stream(setting, op)->repeat();
         }
