@@ -8,16 +8,20 @@
 #   dev-cluster.sh start DIR WHAT
 #
 # For "up", EXTRA_CONF holds lines to add to slurm.conf, where the last value of a key wins.
+# ACCOUNTING=1 adds slurmdbd and a MariaDB of its own, so that sacctmgr can set QOS limits.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
 die() { echo "dev-cluster.sh: $*" >&2; exit 1; }
-usage() { sed -n '2,10s/^# \?//p' "$0" >&2; exit 2; }
+usage() { sed -n '2,11s/^# \?//p' "$0" >&2; exit 2; }
 
 [ $# -ge 1 ] || usage
 dir=$(realpath -m "${2:-/tmp/daisyflow-cluster-$UID}")
 export SLURM_CONF=$dir/slurm.conf
 nodes=(bellis4n1 bellis4n2 bellis5n1 bellis5n2 tansy1 zinnia1 chamomile1 aster1)
+daemons=("${nodes[@]}" ctld dbd mariadb munged)
+database=(--no-defaults --datadir="$dir/database" --user="$(id -un)" --innodb-log-file-size=8M
+          --innodb-flush-log-at-trx-commit=0)
 
 # Slurm's daemons bind to whatever the host's name resolves to. Where that is not a loopback
 # address, they get a name of their own.
@@ -57,6 +61,10 @@ start() {
         munged) command=(munged --foreground --force --socket="$dir/munge.sock" --origin=127.0.0.1
                          --key-file="$dir/munge.key" --seed-file="$dir/munge.seed"
                          --pid-file="$dir/run/munged.own") ;;
+        mariadb) command=(mariadbd "${database[@]}" --socket="$dir/mariadb.sock" --skip-networking
+                          --skip-grant-tables) ;;
+        # It has no option for its folder, by which pid_of knows it, so that goes in its name.
+        dbd) command=(env MYSQL_UNIX_PORT="$dir/mariadb.sock" "$dir/run/slurmdbd" -D) ;;
         ctld) command=(slurmctld -D -f "$SLURM_CONF") ;;
         *) command=(slurmd -D -N "$1" -f "$SLURM_CONF") ;;
     esac
@@ -79,16 +87,16 @@ down() {
         await 8 no_jobs || echo "dev-cluster.sh: some jobs did not end" >&2
     fi
     local daemon
-    for daemon in "${nodes[@]}" ctld munged; do signal "$daemon" KILL; done
-    for daemon in "${nodes[@]}" ctld munged; do reap "$daemon"; done
+    for daemon in "${daemons[@]}"; do signal "$daemon" KILL; done
+    for daemon in "${daemons[@]}"; do reap "$daemon"; done
 }
 
-# Nine free ports in a row, below those that the kernel hands out.
+# Ten free ports in a row, below those that the kernel hands out.
 free_ports() {
     local base offset
     for _ in {1..50}; do
         base=$((20000 + RANDOM % 1200 * 10))
-        for ((offset = 0; offset <= ${#nodes[@]}; offset++)); do
+        for ((offset = 0; offset < 10; offset++)); do
             ! is_listening $((base + offset)) || continue 2
         done
         echo "$base"
@@ -153,12 +161,46 @@ prepare_folder() {
     [ -e "$dir/.daisyflow-cluster" ] || [ -z "$(ls -A "$dir" 2>/dev/null)" ] ||
         die "$dir is not empty; choose another folder"
     down
-    rm -rf "$dir"/{state,spool,log,run,munge.sock}
+    rm -rf "$dir"/{state,spool,log,run,database,munge.sock,mariadb.sock}
     mkdir -p "$dir"/{state,log,run} "${nodes[@]/#/$dir/spool/}"
     touch "$dir"/{.daisyflow-cluster,plugstack.conf,gpu0,gpu1}
     (umask 077 && head -c 128 /dev/urandom >"$dir/munge.key")
     echo CgroupPlugin=cgroup/v1 >"$dir/cgroup.conf" # the v2 plugin needs dbus and systemd
     echo "NodeName=zinnia1 Name=gpu Type=fake File=$dir/gpu[0-1]" >"$dir/gres.conf"
+}
+
+start_accounting() {
+    local port=$1 user
+    user=$(id -un)
+    (umask 077 && cat >"$dir/slurmdbd.conf") <<CONF
+AuthType=auth/munge
+AuthInfo=socket=$dir/munge.sock
+CommunicationParameters=NoInAddrAny
+DbdHost=$host
+DbdAddr=$address
+DbdPort=$port
+SlurmUser=$user
+PidFile=$dir/run/dbd.own
+LogFile=$dir/log/dbd.log
+StorageType=accounting_storage/mysql
+StorageHost=localhost
+StorageUser=$user
+CONF
+    cat >>"$SLURM_CONF" <<CONF
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=$address
+AccountingStoragePort=$port
+AccountingStoragePass=$dir/munge.sock
+AccountingStorageEnforce=associations,limits,qos
+CONF
+    mkdir "$dir/database"
+    ln -s "$(command -v slurmdbd)" "$dir/run/slurmdbd"
+    start mariadb
+    await 30 test -S "$dir/mariadb.sock" || die "MariaDB did not start; see $dir/log"
+    start dbd
+    await 30 is_listening "$port" || die "slurmdbd did not start; see $dir/log"
+    sacctmgr -i add cluster daisyfield >/dev/null
+    [ "$user" = root ] || sacctmgr -i add user "$user" account=root >/dev/null
 }
 
 up() {
@@ -175,6 +217,7 @@ up() {
         trap down EXIT
         start munged
         await 5 test -S "$dir/munge.sock" || die "munged did not start; see $dir/log"
+        [ -z "${ACCOUNTING:-}" ] || start_accounting $((port + 9))
         start ctld
         await 10 is_listening "$port" || die "slurmctld did not start; see $dir/log"
         for node in "${nodes[@]}"; do start "$node"; done

@@ -40,9 +40,9 @@ for purpose in "${@:-build}"; do
             slurm_packages+=(libslurm-dev) ;;
         test)
             wanted+=(doctest-dev librapidcheck-dev libvalijson-dev procps less tcl lua5.3 lua-filesystem
-                     lua-json lua-posix lua-term libmpich-dev)
+                     lua-json lua-posix lua-term libmpich-dev mariadb-server-core)
             [ "$(uname -m)" != x86_64 ] || wanted+=(g++-aarch64-linux-gnu qemu-user)
-            slurm_packages+=(slurmctld slurmd slurm-client munge) ;;
+            slurm_packages+=(slurmctld slurmd slurmdbd slurm-client munge) ;;
         lint) wanted+=(clang-format clang-tidy shellcheck) ;;
         fuzz) wanted+=(clang libclang-rt-dev) ;;
         benchmark)

@@ -16,9 +16,9 @@
 namespace daisyflow {
 
 // The program is missing, or is nothing that the system can run.
-class CannotStart : public SystemError {
+class CannotStart : public std::runtime_error {
 public:
-    using SystemError::SystemError;
+    using std::runtime_error::runtime_error;
 };
 
 struct Launch {

@@ -1,6 +1,6 @@
 daisyflow_library(cli
-    SOURCES cancel.cpp check.cpp console.cpp init.cpp list.cpp logs.cpp partitions.cpp
-            progress.cpp report.cpp status.cpp submit.cpp wait.cpp waiting.cpp
+    SOURCES cancel.cpp check.cpp console.cpp init.cpp list.cpp logs.cpp partitions.cpp progress.cpp
+            prune.cpp report.cpp resume.cpp status.cpp submit.cpp wait.cpp waiting.cpp
     USES run)
 
 add_executable(daisyflow main.cpp)

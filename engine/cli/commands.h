@@ -13,6 +13,9 @@ struct Options {
     bool json = false;
 
     bool detach = false;
+    bool cancel_on_exit = false;
+    std::string deadline;
+    bool failed = false;
     bool local = false;
     bool dry_run = false;
     Strings partitions;
@@ -32,7 +35,9 @@ int init(const Options& options);
 int list(const Options& options);
 int logs(const Options& options);
 int partitions(const Options& options);
+int prune(const Options& options);
 int report(const Options& options);
+int resume(const Options& options);
 int status(const Options& options);
 int submit(const Options& options);
 int wait(const Options& options);

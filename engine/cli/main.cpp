@@ -56,13 +56,21 @@ private:
         return command;
     }
 
+    void add_terms(CLI::App& command) {
+        command.add_flag("--detach", options_.detach, "Print the run's id and return at once");
+        command.add_flag("--cancel-on-exit", options_.cancel_on_exit,
+                         "Cancel the run if this process is interrupted or killed");
+        command.add_option("--deadline", options_.deadline,
+                           "Cancel the run after this long: minutes, 2h");
+    }
+
     void add_workflow_commands() {
         const std::string files = "Workflows, or folders of them";
         CLI::App& submitting =
             add("submit", submit, "Run workflows, show progress and print the report",
                 "bench.yaml --partition zinnia");
         submitting.add_option("FILE", options_.files, files)->required();
-        submitting.add_flag("--detach", options_.detach, "Print the run's id and return at once");
+        add_terms(submitting);
         submitting.add_flag("--local", options_.local, "Run once on this machine, not on Slurm");
         submitting.add_flag("--dry-run", options_.dry_run,
                             "Show the cases, jobs and node-hours; run nothing");
@@ -98,6 +106,13 @@ private:
         add_for_run("logs", logs, "Print what builds and cases printed", "'solver[n=128]@zinnia'")
             .add_option("CASE", options_.pattern, "A benchmark, a case's id or 'build'; takes *");
         add_for_run("cancel", cancel, "Stop a run and keep what has finished", "20261225-02");
+        CLI::App& resuming =
+            add_for_run("resume", resume, "Run the cases that have no result", "--failed");
+        resuming.add_flag("--failed", options_.failed, "Also those that failed or timed out");
+        add_terms(resuming);
+        add("prune", prune, "Remove finished runs' copies of the sources; keep their results",
+            "20261225-02")
+            .add_option("RUN", options_.run, "By default every finished run");
         CLI::App& reporting = add_for_run("report", report, "Print a run's report",
                                           "--format json --output report.json");
         reporting.add_option("--format", options_.format, "text or json");

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <deque>
 
-#include "base/signals.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -26,7 +24,7 @@ int show_forecasts(const std::vector<Draft>& drafts, bool json) {
 }
 
 // Every run directory is made before anything starts, so that a failure there leaves nothing going.
-std::deque<Run> start_runs(std::vector<Draft>& drafts) {
+std::deque<Run> create_runs(std::vector<Draft>& drafts) {
     std::deque<Run> runs;
     try {
         for (Draft& draft : drafts) {
@@ -40,41 +38,21 @@ std::deque<Run> start_runs(std::vector<Draft>& drafts) {
         for (const Run& run : runs) discard_run(run.plan(), run.directory());
         throw;
     }
-    catch_stop_signals();
-    for (Run& run : runs) {
-        const Plan& plan = run.plan();
-        Strings partitions;
-        for (const Target& target : plan.targets) partitions.push_back(target.name);
-        tell(fmt::format("Run {}: {}, {} on {}", plan.run, plan.workflow,
-                         counted(plan.cases.size(), "case"),
-                         plan.local ? "this machine" : join(partitions, ", ")));
-        try {
-            run.advance();
-        } catch (const Unreachable& error) {
-            tell(error.what());
-        }
-    }
     return runs;
 }
 
-int leave_running(const std::deque<Run>& runs, bool json) {
-    int status = exit_ok;
-    for (const Run& run : runs) {
-        if (json) {
-            print_report(run, true);
-        } else {
-            print(run.plan().run + '\n');
-        }
-        tell_how_to_return(run);
-        if (run.is_finished()) status = std::max(status, run.standing().tally.exit_status());
-        if (!run.is_finished() && !run.is_kept()) status = exit_system;
-    }
-    return status;
+void announce(const Plan& plan) {
+    Strings partitions;
+    for (const Target& target : plan.targets) partitions.push_back(target.name);
+    tell(fmt::format("Run {}: {}, {} on {}", plan.run, plan.workflow,
+                     counted(plan.cases.size(), "case"),
+                     plan.local ? "this machine" : join(partitions, ", ")));
 }
 
 }  // namespace
 
 int submit(const Options& options) {
+    const Terms terms = terms_of(options);
     Order order{options.files,
                 {.partitions = options.partitions, .only = options.only},
                 options.event,
@@ -87,8 +65,9 @@ int submit(const Options& options) {
         return exit_bad_input;
     }
     if (options.dry_run) return show_forecasts(drafts.runs, options.json);
-    std::deque<Run> runs = start_runs(drafts.runs);
-    return options.detach ? leave_running(runs, options.json) : wait_for_runs(runs, options.json);
+    std::deque<Run> runs = create_runs(drafts.runs);
+    for (const Run& run : runs) announce(run.plan());
+    return start_and_see_through(runs, terms, options);
 }
 
 }  // namespace daisyflow::cli

@@ -9,7 +9,7 @@ int wait(const Options& options) {
     std::deque<Run> runs;
     runs.emplace_back(find_run(options.run));
     catch_stop_signals();
-    return wait_for_runs(runs, options.json);
+    return wait_for_runs(runs, options);
 }
 
 }  // namespace daisyflow::cli

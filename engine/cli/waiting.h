@@ -1,19 +1,20 @@
-// What `submit` and `wait` share: progress, Ctrl-C, and the report at the end.
+// What `submit`, `resume` and `wait` share: progress, Ctrl-C, and the report at the end.
 #pragma once
 
 #include <deque>
-#include <string>
 
+#include "cli/commands.h"
 #include "run/run.h"
 
 namespace daisyflow::cli {
 
-// Gives the worst exit status of the runs.
-[[nodiscard]] int wait_for_runs(std::deque<Run>& runs, bool json);
+// From --deadline and --cancel-on-exit. Throws InputError.
+[[nodiscard]] Terms terms_of(const Options& options);
 
-void print_report(const Run& run, bool json);
-
-// How to wait for the run or cancel it, and a warning if it will not go on by itself.
-void tell_how_to_return(const Run& run);
+// These give the worst exit status of the runs. The first takes a step in each, and then waits for
+// them unless told to detach.
+[[nodiscard]] int start_and_see_through(std::deque<Run>& runs, const Terms& terms,
+                                        const Options& options);
+[[nodiscard]] int wait_for_runs(std::deque<Run>& runs, const Options& options);
 
 }  // namespace daisyflow::cli

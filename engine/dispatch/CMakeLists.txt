@@ -1,5 +1,5 @@
 daisyflow_library(dispatch
-    SOURCES job_script.cpp local.cpp slurm.cpp slurm_protocol.cpp
+    SOURCES job_script.cpp limits.cpp local.cpp slurm.cpp slurm_protocol.cpp
     USES store
     PRIVATE nlohmann_json::nlohmann_json)
 

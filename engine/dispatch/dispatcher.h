@@ -29,9 +29,10 @@ struct JobRequest {
     std::string script;
     Environment environment;
 
-    Strings after_any;       // starts once any of these jobs has ended
-    double begin = 0;        // or at this wall time
-    bool singleton = false;  // waits for the user's earlier jobs of the same name
+    bool requeueable = false;  // never work, whose retrying is ours
+    Strings after_any;         // starts once any of these jobs has ended
+    double begin = 0;          // or at this wall time
+    bool singleton = false;    // waits for the user's earlier jobs of the same name
 };
 
 // Some tasks of one job, all in the same state. A plain job is task 0.
@@ -67,6 +68,12 @@ public:
 
     // The job that this process runs as, if it is a keeper.
     [[nodiscard]] virtual std::string own_job() const = 0;
+
+    // Has a running job start again later.
+    virtual void requeue(const std::string& job) = 0;
+
+    // The wall time since which jobs cannot have been forgotten in a crash. Throws Unreachable.
+    [[nodiscard]] virtual double started() = 0;
 };
 
 }  // namespace daisyflow

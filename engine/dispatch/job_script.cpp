@@ -21,6 +21,7 @@ std::string job_script(const Plan& plan, const RunDirectory& directory, std::siz
                        const Batch& batch) {
     const bool keeps = batch.purpose == Purpose::keep;
     const std::string task = keeps || plan.local ? "0" : "$SLURM_ARRAY_TASK_ID";
+    const std::string kind_of_keeper = plan.local ? "local" : "job";
     std::string installation =
         keeps ? plan.keeper_installation : plan.target_of(batch.shape).installation;
     if (installation.empty()) installation = plan.installation;
@@ -35,7 +36,7 @@ if [ ! -x "$program" ]; then
     echo "there is no $program; install daisyflow for $(uname -m) there, or set this partition's 'installation' in partitions.yaml"
     exit {no_worker}
 fi
-exec {login}"$program" "$run"{arguments}
+exec {login}"$program" "$run" {arguments}
 )",
         fmt::arg("umask", plan.umask), fmt::arg("run", shell_quoted(directory.root().string())),
         fmt::arg("no_directory", exit_no_directory),
@@ -43,7 +44,7 @@ exec {login}"$program" "$run"{arguments}
         fmt::arg("installation", shell_quoted(installation)),
         fmt::arg("role", keeps ? "keeper" : "worker"), fmt::arg("no_worker", exit_no_worker),
         fmt::arg("login", plan.local ? "" : R"(bash -lc 'exec "$0" "$@"' )"),
-        fmt::arg("arguments", keeps ? "" : fmt::format(" {} {}", number, task)));
+        fmt::arg("arguments", keeps ? kind_of_keeper : fmt::format("{} {}", number, task)));
 }
 
 Ending ending_of(const JobState& state, const RunDirectory& directory, const std::string& log) {

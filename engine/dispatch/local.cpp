@@ -65,6 +65,10 @@ void LocalDispatcher::cancel(const Strings& jobs) {
     }
 }
 
+void LocalDispatcher::requeue(const std::string& job) {
+    throw SystemError(job + " is a process, and there is no queue to put it back in");
+}
+
 std::string LocalDispatcher::own_job() const {
     return identity_of(::getpid());
 }

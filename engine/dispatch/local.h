@@ -13,6 +13,8 @@ public:
                                              const Pairs& known) override;
     void cancel(const Strings& jobs) override;
     [[nodiscard]] std::string own_job() const override;
+    void requeue(const std::string& job) override;
+    [[nodiscard]] double started() override { return 0; }
 };
 
 }  // namespace daisyflow

@@ -88,6 +88,14 @@ std::vector<JobState> SlurmDispatcher::poll(const std::string& prefix, const Pai
     return states;
 }
 
+void SlurmDispatcher::requeue(const std::string& job) {
+    static_cast<void>(ask({"requeue", {}, {job}}));
+}
+
+double SlurmDispatcher::started() {
+    return describe().started;
+}
+
 void SlurmDispatcher::cancel(const Strings& jobs) {
     if (!jobs.empty()) static_cast<void>(ask({"cancel", {}, jobs}));
 }

@@ -29,6 +29,8 @@ public:
                                              const Pairs& known) override;
     void cancel(const Strings& jobs) override;
     [[nodiscard]] std::string own_job() const override { return variable("SLURM_JOB_ID"); }
+    void requeue(const std::string& job) override;
+    [[nodiscard]] double started() override;
 
 private:
     [[nodiscard]] SlurmReply ask(const SlurmQuestion& question) const;

@@ -12,7 +12,7 @@
 namespace daisyflow {
 
 struct SlurmQuestion {
-    std::string verb;  // describe, test, submit, poll or cancel
+    std::string verb;  // describe, test, submit, poll, cancel or requeue
     std::vector<JobRequest> requests;
     Strings jobs;
 };
@@ -27,6 +27,7 @@ struct SlurmReply {
 
 // Every job's name and token start with this.
 inline constexpr const char* job_prefix = "daisyflow";
+inline constexpr const char* keeper_job_name = "daisyflow-keeper";
 
 [[nodiscard]] std::string encode_question(const SlurmQuestion& question);
 [[nodiscard]] SlurmQuestion decode_question(const std::string& text);

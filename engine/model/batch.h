@@ -21,6 +21,7 @@ struct Batch {
     std::map<std::size_t, std::string> builds;    // the directories of the builds that it uses
     std::string claimant;                         // the process that is to submit it
     double claimed = 0;                           // wall time
+    double alarm = 0;  // of a keeper that is only there to start at this wall time
 };
 
 // The answer to a batch's submit.
@@ -44,7 +45,7 @@ struct Ending {
         cancelled,
         unfit,    // the node cannot run our tasks, so trying again is useless
         broken,   // killed, pre-empted, out of time, or its node failed
-        unknown,  // Slurm no longer knows the job
+        unknown,  // Slurm no longer knows the job, which may have run
     };
     Cause cause = Cause::unknown;
     std::string message;
@@ -75,10 +76,37 @@ struct BatchState {
     }
 };
 
+// One `resume`: for these builds and cases, what happened in earlier batches no longer counts.
+struct Resumption {
+    std::size_t first_batch = 0;
+    std::vector<std::size_t> builds;
+    std::vector<std::size_t> cases;
+};
+
+// When the run is to be cancelled. Unlike the facts, these are replaced as time goes on.
+struct Terms {
+    double deadline = 0;  // wall time; 0: none
+    std::string owner;    // the process without which the run is not to go on
+    double lease = 0;     // the wall time until which that is known to be there
+};
+
 struct Facts {
     std::vector<BatchState> batches;          // by number
     std::map<std::string, Attempt> attempts;  // by name
-    bool cancelled = false;
+    std::vector<Resumption> resumptions;
+    std::string cancel_reason;
+
+    [[nodiscard]] bool is_cancelled() const { return !cancel_reason.empty(); }
+
+    // The batch of the latest keeper since the run was last resumed.
+    [[nodiscard]] std::optional<std::size_t> last_keeper() const {
+        const std::size_t first = resumptions.empty() ? 0 : resumptions.back().first_batch;
+        for (std::size_t number = batches.size(); number-- > first;) {
+            const Batch& batch = batches[number].batch;
+            if (batch.purpose == Purpose::keep && batch.alarm == 0) return number;
+        }
+        return std::nullopt;
+    }
 };
 
 }  // namespace daisyflow

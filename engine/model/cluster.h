@@ -30,6 +30,7 @@ struct Cluster {
     std::string name;
     int max_array_size = 0;
     std::vector<ClusterPartition> partitions;
+    double started = 0;  // the wall time of its controller's start
 
     [[nodiscard]] const ClusterPartition* find(const std::string& partition) const {
         for (const auto& known : partitions) {

@@ -93,6 +93,7 @@ struct Plan {
     std::string scratch;  // this run's copies of the sources, and its environments
     std::string installation;
     int umask = 0;
+    Strings inherit_env;
 
     bool local = false;
     std::string slurm_conf;  // SLURM_CONF at submission

@@ -31,6 +31,8 @@ public:
     // "7 passed, 1 failed".
     [[nodiscard]] std::string describe() const;
 
+    bool operator==(const Tally&) const = default;
+
 private:
     std::array<std::size_t, status_names.size()> counts_{};
 };
@@ -59,6 +61,7 @@ struct Summary {
     std::string directory;
     Tally tally;
     Strings waiting;  // why what is pending has not started
+    std::size_t resumptions = 0;
 };
 
 }  // namespace daisyflow

@@ -204,6 +204,10 @@ std::string json_forecast(const Plan& plan, const std::vector<Batch>& batches) {
     });
 }
 
+std::string json_pruned(const Strings& runs, std::uintmax_t bytes) {
+    return json_line(Json{{"runs", runs}, {"bytes", bytes}}) + '\n';
+}
+
 std::string json_site(const Site& site) {
     Json json{{"file", text_or_null(site.file)},
               {"cluster", text_or_null(site.cluster)},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/installation.h"
+#include "base/process.h"
 #include "base/signals.h"
 #include "base/time.h"
 
@@ -30,14 +32,17 @@ void follow(Run& run, const Observer& observe) {
     const double start = steady_time();
     double quiet_since = start;
     double step_due = start;
-    std::size_t active = 0;
+    std::size_t exits = 0;
     std::string trouble;
     while (true) {
         const double now = steady_time();
         run.look();
         const double look_cost = steady_time() - now;
-        // A task that has said that it is done calls for a step without Slurm having to say so.
-        if (run.standing().active.size() != active || run.standing().is_complete())
+        // A worker that has said that it ends calls for a step without Slurm having to say so.
+        const auto& attempts = run.facts().attempts;
+        const auto seen = static_cast<std::size_t>(std::ranges::count_if(
+            attempts, [](const auto& entry) { return entry.second.exit.has_value(); }));
+        if (std::exchange(exits, seen) != seen || run.standing().is_complete())
             step_due = quiet_since = now;
         if (now >= step_due) {
             try {
@@ -46,7 +51,6 @@ void follow(Run& run, const Observer& observe) {
             } catch (const Unreachable& error) {
                 trouble = error.what();
             }
-            active = run.standing().active.size();
             step_due = steady_time() + step_pace.after(now - quiet_since);
         }
         if (stop_requested() || !observe(run, trouble) || run.is_finished()) return;
@@ -54,6 +58,11 @@ void follow(Run& run, const Observer& observe) {
         wait_for_event(std::max(look_pace.after(now - start), 20 * look_cost));
         if (stop_requested()) return;
     }
+}
+
+void start_stand_in(const RunDirectory& directory) {
+    static_cast<void>(
+        start_detached({{helper_program("keeper"), directory.root(), "stand-in"}, nullptr, "/"}));
 }
 
 bool cancel_and_wait(Run& run) {

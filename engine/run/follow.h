@@ -14,6 +14,10 @@ using Observer = std::function<bool(const Run& run, const std::string& trouble)>
 // Until the run is finished, a stop is requested, or the observer has seen enough.
 void follow(Run& run, const Observer& observe);
 
+// Starts a process on this machine that follows the run until a keeper job does. If the run has an
+// owner, it first waits for that to go.
+void start_stand_in(const RunDirectory& directory);
+
 // Has the run's work stopped and its cases marked. Waits a while for that, and says if it is done.
 bool cancel_and_wait(Run& run);
 

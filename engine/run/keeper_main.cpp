@@ -1,33 +1,50 @@
-// daisyflow-keeper RUN_DIRECTORY: moves a run forward when no client does.
-#include <iostream>
-
+// daisyflow-keeper RUN_DIRECTORY job|local|stand-in: moves a run forward when no client does.
+#include "base/process_table.h"
 #include "base/signals.h"
-#include "run/run.h"
+#include "base/time.h"
+#include "run/follow.h"
 
 namespace daisyflow {
 namespace {
 
-// A local keeper shares the machine with the measurements, so it stirs seldom.
-constexpr double local_interval = 1;
-constexpr double retry_interval = 2;
+// Seconds. A local keeper shares the machine with the measurements, so it stirs seldom.
+constexpr double rest = 1;
 
-int keep(const RunDirectory& directory) {
-    catch_stop_signals();
-    if (directory.read_summary()) return exit_ok;
+// Seconds after which a keeper job that cannot queue a successor gives its node back.
+constexpr double longest_stay = 10;
+
+void keep_locally(const RunDirectory& directory) {
+    sleep_unless_stopped(rest);
+    if (stop_requested()) return;
     Run run(directory);
     run.act_as_keeper();
-    // On Slurm one step is enough, unless it leaves no successor; the job's time limit ends that.
-    while (!stop_requested()) {
-        try {
-            run.advance();
-            if (run.is_finished() || (run.is_kept() && !run.plan().local)) break;
-        } catch (const Unreachable& error) {
-            std::cerr << error.what() << '\n';
-        }
-        const double interval = run.plan().local ? local_interval : retry_interval;
-        wait_for_event(interval);
+    follow(run, [](const Run&, const std::string&) {
+        sleep_unless_stopped(rest);
+        return true;
+    });
+}
+
+void keep_as_job(const RunDirectory& directory) {
+    Run run(directory);
+    run.act_as_keeper();
+    const double end = steady_time() + longest_stay;
+    follow(run, [&](const Run&, const std::string& trouble) {
+        return !trouble.empty() || (!run.is_kept() && steady_time() < end);
+    });
+    // A full queue still has room for the job that is in it.
+    if (!run.is_finished() && !run.is_kept() && !stop_requested()) run.requeue_keeper();
+}
+
+void stand_in(const RunDirectory& directory) {
+    const std::string owner = directory.read_terms().owner;
+    while (!owner.empty() && liveness_of(owner) == Liveness::alive && !directory.read_summary() &&
+           !stop_requested()) {
+        sleep_unless_stopped(rest);
     }
-    return exit_ok;
+    Run run(directory);
+    follow(run, [&](const Run&, const std::string& trouble) {
+        return !trouble.empty() || !run.is_kept();
+    });
 }
 
 }  // namespace
@@ -36,7 +53,14 @@ int keep(const RunDirectory& directory) {
 int main(int argc, char** argv) {
     using namespace daisyflow;
     return report_errors([&] {
-        if (argc != 2) throw InputError("daisyflow-keeper is started by daisyflow, not by hand");
-        return keep(RunDirectory(argv[1]));
+        if (argc != 3) throw InputError("daisyflow-keeper is started by daisyflow, not by hand");
+        const RunDirectory directory(argv[1]);
+        const std::string role = argv[2];
+        catch_stop_signals();
+        if (directory.read_summary()) return exit_ok;
+        if (role == "job") keep_as_job(directory);
+        if (role == "local") keep_locally(directory);
+        if (role == "stand-in") stand_in(directory);
+        return exit_ok;
     });
 }

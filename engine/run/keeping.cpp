@@ -5,6 +5,7 @@
 
 #include "base/time.h"
 #include "dispatch/job_script.h"
+#include "dispatch/limits.h"
 #include "run/packing.h"
 #include "run/requests.h"
 #include "run/run.h"
@@ -19,21 +20,23 @@ constexpr double keeper_interval = 10;
 
 // Whether a keeper other than this process is queued or running, or is being submitted.
 bool Run::has_keeper() {
-    const auto last =
-        std::find_if(facts_.batches.rbegin(), facts_.batches.rend(),
-                     [](const auto& state) { return state.batch.purpose == Purpose::keep; });
-    if (last == facts_.batches.rend()) return false;
-    if (!last->submission) return true;
-    if (!last->accepted()) {
-        keeper_trouble_ = last->submission->message;
+    const auto number = facts_.last_keeper();
+    if (!number) return false;
+    const auto& submission = facts_.batches[*number].submission;
+    if (!submission) return true;
+    if (submission->answer == Submission::Answer::abandoned) return false;
+    if (submission->answer != Submission::Answer::accepted) {
+        keeper_trouble_ = submission->message;
         return false;
     }
-    const auto number = static_cast<std::size_t>(facts_.batches.rend() - last) - 1;
-    if (last->submission->job == own_job_) return false;
-    const auto state = std::ranges::find(states_, token_of(plan_, number), &JobState::token);
-    if (state == states_.end()) return number >= polled_batches_;
-    if (state->phase != JobState::Phase::ended) return true;
-    const Path log = directory_.root() / RunDirectory::task_log(number, "0");
+    if (submission->job == own_job_) return false;
+    const auto state = std::ranges::find(states_, token_of(plan_, *number), &JobState::token);
+    if (state == states_.end()) return *number >= polled_batches_;
+    if (state->phase != JobState::Phase::ended) {
+        keeper_trouble_ = lasting_limit(state->reason);
+        return keeper_trouble_.empty();
+    }
+    const Path log = directory_.root() / RunDirectory::task_log(*number, "0");
     const Ending ending = ending_of(*state, directory_, read_if_present(log).value_or(""));
     if (ending.cause == Ending::Cause::unfit) keeper_trouble_ = ending.message;
     return false;
@@ -43,21 +46,34 @@ void Run::ensure_keeper() {
     keeper_trouble_.clear();
     // A local keeper waits, since it stands in nobody's way, and so needs no successor.
     kept_ = (plan_.local && !own_job_.empty()) || has_keeper();
-    const double held = held_until(facts_, Purpose::keep, 0);
-    const bool may_try = keeper_trouble_.empty() || (held > 0 && wall_time() >= held);
-    if (kept_ || !may_try) return;
+    const Hold hold = hold_on(facts_, Purpose::keep, 0);
+    const bool may_try =
+        keeper_trouble_.empty() || (hold.deferrals > 0 && wall_time() >= hold.until);
+    // Where the queue is too full for the work, a keeper more would take the next free place.
+    if (is_held_ && own_job_.empty() && !kept_) keeper_trouble_ = "the queue is full";
+    if (kept_ || !may_try || (is_held_ && own_job_.empty())) return;
 
     Strings jobs;
     for (const TaskId& id : survey_.active) {
         const std::string& job = facts_.batches[id.batch].submission->job;
         if (!contains(jobs, job)) jobs.push_back(job);
     }
-    const bool by_time = jobs.empty() || survey_.waits_for_time;
+    const bool by_time = jobs.empty() || survey_.waits_for_time || is_held_;
     if (by_time) jobs.clear();
     if (!submit(keeper_batch(plan_), jobs, by_time ? wall_time() + keeper_interval : 0)) return;
     const BatchState& keeper = facts_.batches.back();
     kept_ = keeper.accepted();
     keeper_trouble_ = keeper.submission ? keeper.submission->message : "its submit got no answer";
+}
+
+// A keeper that waits for a job's end would sleep through the deadline of one that never starts.
+void Run::ensure_alarm(double deadline) {
+    const auto is_set = [&](const BatchState& state) { return state.batch.alarm == deadline; };
+    if (deadline == 0 || plan_.local || is_held_ || std::ranges::any_of(facts_.batches, is_set))
+        return;
+    Batch batch = keeper_batch(plan_);
+    batch.alarm = deadline;
+    submit(std::move(batch), {}, deadline);
 }
 
 }  // namespace daisyflow

@@ -90,8 +90,11 @@ std::vector<Batch> next_batches(const Plan& plan, const Facts& facts, const Surv
         const auto [purpose, shape] = key;
         int& left = room[plan.shapes[shape].target];
         if (left <= 0) continue;
+        // A limit on queued jobs counts every element, so an array that was put off is halved.
+        const int most_tasks =
+            std::max(1, left >> std::min(hold_on(facts, purpose, shape).deferrals, 30));
         Batch& batch = batches.emplace_back(
-            pack(plan, purpose, shape, indices, static_cast<std::size_t>(left)));
+            pack(plan, purpose, shape, indices, static_cast<std::size_t>(most_tasks)));
         left -= static_cast<int>(batch.tasks.size());
         for (const std::size_t index : indices) {
             const auto build = purpose == Purpose::measure ? plan.cases[index].build : std::nullopt;
@@ -114,18 +117,21 @@ std::vector<Batch> forecast_batches(const Plan& plan) {
     return batches;
 }
 
-double held_until(const Facts& facts, Purpose purpose, std::size_t shape) {
-    constexpr double longest_hold = 120;
-    double hold = 0;
-    double since = 0;
+Hold hold_on(const Facts& facts, Purpose purpose, std::size_t shape) {
+    constexpr double longest_pause = 120;
+    Hold hold;
     for (const BatchState& state : facts.batches) {
-        if (state.batch.purpose != purpose || state.batch.shape != shape || !state.submission)
+        const Batch& batch = state.batch;
+        if (batch.purpose != purpose || batch.shape != shape || batch.alarm > 0 ||
+            !state.submission)
             continue;
+        const double pause = std::min(std::exp2(hold.deferrals), longest_pause);
         const bool was_deferred = state.submission->answer == Submission::Answer::deferred;
-        hold = was_deferred ? std::clamp(2 * hold, 1.0, longest_hold) : 0;
-        since = was_deferred ? state.submission->time : 0;
+        hold = was_deferred ? Hold{hold.deferrals + 1, state.submission->time + pause,
+                                   state.submission->message}
+                            : Hold();
     }
-    return since + hold;
+    return hold;
 }
 
 }  // namespace daisyflow

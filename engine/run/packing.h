@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "model/batch.h"
@@ -21,8 +22,12 @@ namespace daisyflow {
 // The batches that a run starts with if all its builds pass.
 [[nodiscard]] std::vector<Batch> forecast_batches(const Plan& plan);
 
-// The wall time before which the shape's next batch is not submitted, after Slurm put one off; 0
-// if there is none. A keeper counts as a shape of its own.
-[[nodiscard]] double held_until(const Facts& facts, Purpose purpose, std::size_t shape);
+// Slurm has put off a shape's latest batches. A keeper counts as a shape of its own.
+struct Hold {
+    int deferrals = 0;  // in a row
+    double until = 0;   // the wall time of the next try
+    std::string message;
+};
+[[nodiscard]] Hold hold_on(const Facts& facts, Purpose purpose, std::size_t shape);
 
 }  // namespace daisyflow

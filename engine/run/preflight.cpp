@@ -67,12 +67,13 @@ std::string shortfall(const Resources& resources, const std::vector<ClusterNode>
     return room < resources.tasks ? fmt::format("it has room for {} such tasks", room) : "";
 }
 
+// `why` brings its own remedy after a semicolon, if it has one.
 std::string refusal(const std::string& partition, const Resources& resources,
                     const std::string& why) {
     return fmt::format(
-        "partition '{}' cannot run a job with {}: {}; change 'slurm' in the workflow, or choose "
-        "another partition",
-        partition, describe_resources(resources), why);
+        "partition '{}' cannot run a job with {}: {}{}", partition, describe_resources(resources),
+        why,
+        contains(why, ';') ? "" : "; change 'slurm' in the workflow, or choose another partition");
 }
 
 void require_room(const Resources& resources, const ClusterPartition& partition) {
@@ -165,8 +166,8 @@ void test_requests(const Plan& plan, const SlurmDispatcher& slurm) {
     const Strings objections = slurm.test(requests);
     for (std::size_t i = 0; i < requests.size(); ++i) {
         if (objections.at(i).empty()) continue;
-        throw InputError(refusal(requests[i].partition, requests[i].resources,
-                                 "Slurm says \"" + objections[i] + "\""));
+        throw InputError(
+            refusal(requests[i].partition, requests[i].resources, "Slurm says: " + objections[i]));
     }
 }
 

@@ -3,10 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/process_table.h"
+#include "base/time.h"
 #include "dispatch/job_script.h"
+#include "dispatch/limits.h"
 #include "run/requests.h"
 
 namespace daisyflow {
@@ -34,18 +37,31 @@ std::string end_of_log(const Path& file) {
     return error ? "" : read_if_present(file, size - std::min(size, most)).value_or("");
 }
 
+// Pre-emption and failures are seen by the keeper before Slurm purges them. What nobody saw, and
+// left no trace or a worker that was told to stop, was cancelled along with that keeper; or it was
+// a pending element, of which Slurm keeps no record at all.
+void explain_purged(TaskId id, const Facts& facts, bool has_log, Ending& ending) {
+    bool has_started = has_log;
+    for (const auto& [name, attempt] : facts.attempts) {
+        if (attempt.batch != id.batch || attempt.task != id.task) continue;
+        has_started = true;
+        if (attempt.exit == Exit::interrupted)
+            ending = {Ending::Cause::cancelled, "its job was cancelled", ending.time};
+    }
+    if (has_started) return;
+    ending = {
+        Ending::Cause::cancelled,
+        "its job left the queue without starting: it was cancelled, or no node could launch it",
+        ending.time};
+}
+
 }  // namespace
 
 Pairs jobs_to_watch(const Plan& plan, const Facts& facts, const Survey& survey) {
     std::set<std::size_t> numbers;
     for (const TaskId& id : survey.active) numbers.insert(id.batch);
-    for (std::size_t number = facts.batches.size(); number-- > 0;) {
-        if (facts.batches[number].batch.purpose != Purpose::keep ||
-            !facts.batches[number].accepted())
-            continue;
-        numbers.insert(number);
-        break;
-    }
+    const auto keeper = facts.last_keeper();
+    if (keeper && facts.batches[*keeper].accepted()) numbers.insert(*keeper);
     Pairs jobs;
     for (const std::size_t number : numbers)
         jobs.emplace_back(token_of(plan, number), facts.batches[number].submission->job);
@@ -69,25 +85,32 @@ void settle_claims(const RunDirectory& directory, const Facts& facts,
 }
 
 void record_endings(const RunDirectory& directory, const Facts& facts, const Survey& survey,
-                    const std::vector<JobState>& states) {
+                    const std::vector<JobState>& states, Dispatcher& dispatcher) {
+    std::optional<double> controller_start;
     for (const TaskId& id : survey.active) {
-        JobState found{.phase = JobState::Phase::ended};
-        bool job_is_known = false;
-        for (const JobState& state : states) {
-            if (batch_of(state.token) != id.batch) continue;
-            job_is_known = true;
-            if (contains(state.tasks, id.task)) found = state;
+        const auto found = std::ranges::find_if(states, [&](const JobState& state) {
+            return batch_of(state.token) == id.batch && contains(state.tasks, id.task);
+        });
+        const bool is_listed = found != states.end();
+        if (is_listed && found->phase != JobState::Phase::ended) {
+            const std::string limit = lasting_limit(found->reason);
+            if (limit.empty()) continue;
+            directory.record_ending(
+                id.batch, id.task,
+                {Ending::Cause::unfit, "its job could never start: " + limit, wall_time()});
+            continue;
         }
-        if (found.phase != JobState::Phase::ended) continue;
         const Path log =
             directory.root() / RunDirectory::task_log(id.batch, std::to_string(id.task));
-        const bool has_started =
-            path_exists(log) || std::ranges::any_of(facts.attempts, [&](const auto& entry) {
-                return entry.second.batch == id.batch && entry.second.task == id.task;
-            });
-        // A pending element that is cancelled alone leaves no record in Slurm.
-        if (found.job.empty() && job_is_known && !has_started) found.state = "CANCELLED";
-        directory.record_ending(id.batch, id.task, ending_of(found, directory, end_of_log(log)));
+        Ending ending = ending_of(is_listed ? *found : JobState(), directory, end_of_log(log));
+        if (ending.cause == Ending::Cause::unknown) {
+            if (!controller_start) controller_start = dispatcher.started();
+            // A controller that is killed forgets its latest jobs; one that ran on only purges.
+            const bool may_have_vanished =
+                *controller_start >= std::floor(facts.batches[id.batch].batch.claimed);
+            if (!may_have_vanished) explain_purged(id, facts, path_exists(log), ending);
+        }
+        directory.record_ending(id.batch, id.task, ending);
     }
 }
 

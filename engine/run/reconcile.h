@@ -20,6 +20,6 @@ void settle_claims(const RunDirectory& directory, const Facts& facts,
 // `facts` must hold no batch that was acknowledged after the poll, or it would seem to have
 // vanished; and its records must have been read after the poll.
 void record_endings(const RunDirectory& directory, const Facts& facts, const Survey& survey,
-                    const std::vector<JobState>& states);
+                    const std::vector<JobState>& states, Dispatcher& dispatcher);
 
 }  // namespace daisyflow

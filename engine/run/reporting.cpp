@@ -1,7 +1,6 @@
 #include "run/reporting.h"
 
 #include "analysis/comparisons.h"
-#include "base/text.h"
 #include "report/json.h"
 
 namespace daisyflow {
@@ -22,8 +21,6 @@ Result result_of(const Standing& standing, Purpose purpose, std::size_t index,
         std::error_code error;
         if (std::filesystem::file_size(directory.root() / log, error) == 0 || error) continue;
         result.log = log;
-        if (standing.status == Status::lost)
-            result.tail = last_lines(read_file(directory.root() / log));
         break;
     }
     return result;
@@ -62,7 +59,7 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const Survey
         const Case& one = plan.cases[i];
         Result& result =
             report.cases.emplace_back(result_of(survey.cases[i], Purpose::measure, i, directory));
-        if (one.build && is_settled(result.status) &&
+        if (one.build && survey.cases[i].result == nullptr && is_settled(result.status) &&
             report.builds[*one.build].status != Status::passed) {
             result.log = report.builds[*one.build].log;
             result.tail = report.builds[*one.build].tail;
@@ -73,12 +70,12 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const Survey
     return report;
 }
 
-void finish_run(const Plan& plan, const RunDirectory& directory, const Survey& survey) {
+void finish_run(const Plan& plan, const RunDirectory& directory, const Survey& survey,
+                const Summary& summary) {
     replace_file(directory.report_file(), json_report(make_report(plan, directory, survey)));
     // What failed is kept to be looked into.
     if (survey.tally.verdict() == Status::passed) remove_tree(plan.scratch);
-    directory.mark_finished(
-        {plan.run, plan.workflow, plan.created, directory.root(), survey.tally});
+    directory.mark_finished(summary);
 }
 
 }  // namespace daisyflow

@@ -11,6 +11,7 @@ namespace daisyflow {
                                  const Survey& survey);
 
 // Writes report.json and marks the run as finished. It does no harm if several do so at once.
-void finish_run(const Plan& plan, const RunDirectory& directory, const Survey& survey);
+void finish_run(const Plan& plan, const RunDirectory& directory, const Survey& survey,
+                const Summary& summary);
 
 }  // namespace daisyflow

@@ -65,7 +65,8 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
         .script = job_script(plan, directory, number, batch),
         .environment = login_environment(plan)};
     if (batch.purpose == Purpose::keep) {
-        request.name = fmt::format("{}-keeper", job_prefix);
+        request.name = keeper_job_name;
+        request.requeueable = true;
         request.resources = {.account = shape.resources.account, .exclusive = false};
         if (plan.keeper_partition.empty()) {
             request.resources.qos = shape.resources.qos;

@@ -7,12 +7,14 @@
 
 #include "base/process_table.h"
 #include "base/time.h"
+#include "dispatch/limits.h"
 #include "dispatch/local.h"
 #include "dispatch/slurm.h"
 #include "run/packing.h"
 #include "run/reconcile.h"
 #include "run/reporting.h"
 #include "run/requests.h"
+#include "store/terms.h"
 
 namespace daisyflow {
 namespace {
@@ -34,18 +36,22 @@ Run::Run(RunDirectory directory, Plan plan, std::unique_ptr<Dispatcher> dispatch
 }
 
 void Run::look() {
-    finished_ = directory_.read_summary().has_value();
+    const auto summary = directory_.read_summary();
     directory_.read_new_batches(facts_);
     records_.read_new(directory_, facts_);
     survey_ = survey(plan_, facts_, wall_time());
+    // A result that came after the end, or a `resume`, calls for a new report.
+    finished_ = summary && summary->tally == survey_.tally &&
+                summary->resumptions == facts_.resumptions.size();
 }
 
 void Run::advance() {
     look();
     if (finished_) return;
+    const Terms terms = survey_.is_complete() ? Terms() : enforce_terms(directory_, wall_time());
     if (!survey_.is_complete()) reconcile();
     if (survey_.is_complete()) {
-        finish_run(plan_, directory_, survey_);
+        finish_run(plan_, directory_, survey_, summary());
         finished_ = true;
         try {
             states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_));
@@ -55,9 +61,13 @@ void Run::advance() {
         }
         return;
     }
-    cancel_jobs(facts_.cancelled);
-    if (!facts_.cancelled) submit_missing();
-    ensure_keeper();
+    cancel_jobs(facts_.is_cancelled());
+    is_held_ = false;
+    // A local keeper's start would disturb the first case; one on Slurm waits for the tasks' ids.
+    if (plan_.local) ensure_keeper();
+    if (!facts_.is_cancelled()) submit_missing();
+    if (!plan_.local) ensure_keeper();
+    ensure_alarm(terms.deadline);
 }
 
 void Run::reconcile() {
@@ -68,7 +78,7 @@ void Run::reconcile() {
     // Records after the poll, so that a task which has ended has been heard out.
     records_.read_new(directory_, facts_);
     survey_ = survey(plan_, facts_, wall_time());
-    record_endings(directory_, facts_, survey_, states_);
+    record_endings(directory_, facts_, survey_, states_, *dispatcher_);
     settle_claims(directory_, facts_, states_, wall_time());
     look();
 
@@ -93,7 +103,8 @@ void Run::cancel_jobs(bool all) {
             continue;
         const BatchState& batch = facts_.batches[*number];
         const bool is_keeper = batch.batch.purpose == Purpose::keep;
-        const bool is_stray = batch.submission && !batch.accepted();
+        const bool is_stray = (batch.submission && !batch.accepted()) ||
+                              (!is_keeper && !lasting_limit(state.reason).empty());
         // The keeper sees a cancelled run to its end, and a worker that has done its work is left
         // to end by itself.
         const bool is_needless =
@@ -111,26 +122,18 @@ void Run::submit_missing() {
         waiting_.push_back(fmt::format("run {} is first", Path(plan_.after).filename().string()));
         return;
     }
-    bool is_held = false;
     for (Batch& batch : next_batches(plan_, facts_, survey_)) {
         const Purpose purpose = batch.purpose;
         const std::size_t shape = batch.shape;
-        if (wall_time() >= held_until(facts_, purpose, shape) && !submit(std::move(batch))) {
-            is_held = true;
-            break;
-        }
-        if (held_until(facts_, purpose, shape) == 0) continue;
-        is_held = true;
-        const auto last =
-            std::find_if(facts_.batches.rbegin(), facts_.batches.rend(), [&](const auto& state) {
-                return state.batch.purpose == purpose && state.batch.shape == shape &&
-                       state.submission;
-            });
-        waiting_.push_back(fmt::format("{}: not yet accepted: {}", plan_.target_of(shape).name,
-                                       last->submission->message));
+        const bool is_due = wall_time() >= hold_on(facts_, purpose, shape).until;
+        if (is_due && !submit(std::move(batch))) break;
+        const Hold hold = hold_on(facts_, purpose, shape);
+        if (hold.deferrals == 0) continue;
+        is_held_ = true;
+        waiting_.push_back(
+            fmt::format("{}: not yet accepted: {}", plan_.target_of(shape).name, hold.message));
     }
     survey_ = survey(plan_, facts_, wall_time());
-    survey_.waits_for_time = survey_.waits_for_time || is_held;
 }
 
 bool Run::submit(Batch batch, const Strings& after_any, double begin) {
@@ -150,6 +153,7 @@ bool Run::submit(Batch batch, const Strings& after_any, double begin) {
 
 Summary Run::summary() const {
     Summary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(), survey_.tally};
+    summary.resumptions = facts_.resumptions.size();
     if (survey_.is_complete()) return summary;
     summary.waiting = waiting_;
     for (std::size_t i = 0; i < plan_.builds.size(); ++i) {

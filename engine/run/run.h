@@ -28,9 +28,11 @@ public:
 
     // Makes this process a keeper, which must see to a successor.
     void act_as_keeper() { own_job_ = dispatcher_->own_job(); }
+    void requeue_keeper() { dispatcher_->requeue(own_job_); }
 
     [[nodiscard]] const Plan& plan() const { return plan_; }
     [[nodiscard]] const RunDirectory& directory() const { return directory_; }
+    [[nodiscard]] const Facts& facts() const { return facts_; }
     [[nodiscard]] const Survey& standing() const { return survey_; }
     [[nodiscard]] bool is_finished() const { return finished_; }
     [[nodiscard]] Summary summary() const;
@@ -44,6 +46,7 @@ private:
     void cancel_jobs(bool all);
     void submit_missing();
     void ensure_keeper();
+    void ensure_alarm(double deadline);
     [[nodiscard]] bool has_keeper();
 
     // False if somebody else claimed the next batch first, which makes our view out of date.
@@ -60,6 +63,7 @@ private:
     std::size_t polled_batches_ = 0;  // those that had their answer before the last poll
     Strings waiting_;
     std::string keeper_trouble_;
+    bool is_held_ = false;  // work is ready, and could not be submitted
     bool kept_ = false;
     bool finished_ = false;
 };

@@ -16,24 +16,6 @@
 namespace daisyflow {
 namespace {
 
-Environment inherited_environment(const Plan& plan, const LoadedWorkflow& loaded) {
-    Environment environment = current_environment();
-    if (plan.local) return environment;
-    Strings patterns = loaded.site.site.inherit_env;
-    for (const auto& pattern : loaded.workflow->inherit_env) patterns.push_back(pattern);
-    std::erase_if(environment, [&](const auto& entry) {
-        const std::string& name = entry.first;
-        const auto names_it = [&](const std::string& pattern) {
-            return matches_glob(pattern, name);
-        };
-        // These describe the submitter's own allocation, so only their full name brings them along.
-        const bool is_of_a_job = name.starts_with("SLURM") || name.starts_with("SRUN_") ||
-                                 name == "CUDA_VISIBLE_DEVICES";
-        return is_of_a_job ? !contains(patterns, name) : std::ranges::none_of(patterns, names_it);
-    });
-    return environment;
-}
-
 int current_umask() {
     const mode_t mask = ::umask(0);
     ::umask(mask);
@@ -45,6 +27,23 @@ int current_umask() {
 std::string slurm_conf_path() {
     const std::string conf = variable("SLURM_CONF");
     return conf.empty() ? "" : std::filesystem::absolute(conf).string();
+}
+
+Environment inherited_environment(const Plan& plan) {
+    Environment environment = current_environment();
+    if (plan.local) return environment;
+    const Strings& patterns = plan.inherit_env;
+    std::erase_if(environment, [&](const auto& entry) {
+        const std::string& name = entry.first;
+        const auto names_it = [&](const std::string& pattern) {
+            return matches_glob(pattern, name);
+        };
+        // These describe the submitter's own allocation, so only their full name brings them along.
+        const bool is_of_a_job = name.starts_with("SLURM") || name.starts_with("SRUN_") ||
+                                 name == "CUDA_VISIBLE_DEVICES";
+        return is_of_a_job ? !contains(patterns, name) : std::ranges::none_of(patterns, names_it);
+    });
+    return environment;
 }
 
 Plan draft_plan(LoadedWorkflow& loaded, Selection selection, const Cluster* cluster) {
@@ -65,6 +64,8 @@ Plan draft_plan(LoadedWorkflow& loaded, Selection selection, const Cluster* clus
     plan.workspace = workspace_of(plan.file);
     plan.installation = installation_root();
     plan.umask = current_umask();
+    plan.inherit_env = site.inherit_env;
+    for (const auto& pattern : loaded.workflow->inherit_env) plan.inherit_env.push_back(pattern);
     if (cluster != nullptr) plan.slurm_conf = slurm_conf_path();
     return plan;
 }
@@ -100,14 +101,14 @@ RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
     plan.run = directory.root().filename();
     const Path scratch = variable("DAISYFLOW_SCRATCH");
     plan.scratch = scratch.empty()
-                       ? directory.root() / "work"
+                       ? directory.default_scratch()
                        : std::filesystem::absolute(scratch).lexically_normal() / plan.run;
     try {
         if (plan.copies_sources() && !plan.builds.empty()) {
             take_snapshot(plan.workspace, snapshot_of(plan),
                           {directory.root().parent_path(), Path(plan.scratch).parent_path()});
         }
-        directory.create(plan, loaded.diagnostics.text(), inherited_environment(plan, loaded));
+        directory.create(plan, loaded.diagnostics.text(), inherited_environment(plan));
     } catch (const std::exception&) {
         discard_run(plan, directory);
         throw;

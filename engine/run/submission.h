@@ -14,6 +14,9 @@ namespace daisyflow {
 // SLURM_CONF as a path that holds from any folder; empty if it is not set.
 [[nodiscard]] std::string slurm_conf_path();
 
+// Those of this process's variables that the plan's tasks inherit.
+[[nodiscard]] Environment inherited_environment(const Plan& plan);
+
 // Expands the workflow and holds it against the site, and against the cluster if there is one.
 // What is wrong with the file goes to its diagnostics, and the plan is then not to be used.
 [[nodiscard]] Plan draft_plan(LoadedWorkflow& loaded, Selection selection, const Cluster* cluster);

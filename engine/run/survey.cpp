@@ -29,6 +29,12 @@ public:
         : plan_(plan), facts_(facts), now_(now) {
         survey_.builds.resize(plan.builds.size());
         survey_.cases.resize(plan.cases.size());
+        for (const Resumption& resumption : facts.resumptions) {
+            for (const std::size_t i : resumption.builds)
+                survey_.builds.at(i).since = resumption.first_batch;
+            for (const std::size_t i : resumption.cases)
+                survey_.cases.at(i).since = resumption.first_batch;
+        }
     }
 
     Survey survey() && {
@@ -57,6 +63,7 @@ private:
         auto& standings = standings_of(attempt.batch);
         for (const auto& [index, result] : attempt.results) {
             Standing& standing = standings.at(index);
+            if (attempt.batch < standing.since) continue;
             if (standing.result != nullptr && standing.result->finished <= result.finished)
                 continue;
             standing.result = &result;
@@ -84,7 +91,7 @@ private:
 
         for (const std::size_t index : state.batch.tasks[id.task]) {
             Standing& standing = standings_of(id.batch).at(index);
-            if (is_settled(standing.status)) continue;
+            if (is_settled(standing.status) || id.batch < standing.since) continue;
             standing.batch = id.batch;
             standing.task = id.task;
             standing.assigned = is_active || !state.submission;
@@ -104,16 +111,11 @@ private:
 
     void weigh_ending(Standing& standing, const Ending& ending, const Testimony& testimony,
                       bool was_under_way) {
-        // A worker that was told to stop, in a job that Slurm has since forgotten, was cancelled
-        // along with its keeper: else the keeper would have seen the cause.
-        const bool was_stopped =
-            ending.cause == Cause::unknown && testimony.exit == Exit::interrupted;
-        if (ending.cause == Cause::cancelled || was_stopped) {
-            settle(standing, Status::cancelled,
-                   facts_.cancelled ? "the run was cancelled" : "its job was cancelled");
+        if (facts_.is_cancelled()) return;
+        if (ending.cause == Cause::cancelled) {
+            settle(standing, Status::cancelled, ending.message);
             return;
         }
-        if (facts_.cancelled) return;
         if (ending.cause == Cause::unfit) {
             settle(standing, Status::lost, ending.message);
             return;
@@ -137,8 +139,8 @@ private:
     }
 
     void apply_cancel(Standing& standing) const {
-        if (facts_.cancelled && !is_settled(standing.status) && !standing.assigned) {
-            settle(standing, Status::cancelled, "the run was cancelled");
+        if (facts_.is_cancelled() && !is_settled(standing.status) && !standing.assigned) {
+            settle(standing, Status::cancelled, facts_.cancel_reason);
         }
     }
 

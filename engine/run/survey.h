@@ -25,6 +25,7 @@ struct Standing {
     const Result* result = nullptr;
     std::string reason;                    // where there is no result
     bool assigned = false;                 // to a task that may yet give it a result
+    std::size_t since = 0;                 // the first batch that counts for it
     int strikes = 0;                       // tasks that broke under it
     const std::string* attempt = nullptr;  // the last one to have begun it
     std::optional<std::size_t> batch;      // the last one that it was given to,

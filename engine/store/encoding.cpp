@@ -49,12 +49,14 @@ DAISYFLOW_JSON(Build, id, shape, parameters)
 DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
 DAISYFLOW_JSON(Case, id, benchmark, shape, build, parameters, threads, skip_reason)
 DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, umask,
-               local, slurm_conf, keeper_partition, keeper_installation, max_array_size, after,
-               build_step, targets, shapes, benchmarks, builds)
+               inherit_env, local, slurm_conf, keeper_partition, keeper_installation,
+               max_array_size, after, build_step, targets, shapes, benchmarks, builds)
 DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason)
 DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
                metrics, circumstances, warnings)
-DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed)
+DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm)
+DAISYFLOW_JSON(Resumption, first_batch, builds, cases)
+DAISYFLOW_JSON(Terms, deadline, owner, lease)
 DAISYFLOW_JSON(Ending, cause, message, time)
 DAISYFLOW_JSON(Record, kind, batch, task, purpose, index, id, job, node, result, exit)
 
@@ -70,7 +72,7 @@ void from_json(const json& stored, Tally& tally) {
     }
 }
 
-DAISYFLOW_JSON(Summary, run, workflow, created, tally)
+DAISYFLOW_JSON(Summary, run, workflow, created, tally, resumptions)
 
 namespace {
 
@@ -99,6 +101,12 @@ std::string encode(const Ending& ending) {
 std::string encode(const Record& record) {
     return versioned_line(record);
 }
+std::string encode(const Resumption& resumption) {
+    return versioned_line(resumption);
+}
+std::string encode(const Terms& terms) {
+    return versioned_line(terms);
+}
 std::string encode(const Summary& summary) {
     return versioned_line(summary);
 }
@@ -124,6 +132,8 @@ template Batch decode(std::string_view, const std::string&);
 template Submission decode(std::string_view, const std::string&);
 template Ending decode(std::string_view, const std::string&);
 template Record decode(std::string_view, const std::string&);
+template Resumption decode(std::string_view, const std::string&);
+template Terms decode(std::string_view, const std::string&);
 template Summary decode(std::string_view, const std::string&);
 
 }  // namespace daisyflow

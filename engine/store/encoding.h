@@ -36,6 +36,8 @@ struct Record {
 [[nodiscard]] std::string encode(const Submission& submission);
 [[nodiscard]] std::string encode(const Ending& ending);
 [[nodiscard]] std::string encode(const Record& record);
+[[nodiscard]] std::string encode(const Resumption& resumption);
+[[nodiscard]] std::string encode(const Terms& terms);
 [[nodiscard]] std::string encode(const Summary& summary);
 
 // `file` is for the error message. Throws InputError if the text is of a newer format.

@@ -13,6 +13,7 @@ namespace {
 constexpr const char* plan_name = "plan.jsonl";
 constexpr const char* environment_name = "environment";
 constexpr const char* cancel_name = "cancel";
+constexpr const char* terms_name = "terms.json";
 constexpr const char* summary_name = "summary.json";
 
 std::string batch_name(std::size_t number) {
@@ -25,6 +26,10 @@ std::string submission_name(std::size_t number) {
 
 std::string ending_name(std::size_t number, std::size_t task) {
     return fmt::format("{}.task-{}.json", number, task);
+}
+
+std::string resumption_name(std::size_t number) {
+    return fmt::format("resume-{}.json", number);
 }
 
 template <typename Stored>
@@ -48,7 +53,7 @@ void RunDirectory::create(const Plan& plan, const std::string& workflow_text,
                           const Environment& inherited) const {
     for (const Path& folder : {batches(), records(), root_ / "logs"}) make_directories(folder);
     replace_file(root_ / "workflow.yaml", workflow_text);
-    replace_file(root_ / environment_name, pack_environment(inherited), 0600);
+    write_environment(inherited);
     std::string lines = encode(plan);
     for (const Case& one : plan.cases) lines += encode(one);
     replace_file(root_ / plan_name, lines);
@@ -78,6 +83,18 @@ Plan RunDirectory::read_plan() const {
     return plan;
 }
 
+void RunDirectory::write_terms(const Terms& terms) const {
+    replace_file(root_ / terms_name, encode(terms));
+}
+
+Terms RunDirectory::read_terms() const {
+    return read_stored<Terms>(root_ / terms_name).value_or(Terms());
+}
+
+void RunDirectory::write_environment(const Environment& inherited) const {
+    replace_file(root_ / environment_name, pack_environment(inherited), 0600);
+}
+
 Environment RunDirectory::read_environment() const {
     return unpack_environment(read_if_present(root_ / environment_name).value_or(""));
 }
@@ -103,8 +120,15 @@ void RunDirectory::record_ending(std::size_t number, std::size_t task, const End
     static_cast<void>(write_once(batches() / ending_name(number, task), encode(ending)));
 }
 
-void RunDirectory::request_cancel() const {
-    static_cast<void>(open_for_append(root_ / cancel_name));
+void RunDirectory::record_resumption(std::size_t number, const Resumption& resumption) const {
+    if (!write_once(batches() / resumption_name(number), encode(resumption))) return;
+    if (read_summary()) remove_tree(root_ / terms_name);
+    for (const Path& file : {root_ / cancel_name, root_ / summary_name, report_file()})
+        remove_tree(file);
+}
+
+void RunDirectory::request_cancel(const std::string& reason) const {
+    if (!cancel_requested()) static_cast<void>(write_once(root_ / cancel_name, reason));
 }
 
 bool RunDirectory::cancel_requested() const {
@@ -142,7 +166,11 @@ void RunDirectory::read_new_batches(Facts& facts) const {
                 state.endings[task] = *ending;
         }
     }
-    facts.cancelled = cancel_requested();
+    while (listed(resumption_name(facts.resumptions.size()))) {
+        const Path file = batches() / resumption_name(facts.resumptions.size());
+        facts.resumptions.push_back(decode<Resumption>(read_file(file), file));
+    }
+    facts.cancel_reason = read_if_present(root_ / cancel_name).value_or("");
 }
 
 }  // namespace daisyflow

@@ -7,9 +7,11 @@
 //     batches/N.json              a submit, claimed by creating this file
 //     batches/N.submission.json   its answer
 //     batches/N.task-T.json       how a task ended, where its worker could not say
+//     batches/resume-K.json       what a `resume` made pending again
 //     records/ATTEMPT.jsonl       appended to by one start of a worker
 //     logs/, output/              what was printed, and what was left in $DAISYFLOW_OUTPUT
-//     cancel                      present once the run is to stop
+//     terms.json                  the deadline, and the client that the run depends on
+//     cancel                      why the run is to stop, once it is
 //     report.json, summary.json   derived; the summary comes last and marks the run as finished
 #pragma once
 
@@ -32,6 +34,7 @@ public:
     [[nodiscard]] const Path& root() const { return root_; }
     [[nodiscard]] Path batches() const { return root_ / "batches"; }
     [[nodiscard]] Path records() const { return root_ / "records"; }
+    [[nodiscard]] Path default_scratch() const { return root_ / "work"; }
     [[nodiscard]] Path report_file() const { return root_ / "report.json"; }
 
     // Relative to the root. What the job script and the worker themselves print goes there.
@@ -49,7 +52,10 @@ public:
                 const Environment& inherited) const;
     [[nodiscard]] bool has_plan() const;
     [[nodiscard]] Plan read_plan() const;
+    void write_environment(const Environment& inherited) const;
     [[nodiscard]] Environment read_environment() const;
+    void write_terms(const Terms& terms) const;
+    [[nodiscard]] Terms read_terms() const;
 
     // Batches are numbered without gaps, so whoever claims number N has seen all the others.
     // False if somebody else was first.
@@ -61,13 +67,16 @@ public:
     [[nodiscard]] std::optional<Submission> read_submission(std::size_t number) const;
     void record_ending(std::size_t number, std::size_t task, const Ending& ending) const;
 
-    void request_cancel() const;
+    // Also takes back the end of the run, its cancel and its terms.
+    void record_resumption(std::size_t number, const Resumption& resumption) const;
+
+    void request_cancel(const std::string& reason = "the run was cancelled") const;
     [[nodiscard]] bool cancel_requested() const;
 
     void mark_finished(const Summary& summary) const;
     [[nodiscard]] std::optional<Summary> read_summary() const;
 
-    // Adds to `facts` the batches, submissions and endings that it lacks.
+    // Adds to `facts` the batches, submissions, endings and resumptions that it lacks.
     void read_new_batches(Facts& facts) const;
 
 private:

@@ -1,7 +1,7 @@
 daisyflow_library(worker
     SOURCES case_scripts.cpp command_case.cpp command_line.cpp container.cpp execution.cpp
-            figure_file.cpp kernel_case.cpp leftovers.cpp log.cpp memory_kills.cpp stage.cpp
-            task.cpp task_context.cpp work.cpp
+            figure_file.cpp kernel_case.cpp leftovers.cpp log.cpp memory_kills.cpp secrets.cpp
+            stage.cpp task.cpp task_context.cpp work.cpp
     USES cpu_topology metrics store workflow)
 
 daisyflow_helper(worker SOURCES worker_main.cpp USES worker)

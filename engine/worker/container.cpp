@@ -106,7 +106,8 @@ Outcome run_in_container(const Script& script, const Path& exchange,
     if (!outer.succeeded()) return outer;
     const auto status = answer.size() == 2 ? parse_number(answer[0]) : std::nullopt;
     const auto seconds = answer.size() == 2 ? parse_number(answer[1]) : std::nullopt;
-    if (!status || !seconds) throw SystemError("the container ended without running the command");
+    if (!status || !seconds)
+        throw Verdict(Status::failed, "the container ended without running the command");
     Outcome inner = Outcome::from_wait_status(static_cast<int>(*status));
     inner.seconds = *seconds;
     return inner;

@@ -13,6 +13,7 @@
 #include "worker/container.h"
 #include "worker/leftovers.h"
 #include "worker/memory_kills.h"
+#include "worker/secrets.h"
 
 namespace daisyflow {
 namespace {
@@ -59,6 +60,12 @@ void Execution::allow_at_least(double seconds) {
 
 void Execution::warn(const std::string& warning) {
     if (!contains(result_.warnings, warning)) result_.warnings.push_back(warning);
+}
+
+void Execution::note_secrets(const Environment& environment) {
+    for (const auto& [name, value] : environment) {
+        if (is_secret(name, value)) secrets_[name] = value;
+    }
 }
 
 void Execution::prepare(const std::string& what, const Launch& launch) {
@@ -118,6 +125,7 @@ Outcome Execution::run(const Launch& launch, std::vector<Drain> drains) {
 }
 
 Outcome Execution::run_script(const Script& script, const Start& start) {
+    note_secrets(script.environment);
     if (!script.stage->container.empty())
         return run_in_container(script, task_->exchange_file(), start);
     Launch launch{plain_words(script.text), &script.environment, script.directory};
@@ -169,25 +177,31 @@ void Execution::judge(const std::string& what, const Outcome& outcome) const {
 Result Execution::conclude(const std::function<void()>& work) {
     result_.started = wall_time();
     result_.status = Status::passed;
-    bool interrupted = false;
+    std::exception_ptr not_its_fault;
     try {
         work();
-    } catch (const Interrupted&) {
-        interrupted = true;
     } catch (const Verdict& verdict) {
         result_.status = verdict.status;
         result_.reason = verdict.what();
+    } catch (const Interrupted&) {
+        not_its_fault = std::current_exception();
+    } catch (const SystemError&) {
+        not_its_fault = std::current_exception();  // a full disk, say
     } catch (const std::exception& error) {
         result_.status = Status::failed;
         result_.reason = error.what();
     }
     end_leftovers(task_->inherited_children);
     log_.close();
-    if (interrupted) throw Interrupted();
+    if (not_its_fault) std::rethrow_exception(not_its_fault);
     result_.finished = wall_time();
     if (!log_.is_empty()) result_.log = log_name_;
     if (!log_.trouble().empty()) warn("the log is incomplete: " + log_.trouble());
-    if (result_.status != Status::passed) result_.tail = log_.tail();
+    if (result_.status != Status::passed) {
+        note_secrets(task_->environment);
+        result_.tail = log_.tail(secrets_);
+        result_.reason = without_secrets(result_.reason, secrets_);
+    }
     return std::move(result_);
 }
 

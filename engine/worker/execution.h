@@ -69,7 +69,8 @@ public:
     [[nodiscard]] std::optional<double> measure(const std::string& what, const Script& script,
                                                 Transcripts* transcripts);
 
-    // Runs `work`, ends what is left running, and gives the result of it all.
+    // Runs `work`, ends what is left running, and gives the result of it all. A SystemError is
+    // passed on: it is the task that has failed, not the work.
     [[nodiscard]] Result conclude(const std::function<void()>& work);
 
 private:
@@ -82,6 +83,7 @@ private:
     [[nodiscard]] std::optional<double> judge_timed(const std::string& what,
                                                     const Outcome& outcome);
     void judge(const std::string& what, const Outcome& outcome) const;
+    void note_secrets(const Environment& environment);
 
     TaskContext* task_;
     double deadline_;
@@ -89,6 +91,7 @@ private:
     Path log_name_;
     Log log_;
     Result result_;
+    Environment secrets_;
 
     // Outlives each script, because a server that `setup` started goes on writing to it.
     std::optional<Pipe> background_;

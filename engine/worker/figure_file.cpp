@@ -30,6 +30,15 @@ void outwait_clock_tick(const std::string& stamp) {
     sleep_unless_stopped(std::clamp(written + tick - wall_time(), 0.0, tick));
 }
 
+// A file that cannot be read is the case's failure, not the task's.
+std::optional<std::string> content_of(const Path& file) {
+    try {
+        return read_if_present(file, 0, Transcript::most_bytes + 1);
+    } catch (const SystemError& error) {
+        throw BadOutput(error.what());
+    }
+}
+
 // A claim reads "process expiry".
 bool is_abandoned(const std::string& claim) {
     const Strings fields = split(claim, " ");
@@ -42,7 +51,7 @@ bool is_abandoned(const std::string& claim) {
 FigureFile::FigureFile(Path file, bool is_own, Execution& execution) : file_(std::move(file)) {
     if (!is_own) claim(execution);
     // Opening the file makes NFS fetch its true times.
-    const auto content = read_if_present(file_, 0, Transcript::most_bytes);
+    const auto content = content_of(file_);
     stamp_ = stamp_of(file_);
     if (!content || stamp_.empty()) return;
     old_size_ = content->size();
@@ -83,7 +92,7 @@ void FigureFile::claim(Execution& execution) {
 }
 
 std::string FigureFile::fresh_content() const {
-    auto content = read_if_present(file_, 0, Transcript::most_bytes + 1);
+    auto content = content_of(file_);
     if (!content) throw BadOutput(fmt::format("the command did not write {}", file_.string()));
     if (stamp_of(file_) == stamp_) {
         throw BadOutput(fmt::format(

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "worker/secrets.h"
 
 namespace daisyflow {
 namespace {
@@ -36,8 +37,8 @@ void Log::close() {
     write(std::string_view(recent_).substr(recent_.size() - kept));
 }
 
-std::string Log::tail() const {
-    return last_lines(recent_);
+std::string Log::tail(const Environment& secrets) const {
+    return last_lines(without_secrets(recent_, secrets));
 }
 
 void Log::write(std::string_view bytes) {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "store/records.h"
+#include "store/terms.h"
 #include "worker/leftovers.h"
 #include "worker/memory_kills.h"
 #include "worker/work.h"
@@ -73,6 +74,7 @@ private:
         double longest = 0;
         bool is_first = true;
         for (const std::size_t index : context_.batch.tasks.at(stamp_.task)) {
+            run_deadline_ = enforce_terms(context_.directory, wall_time()).deadline;
             if (stop_requested() || context_.directory.cancel_requested()) return Exit::interrupted;
             const double timeout = context_.plan.timeout_of(stamp_.purpose, index);
             // Most cases end long before their timeout, so the others are the better guess.
@@ -96,8 +98,10 @@ private:
 
         const double own_deadline = steady_time() + timeout;
         const bool is_cut = deadline_ < own_deadline;
+        const double last_moment =
+            run_deadline_ > 0 ? steady_time() + run_deadline_ - wall_time() : INFINITY;
         Execution execution(
-            context_, index, std::min(own_deadline, deadline_),
+            context_, index, std::min({own_deadline, deadline_, last_moment}),
             is_cut
                 ? fmt::format(
                       "did not finish in the {} that a task has on {}; use a partition with "
@@ -108,6 +112,10 @@ private:
                       format_duration(timeout)));
         Result result =
             execution.conclude([&] { (is_build() ? run_build : run_case)(index, execution); });
+        if (result.status == Status::timeout && last_moment < std::min(own_deadline, deadline_)) {
+            enforce_terms(context_.directory, run_deadline_);
+            throw Interrupted();
+        }
         if (result.status == Status::timeout && is_cut && !is_first) return false;
         result.node = node_;
         result.job = job_;
@@ -124,6 +132,7 @@ private:
     std::string job_;
     double allowance_ = 0;
     double deadline_ = 0;
+    double run_deadline_ = 0;  // wall time; 0: none
 };
 
 }  // namespace

@@ -19,6 +19,10 @@ namespace daisyflow::libslurm {
 [[nodiscard]] std::optional<Submission> submit(const JobRequest& request);
 [[nodiscard]] std::vector<JobState> list_jobs();
 void cancel(const std::string& job);
+void requeue(std::string job);
+
+// Whether the user has, or has just had, any job in the queue besides our keepers.
+[[nodiscard]] bool has_other_jobs();
 
 // For a call that has just failed.
 [[noreturn]] void throw_unreachable();

@@ -61,6 +61,7 @@ Cluster describe_cluster() {
     slurm_conf_t* conf = nullptr;
     if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) throw_unreachable();
     Cluster cluster{text_of(conf->cluster_name), static_cast<int>(conf->max_array_sz)};
+    cluster.started = static_cast<double>(conf->boot_time);
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
     slurm_free_conf(conf);
 #else

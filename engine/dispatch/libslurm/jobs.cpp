@@ -62,23 +62,47 @@ JobState state_of(const slurm_job_info_t& job) {
     return state;
 }
 
-}  // namespace
-
-std::vector<JobState> list_jobs() {
+template <typename Visit>
+void for_each_own_job(const Visit& visit) {
     job_info_msg_t* jobs = nullptr;
     if (slurm_load_job_user(&jobs, ::getuid(), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         throw_unreachable();
+    if (jobs == nullptr) return;
     const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owned(jobs,
                                                                            slurm_free_job_info_msg);
-    const auto is_ours = [](const char* text) {
-        return text != nullptr && std::string_view(text).starts_with(job_prefix);
-    };
+    for (const auto& job : std::span(jobs->job_array, jobs->record_count)) visit(job);
+}
+
+bool starts_with(const char* text, std::string_view start) {
+    return text != nullptr && std::string_view(text).starts_with(start);
+}
+
+}  // namespace
+
+std::vector<JobState> list_jobs() {
     std::vector<JobState> states;
-    if (jobs == nullptr) return states;
-    for (const auto& job : std::span(jobs->job_array, jobs->record_count)) {
-        if (is_ours(job.name) || is_ours(job.comment)) states.push_back(state_of(job));
-    }
+    for_each_own_job([&](const slurm_job_info_t& job) {
+        if (starts_with(job.name, job_prefix) || starts_with(job.comment, job_prefix))
+            states.push_back(state_of(job));
+    });
     return states;
+}
+
+bool has_other_jobs() {
+    constexpr time_t recently = 10;
+    bool found = false;
+    for_each_own_job([&](const slurm_job_info_t& job) {
+        const bool is_queued =
+            phase_of(job) != JobState::Phase::ended || job.end_time + recently > std::time(nullptr);
+        found = found || (is_queued && !starts_with(job.name, keeper_job_name));
+    });
+    return found;
+}
+
+void requeue(std::string job) {
+    job_array_resp_msg_t* response = nullptr;
+    if (slurm_requeue2(job.data(), 0, &response) != SLURM_SUCCESS) throw_unreachable();
+    slurm_free_job_array_resp(response);
 }
 
 void cancel(const std::string& job) {

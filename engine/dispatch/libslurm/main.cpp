@@ -20,7 +20,10 @@ SlurmReply answer(const SlurmQuestion& question) {
                 reply.objections.push_back(libslurm::objection_to(request));
             if (question.verb == "submit") reply.submission = libslurm::submit(request);
         }
-        for (const auto& job : question.jobs) libslurm::cancel(job);
+        for (const auto& job : question.jobs) {
+            if (question.verb == "cancel") libslurm::cancel(job);
+            if (question.verb == "requeue") libslurm::requeue(job);
+        }
     } catch (const Unreachable& error) {
         reply.unreachable = error.what();
     }

@@ -1,5 +1,6 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,9 +9,11 @@
 #include <cmath>
 #include <deque>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "dispatch/libslurm/calls.h"
+#include "dispatch/limits.h"
 
 namespace daisyflow::libslurm {
 namespace {
@@ -33,7 +36,7 @@ public:
         job_.user_id = ::getuid();
         job_.group_id = ::getgid();
         job_.time_limit = static_cast<uint32_t>(std::ceil(request.time_limit / 60));
-        job_.requeue = 0;  // retrying is ours
+        job_.requeue = request.requeueable ? 1 : 0;
         if (request.tasks > 0) job_.array_inx = keep("0-" + std::to_string(request.tasks - 1));
 
         // Slurm would fail on a missing folder without saying so; the script checks and redirects.
@@ -116,8 +119,56 @@ bool is_only_for_now(int code) {
         code);
 }
 
-std::string message_for(int code) {
-    return code == EAGAIN ? "the queue is full (MaxJobCount)" : slurm_strerror(code);
+struct Failure {
+    int code = 0;      // 0 if the call succeeded
+    std::string said;  // by the controller: the name of a limit, or a submit plugin's words
+
+    [[nodiscard]] bool may_clear() const {
+        return is_only_for_now(code) && lasting_limit(said).empty();
+    }
+
+    [[nodiscard]] std::string message() const {
+        if (code == EAGAIN) return "the queue is full (MaxJobCount)";
+        if (code != ESLURM_ACCOUNTING_POLICY || said.empty())
+            return slurm_strerror(code) + (said.empty() ? "" : ": " + said);
+        return lasting_limit(said).empty() ? said : lasting_limit(said);
+    }
+};
+
+// libslurm returns only a code, and prints what the controller said.
+template <typename Call>
+Failure overhear(const Call& call) {
+    const Descriptor errors(::dup(STDERR_FILENO));
+    const Descriptor heard(::memfd_create("heard", 0));
+    ::dup2(heard.get(), STDERR_FILENO);
+    const bool succeeded = call() == SLURM_SUCCESS;
+    Failure failure{succeeded ? 0 : errno};
+    if (!succeeded && failure.code == 0) failure.code = SLURM_UNEXPECTED_MSG_ERROR;
+    ::dup2(errors.get(), STDERR_FILENO);
+    Strings lines =
+        split(read_if_present("/proc/self/fd/" + std::to_string(heard.get())).value_or(""), "\n");
+    constexpr std::string_view label = "error: ";
+    for (auto& line : lines) {
+        if (const auto at = line.find(label); at != std::string::npos)
+            line.erase(0, at + label.size());
+    }
+    failure.said = join(lines, " ");
+    return failure;
+}
+
+Submission answer_to(const Failure& failure, const JobRequest& request) {
+    using Answer = Submission::Answer;
+    // An array is halved until it fits. If not even one task does in an empty queue, none ever
+    // will.
+    if (request.tasks == 1 && limits_own_queue(failure.said) && !has_other_jobs()) {
+        return {Answer::refused, "",
+                failure.said +
+                    "; it leaves no room for a task, whatever 'max_jobs' in partitions.yaml; use "
+                    "another 'qos' or 'account'",
+                wall_time()};
+    }
+    return {was_not_sent(failure.code) || failure.may_clear() ? Answer::deferred : Answer::refused,
+            "", failure.message(), wall_time()};
 }
 
 }  // namespace
@@ -126,22 +177,23 @@ std::string objection_to(const JobRequest& request) {
     Description description(request);
     will_run_response_msg_t* response = nullptr;
     // libslurm exports nothing that frees the response; this process is about to end.
-    if (slurm_job_will_run2(description.get(), &response) == SLURM_SUCCESS) return "";
-    const int code = errno;
-    if (was_not_sent(code) || was_not_answered(code)) throw_unreachable();
-    return is_only_for_now(code) ? "" : message_for(code);
+    const Failure failure =
+        overhear([&] { return slurm_job_will_run2(description.get(), &response); });
+    if (failure.code == 0 || failure.may_clear()) return "";
+    if (was_not_sent(failure.code) || was_not_answered(failure.code))
+        throw Unreachable(failure.message());
+    return failure.message();
 }
 
 std::optional<Submission> submit(const JobRequest& request) {
     using Answer = Submission::Answer;
     Description description(request);
     submit_response_msg_t* response = nullptr;
-    if (slurm_submit_batch_job(description.get(), &response) != SLURM_SUCCESS) {
-        const int code = errno;
-        if (!was_not_sent(code) && was_not_answered(code)) return std::nullopt;
-        const bool may_clear = was_not_sent(code) || is_only_for_now(code);
-        return Submission{may_clear ? Answer::deferred : Answer::refused, "", message_for(code),
-                          wall_time()};
+    const Failure failure =
+        overhear([&] { return slurm_submit_batch_job(description.get(), &response); });
+    if (failure.code != 0) {
+        if (!was_not_sent(failure.code) && was_not_answered(failure.code)) return std::nullopt;
+        return answer_to(failure, request);
     }
     if (response == nullptr) return std::nullopt;
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
@@ -154,7 +206,11 @@ std::optional<Submission> submit(const JobRequest& request) {
     // Slurm accepts a job that its partition can never run, and lets it wait for ever.
     if (code == ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE) {
         cancel(job);
-        return Submission{Answer::refused, "", message_for(code), wall_time()};
+        return Submission{
+            Answer::refused, "",
+            Failure{code}.message() +
+                "; check 'max_task_time' in partitions.yaml, and 'slurm' in the workflow",
+            wall_time()};
     }
     return Submission{Answer::accepted, job, "", wall_time()};
 }

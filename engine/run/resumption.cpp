@@ -1,0 +1,76 @@
+#include "run/resumption.h"
+
+#include <fmt/core.h>
+
+#include "run/submission.h"
+
+namespace daisyflow {
+namespace {
+
+std::vector<std::size_t> to_redo(const std::vector<Standing>& standings, bool also_failed) {
+    std::vector<std::size_t> indices;
+    for (std::size_t i = 0; i < standings.size(); ++i) {
+        const Status status = standings[i].status;
+        if (status == Status::lost || status == Status::cancelled ||
+            (also_failed && (status == Status::failed || status == Status::timeout))) {
+            indices.push_back(i);
+        }
+    }
+    return indices;
+}
+
+std::uintmax_t bytes_under(const Path& folder) {
+    namespace fs = std::filesystem;
+    std::uintmax_t bytes = 0;
+    std::error_code error;
+    for (fs::recursive_directory_iterator
+             entry(folder, fs::directory_options::skip_permission_denied, error),
+         end;
+         !error && entry != end; entry.increment(error)) {
+        std::error_code gone;
+        const auto size =
+            fs::is_regular_file(entry->symlink_status(gone)) ? entry->file_size(gone) : 0;
+        if (!gone) bytes += size;
+    }
+    return bytes;
+}
+
+}  // namespace
+
+std::size_t reopen(Run& run, bool also_failed) {
+    const Plan& plan = run.plan();
+    const Facts& facts = run.facts();
+    if (facts.is_cancelled() && !run.is_finished()) {
+        throw InputError(
+            fmt::format("run {0} is still being cancelled; `daisyflow wait {0}` first", plan.run));
+    }
+    const Resumption resumption{facts.batches.size(), to_redo(run.standing().builds, also_failed),
+                                to_redo(run.standing().cases, also_failed)};
+    if (resumption.cases.empty()) return 0;
+    for (const std::size_t index : resumption.cases) {
+        const auto build = plan.cases[index].build;
+        const bool needs_copy = build && (plan.copies_sources() ||
+                                          run.standing().builds[*build].status == Status::passed);
+        if (needs_copy && !path_exists(plan.scratch)) {
+            throw InputError(
+                fmt::format("{}, where run {} was built, is gone; submit the workflow again",
+                            plan.scratch, plan.run));
+        }
+    }
+    if (run.is_finished()) run.directory().write_environment(inherited_environment(plan));
+    run.directory().record_resumption(facts.resumptions.size(), resumption);
+    run.look();
+    return resumption.cases.size();
+}
+
+std::uintmax_t prune_run(const RunDirectory& directory) {
+    // Not the plan's path where that was inside: a run that was copied must not prune its original.
+    const Plan plan = directory.read_plan();
+    const Path scratch = Path(plan.scratch).filename() == plan.run ? Path(plan.scratch)
+                                                                   : directory.default_scratch();
+    const std::uintmax_t bytes = bytes_under(scratch);
+    remove_tree(scratch);
+    return bytes - bytes_under(scratch);
+}
+
+}  // namespace daisyflow
