@@ -39,7 +39,7 @@ for purpose in "${@:-build}"; do
                      libre2-dev libyaml-cpp-dev nlohmann-json3-dev)
             slurm_packages+=(libslurm-dev) ;;
         test)
-            wanted+=(doctest-dev librapidcheck-dev libvalijson-dev procps less tcl lua5.3 lua-filesystem
+            wanted+=(doctest-dev librapidcheck-dev libvalijson-dev jq procps less tcl lua5.3 lua-filesystem
                      lua-json lua-posix lua-term libmpich-dev mariadb-server-core)
             [ "$(uname -m)" != x86_64 ] || wanted+=(g++-aarch64-linux-gnu qemu-user)
             slurm_packages+=(slurmctld slurmd slurmdbd slurm-client munge) ;;

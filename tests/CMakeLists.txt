@@ -27,6 +27,10 @@ add_test(NAME "kernels: the NEON loops pass their self-checks under qemu"
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/aarch64_test.sh)
 set_tests_properties("kernels: the NEON loops pass their self-checks under qemu" PROPERTIES SKIP_RETURN_CODE 77)
 
+add_test(NAME "chaos: five runs lose and double nothing" COMMAND ${PROJECT_SOURCE_DIR}/scripts/chaos.sh 5 1)
+set_tests_properties("chaos: five runs lose and double nothing" PROPERTIES
+                     SKIP_RETURN_CODE 77 ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
+
 # Built by scripts/fuzz.sh with libFuzzer; here only so that it keeps compiling.
 add_library(workflow_fuzzer OBJECT fuzz/workflow_fuzzer.cpp)
 target_link_libraries(workflow_fuzzer PUBLIC workflow)

@@ -68,30 +68,43 @@ public:
             const Case& one = plan.cases[i];
             const Benchmark& benchmark = plan.benchmark_of(one);
             if (!benchmark.is_baseline && benchmark.baseline.empty()) continue;
-            Strings& names = names_[one.benchmark];
-            for (const auto& pair : one.parameters) {
-                if (!contains(names, pair.first)) names.push_back(pair.first);
-            }
-            cases_.emplace(key_of(one.benchmark, one, one.parameters), i);
+            exact_.emplace(key_of(one.benchmark, one, one.parameters), i);
+            by_axes_[key_of(one.benchmark, one, on_axes(benchmark, one.parameters))].push_back(i);
         }
     }
 
-    // The case of `benchmark` that is like `one`, but at the point `moved_to`. Parameters that
-    // `benchmark` lacks are left out: a serial baseline serves every thread count of a variant.
+    // The case of `benchmark` that is like `one`, but at the point `moved_to`. Failing that, the
+    // only one that is so on the benchmark's axes: a serial baseline serves every thread count of a
+    // variant, and what `include` adds to a point goes with that point.
     [[nodiscard]] std::optional<std::size_t> find(std::size_t benchmark, const Case& one,
                                                   const Pairs& moved_to) const {
-        const auto names = names_.find(benchmark);
-        if (names == names_.end()) return std::nullopt;
+        if (exact_.empty()) return std::nullopt;
         Pairs parameters = one.parameters;
         for (const auto& [name, value] : moved_to) assign(parameters, name, value);
-        std::erase_if(parameters,
-                      [&](const auto& pair) { return !contains(names->second, pair.first); });
-        const auto found = cases_.find(key_of(benchmark, one, std::move(parameters)));
-        return found == cases_.end() ? std::nullopt : std::optional(found->second);
+        if (const auto same = exact_.find(key_of(benchmark, one, parameters)); same != exact_.end())
+            return same->second;
+        const auto alike =
+            by_axes_.find(key_of(benchmark, one, on_axes(plan_.benchmarks[benchmark], parameters)));
+        if (alike == by_axes_.end() || alike->second.size() != 1) return std::nullopt;
+        // Never another problem size: on an axis that both have, the two agree.
+        const Pairs& theirs = plan_.cases[alike->second.front()].parameters;
+        const bool agrees = std::ranges::all_of(
+            on_axes(plan_.benchmark_of(one), parameters), [&](const auto& pair) {
+                return lookup(theirs, pair.first) == nullptr || contains(theirs, pair);
+            });
+        return agrees ? std::optional(alike->second.front()) : std::nullopt;
     }
 
 private:
     using Key = std::tuple<std::size_t, std::size_t, Pairs>;
+
+    static Pairs on_axes(const Benchmark& benchmark, Pairs parameters) {
+        std::erase_if(parameters, [&](const auto& pair) {
+            return !contains(benchmark.axes, pair.first) &&
+                   lookup(benchmark.baseline, pair.first) == nullptr;
+        });
+        return parameters;
+    }
 
     [[nodiscard]] Key key_of(std::size_t benchmark, const Case& one, Pairs parameters) const {
         std::sort(parameters.begin(), parameters.end());
@@ -99,8 +112,8 @@ private:
     }
 
     const Plan& plan_;
-    std::map<std::size_t, Strings> names_;
-    std::map<Key, std::size_t> cases_;
+    std::map<Key, std::size_t> exact_;
+    std::map<Key, std::vector<std::size_t>> by_axes_;
 };
 
 }  // namespace

@@ -30,30 +30,41 @@ void add_entry(Environment& environment, std::string_view entry) {
 
 struct Reference {
     std::string name;
-    std::optional<std::string> fallback;
+    std::string_view operation;  // "", ":-" or ":+"
+    std::string_view operand;
 };
+
+// Of the brace that `text` starts with; npos if there is none, or they nest too deep.
+std::size_t closing_brace(std::string_view text) {
+    constexpr int most_depth = 8;
+    int depth = 0;
+    for (std::size_t at = 0; at < text.size() && depth <= most_depth; ++at) {
+        if (text[at] == '{') ++depth;
+        if (text[at] == '}' && --depth == 0) return at;
+    }
+    return std::string_view::npos;
+}
 
 // Reads what follows a dollar sign, and leaves the rest in `text`.
 Reference take_reference(std::string_view& text) {
     if (!text.starts_with('{')) {
-        Reference reference{std::string(text.substr(0, name_length(text))), std::nullopt};
+        Reference reference{std::string(text.substr(0, name_length(text)))};
         text.remove_prefix(reference.name.size());
         return reference;
     }
-    const auto close = text.find('}');
+    const auto close = closing_brace(text);
     const std::string_view inside = text.substr(1, close - 1);
     const std::string_view name = inside.substr(0, name_length(inside));
-    const std::string_view rest = inside.substr(name.size());
-    const bool plain_default = rest.starts_with(":-") && !contains(rest, '$');
-    if (close == std::string_view::npos || name.empty() || !(rest.empty() || plain_default)) {
+    const std::string_view operation = inside.substr(name.size(), 2);
+    if (close == std::string_view::npos || name.empty() ||
+        !(operation.empty() || operation == ":-" || operation == ":+")) {
         throw InputError(
-            fmt::format("cannot expand '${}'; write $name, ${{name}} or ${{name:-text}}, or $$ for "
-                        "a dollar sign",
+            fmt::format("cannot expand '${}'; write $name, ${{name}}, ${{name:-text}} or "
+                        "${{name:+text}}, or $$ for a dollar sign",
                         shortened(text.substr(0, std::min(close, text.size()) + 1), 40)));
     }
     text.remove_prefix(close + 1);
-    if (rest.empty()) return {std::string(name), std::nullopt};
-    return {std::string(name), std::string(rest.substr(2))};
+    return {std::string(name), operation, inside.substr(name.size() + operation.size())};
 }
 
 }  // namespace
@@ -98,10 +109,18 @@ Expansion expand_variables(std::string_view text, const Resolver& resolve) {
             if (text.starts_with('$')) text.remove_prefix(1);
             continue;
         }
-        auto value = resolve(reference.name);
-        if (reference.fallback && value.value_or("").empty()) value = reference.fallback;
-        if (!value) expansion.undefined.push_back(reference.name);
-        expansion.text += value.value_or("");
+        const auto value = resolve(reference.name);
+        // Expanded even where it is not used, so that a slip in it shows on every machine.
+        const Expansion operand = expand_variables(reference.operand, resolve);
+        if (reference.operation == (value.value_or("").empty() ? ":-" : ":+")) {
+            expansion.text += operand.text;
+            expansion.undefined.insert(expansion.undefined.end(), operand.undefined.begin(),
+                                       operand.undefined.end());
+        } else if (value) {
+            expansion.text += *value;
+        } else if (reference.operation.empty()) {
+            expansion.undefined.push_back(reference.name);
+        }
     }
     expansion.text += text;
     return expansion;

@@ -31,8 +31,9 @@ struct Expansion {
 
 using Resolver = std::function<std::optional<std::string>(const std::string& name)>;
 
-// Replaces $name, ${name} and ${name:-default}; $$ is one dollar sign. Everything else stays text,
-// $(...) too, and what was put in is not looked at again. Throws InputError for any other ${...}.
+// Replaces $name, ${name}, ${name:-if unset} and ${name:+if set}; $$ is one dollar sign. Everything
+// else stays text, $(...) too, and what was put in is not looked at again. Throws InputError for
+// any other ${...}.
 [[nodiscard]] Expansion expand_variables(std::string_view text, const Resolver& resolve);
 
 [[nodiscard]] Resolver resolver_for(const Pairs& values);

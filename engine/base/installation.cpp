@@ -16,7 +16,12 @@ Path installation_root() {
 }
 
 Path helper_program(std::string_view role) {
-    return installation_root() / "libexec/daisyflow" / DAISYFLOW_ARCHITECTURE /
+    return helper_program(role, installation_root(), DAISYFLOW_ARCHITECTURE);
+}
+
+Path helper_program(std::string_view role, const Path& installation,
+                    std::string_view architecture) {
+    return installation / "libexec/daisyflow" / architecture /
            std::string("daisyflow-").append(role);
 }
 

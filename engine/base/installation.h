@@ -16,6 +16,8 @@ namespace daisyflow {
 
 // A helper program for this machine; `role` is "worker", "slurm", and so on.
 [[nodiscard]] Path helper_program(std::string_view role);
+[[nodiscard]] Path helper_program(std::string_view role, const Path& installation,
+                                  std::string_view architecture);
 
 [[nodiscard]] Path installed_file(std::string_view name);
 

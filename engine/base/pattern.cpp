@@ -11,13 +11,19 @@
 
 namespace daisyflow {
 
-Pattern::Pattern(const std::string& expression)
-    : compiled_(std::make_shared<const RE2>("(?m)" + expression, RE2::Quiet)) {
+Pattern::Pattern(const std::string& expression) {
+    constexpr std::string_view multi_line = "(?m)";
+    RE2::Options options(RE2::Quiet);
+    options.set_max_mem(1 << 20);  // which also bounds the time that compiling takes
+    compiled_ = std::make_shared<const RE2>(std::string(multi_line) + expression, options);
     if (compiled_->ok()) return;
+    std::string why = compiled_->error();
+    if (const auto at = why.find(multi_line); at != std::string::npos)
+        why.erase(at, multi_line.size());
     throw InputError(fmt::format(
         "this is not a regular expression in RE2's syntax ({}); put a backslash before a ( ) [ + "
         "or * that is meant as text",
-        RE2(expression, RE2::Quiet).error()));
+        why));
 }
 
 int Pattern::groups() const {

@@ -122,6 +122,7 @@ std::optional<Outcome> await(pid_t pid, double started, const Watch& watch) {
     std::vector<int> descriptors;
     for (const auto& drain : watch.drains) descriptors.push_back(drain.descriptor);
     double deadline = watch.deadline;
+    double suspended = 0;
     for (double tick = started + 1;;) {
         if (stop_requested()) deadline = std::min(deadline, steady_time() + watch.patience);
         wait_for_event(std::min(deadline, tick) - steady_time(), descriptors);
@@ -131,10 +132,15 @@ std::optional<Outcome> await(pid_t pid, double started, const Watch& watch) {
             reaped = ::waitpid(watch.reaps_orphans ? -1 : pid, &status, WNOHANG);
         } while (reaped > 0 && reaped != pid);
         const double now = steady_time();
+        if (now > tick + 1) {
+            suspended += now - tick;
+            deadline += now - tick;
+        }
         read_pipes(watch.drains);
         if (reaped == pid) {
             Outcome outcome = Outcome::from_wait_status(status);
             outcome.seconds = now - started;
+            outcome.suspended = suspended;
             return outcome;
         }
         if (now >= deadline) return std::nullopt;
@@ -212,6 +218,7 @@ Outcome run_process(const Launch& launch, const Watch& watch) {
     const double started = steady_time();
     const pid_t pid = spawner.spawn();
     try {
+        if (watch.once_started) watch.once_started();
         if (const auto outcome = await(pid, started, watch)) return *outcome;
     } catch (const std::exception&) {
         end_group(pid, {});

@@ -40,6 +40,7 @@ struct Watch {
     double deadline = 0;  // by steady_time()
     double patience = 0;  // seconds that the child is given to finish after a stop request
     std::vector<Drain> drains;
+    std::function<void()> once_started;
     std::function<void()> each_second;
     bool reaps_orphans = false;  // for a subreaper, whose other children are not its own
 };
@@ -49,6 +50,8 @@ struct Outcome {
     End end = End::exited;
     int code = 0;        // the exit status or the signal
     double seconds = 0;  // from just before the start to just after the end
+    double suspended =
+        0;  // about how many of them this process stood still; they delay the deadline
 
     [[nodiscard]] static Outcome from_wait_status(int status);
     [[nodiscard]] bool succeeded() const { return end == End::exited && code == 0; }

@@ -17,13 +17,13 @@
 namespace daisyflow {
 namespace {
 
-std::atomic<bool> stop{false};
+std::atomic<int> stop_signal{0};
 std::atomic<bool> continued{false};
 std::atomic<int> wake_writer{-1};
 
 void note(int signal) {
     const int saved = errno;
-    if (signal == SIGINT || signal == SIGTERM) stop = true;
+    if (signal == SIGINT || signal == SIGTERM) stop_signal = signal;
     if (signal == SIGCONT) continued = true;
     // A full pipe has woken the waiter already.
     [[maybe_unused]] const auto written = ::write(wake_writer, "", 1);
@@ -56,11 +56,15 @@ void catch_stop_signals() {
 }
 
 bool stop_requested() {
-    return stop;
+    return stop_signal != 0;
+}
+
+bool stopped_by_user() {
+    return stop_signal == SIGINT;
 }
 
 void clear_stop_request() {
-    stop = false;
+    stop_signal = 0;
 }
 
 bool take_continued() {

@@ -10,6 +10,7 @@ namespace daisyflow {
 void catch_stop_signals();
 
 [[nodiscard]] bool stop_requested();
+[[nodiscard]] bool stopped_by_user();  // with Ctrl-C
 void clear_stop_request();
 
 // Whether this process was continued since the last call. Slurm sends SIGCONT when it resumes a

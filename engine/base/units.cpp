@@ -42,11 +42,19 @@ struct Spelling {
     bool small;
 };
 
-constexpr std::array<Spelling, 22> spellings{{
+constexpr std::array<Spelling, 30> spellings{{
     {"s", "s", 1, false, true},
     {"sec", "s", 1, false, true},
     {"seconds", "s", 1, false, false},
+    {"secs", "s", 1, false, true},
+    {"milliseconds", "s", 1e-3, false, false},
+    {"microseconds", "s", 1e-6, false, false},
+    {"nanoseconds", "s", 1e-9, false, false},
     {"min", "s", 60, false, false},
+    {"minutes", "s", 60, false, false},
+    {"hours", "s", 3600, false, false},
+    {"B/sec", "B/s", 1, true, false},
+    {"FLOP/sec", "FLOP/s", 1, true, false},
     {"h", "s", 3600, false, false},
     {"B", "B", 1, true, false},
     {"Byte", "B", 1, true, false},
@@ -91,10 +99,13 @@ std::vector<Unit> readings(std::string_view text, bool exact) {
 
 // "Gb" and "Mb/s" are how bits are written, and how bytes are mistyped.
 void refuse_bits_or_bytes(std::string_view text) {
-    if (text.size() < 2 || text[1] != 'b' || (text.size() > 2 && text.substr(2) != "/s")) return;
-    if (!contains(std::string_view("KMGTP"), text[0])) return;
+    const auto b = text.find('b');
+    if (b == std::string_view::npos || !contains(std::string_view("KMGTP"), text[0])) return;
+    const std::string_view prefix = text.substr(0, b);
+    const std::string_view rest = text.substr(b + 1);
+    if ((b != 1 && prefix.substr(1) != "i") || !(rest.empty() || rest.starts_with("/s"))) return;
     throw InputError(fmt::format("'{0}' could be bits or bytes; write {1}B{2} or {1}bit{2}", text,
-                                 text[0], text.substr(2)));
+                                 prefix, rest));
 }
 
 // Reads the number that `text` starts with, and leaves the rest in `text`.
@@ -170,7 +181,8 @@ Quantity parse_quantity(std::string_view text) {
 
 std::uint64_t parse_bytes(std::string_view text) {
     constexpr double most = 0x1p60;
-    const Quantity size = parse_quantity(text);
+    const Quantity size =
+        trim(text).find_first_of("+.0123456789") == 0 ? parse_quantity(text) : Quantity();
     if ((size.unit != "B" && !size.unit.empty()) || size.value < 1 || size.value > most) {
         throw InputError(fmt::format(
             "'{}' is not a size; write one like 64kB, 1GB (10^9 bytes) or 1GiB (2^30)", text));

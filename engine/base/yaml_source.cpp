@@ -12,6 +12,7 @@ namespace daisyflow {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr const char* no_break_message = "this is a no-break space; replace it with a plain space";
 
 std::size_t line_start(std::string_view source, std::size_t offset) {
     return source.substr(0, offset).rfind('\n') + 1;
@@ -72,6 +73,34 @@ std::size_t stray_quote_before(std::string_view source, std::size_t offset) {
         start = end + 1;
     }
     return npos;
+}
+
+// Two stray quotes are valid YAML, and all between them is one value.
+void warn_of_swallowed_keys(Position quoted, Diagnostics& diagnostics) {
+    const Strings lines =
+        split(std::string_view(diagnostics.text()).substr(quoted.offset, quoted.length), "\n");
+    for (std::size_t i = 1; i < lines.size(); ++i) {
+        const std::string word = split(lines[i] + " .", " ").front();
+        if (!word.ends_with(':') || !is_variable_name(word.substr(0, word.size() - 1))) continue;
+        diagnostics.warn(
+            {quoted.offset},
+            fmt::format(
+                "this quote runs on over '{}' to line {}; close it if that is meant as a key", word,
+                diagnostics.line_of({quoted.offset + quoted.length - 1})));
+        return;
+    }
+}
+
+// What comes with text that was copied from a web page.
+bool refuse_pasted_marks(std::size_t offset, Diagnostics& diagnostics) {
+    const std::string_view source = diagnostics.text();
+    if (const auto at = source.substr(0, line_end(source, offset)).find(":\u00a0"); at != npos) {
+        diagnostics.error({at + 1, 2}, no_break_message);
+        return true;
+    }
+    if (!source.substr(line_start(source, offset)).starts_with("```")) return false;
+    diagnostics.error({offset, 3}, "this is a Markdown fence; remove it, and its twin");
+    return true;
 }
 
 std::string explanation_of(const std::string& complaint) {
@@ -155,8 +184,9 @@ Position inspect_scalar(std::size_t offset, const std::string& value, Diagnostic
         const auto close = closing_quote(source, start);
         if (close == npos) diagnostics.error({start}, "this quote is never closed; close it");
         position.length = close == npos ? 1 : close - start + 1;
+        warn_of_swallowed_keys(position, diagnostics);
     } else if (value.starts_with("\u00a0")) {
-        diagnostics.error({start, 2}, "this is a no-break space; replace it with a plain space");
+        diagnostics.error({start, 2}, no_break_message);
     }
     if (value.find("${{") != npos) refuse_template(start, source.size(), diagnostics);
     if (contains(value, '\0') || find_invalid_utf8(value) != npos) {
@@ -191,7 +221,8 @@ void explain_syntax_error(std::size_t offset, const std::string& complaint,
                           Diagnostics& diagnostics) {
     const std::string_view source = diagnostics.text();
     offset = std::min(offset, source.size());
-    if (refuse_tab_indent({offset}, diagnostics)) return;
+    if (refuse_tab_indent({offset}, diagnostics) || refuse_pasted_marks(offset, diagnostics))
+        return;
     if (refuse_template(line_start(source, offset), line_end(source, offset), diagnostics)) return;
     if (const auto quote = stray_quote_before(source, offset); quote != npos) {
         diagnostics.error({quote}, "this quote is not closed on its line; close it");

@@ -29,8 +29,9 @@ std::deque<Run> create_runs(std::vector<Draft>& drafts) {
     try {
         for (Draft& draft : drafts) {
             // Two local runs at once would disturb each other's figures.
-            if (draft.plan.local && !runs.empty())
-                draft.plan.after = runs.back().directory().root();
+            for (const Run& earlier : runs) {
+                if (draft.plan.local) draft.plan.after.push_back(earlier.directory().root());
+            }
             RunDirectory directory = create_run(draft.plan, draft.source);
             runs.emplace_back(std::move(directory), std::move(draft.plan));
         }

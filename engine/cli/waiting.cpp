@@ -102,7 +102,9 @@ int wait_for_runs(std::deque<Run>& runs, const Options& options) {
     int status = exit_ok;
     for (auto run = runs.begin(); run != runs.end(); ++run) {
         if (!run->is_finished()) follow_with_progress(*run, runs);
-        if (!run->is_finished() && (run->plan().local || options.cancel_on_exit)) {
+        // A `wait` that merely times out leaves alone what somebody else has started.
+        const bool owns_it = stopped_by_user() || !options.files.empty();
+        if (!run->is_finished() && ((run->plan().local && owns_it) || options.cancel_on_exit)) {
             tell("Stopping; what has finished is kept.");
             clear_stop_request();
             std::for_each(run, runs.end(),

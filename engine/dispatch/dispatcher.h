@@ -72,7 +72,8 @@ public:
     // Has a running job start again later.
     virtual void requeue(const std::string& job) = 0;
 
-    // The wall time since which jobs cannot have been forgotten in a crash. Throws Unreachable.
+    // The wall time since which a job that is gone has ended in order, and not in a crash.
+    // Throws Unreachable.
     [[nodiscard]] virtual double started() = 0;
 };
 

@@ -23,7 +23,7 @@ std::string job_script(const Plan& plan, const RunDirectory& directory, std::siz
     const std::string task = keeps || plan.local ? "0" : "$SLURM_ARRAY_TASK_ID";
     const std::string kind_of_keeper = plan.local ? "local" : "job";
     std::string installation =
-        keeps ? plan.keeper_installation : plan.target_of(batch.shape).installation;
+        keeps ? plan.keeper.installation : plan.target_of(batch.shape).installation;
     if (installation.empty()) installation = plan.installation;
     return fmt::format(
         R"(#!/bin/sh

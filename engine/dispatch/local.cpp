@@ -8,17 +8,29 @@
 
 #include "base/process.h"
 #include "base/process_table.h"
+#include "base/text.h"
 #include "base/time.h"
 
 namespace daisyflow {
 namespace {
 
-// A worker that was killed could not end its command, which would disturb the next worker. A pid is
-// not used again while a session bears it, so if no process has it, the session is the worker's.
-void end_session(pid_t worker) {
-    if (const auto heir = find_process(worker); heir && !heir->zombie) return;
+// Whether the process was started with the run's id in its environment.
+bool belongs_to(const std::string& token, pid_t pid) {
+    try {
+        const auto packed = read_if_present(fmt::format("/proc/{}/environ", pid)).value_or("");
+        const std::string run = unpack_environment(packed)["DAISYFLOW_RUN"];
+        return !run.empty() && contains(split(token, ":"), run);
+    } catch (const SystemError&) {
+        return false;
+    }
+}
+
+// A worker that was killed could not end its command, which would disturb the next worker. After a
+// reboot the session's number alone could be anybody's.
+void end_session(const std::string& token, pid_t worker) {
     for (const auto& process : list_processes()) {
-        if (process.session == worker) ::kill(process.pid, SIGKILL);
+        if (process.session == worker && belongs_to(token, process.pid))
+            ::kill(process.pid, SIGKILL);
     }
 }
 
@@ -34,11 +46,9 @@ JobState state_of(const std::string& token, const std::string& job) {
     // Only its parent learns how a process ended.
     const pid_t pid = pid_of(job);
     if (::waitpid(pid, &state.wait_status, WNOHANG) == pid && state.wait_status != 0) {
-        const Outcome outcome = Outcome::from_wait_status(state.wait_status);
-        const bool was_stopped = outcome.end == Outcome::End::exited && outcome.code == exit_failed;
-        state.state = was_stopped ? "CANCELLED" : "FAILED";
+        state.state = "FAILED";
     }
-    end_session(pid);
+    end_session(token, pid);
     return state;
 }
 

@@ -1,6 +1,8 @@
 // Jobs as detached processes of this machine. A job's id is its process's identity.
 #pragma once
 
+#include <cmath>
+
 #include "dispatch/dispatcher.h"
 
 namespace daisyflow {
@@ -14,7 +16,7 @@ public:
     void cancel(const Strings& jobs) override;
     [[nodiscard]] std::string own_job() const override;
     void requeue(const std::string& job) override;
-    [[nodiscard]] double started() override { return 0; }
+    [[nodiscard]] double started() override { return INFINITY; }
 };
 
 }  // namespace daisyflow

@@ -11,7 +11,8 @@ DAISYFLOW_JSON(JobRequest, name, token, partition, resources, tasks, time_limit,
                environment, requeueable, after_any, begin, singleton)
 DAISYFLOW_JSON(JobState, token, job, tasks, phase, state, reason, node, wait_status)
 DAISYFLOW_JSON(ClusterNode, name, architecture, cpus, threads_per_core, memory, gres, usable)
-DAISYFLOW_JSON(ClusterPartition, name, state, is_default, oversubscribed, max_time, nodes)
+DAISYFLOW_JSON(ClusterPartition, name, state, is_default, oversubscribed, max_time, min_nodes,
+               nodes)
 DAISYFLOW_JSON(Cluster, name, max_array_size, partitions, started)
 DAISYFLOW_JSON(SlurmQuestion, verb, requests, jobs)
 DAISYFLOW_JSON(SlurmReply, unreachable, cluster, objections, submission, states)

@@ -93,6 +93,10 @@ Site read_site(const Yaml& root, Diagnostics& diagnostics) {
         top["format"].error("this file is for a newer daisyflow; upgrade");
         return {};
     }
+    if (top.is_empty())
+        diagnostics.error(
+            {},
+            "the file is empty; remove it, or draft one with `daisyflow partitions --discover`");
     top.allow_keys({"format", "cluster", "keeper_partition", "inherit_env", "partitions"}, true);
     Site site{.file = diagnostics.file(),
               .cluster = top["cluster"].text(),

@@ -47,8 +47,17 @@ void add_from_json(std::string_view text, const std::string& pointer_text, Match
     for (std::size_t start = 0; start < text.size();) {
         const auto end = std::min(text.find('\n', start), text.size());
         const std::string_view line = text.substr(start, end - start);
-        if (line.starts_with('{') || line.starts_with('[')) {
-            if (!add_from_document(line, pointer, matches)) opening = start;
+        const bool is_whole = trim(line).starts_with('{') && trim(line).ends_with('}');
+        if (line.starts_with('{') || line.starts_with('[') ||
+            (is_whole && opening == std::string_view::npos)) {
+            const bool is_json = add_from_document(line, pointer, matches);
+            // To pass over it would make an earlier line the last match. Python prints NaN so.
+            if (!is_json && is_whole &&
+                line.find('"' + pointer.back() + '"') != std::string_view::npos) {
+                throw BadOutput(fmt::format("this line is not valid JSON: {}",
+                                            shortened(printable(line), 100)));
+            }
+            if (!is_json && !is_whole) opening = start;
         } else if (opening != std::string_view::npos &&
                    (line.starts_with('}') || line.starts_with(']'))) {
             add_from_document(text.substr(opening, end - opening), pointer, matches);

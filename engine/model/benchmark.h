@@ -76,6 +76,7 @@ struct Benchmark {
 
     bool is_baseline = false;  // among the benchmark's variants
     Pairs baseline;            // the parameters that the others are compared with
+    Strings axes;              // the parameters that vary by themselves, and not along with another
 
     [[nodiscard]] std::string full_name() const {
         return variant.empty() ? name : name + "/" + variant;

@@ -23,6 +23,7 @@ struct ClusterPartition {
     bool is_default = false;
     bool oversubscribed = false;
     double max_time = 0;  // seconds; 0: no limit
+    int min_nodes = 0;
     std::vector<ClusterNode> nodes;
 };
 

@@ -58,7 +58,9 @@ const std::vector<MetricKey>& metric_keys() {
 const MetricKey* find_metric_key(std::string_view key) {
     const auto& table = metric_keys();
     const auto found = std::ranges::find(table, without_prefix(key), &MetricKey::name);
-    return found == table.end() ? nullptr : &*found;
+    static const MetricKey counter{"", "", Better::unknown, "a GPU's own counter"};
+    if (found != table.end()) return &*found;
+    return key.starts_with(cuda_prefix) && key != cuda_prefix ? &counter : nullptr;
 }
 
 std::string canonical_metric_key(std::string_view spelling) {
@@ -67,7 +69,11 @@ std::string canonical_metric_key(std::string_view spelling) {
     if (const auto* meant = lookup(aliases(), name)) {
         key.replace(key.size() - name.size(), name.size(), *meant);
     }
-    return find_metric_key(key) == nullptr ? "" : key;
+    const MetricKey* known = find_metric_key(key);
+    if (known == nullptr) return "";
+    // Any name may be a GPU's counter, but one that is all but a key of ours is a slip.
+    const bool is_slip = known->name.empty() && unknown_metric_message(key).ends_with('?');
+    return is_slip ? "" : key;
 }
 
 std::string unknown_metric_message(std::string_view spelling, Strings own) {

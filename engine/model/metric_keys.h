@@ -27,7 +27,8 @@ inline constexpr std::string_view cuda_prefix = "cuda:::";
 
 [[nodiscard]] const std::vector<MetricKey>& metric_keys();
 
-// Takes a canonical key, with or without the prefix; null for any other.
+// Takes a canonical key, with or without the prefix; null for any other. Every name
+// with the prefix is a key, and one that we do not know has an empty `name`.
 [[nodiscard]] const MetricKey* find_metric_key(std::string_view key);
 
 // Settles letter case and aliases: "CUDA:::Flop_FP64" is "cuda:::flop_dp". Empty if it is unknown.

@@ -82,6 +82,14 @@ struct Case {
     std::string skip_reason;
 };
 
+// Where keeper jobs run.
+struct Keeper {
+    Strings partitions;  // whichever has room first
+    std::string installation;
+    Resources resources;
+    double time_limit = 0;
+};
+
 struct Plan {
     int format = run_format;
     std::string run;
@@ -92,15 +100,15 @@ struct Plan {
     std::string workspace;
     std::string scratch;  // this run's copies of the sources, and its environments
     std::string installation;
+    unsigned user = 0;
     int umask = 0;
     Strings inherit_env;
 
     bool local = false;
     std::string slurm_conf;  // SLURM_CONF at submission
-    std::string keeper_partition;
-    std::string keeper_installation;
+    Keeper keeper;
     int max_array_size = 1;
-    std::string after;  // the directory of a local run that must finish first
+    Strings after;  // the directories of local runs that must finish first
 
     BuildStep build_step;
     std::vector<Target> targets;

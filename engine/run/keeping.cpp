@@ -44,6 +44,11 @@ bool Run::has_keeper() {
 
 void Run::ensure_keeper() {
     keeper_trouble_.clear();
+    if (!plan_.local && plan_.keeper.partitions.empty()) {
+        keeper_trouble_ =
+            "none of its partitions can run one; set 'keeper_partition' in partitions.yaml";
+        return;
+    }
     // A local keeper waits, since it stands in nobody's way, and so needs no successor.
     kept_ = (plan_.local && !own_job_.empty()) || has_keeper();
     const Hold hold = hold_on(facts_, Purpose::keep, 0);
@@ -69,7 +74,8 @@ void Run::ensure_keeper() {
 // A keeper that waits for a job's end would sleep through the deadline of one that never starts.
 void Run::ensure_alarm(double deadline) {
     const auto is_set = [&](const BatchState& state) { return state.batch.alarm == deadline; };
-    if (deadline == 0 || plan_.local || is_held_ || std::ranges::any_of(facts_.batches, is_set))
+    if (deadline == 0 || plan_.keeper.partitions.empty() || is_held_ ||
+        std::ranges::any_of(facts_.batches, is_set))
         return;
     Batch batch = keeper_batch(plan_);
     batch.alarm = deadline;

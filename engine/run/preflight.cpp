@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/installation.h"
 #include "base/text.h"
 #include "report/forecast.h"
 #include "run/packing.h"
@@ -90,6 +91,56 @@ void require_room(const Resources& resources, const ClusterPartition& partition)
     }
 }
 
+// Whether a job of one CPU there would find the programs that a keeper needs.
+bool can_keep(const ClusterPartition& partition, const Path& installation) {
+    return partition.min_nodes <= 1 &&
+           std::ranges::all_of(partition.nodes, [&](const ClusterNode& node) {
+               return node.architecture.empty() ||
+                      path_exists(helper_program("slurm", installation, node.architecture));
+           });
+}
+
+// In any of the run's partitions that takes the same request, so that no one of them holds it up.
+Keeper place_keeper(const Plan& plan, const Site& site, const Cluster& cluster) {
+    // Seconds. A keeper needs one, but is to outlast a controller that is being restarted.
+    Keeper keeper{.resources = {.account = plan.shapes.at(0).resources.account, .exclusive = false},
+                  .time_limit = 300};
+    const auto add = [&](const Target& target) {
+        if (!contains(keeper.partitions, target.name)) keeper.partitions.push_back(target.name);
+        keeper.installation = target.installation;
+        if (target.max_task_time > 0)
+            keeper.time_limit = std::min(keeper.time_limit, target.max_task_time);
+    };
+    if (!site.keeper_partition.empty()) {
+        if (const auto problem = partition_problem(site.keeper_partition, site, &cluster);
+            !problem.empty()) {
+            throw InputError(fmt::format("{}: keeper_partition: {}", site.file, problem));
+        }
+        Target target{.name = site.keeper_partition};
+        fit_target(target, site, require_in_service(target.name, cluster));
+        add(target);
+        return keeper;
+    }
+    for (const Shape& shape : plan.shapes) {
+        const Target& target = plan.targets[shape.target];
+        const Resources& asked = shape.resources;
+        const Resources resources{.account = asked.account,
+                                  .qos = asked.qos,
+                                  .reservation = asked.reservation,
+                                  .exclusive = false};
+        const bool is_alike =
+            keeper.partitions.empty() ||
+            (resources == keeper.resources && target.installation == keeper.installation);
+        if (!is_alike ||
+            !can_keep(*cluster.find(target.name),
+                      target.installation.empty() ? plan.installation : target.installation))
+            continue;
+        keeper.resources = resources;
+        add(target);
+    }
+    return keeper;
+}
+
 void skip_oversized_cases(Plan& plan, const Cluster& cluster) {
     std::vector<int> cores;
     for (const Target& target : plan.targets) {
@@ -125,17 +176,7 @@ void fit_to_cluster(Plan& plan, const Site& site, const Cluster& cluster) {
     plan.max_array_size = cluster.max_array_size;
     for (Target& target : plan.targets)
         fit_target(target, site, require_in_service(target.name, cluster));
-    plan.keeper_installation = plan.target_of(0).installation;
-    if (!site.keeper_partition.empty()) {
-        if (const auto problem = partition_problem(site.keeper_partition, site, &cluster);
-            !problem.empty()) {
-            throw InputError(fmt::format("{}: keeper_partition: {}", site.file, problem));
-        }
-        Target keeper{.name = site.keeper_partition};
-        fit_target(keeper, site, require_in_service(keeper.name, cluster));
-        plan.keeper_partition = keeper.name;
-        plan.keeper_installation = keeper.installation;
-    }
+    plan.keeper = place_keeper(plan, site, cluster);
     skip_oversized_cases(plan, cluster);
 
     // Any benchmark may write the file that one of them reads, so then all tasks take turns; and
@@ -155,10 +196,8 @@ void fit_to_cluster(Plan& plan, const Site& site, const Cluster& cluster) {
 }
 
 void test_requests(const Plan& plan, const SlurmDispatcher& slurm) {
-    std::vector<Batch> batches = forecast_batches(plan);
-    batches.push_back(keeper_batch(plan));
     std::vector<JobRequest> requests;
-    for (const Batch& batch : batches) {
+    for (const Batch& batch : forecast_batches(plan)) {
         JobRequest& request = requests.emplace_back(request_for(plan, RunDirectory("/"), 0, batch));
         request.tasks = 0;
         request.singleton = false;

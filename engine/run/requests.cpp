@@ -4,8 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <algorithm>
-
+#include "base/text.h"
 #include "base/units.h"
 #include "dispatch/job_script.h"
 #include "dispatch/slurm_protocol.h"
@@ -45,10 +44,7 @@ std::optional<std::size_t> batch_of(const std::string& token) {
 }
 
 Batch keeper_batch(const Plan& plan) {
-    Batch batch{.purpose = Purpose::keep, .time_limit = keeper_time_limit};
-    const double most = plan.keeper_partition.empty() ? plan.target_of(0).max_task_time : 0;
-    if (most > 0) batch.time_limit = std::min(batch.time_limit, most);
-    return batch;
+    return {.purpose = Purpose::keep, .time_limit = plan.keeper.time_limit};
 }
 
 JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::size_t number,
@@ -67,13 +63,8 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
     if (batch.purpose == Purpose::keep) {
         request.name = keeper_job_name;
         request.requeueable = true;
-        request.resources = {.account = shape.resources.account, .exclusive = false};
-        if (plan.keeper_partition.empty()) {
-            request.resources.qos = shape.resources.qos;
-            request.resources.reservation = shape.resources.reservation;
-        } else {
-            request.partition = plan.keeper_partition;
-        }
+        request.resources = plan.keeper.resources;
+        request.partition = join(plan.keeper.partitions, ",");
     } else if (!shape.takes_turns.empty()) {
         request.name = fmt::format("{}-turn-{}", job_prefix, shape.takes_turns);
         request.singleton = true;

@@ -10,9 +10,6 @@
 
 namespace daisyflow {
 
-// Seconds. A keeper needs one, but outlasts a controller that is being restarted.
-inline constexpr double keeper_time_limit = 300;
-
 [[nodiscard]] std::string token_prefix(const Plan& plan);
 [[nodiscard]] std::string token_of(const Plan& plan, std::size_t batch);
 [[nodiscard]] std::optional<std::size_t> batch_of(const std::string& token);

@@ -48,6 +48,11 @@ void Run::look() {
 void Run::advance() {
     look();
     if (finished_) return;
+    // Slurm would show us none of its jobs, and we would submit them again as our own.
+    if (plan_.user != ::getuid()) {
+        throw Unreachable(
+            fmt::format("the run is user {}'s, and only they can move it forward", plan_.user));
+    }
     const Terms terms = survey_.is_complete() ? Terms() : enforce_terms(directory_, wall_time());
     if (!survey_.is_complete()) reconcile();
     if (survey_.is_complete()) {
@@ -117,9 +122,9 @@ void Run::cancel_jobs(bool all) {
 }
 
 void Run::submit_missing() {
-    if (!plan_.after.empty() && path_exists(plan_.after) &&
-        !RunDirectory(plan_.after).read_summary()) {
-        waiting_.push_back(fmt::format("run {} is first", Path(plan_.after).filename().string()));
+    for (const auto& earlier : plan_.after) {
+        if (!path_exists(earlier) || RunDirectory(earlier).read_summary()) continue;
+        waiting_.push_back(fmt::format("run {} is first", Path(earlier).filename().string()));
         return;
     }
     for (Batch& batch : next_batches(plan_, facts_, survey_)) {

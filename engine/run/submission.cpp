@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -63,6 +64,7 @@ Plan draft_plan(LoadedWorkflow& loaded, Selection selection, const Cluster* clus
     plan.file = std::filesystem::absolute(loaded.diagnostics.file()).lexically_normal();
     plan.workspace = workspace_of(plan.file);
     plan.installation = installation_root();
+    plan.user = ::getuid();
     plan.umask = current_umask();
     plan.inherit_env = site.inherit_env;
     for (const auto& pattern : loaded.workflow->inherit_env) plan.inherit_env.push_back(pattern);

@@ -95,8 +95,9 @@ private:
             standing.batch = id.batch;
             standing.task = id.task;
             standing.assigned = is_active || !state.submission;
-            standing.status =
-                is_active && testimony.under_way == index ? Status::running : Status::pending;
+            standing.status = is_active && !testimony.exit && testimony.under_way == index
+                                  ? Status::running
+                                  : Status::pending;
             if (standing.assigned) continue;
             if (state.submission->answer == Submission::Answer::refused) {
                 settle(standing, Status::lost, "its job was refused: " + state.submission->message);

@@ -42,15 +42,16 @@ DAISYFLOW_JSON(Extraction, name, pattern, pointer, from, file, match, unit, scal
 DAISYFLOW_JSON(Expectation, metric, min, max)
 DAISYFLOW_JSON(Benchmark, name, variant, tags, command, kernel, with, setup, teardown, env, cwd,
                software, measurements, warmup, timeout, metrics, extract, expect, required_output,
-               primary, is_baseline, baseline)
+               primary, is_baseline, baseline, axes)
 DAISYFLOW_JSON(Target, name, installation, max_task_time, max_jobs, nodes)
 DAISYFLOW_JSON(Shape, target, resources, takes_turns)
 DAISYFLOW_JSON(Build, id, shape, parameters)
 DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
 DAISYFLOW_JSON(Case, id, benchmark, shape, build, parameters, threads, skip_reason)
-DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, umask,
-               inherit_env, local, slurm_conf, keeper_partition, keeper_installation,
-               max_array_size, after, build_step, targets, shapes, benchmarks, builds)
+DAISYFLOW_JSON(Keeper, partitions, installation, resources, time_limit)
+DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, user,
+               umask, inherit_env, local, slurm_conf, keeper, max_array_size, after, build_step,
+               targets, shapes, benchmarks, builds)
 DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason)
 DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
                metrics, circumstances, warnings)

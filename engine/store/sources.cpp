@@ -88,6 +88,14 @@ struct Listing {
     }
 };
 
+// A relative link that leaves the tree would point elsewhere from the copy.
+Path link_for_copy(const Path& root, const Path& relative) {
+    Path link = fs::read_symlink(root / relative);
+    const Path reached = (relative.parent_path() / link).lexically_normal();
+    return link.is_relative() && *reached.begin() == ".." ? (root / reached).lexically_normal()
+                                                          : link;
+}
+
 void copy_listed(const Path& from, const Path& to, Listing listing) {
     try {
         listing.add_folder(from, {});
@@ -97,7 +105,7 @@ void copy_listed(const Path& from, const Path& to, Listing listing) {
             const Path target = to / relative;
             const auto status = fs::symlink_status(source);
             fs::create_directories(fs::is_directory(status) ? target : target.parent_path());
-            if (fs::is_symlink(status)) fs::copy_symlink(source, target);
+            if (fs::is_symlink(status)) fs::create_symlink(link_for_copy(from, relative), target);
             if (!fs::is_regular_file(status)) continue;
             fs::copy_file(source, target);
             fs::last_write_time(target, fs::last_write_time(source));

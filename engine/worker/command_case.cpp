@@ -14,19 +14,14 @@
 namespace daisyflow {
 namespace {
 
-// A child inherits the cores of the thread that starts it.
-class Pinning {
-public:
-    Pinning(const cpu::Topology& topology, std::size_t cores) : topology_(&topology) {
-        topology.pin_thread(0, cores);
+// So that $ matches at the end of a line that was written the Windows way.
+void drop_carriage_returns(std::string& text) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i];
     }
-    Pinning(const Pinning&) = delete;
-    Pinning& operator=(const Pinning&) = delete;
-    ~Pinning() { topology_->unpin_thread(); }
-
-private:
-    const cpu::Topology* topology_;
-};
+    text.resize(kept);
+}
 
 std::string_view whole(const Transcript& transcript) {
     if (!transcript.overflowed) return transcript.text;
@@ -60,6 +55,8 @@ public:
         const auto seconds =
             execution_.measure("the command", script, reads_output ? &transcripts : nullptr);
         if (!seconds) return;
+        drop_carriage_returns(transcripts.output.text);
+        drop_carriage_returns(transcripts.errors.text);
         check_required_output(transcripts);
         collection_.add("runtime", *seconds, "clock");
         for (const Extractor& extractor : extractors_) {
@@ -115,7 +112,10 @@ private:
             return extractor.read({whole(transcripts.output), whole(transcripts.errors)},
                                   "the output");
         const Path file = file_of(extractor.extraction(), script);
-        return extractor.read({files.at(file).fresh_content()}, file);
+        std::string content =
+            files.at(file).fresh_content(extractor.extraction().match == Extraction::Match::first);
+        drop_carriage_returns(content);
+        return extractor.read({content}, file);
     }
 
     CaseScripts& scripts_;
@@ -130,11 +130,10 @@ private:
 
 void measure_command(CaseScripts& scripts, Execution& execution, Collection& collection) {
     const Benchmark& benchmark = scripts.benchmark();
-    TaskContext& task = execution.task();
-    std::optional<Pinning> pinning;
     // Ranks are placed by their launcher.
-    if (const int threads = scripts.one().threads; threads > 0 && !task.resources().has_ranks()) {
-        pinning.emplace(task.topology(), static_cast<std::size_t>(threads));
+    if (const int threads = scripts.one().threads;
+        threads > 0 && !execution.task().resources().has_ranks()) {
+        execution.pin_to(static_cast<std::size_t>(threads));
         assign(execution.result().circumstances, "threads", std::to_string(threads));
     }
     Repeater repeater(scripts, execution, collection);

@@ -116,10 +116,17 @@ Outcome Execution::run_timed(Launch launch, Transcripts* transcripts, bool logs_
 Outcome Execution::run(const Launch& launch, std::vector<Drain> drains) {
     if (stop_requested()) throw Interrupted();
     if (background_) drains.push_back(drain_into(*background_, &log_, nullptr));
-    const Outcome outcome = run_process(launch, {.deadline = deadline_,
-                                                 .drains = std::move(drains),
-                                                 .each_second = [this] { log_.flush(); },
-                                                 .reaps_orphans = true});
+    Watch watch{.deadline = deadline_,
+                .drains = std::move(drains),
+                .each_second = [this] { log_.flush(); },
+                .reaps_orphans = true};
+    // A child inherits our cores. We leave them at once, or reading its output would slow it down.
+    if (pinned_cores_ > 0) {
+        task_->topology().pin_thread(0, pinned_cores_);
+        watch.once_started = [this] { task_->topology().unpin_thread(); };
+    }
+    const Outcome outcome = run_process(launch, watch);
+    deadline_ += outcome.suspended;
     log_.flush();
     return outcome;
 }
@@ -155,7 +162,7 @@ std::optional<double> Execution::judge_timed(const std::string& what, const Outc
                       "use a partition without time slicing");
     }
     warn("the task was suspended during a repetition, which was run again");
-    deadline_ += outcome.seconds;
+    deadline_ += outcome.seconds - outcome.suspended;
     return std::nullopt;
 }
 
@@ -191,6 +198,7 @@ Result Execution::conclude(const std::function<void()>& work) {
         result_.status = Status::failed;
         result_.reason = error.what();
     }
+    if (task_->known_topology) task_->topology().unpin_thread();  // after a start that failed
     end_leftovers(task_->inherited_children);
     log_.close();
     if (not_its_fault) std::rethrow_exception(not_its_fault);

@@ -57,6 +57,9 @@ public:
     void allow_at_least(double seconds);
     void warn(const std::string& warning);
 
+    // What is started from now on keeps to this many cores; 0 for any.
+    void pin_to(std::size_t cores) { pinned_cores_ = cores; }
+
     // These run something that is not timed. What it leaves running may stay until the end. They
     // throw a Verdict that starts with `what` unless it succeeds.
     void prepare(const std::string& what, const Launch& launch);
@@ -96,6 +99,7 @@ private:
     // Outlives each script, because a server that `setup` started goes on writing to it.
     std::optional<Pipe> background_;
     std::vector<ProcessEntry> spared_;
+    std::size_t pinned_cores_ = 0;
     int suspensions_ = 0;
 };
 

@@ -55,7 +55,7 @@ FigureFile::FigureFile(Path file, bool is_own, Execution& execution) : file_(std
     stamp_ = stamp_of(file_);
     if (!content || stamp_.empty()) return;
     old_size_ = content->size();
-    if (content->ends_with('\n')) old_digest_ = digest_of(*content);
+    old_digest_ = digest_of(*content);
     outwait_clock_tick(stamp_);
 }
 
@@ -91,7 +91,7 @@ void FigureFile::claim(Execution& execution) {
     claim_ = claim;
 }
 
-std::string FigureFile::fresh_content() const {
+std::string FigureFile::fresh_content(bool start_matters) const {
     auto content = content_of(file_);
     if (!content) throw BadOutput(fmt::format("the command did not write {}", file_.string()));
     if (stamp_of(file_) == stamp_) {
@@ -104,9 +104,18 @@ std::string FigureFile::fresh_content() const {
                         "to a smaller file",
                         file_.string(), Transcript::most_bytes >> 20U));
     }
-    const bool appended = content->size() > old_size_ &&
-                          digest_of(std::string_view(*content).substr(0, old_size_)) == old_digest_;
-    return appended ? content->substr(old_size_) : std::move(*content);
+    const bool has_grown =
+        old_size_ > 0 && content->size() > old_size_ &&
+        digest_of(std::string_view(*content).substr(0, old_size_)) == old_digest_;
+    if (has_grown && start_matters) {
+        throw BadOutput(
+            fmt::format("{} starts with what it held before, so its first match may be stale; use "
+                        "'match: last', or write to $DAISYFLOW_OUTPUT",
+                        file_.string()));
+    }
+    const bool has_new_lines =
+        has_grown && ((*content)[old_size_ - 1] == '\n' || (*content)[old_size_] == '\n');
+    return has_new_lines ? content->substr(old_size_) : std::move(*content);
 }
 
 }  // namespace daisyflow

@@ -17,9 +17,9 @@ public:
     FigureFile& operator=(const FigureFile&) = delete;
     ~FigureFile();
 
-    // What was written since: all of it, or only what was appended. Throws BadOutput if nothing
-    // was.
-    [[nodiscard]] std::string fresh_content() const;
+    // What was written since: all of it, or only the lines that were appended. Throws BadOutput if
+    // nothing was, or if `start_matters` and the file may as well have been written anew.
+    [[nodiscard]] std::string fresh_content(bool start_matters) const;
 
 private:
     void claim(Execution& execution);
@@ -28,7 +28,7 @@ private:
     Path claim_;
     std::string stamp_;  // empty if there was no file
     std::size_t old_size_ = 0;
-    std::string old_digest_;  // empty unless the old content was whole lines
+    std::string old_digest_;
 };
 
 }  // namespace daisyflow

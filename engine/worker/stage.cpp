@@ -126,6 +126,13 @@ Stage make_stage(const Recipe& recipe, const Placement& placement, Execution& ex
     const TaskContext& task = execution.task();
     Stage stage{task.environment, workspace_in(task.plan, placement.build_directory)};
     const Path prefix = placement.build_directory / "conda";
+    if (stage.workspace != task.plan.workspace) {
+        // The copy has no .git, and git must not go on to find, and change, a checkout above it.
+        stage.environment["GIT_CEILING_DIRECTORIES"] =
+            std::filesystem::weakly_canonical(placement.build_directory);
+        for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+            stage.environment.erase(name);
+    }
     if (!recipe.modules.empty()) add_modules(recipe.modules, stage, execution);
     if (!recipe.python.empty() && placement.makes_conda)
         create_conda(recipe.python, prefix, stage, execution);

@@ -39,6 +39,13 @@ void measure(CaseScripts& scripts, Execution& execution) {
     }
     Result& result = execution.result();
     result.metrics = collection.metrics(reason_for_no_value(benchmark, task.resources()));
+    for (const Expectation& expectation : benchmark.expect) {
+        if (for_partition(expectation.min, task.partition()) != nullptr ||
+            for_partition(expectation.max, task.partition()) != nullptr)
+            continue;
+        execution.warn(fmt::format("{} was not checked: 'expect' names neither '{}' nor '{}'",
+                                   expectation.metric, task.partition(), any_partition));
+    }
     const Strings unmet = unmet_expectations(benchmark.expect, result, task.partition());
     if (!unmet.empty()) throw Verdict(Status::failed, join(unmet, "; "));
 }
@@ -80,6 +87,7 @@ void run_case(std::size_t index, Execution& execution) {
         first_failure = std::current_exception();
     }
     try {
+        execution.pin_to(0);
         execution.allow_at_least(least_teardown_time);
         if (!benchmark.teardown.empty())
             execution.prepare("teardown", scripts.make(benchmark.teardown, "teardown"));

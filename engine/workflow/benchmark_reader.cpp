@@ -81,24 +81,13 @@ void read_kernel(const Field& field, const Strings& build_parameters, Definition
     if (benchmark.setup.empty() && benchmark.teardown.empty()) benchmark.software = {};
 }
 
-// `$N` where the parameter is `n` would be empty, and the command would run all the same.
-void warn_of_miscased_parameters(const Field& command, const Benchmark& benchmark,
-                                 const Strings& parameters) {
-    const std::string& text = benchmark.command;
-    for (auto at = text.find('$'); at != std::string::npos && !parameters.empty();
-         at = text.find('$', at + 1)) {
-        const auto start = std::min(text.find_first_not_of('{', at + 1), text.size());
-        const auto end = text.find_first_not_of(
-            "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", start);
-        const std::string name = text.substr(start, end - start);
-        if (contains(parameters, name) || lookup(benchmark.env, name) != nullptr) continue;
-        for (const auto& parameter : parameters) {
-            if (lower_case(parameter) != lower_case(name)) continue;
-            command.diagnostics().warn(
-                command.position(),
-                fmt::format("${} is not a parameter; did you mean ${}?", name, parameter));
-        }
-    }
+// Pinned to `threads` cores, the command would run another number of threads in every case.
+void warn_of_fixed_threads(const Field& field) {
+    const Field fixed = field["env"]["OMP_NUM_THREADS"];
+    if (!field["threads"] || !fixed || contains(fixed.node()->text, '$')) return;
+    field.diagnostics().warn(
+        fixed.key().position,
+        "this overrides the number that 'threads' sets; remove it, unless that is meant");
 }
 
 void read_work(const Field& field, const Strings& build_parameters, Definition& definition) {
@@ -129,8 +118,12 @@ void read_baseline(const Field& field, const Matrix& build_matrix, Definition& d
     Benchmark& benchmark = definition.benchmark;
     for (const Field& entry : field["tags"].entries()) {
         benchmark.tags.emplace_back(entry.key().text, entry.spelling().value_or(Located{}).text);
+        if (lower_case(entry.key().text) == "baseline")
+            benchmark.is_baseline = entry.flag().value_or(false);
     }
-    benchmark.is_baseline = field["tags"]["baseline"].flag().value_or(false);
+    for (const Matrix* matrix : {&build_matrix, &std::as_const(definition.matrix)}) {
+        for (const auto& axis : matrix->axes) benchmark.axes.push_back(axis.first);
+    }
     const Field baseline = field["baseline"];
     if (baseline && !baseline.is_map()) {
         baseline.error(
@@ -181,7 +174,9 @@ Definition read_definition(const Field& field, Workflow& workflow, std::size_t& 
     read_work(field, build_parameters, definition);
     read_figures(field, definition, workflow.per_partition_keys);
     read_baseline(field, workflow.build_matrix, definition);
-    warn_of_miscased_parameters(field["command"], benchmark, parameters);
+    for (const char* script : {"command", "setup", "teardown"})
+        warn_of_stray_variables(field[script], parameters, benchmark.env);
+    warn_of_fixed_threads(field);
     warn_of_idle_keys(field);
     return definition;
 }

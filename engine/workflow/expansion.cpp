@@ -18,6 +18,9 @@ namespace {
 
 constexpr int most_threads = 32'000;
 
+// Once there is an error the plan is of no use, and cases are made only to find the other errors.
+constexpr std::size_t checked_after_error = 1000;
+
 // "solver[n=128]", to which "@zinnia" is added.
 std::string stem_of(std::string name, const Pairs& parameters) {
     char separator = '[';
@@ -32,10 +35,11 @@ Strings partitions_of(const Workflow& workflow, const Definition& definition,
     if (selection.local) return {local_partition};
     const bool own = !definition.partitions.empty();
     Strings names;
+    std::unordered_set<std::string_view> seen;
     for (const Located& partition : own ? definition.partitions : workflow.partitions) {
         const bool selected =
             selection.partitions.empty() || contains(selection.partitions, partition.text);
-        if (selected && !contains(names, partition.text)) names.push_back(partition.text);
+        if (selected && seen.insert(partition.text).second) names.push_back(partition.text);
     }
     if (own) return names;
     if (!selection.partitions.empty()) return selection.partitions;
@@ -44,19 +48,35 @@ Strings partitions_of(const Workflow& workflow, const Definition& definition,
 
 bool is_within_limit(const Workflow& workflow, const Selection& selection,
                      Diagnostics& diagnostics) {
+    // What a parameter takes in memory besides its text, and what all cases may take.
+    constexpr double parameter_bytes = 64;
+    constexpr double most_bytes = 0x1p29;
+    const auto bytes_of = [](const Matrix& matrix) {
+        return 2 * matrix.text_bytes() +
+               parameter_bytes * static_cast<double>(matrix.names().size());
+    };
     const double builds = workflow.build_matrix.size();
+    const double build_bytes = bytes_of(workflow.build_matrix);
     double cases = 0;
+    double bytes = builds * build_bytes;
     for (const Definition& definition : workflow.definitions) {
-        cases += definition.matrix.size() * (definition.uses_build ? builds : 1) *
-                 static_cast<double>(partitions_of(workflow, definition, selection).size());
-        if (std::max(cases, builds) > most_cases) {
-            const bool own = !definition.matrix.axes.empty();
-            diagnostics.error(own ? definition.matrix.position : definition.position,
-                              too_many_cases_message());
-            return false;
+        const double each = definition.matrix.size() * (definition.uses_build ? builds : 1);
+        const double each_bytes = bytes_of(definition.matrix) + build_bytes +
+                                  static_cast<double>(definition.benchmark.full_name().size());
+        for (const auto& partition : partitions_of(workflow, definition, selection)) {
+            cases += each;
+            bytes += each * (each_bytes + static_cast<double>(partition.size()));
         }
+        if (std::max(cases, builds) <= most_cases && bytes <= most_bytes) continue;
+        diagnostics.error(
+            definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
+            std::max(cases, builds) > most_cases
+                ? too_many_cases_message()
+                : "the cases' names and parameters pass the limit of 512 MiB; shorten them, or "
+                  "split the workflow");
+        return false;
     }
-    return builds <= most_cases;
+    return !workflow.definitions.empty();
 }
 
 class Expander {
@@ -74,7 +94,7 @@ public:
     Plan expand() && {
         for (const Definition& definition : workflow_.definitions) {
             plan_.benchmarks.push_back(definition.benchmark);
-            add_benchmark(definition);
+            if (!diagnostics_.full()) add_benchmark(definition);
         }
         refuse_equal_ids();
         return std::move(plan_);
@@ -82,7 +102,7 @@ public:
 
 private:
     std::vector<Pairs> rows_of(const Matrix& matrix) {
-        auto rows = matrix.combinations();
+        auto rows = matrix.combinations(diagnostics_.failed() ? checked_after_error : most_cases);
         if (rows.empty()) {
             diagnostics_.error(matrix.position, "'exclude' leaves no case; exclude less");
         }
@@ -95,8 +115,12 @@ private:
         const auto rows = rows_of(definition.matrix);
         const std::size_t variants = definition.uses_build ? variants_.size() : 1;
         bool has_baseline = false;
+        std::size_t checked = 0;
         for (std::size_t variant = 0; variant < variants; ++variant) {
             for (const Pairs& row : rows) {
+                if (diagnostics_.failed() &&
+                    (checked += partitions.size()) > checked_after_error + partitions.size())
+                    return;
                 Case one{.benchmark = plan_.benchmarks.size() - 1,
                          .skip_reason = definition.skip_reason};
                 if (definition.uses_build) one.parameters = variants_[variant];
@@ -128,7 +152,8 @@ private:
             const std::size_t target = target_for(partition);
             one.shape = shape_for({target, resources});
             if (is_built) one.build = build_for(target, variant);
-            plan_.cases.push_back(one);
+            if (!diagnostics_.failed() || plan_.cases.size() < checked_after_error)
+                plan_.cases.push_back(one);
         }
     }
 

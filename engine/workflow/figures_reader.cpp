@@ -120,6 +120,8 @@ std::optional<Figure> require_figure(const Located& name, Definition& definition
         definition.metrics.push_back({key, name.position});
     }
     const MetricKey& known = *find_metric_key(key);
+    if (known.name.empty())
+        diagnostics.warn(name.position, "no source measures this counter, so it will be null");
     return Figure{key, std::string(known.unit), known.better};
 }
 

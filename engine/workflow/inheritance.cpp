@@ -23,13 +23,60 @@ YamlNode merge(const YamlNode& inherited, const YamlNode& own, const Choose& cho
     return merged;
 }
 
-Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
-    static const Strings merging{"env", "with", "slurm", "tags", "matrix", "extract", "expect"};
-    if (!contains(merging, own.key.text) || !inherited.value->is_map() || !own.value->is_map()) {
-        return own.value;
+Yaml shared(YamlNode node) {
+    return std::make_shared<const YamlNode>(std::move(node));
+}
+
+Yaml concatenated(const Yaml& first, const Yaml& second) {
+    YamlNode list{.kind = YamlNode::Kind::list, .position = second->position};
+    for (const Yaml& part : {first, second}) {
+        if (part->is_list())
+            list.items.insert(list.items.end(), part->items.begin(), part->items.end());
+        if (!part->is_list() && !part->is_null()) list.items.push_back(part);
     }
-    const auto replace = [](const YamlEntry&, const YamlEntry& entry) { return entry.value; };
-    return std::make_shared<const YamlNode>(merge(*inherited.value, *own.value, replace));
+    return shared(std::move(list));
+}
+
+Yaml replace(const YamlEntry& /*inherited*/, const YamlEntry& own) {
+    return own.value;
+}
+
+Yaml merge_matrix_entry(const YamlEntry& inherited, const YamlEntry& own) {
+    const bool adds_up = own.key.text == "include" || own.key.text == "exclude";
+    return adds_up ? concatenated(inherited.value, own.value) : own.value;
+}
+
+// A variant's `max` does not take its benchmark's `min` away.
+Yaml merge_expectation(const YamlEntry& inherited, const YamlEntry& own) {
+    if (own.key.text == "output") return concatenated(inherited.value, own.value);
+    if (!inherited.value->is_map() || !own.value->is_map()) return own.value;
+    return shared(merge(*inherited.value, *own.value, replace));
+}
+
+// An entry that builds on its own name keeps the inherited one before it.
+Yaml merge_env(const YamlNode& inherited, const YamlNode& own) {
+    YamlNode merged = inherited;
+    for (const YamlEntry& entry : own.entries) {
+        if (entry.value->text.find(entry.key.text) == std::string::npos) {
+            std::erase_if(merged.entries,
+                          [&](const YamlEntry& old) { return old.key.text == entry.key.text; });
+        }
+        merged.entries.push_back(entry);
+    }
+    return shared(std::move(merged));
+}
+
+Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
+    if (!inherited.value->is_map() || !own.value->is_map()) return own.value;
+    if (own.key.text == "env") return merge_env(*inherited.value, *own.value);
+    static const Named<decltype(&replace)> rules{{"with", replace},
+                                                 {"slurm", replace},
+                                                 {"tags", replace},
+                                                 {"extract", replace},
+                                                 {"matrix", merge_matrix_entry},
+                                                 {"expect", merge_expectation}};
+    const auto* rule = lookup(rules, own.key.text);
+    return rule == nullptr ? own.value : shared(merge(*inherited.value, *own.value, *rule));
 }
 
 }  // namespace
@@ -46,7 +93,7 @@ Yaml inherit(const Yaml& inherited, const Yaml& own) {
         const std::string& key = entry.key.text;
         return key == "variants" || (replaces && says_what_runs(key) && own->find(key) == nullptr);
     });
-    return std::make_shared<const YamlNode>(std::move(merged));
+    return shared(std::move(merged));
 }
 
 Yaml inheritable_part(const Yaml& parameters) {
@@ -55,7 +102,7 @@ Yaml inheritable_part(const Yaml& parameters) {
         if (const auto* entry = parameters ? parameters->find(key) : nullptr)
             part.entries.push_back(*entry);
     }
-    return std::make_shared<const YamlNode>(std::move(part));
+    return shared(std::move(part));
 }
 
 std::size_t weight_of(const YamlNode& node) {

@@ -22,8 +22,8 @@ inline const Strings slurm{"account", "qos",    "reservation", "constraint", "gp
 inline const Strings range{"from", "to", "step", "factor"};
 inline const Strings extraction{"regex", "json", "from", "file", "match", "unit", "better"};
 inline const Strings bounds{"min", "max"};
-inline const Strings events{"push",    "pull_request",        "schedule",   "workflow_dispatch",
-                            "release", "pull_request_target", "merge_group"};
+inline const Strings events{"push",    "pull_request",        "schedule",    "workflow_dispatch",
+                            "release", "pull_request_target", "merge_group", "workflow_call"};
 inline const Strings event{"branches", "branches-ignore", "tags",  "tags-ignore",
                            "paths",    "paths-ignore",    "types", "inputs"};
 

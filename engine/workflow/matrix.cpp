@@ -1,18 +1,19 @@
 #include "workflow/matrix.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace daisyflow {
 namespace {
 
-std::vector<Pairs> product_of(const Matrix& matrix) {
+std::vector<Pairs> product_of(const Matrix& matrix, std::size_t most) {
     const auto& axes = matrix.axes;
     std::vector<Pairs> rows;
     std::vector<std::size_t> digits(axes.size());
     Pairs row;
     for (const auto& [name, values] : axes) row.emplace_back(name, values.at(0));
-    for (std::size_t axis = axes.size(); axis > 0;) {
+    for (std::size_t axis = axes.size(); axis > 0 && rows.size() < most;) {
         const auto excludes = [&](const Pairs& part) { return has_values(row, part); };
         if (std::ranges::none_of(matrix.exclude, excludes)) rows.push_back(row);
         for (axis = axes.size(); axis > 0; --axis) {
@@ -51,9 +52,25 @@ double Matrix::size() const {
     return product + static_cast<double>(std::ranges::count_if(include, is_new));
 }
 
-std::vector<Pairs> Matrix::combinations() const {
+double Matrix::text_bytes() const {
+    double bytes = 0;
+    for (const auto& [name, values] : axes) {
+        std::size_t sum = 0;
+        for (const auto& value : values) sum += name.size() + value.size();
+        bytes += static_cast<double>(sum) / static_cast<double>(values.size());
+    }
+    std::map<std::string_view, std::size_t> longest;
+    for (const Pairs& row : include) {
+        for (const auto& [name, value] : row)
+            longest[name] = std::max(longest[name], name.size() + value.size());
+    }
+    for (const auto& [name, size] : longest) bytes += static_cast<double>(size);
+    return bytes;
+}
+
+std::vector<Pairs> Matrix::combinations(std::size_t most) const {
     if (axes.empty()) return include.empty() ? std::vector<Pairs>(1) : include;
-    std::vector<Pairs> rows = product_of(*this);
+    std::vector<Pairs> rows = product_of(*this, most);
     const std::size_t originals = rows.size();
     for (const Pairs& included : include) {
         Pairs on_axes;

@@ -26,7 +26,10 @@ struct Matrix {
 
     // The last axis varies fastest. Excluded rows go first; then each included row extends every
     // combination whose axes it agrees with, or else becomes one. An empty matrix has one, empty.
-    [[nodiscard]] std::vector<Pairs> combinations() const;
+    [[nodiscard]] std::vector<Pairs> combinations(std::size_t most = most_cases) const;
+
+    // The bytes of a combination's names and values, on average or more.
+    [[nodiscard]] double text_bytes() const;
 };
 
 // Whether `combination` has every one of `part`'s values.

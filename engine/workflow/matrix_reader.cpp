@@ -15,6 +15,7 @@ namespace daisyflow {
 namespace {
 
 constexpr std::size_t most_rows = 1000;
+constexpr double most_comparisons = 1e7;
 
 void check_parameter_name(const Field& entry) {
     const std::string& name = entry.key().text;
@@ -47,6 +48,14 @@ Strings read_axis(const Field& field, std::size_t& room) {
         if (is_range(item)) {
             more = read_range(item, room);
         } else if (auto value = item.spelling()) {
+            if (value->text.empty() && item.is_empty())
+                item.error("a value is missing here; write '' if an empty one is meant");
+            if (!field.is_list() && !item.node()->quoted &&
+                value->text.find(", ") != std::string::npos) {
+                item.diagnostics().warn(
+                    item.position(),
+                    "this is one value; put it in [ ] if it is several, or else quote it");
+            }
             more->push_back(std::move(value->text));
         }
         if (!more || more->size() > room) {
@@ -103,6 +112,31 @@ void warn_if_partial(const Field& field, const Pairs& row, const Matrix& matrix)
                                          join(missing, ", ")));
 }
 
+// Two rows for the same cases, with the same other keys, do not make two cases: the second wins.
+void warn_if_overwriting(const Field& field, const Matrix& matrix) {
+    if (matrix.axes.empty()) return;
+    const auto target_of = [&](Pairs row) {
+        for (auto& [name, value] : row) {
+            if (lookup(matrix.axes, name) == nullptr) value.clear();
+        }
+        return row;
+    };
+    const Pairs target = target_of(matrix.include.back());
+    const auto is_on_axes = [&](const auto& pair) {
+        const Strings* values = lookup(matrix.axes, pair.first);
+        return values == nullptr || contains(*values, pair.second);
+    };
+    const auto is_alike = [&](const Pairs& row) {
+        return row.size() == target.size() && target_of(row) == target;
+    };
+    if (!std::ranges::all_of(target, is_on_axes) ||
+        std::none_of(matrix.include.begin(), matrix.include.end() - 1, is_alike))
+        return;
+    field.diagnostics().warn(field.position(),
+                             "this overwrites an earlier entry for the same cases; to run both, "
+                             "make its keys axes of the matrix");
+}
+
 }  // namespace
 
 Matrix read_matrix(const Field& field, std::size_t& room) {
@@ -119,6 +153,14 @@ Matrix read_matrix(const Field& field, std::size_t& room) {
         matrix.axes.emplace_back(entry.key().text, std::move(values));
     }
     if (matrix.size() > most_cases) return matrix;
+    const auto rows =
+        static_cast<double>(field["exclude"].items().size() + field["include"].items().size());
+    if (rows * matrix.size() > most_comparisons) {
+        field.error_at_key(
+            "the entries of 'include' and 'exclude', times the combinations, pass the limit of "
+            "10,000,000; split the benchmark");
+        return matrix;
+    }
     for (const Field& row : rows_of(field["exclude"])) {
         for (const Field& entry : row.entries()) require_in_matrix(entry, matrix);
         if (Pairs part = read_row(row); !part.empty()) matrix.exclude.push_back(std::move(part));
@@ -126,6 +168,7 @@ Matrix read_matrix(const Field& field, std::size_t& room) {
     for (const Field& row : rows_of(field["include"])) {
         matrix.include.push_back(read_row(row));
         warn_if_partial(row, matrix.include.back(), matrix);
+        warn_if_overwriting(row, matrix);
     }
     return matrix;
 }

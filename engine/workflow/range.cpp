@@ -41,6 +41,9 @@ double amount_of(std::string_view text, const std::string& unit) {
 
 Range range_between(std::string_view from, std::string_view to) {
     Range range{.unit = std::string(from.substr(number_length(from)))};
+    constexpr std::size_t longest_unit = 12;
+    if (range.unit.size() > longest_unit)
+        throw InputError("a range's start is a number with at most a unit, such as 64KiB");
     range.from = amount_of(from, range.unit);
     range.to = amount_of(to, range.unit);
     if (from.size() > 1 && from[0] == '0' && from[1] >= '0' && from[1] <= '9') {
@@ -53,7 +56,18 @@ Range parse_range(const Field& field) {
     if (!field.is_map()) {
         const std::string text = field.text();
         const auto dots = text.find("..");
+        if (text.find_first_not_of("0123456789+-. ") != std::string::npos ||
+            std::ranges::count(text, '.') != 2) {
+            throw InputError(
+                "a..b is a range of whole numbers; list the values, write {from: a, to: b, step: "
+                "c}, or quote this if it is text");
+        }
         return range_between(trim(text.substr(0, dots)), trim(text.substr(dots + 2)));
+    }
+    if (!field["from"] && !field["to"]) {
+        throw InputError(
+            "a parameter's value is text, or a range with 'from' and 'to'; give parameters that "
+            "belong together as entries of 'include'");
     }
     field.allow_keys(keys::range);
     if (!field["from"] || !field["to"] || (field["step"] && field["factor"])) {

@@ -1,5 +1,7 @@
 #include "workflow/surroundings_reader.h"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "base/environment.h"
@@ -17,6 +19,19 @@ Strings read_modules(const Field& field) {
         for (auto& name : split(read_expandable(item), " \t\n")) modules.push_back(std::move(name));
     }
     return modules;
+}
+
+// The first hundred are enough to find a slip.
+std::set<std::string> variables_in_script(const std::string& text) {
+    constexpr std::string_view letters =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    std::set<std::string> names;
+    for (auto at = text.find('$'); at != std::string::npos && names.size() < 100;
+         at = text.find('$', at + 1)) {
+        const auto start = text[at + 1] == '{' ? at + 2 : at + 1;
+        names.insert(text.substr(start, text.find_first_not_of(letters, start) - start));
+    }
+    return names;
 }
 
 double parse_threshold(const std::string& text) {
@@ -81,6 +96,31 @@ std::string read_script(const Field& field) {
     return trim(script).empty() ? "" : script;
 }
 
+void warn_of_stray_variables(const Field& script, const Strings& parameters, const Pairs& env,
+                             const Strings& out_of_reach) {
+    if (script.is_empty() || (parameters.empty() && out_of_reach.empty())) return;
+    const std::string text = read_script(script);
+    const auto warn = [&](const std::string& name, const std::string& message) {
+        const bool sets_it = text.find(name + "=") != std::string::npos ||
+                             text.find("for " + name + " ") != std::string::npos;
+        if (!sets_it && lookup(env, name) == nullptr)
+            script.diagnostics().warn(script.position(), message);
+    };
+    for (const auto& name : variables_in_script(text)) {
+        if (contains(parameters, name)) continue;
+        if (contains(out_of_reach, name)) {
+            warn(name, fmt::format("${} is a benchmark's parameter and is not set here; to build "
+                                   "once for each value, move it to parameters.matrix",
+                                   name));
+        }
+        for (const auto& parameter : parameters) {
+            if (lower_case(parameter) == lower_case(name))
+                warn(name,
+                     fmt::format("${} is not a parameter; did you mean ${}?", name, parameter));
+        }
+    }
+}
+
 void warn_of_idle_keys(const Field& field) {
     const auto warn = [&](const char* key, std::string_view consequence) {
         field.diagnostics().warn(field[key].key().position,
@@ -93,13 +133,14 @@ void warn_of_idle_keys(const Field& field) {
     if (field["kernels"].flag().value_or(false))
         warn("kernels", "there are no figures per GPU kernel");
     if (field["control"].flag().value_or(false)) warn("control", whole_program);
-    if (field["mode"].choice({"automatic", "control"}) == "control") warn("mode", whole_program);
+    const auto word = [&](const char* key) {
+        return lower_case(field[key].spelling().value_or(Located{}).text);
+    };
+    if (!contains(Strings{"", "auto", "automatic"}, word("mode"))) warn("mode", whole_program);
     if (field["threshold"].parsed(parse_threshold))
         warn("threshold", "runs are not compared with each other");
-    if (const auto profiler = field["profiler"].choice({"perf", "nsys", "py-spy", "none"});
-        profiler && profiler != "none") {
-        warn("profiler", "the case runs without " + *profiler);
-    }
+    if (!contains(Strings{"", "none", "false"}, word("profiler")))
+        warn("profiler", "the case runs without " + word("profiler"));
 }
 
 }  // namespace daisyflow

@@ -21,6 +21,11 @@ namespace daisyflow {
 // A script may be a list of lines.
 [[nodiscard]] std::string read_script(const Field& field);
 
+// A script would run all the same with an empty `$N` where the parameter is `n`, or with an empty
+// `$n` where that is among the parameters `out_of_reach`.
+void warn_of_stray_variables(const Field& script, const Strings& parameters, const Pairs& env,
+                             const Strings& out_of_reach = {});
+
 // Warns of the keys that other tools act on and daisyflow does not.
 void warn_of_idle_keys(const Field& field);
 

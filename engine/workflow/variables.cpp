@@ -1,5 +1,8 @@
 #include "workflow/variables.h"
 
+#include <algorithm>
+#include <map>
+
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -15,21 +18,25 @@ constexpr std::size_t longest_value = 128U << 10U;
 class EnvResolver {
 public:
     EnvResolver(const Pairs& entries, const Environment& inherited)
-        : entries_(entries.begin(), entries.end()), inherited_(resolver_for(inherited)) {}
+        : entries_(entries), inherited_(resolver_for(inherited)), values_(entries.size()) {
+        for (std::size_t i = 0; i < entries.size(); ++i) places_[entries[i].first].push_back(i);
+    }
 
-    const std::string& value_of(const std::string& name) {
-        if (const auto known = resolved.find(name); known != resolved.end()) return known->second;
-        if (contains(under_way_, name)) {
+    const std::string& value_of(std::size_t index) {
+        if (values_[index]) return *values_[index];
+        const std::string& name = entries_[index].first;
+        if (contains(under_way_, index)) {
+            Strings names;
+            for (const std::size_t other : under_way_) names.push_back(entries_[other].first);
             throw InputError(
                 fmt::format("these entries need each other: {} -> {}; write one of them out",
-                            join(under_way_, " -> "), name));
+                            join(names, " -> "), name));
         }
-        under_way_.push_back(name);
+        under_way_.push_back(index);
         std::size_t length = 0;
         const Expansion expansion =
-            expand_variables(entries_.at(name), [&](const std::string& other) {
-                auto value =
-                    other != name && entries_.contains(other) ? value_of(other) : inherited_(other);
+            expand_variables(entries_[index].second, [&](const std::string& other) {
+                auto value = resolve(other, other == name ? index : entries_.size());
                 length += value ? value->size() : 0;
                 if (length > longest_value) {
                     throw InputError(fmt::format(
@@ -41,24 +48,33 @@ public:
         for (const auto& other : expansion.undefined) {
             if (other != name && !contains(undefined, other)) undefined.push_back(other);
         }
-        return resolved[name] = expansion.text;
+        return values_[index].emplace(expansion.text);
     }
 
-    Environment resolved;
     Strings undefined;
 
 private:
-    Environment entries_;
+    // The last entry of that name before `end`, else what is inherited.
+    std::optional<std::string> resolve(const std::string& name, std::size_t end) {
+        const auto& places = places_[name];
+        const auto next = std::ranges::lower_bound(places, end);
+        return next == places.begin() ? inherited_(name) : value_of(*(next - 1));
+    }
+
+    const Pairs& entries_;
     Resolver inherited_;
-    Strings under_way_;
+    std::vector<std::optional<std::string>> values_;
+    std::map<std::string, std::vector<std::size_t>> places_;
+    std::vector<std::size_t> under_way_;
 };
 
 }  // namespace
 
 Strings apply_env(const Pairs& entries, Environment& environment) {
     EnvResolver resolver(entries, environment);
-    for (const auto& entry : entries) resolver.value_of(entry.first);
-    for (auto& [name, value] : resolver.resolved) environment[name] = std::move(value);
+    for (std::size_t i = 0; i < entries.size(); ++i) resolver.value_of(i);
+    for (std::size_t i = 0; i < entries.size(); ++i)
+        environment[entries[i].first] = resolver.value_of(i);
     return resolver.undefined;
 }
 

@@ -8,8 +8,9 @@
 
 namespace daisyflow {
 
-// Sets the entries in `environment`. An entry's own name means the inherited value, so that
-// `PATH: bin:$PATH` works. Gives the other names that had no value. Throws InputError on a cycle.
+// Sets the entries in `environment`. An entry's own name means an earlier entry of that name, else
+// the inherited value, so that `PATH: bin:$PATH` works. Gives the other names that had no value.
+// Throws InputError on a cycle.
 [[nodiscard]] Strings apply_env(const Pairs& entries, Environment& environment);
 
 // The names that `text` refers to. Throws InputError if it cannot be expanded.

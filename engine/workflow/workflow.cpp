@@ -29,8 +29,8 @@ struct Room {
 // Keeps the checks that compare entries with each other quick.
 bool has_few_entries(const Field& field) {
     return std::ranges::all_of(field.entries(), [](const Field& entry) {
-        if (entry.key().text == "variants" || entry.node()->entries.size() <= most_entries)
-            return true;
+        const std::size_t size = entry.node()->entries.size() + entry.node()->items.size();
+        if (entry.key().text == "variants" || size <= most_entries) return true;
         entry.error_at_key(fmt::format("'{}' passes the limit of {} entries; split the benchmark",
                                        entry.key().text, most_entries));
         return false;
@@ -150,6 +150,12 @@ Workflow read_workflow(const Yaml& root, Diagnostics& diagnostics) {
     }
     const Yaml defaults = inheritable_part(top["parameters"].node());
     for (const Field& benchmark : benchmarks) read_benchmark(benchmark, defaults, workflow, room);
+    Strings of_benchmarks;
+    for (const Definition& definition : workflow.definitions) {
+        for (auto& name : definition.matrix.names()) of_benchmarks.push_back(std::move(name));
+    }
+    warn_of_stray_variables(steps["build"], workflow.build_matrix.names(), workflow.build.env,
+                            of_benchmarks);
     return workflow;
 }
 

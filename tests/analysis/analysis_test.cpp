@@ -82,6 +82,10 @@ TEST_CASE("speed-ups follow the baseline variant of each device") {
 }
 
 TEST_CASE("speed-ups along a matrix have an efficiency and use the primary figure") {
+    CHECK(compared("matrix: {include: [{t: 1, nodes: 1}, {t: 4, nodes: 2}]}, baseline: {t: 1}",
+                   {8, 4}) == "1/1 2/0.5");
+    CHECK(compared("matrix: {t: [1, 2], n: [a, b], exclude: {t: 1, n: b}}, baseline: {t: 1}",
+                   {8, 4, 4}) == "1/1 2/1 -");
     CHECK(compared("matrix: {n: [a, b], t: [2, 8]}, baseline: {t: 2}", {8, 4, 6, 2}) ==
           "1/1 2/0.5 1/1 3/0.75");
     CHECK(compared("matrix: {t: [1, 4]}, baseline: {t: 1}, extract: {rate: {regex: x, better: "

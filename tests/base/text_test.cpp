@@ -34,8 +34,10 @@ TEST_CASE("variables expand once and nothing else does") {
     };
     CHECK(expand("$n ${m}x $$m $(ls) `a` 5$ $1").text == "$m 2x $m $(ls) `a` 5$ $1");
     CHECK(expand("${empty:-a} ${none:-b} ${m:-c}").text == "a b 2");
+    CHECK(expand("x${m:+:$m}${none:+:$none} ${none:-${m}/y}").text == "x:2 2/y");
+    CHECK(expand("${none:+$none}").undefined.empty());
     CHECK(expand("$none:$empty").undefined == Strings{"none"});
-    for (const char* bad : {"${m", "${}", "${m%x}", "${a:-$m}"})
+    for (const char* bad : {"${m", "${}", "${m%x}", "${m:-${}}"})
         CHECK_THROWS_AS(expand(bad), InputError);
 }
 

@@ -13,7 +13,8 @@ TEST_CASE("sizes tell decimal from binary prefixes in any letter case") {
     CHECK(parse_bytes("1.5KIB") == 1536);
     CHECK(parse_bytes("32KB") == 32'000);
     CHECK(parse_bytes("1e6") == 1'000'000);
-    for (const char* bad : {"1G", "1Gb", "0", "-1MB", "1,5GB", "1.000.000", "GB", "1 s", "nan"}) {
+    for (const char* bad :
+         {"1G", "1Gb", "1Gib", "0", "-1MB", "1,5GB", "1.000.000", "GB", "1 s", "nan"}) {
         CAPTURE(bad);
         CHECK_THROWS_AS(static_cast<void>(parse_bytes(bad)), InputError);
     }

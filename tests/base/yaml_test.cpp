@@ -71,6 +71,8 @@ TEST_CASE("what yaml-cpp lets through is refused") {
         {"a: *.txt\n", "no anchor of this name"},
         {"a: caf\xe9\n", "f.yaml:1:7: this byte is not UTF-8"},
         {"a:\n\u00a0\u00a0b: 1\n", "no-break space"},
+        {"a:\u00a01\nb: 2\n", "f.yaml:1:3: this is a no-break space"},
+        {"```yaml\na: 1\n```\n", "Markdown fence"},
         {",\n", "this cannot start a value"}};
     for (const auto& slip : slips) CHECK_HAS(read(slip.first), slip.second);
 }

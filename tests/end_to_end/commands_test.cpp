@@ -56,6 +56,20 @@ TEST_CASE("a repetition that was suspended is run again") {
     CHECK_HAS(second["warnings"].dump(), "suspended");
 }
 
+TEST_CASE("a build's timeout does not run while it is suspended") {
+    const Sandbox box;
+    static_cast<void>(
+        box.submit("parameters: {timeout: 4s}\nsteps: {build: 'echo $PPID >$T/worker; until [ -e "
+                   "$T/go ]; do sleep 0.05; done', "
+                   "run: {a: {command: 'true'}}}",
+                   0, "--detach"));
+    box.await("test -s $T/worker");
+    box.must(
+        "kill -STOP $(cat $T/worker); sleep 5; kill -CONT $(cat $T/worker); sleep 0.2; touch "
+        "$T/go");
+    CHECK(box.run("daisyflow wait").status == 0);
+}
+
 TEST_CASE("runs are found by a unique prefix and the latest is the default") {
     const Sandbox box;
     CHECK(box.run("daisyflow status").status == 2);
@@ -130,17 +144,22 @@ TEST_CASE("only takes a case's id as it is printed") {
 
 TEST_CASE("files past a limit are refused within 200 MB") {
     const Sandbox box;
-    for (const std::string make : {"head -c 1000000 /dev/zero | tr '\\0' '['",
-                                   "echo -n 'a: ['; yes 1, | head -n 500000 | tr -d '\\n'; echo ]",
-                                   "yes -- - | head -n 500000 | tr '\\n' ' '",
-                                   "yes -- '- a' | head -n 260000", "head -c 50000000 /dev/zero",
-                                   "echo 'steps: {run: {'; seq -f 'b%g: {command: x, matrix: {n: "
-                                   "1..999999}},' 5000; echo '}}'"}) {
+    for (const std::string make :
+         {"head -c 1000000 /dev/zero | tr '\\0' '['",
+          "echo -n 'a: ['; yes 1, | head -n 500000 | tr -d '\\n'; echo ]",
+          "yes -- - | head -n 500000 | tr '\\n' ' '", "yes -- '- a' | head -n 260000",
+          "head -c 50000000 /dev/zero",
+          "echo 'steps: {run: {b: {command: x, matrix: {a: 1..999999, b: 1..10}}}}'",
+          "printf 'steps: {run: {b: {command: x, matrix: {a: 1..99999, b: x%020000d}}}}' 0",
+          "echo 'steps: {run: {b: {command: x, matrix: {a: 1..999999, include: ['; seq -f '{a: "
+          "x%g},' 1000; echo ']}}}}'",
+          "echo 'steps: {run: {'; seq -f 'b%g: {command: x, matrix: {n: "
+          "1..999999}},' 5000; echo '}}'"}) {
         const Ran ran =
             box.run("{ " + make + "; } >big.yaml; ulimit -v 200000; daisyflow check big.yaml");
         CAPTURE(make);
         CHECK(ran.status == 2);
-        CHECK_HAS(ran.err, "passes the limit of");
+        CHECK_HAS(ran.err, " the limit of ");
     }
 }
 

@@ -17,7 +17,7 @@ steps:
         err: {regex: 't=(\d+)', from: stderr}
         flop_dp: {json: /n, file: $DAISYFLOW_OUTPUT/r.json, unit: GFLOP}
       expect: {time: {max: {local: 0.3 s, default: 1 ms}}, flops_dp: {min: 1}}
-    slow: {command: echo 5, extract: {x: '\d'}, expect: {x: {min: 6}}, measurements: 1}
+    slow: {command: 'printf "5\r\n"', extract: {x: '\d$'}, expect: {x: {min: 6}}, measurements: 1}
     silent: {command: 'true', extract: {x: '\d'}}
     twice: {command: seq 2, extract: {x: '\d'}}
     wrong: {command: echo FAILED, expect: {output: PASSED}}
@@ -47,17 +47,19 @@ TEST_CASE("a stale file is never read and never removed") {
     box.write("old.txt", "1\n");
     box.write("log.txt", "1\n");
     const json report = box.submit(R"(
-x-read: &read {regex: '\d+', match: first}
+x-read: &read {regex: '\d+'}
 steps:
   run:
     stale: {command: 'true', extract: {x: {<<: *read, file: old.txt}}}
     absent: {command: 'true', extract: {x: {<<: *read, file: none.txt}}}
     appends: {command: echo 2 >>log.txt, extract: {x: {<<: *read, file: log.txt}}, measurements: 2}
+    unsure: {command: 'printf "\n5" >>c.txt', extract: {x: {<<: *read, file: c.txt, match: first}}, measurements: 2}
     rewrites: {command: echo 3 >same.txt, extract: {x: {<<: *read, file: same.txt}}, measurements: 10}
     once: {command: '[ -e o.txt ] || echo 4 >o.txt', extract: {x: {<<: *read, file: o.txt}}, measurements: 2}
 )",
                                    1);
-    REQUIRE(statuses(report) == "failed failed passed passed failed");
+    REQUIRE(statuses(report) == "failed failed passed failed passed failed");
+    CHECK_HAS(report["cases"][3]["reason"], "its first match may be stale");
     CHECK_HAS(report["cases"][0]["reason"], "old.txt is stale");
     CHECK_HAS(report["cases"][1]["reason"], "did not write");
     CHECK(report["cases"][2]["metrics"]["x"]["samples"] == json{2, 2});
@@ -108,7 +110,7 @@ TEST_CASE("threads pin a command and skip what does not fit") {
 steps:
   run:
     pinned:
-      command: echo $OMP_NUM_THREADS $OMP_PLACES $(env -u OMP_NUM_THREADS nproc) >>$T/seen
+      command: echo $OMP_NUM_THREADS $OMP_PLACES $(env -u OMP_NUM_THREADS nproc) >>$T/seen; sleep 0.2; taskset -p $PPID | grep -o '[^ ]*$' >$T/worker
       threads: $t
       matrix: {t: [1, 9999]}
       measurements: 1
@@ -118,6 +120,7 @@ steps:
     CHECK_HAS(report["cases"][1]["reason"], "needs 9999 cores");
     CHECK(box.trace("seen") == "1 cores 1");
     CHECK(box.trace("free") == box.must("nproc"));
+    CHECK(trim(box.trace("worker")) == box.must("taskset -p $$ | grep -o '[^ ]*$'"));
 }
 
 TEST_CASE("setup and teardown run once and untimed and teardown runs whatever happened") {

@@ -29,6 +29,7 @@ public:
     Background& operator=(const Background&) = delete;
     ~Background();
 
+    [[nodiscard]] pid_t pid() const { return pid_; }
     void signal(int number) const;
     [[nodiscard]] std::string output() const { return read_file(log_); }
 

@@ -34,6 +34,9 @@ TEST_CASE("a JSON pointer finds its figure in a document or among other lines") 
     CHECK(extract("json: /runs/1/t", R"({"runs": [{"t": 1}, {"t": 2.5}]})") == 2.5);
     CHECK(extract("json: /t", "starting\n{\n  \"t\": \"3\"\n}\ndone\n") == 3);
     CHECK(extract("json: /t, match: last", "[info] go\n{\"t\": 1}\n{\"t\": 2}\n") == 2);
+    CHECK(extract("json: /t", "log\n  {\"t\": 4}\n") == 4);
+    CHECK_THROWS_WITH(extract("json: /t, match: last", "{\"t\": 1}\n{\"t\": 2, \"loss\": NaN}\n"),
+                      doctest::Contains("not valid JSON"));
     for (const char* bad : {"{\"t\": 1}\n{\"t\": 2}\n", R"({"t": null})", R"({"t": [1]})",
                             R"({"u": 1})", "{\"t\": 1"}) {
         CAPTURE(bad);

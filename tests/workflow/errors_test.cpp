@@ -30,7 +30,7 @@ bench.yaml:7:17: unknown metric 'flops_db'; did you mean 'flops_dp'?
 bench.yaml:8:7: unknown key 'mesurements'; did you mean 'measurements'?
     8 |       mesurements: 3
       |       ^~~~~~~~~~~
-bench.yaml:11:20: 'huge' is not a number, such as 2.5 or 20 GB/s
+bench.yaml:11:20: 'huge' is not a size; write one like 64kB, 1GB (10^9 bytes) or 1GiB (2^30)
    11 |       with: {size: $size}
       |                    ^~~~~)");
 }
@@ -48,6 +48,10 @@ TEST_CASE("what would be another experiment than the one written is an error") {
         {"command: x, matrix: {n: [1, 1]}", "listed twice"},
         {"command: x, matrix: {block-size: 1}", "cannot name one"},
         {"command: x, matrix: {RANDOM: 1}", "is set by the shell"},
+        {"command: x, matrix: {py: 3.10..3.12}", "a range of whole numbers"},
+        {"command: x, matrix: {n: [a,, b]}", "a value is missing"},
+        {"command: x, matrix: {shape: [{m: 1, n: 2}]}", "as entries of 'include'"},
+        {"command: x, metrics: ['cuda:::flop_fp46']", "did you mean 'cuda:::flop_fp"},
         {"command: x, matrix: {n: 5..1}", "never reaches its end"},
         {"command: x, matrix: {n: {from: 1, to: 5, step: 0}}", "never reaches its end"},
         {"command: x, matrix: {n: {from: 1kB, to: 5000}}", "not in the unit"},
@@ -85,6 +89,24 @@ TEST_CASE("what would be another experiment than the one written is an error") {
     CHECK_HAS(expand_text("steps: {run: {}}").errors, "nothing to run");
     CHECK_HAS(expand_text("steps: {run: {a: ./a}}").errors, "a benchmark is a map");
     CHECK_HAS(expand_text("on: {schedule: [{cron: '0 25 * * *'}]}").errors, "from 0 to 23");
+}
+
+TEST_CASE("what is valid but seldom meant gets a warning") {
+    CHECK_HAS(expand_benchmark("command: x, threads: 2, env: {OMP_NUM_THREADS: 8}").warnings,
+              "overrides the number");
+    CHECK_HAS(
+        expand_benchmark("command: x, matrix: {t: [1, 2], include: [{t: 1, n: 1}, {t: 1, n: 2}]}")
+            .warnings,
+        "overwrites an earlier entry");
+    CHECK_HAS(expand_benchmark("command: x, metrics: ['cuda:::dram__bytes.sum']").warnings,
+              "will be null");
+    CHECK_HAS(
+        expand_text("steps: {build: make $n, run: {a: {command: x, matrix: {n: 1}}}}").warnings,
+        "move it to parameters.matrix");
+    CHECK_HAS(expand_text("steps:\n run:\n  a:\n   command: x\n   matrix:\n    n: 1, 2\n").warnings,
+              "this is one value");
+    CHECK_HAS(expand_text("steps:\n run:\n  a:\n   command: 'x\n  b:\n   command: y'\n").warnings,
+              "runs on over 'b:'");
 }
 
 TEST_CASE("keys that are not acted on say so") {

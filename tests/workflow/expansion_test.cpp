@@ -83,11 +83,27 @@ steps:
     CHECK(benchmarks[0].command == "base");
     CHECK(benchmarks[0].timeout == 5400);
     CHECK(benchmarks[0].metrics == Strings{"flop_dp"});
-    CHECK(benchmarks[1].env == Pairs{{"A", "1"}, {"Z", ""}, {"B", "010"}, {"C", ""}});
+    CHECK(benchmarks[1].env == Pairs{{"Z", ""}, {"A", "1"}, {"B", "010"}, {"C", ""}});
     CHECK(benchmarks[1].timeout == 90);
     CHECK(benchmarks[1].warmup == 2);
     CHECK(benchmarks[1].metrics == Strings{"cuda:::memory_volume"});
     CHECK(benchmarks[2].command.empty());
+}
+
+TEST_CASE("a variant builds on what it inherits and takes none of it away") {
+    const auto expanded = expand_benchmark(
+        "command: x, env: {F: $F -g}, matrix: {n: 1..3, exclude: {n: 1}}, expect: {runtime: {min: "
+        "1}, output: a}, "
+        "variants: {v: {env: {F: '${F} -s'}, matrix: {exclude: {n: 2}}, expect: {runtime: {max: "
+        "2}, output: b}}}",
+        "env: {F: $F -O3}");
+    REQUIRE(expanded.ids() == "b/v[n=3]@p");
+    const Benchmark& benchmark = expanded.plan.benchmarks[0];
+    Environment environment{{"F", "-Wall"}};
+    CHECK(apply_env(benchmark.env, environment).empty());
+    CHECK(environment["F"] == "-Wall -O3 -g -s");
+    CHECK(benchmark.expect.at(0).min.size() + benchmark.expect.at(0).max.size() == 2);
+    CHECK(benchmark.required_output == Strings{"a", "b"});
 }
 
 TEST_CASE("slurm values mean what they mean to sbatch") {

@@ -39,7 +39,8 @@ ClusterPartition partition_from(const partition_info_t& partition,
         .is_default = (partition.flags & PART_FLAG_DEFAULT) != 0,
         .oversubscribed =
             (partition.max_share & SHARED_FORCE) != 0 && (partition.max_share & ~SHARED_FORCE) > 1,
-        .max_time = partition.max_time == INFINITE ? 0 : 60.0 * partition.max_time};
+        .max_time = partition.max_time == INFINITE ? 0 : 60.0 * partition.max_time,
+        .min_nodes = static_cast<int>(partition.min_nodes)};
     // Pairs of first and last index, ended by -1.
     for (const int32_t* range = partition.node_inx; range != nullptr && range[0] >= 0; range += 2) {
         for (auto i = static_cast<std::size_t>(range[0]); i <= static_cast<std::size_t>(range[1]);

@@ -180,6 +180,10 @@ std::string objection_to(const JobRequest& request) {
     const Failure failure =
         overhear([&] { return slurm_job_will_run2(description.get(), &response); });
     if (failure.code == 0 || failure.may_clear()) return "";
+    // This is also the answer while nodes do not respond. Their sizes have been checked already.
+    const bool asks_only_for_size =
+        request.resources.gpus.empty() && request.resources.constraint.empty();
+    if (failure.code == ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE && asks_only_for_size) return "";
     if (was_not_sent(failure.code) || was_not_answered(failure.code))
         throw Unreachable(failure.message());
     return failure.message();
