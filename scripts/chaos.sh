@@ -15,7 +15,7 @@ type slurmctld slurmd munged jq >/dev/null || exit 77
 work=$(mktemp -d /tmp/daisyflow-chaos.XXXXXX)
 cluster() { "$root/scripts/dev-cluster.sh" "$1" "$work/cluster" "${@:2}"; }
 trap 'cluster down' EXIT
-eval "$(EXTRA_CONF=MessageTimeout=2 cluster up)"
+eval "$(EXTRA_CONF=$'MessageTimeout=2\nBatchStartTimeout=3' cluster up)"
 export HOME=$work
 mkdir "$work/project"
 cd "$work/project"
@@ -56,6 +56,18 @@ strike() {
     esac
 }
 
+# A controller that was killed comes back with jobs of earlier runs that it takes to be running, and
+# would not ask its nodes for half an hour. A reconfigure makes it.
+see_through() {
+    local status=124 tries=20
+    while [ $status = 124 ] && ((tries-- > 0)); do
+        timeout 12 "$daisyflow" wait >"$work/wait.log" 2>&1 && return
+        status=$?
+        scontrol reconfigure
+    done
+    return 1
+}
+
 fail() {
     echo "run $run (${faults[*]}): $1; see $DAISYFLOW_HOME" >&2
     exit 1
@@ -76,7 +88,7 @@ for ((run = 1; run <= runs; run++)); do
         kill -0 "$client" 2>/dev/null || "$daisyflow" submit --detach chaos.yaml >>"$work/client.log" 2>&1 || true
         sleep 0.1
     done
-    timeout 240 "$daisyflow" wait >"$work/wait.log" 2>&1 || fail "wait failed: $(tail -n 12 "$work/wait.log")"
+    see_through || fail "wait failed: $(tail -n 12 "$work/wait.log")"
 
     report=$(echo "$DAISYFLOW_HOME"/runs/*/report.json)
     jq -e --argjson cases $cases '.cases | length == $cases and (map(.id) | unique | length) == $cases and

@@ -1,6 +1,7 @@
 // Named values that keep the order in which the user wrote them.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -45,10 +46,7 @@ template <typename Value>
 
 template <typename Range, typename Value>
 [[nodiscard]] bool contains(const Range& range, const Value& wanted) {
-    for (const auto& element : range) {
-        if (element == wanted) return true;
-    }
-    return false;
+    return std::find(range.begin(), range.end(), wanted) != range.end();
 }
 
 }  // namespace daisyflow

@@ -68,6 +68,19 @@ Pairs jobs_to_watch(const Plan& plan, const Facts& facts, const Survey& survey) 
     return jobs;
 }
 
+bool is_long_over(std::size_t batch, const Facts& facts, const Survey& survey, double now) {
+    constexpr double time_to_leave = 30;
+    if (!facts.batches[batch].accepted() ||
+        std::ranges::count(survey.active, batch, &TaskId::batch) > 0)
+        return false;
+    double last = facts.batches[batch].batch.claimed;
+    for (const auto& [name, attempt] : facts.attempts) {
+        if (attempt.batch == batch && !attempt.results.empty())
+            last = std::max(last, attempt.results.rbegin()->second.finished);
+    }
+    return now > last + time_to_leave;
+}
+
 void settle_claims(const RunDirectory& directory, const Facts& facts,
                    const std::vector<JobState>& states, double now) {
     for (std::size_t number = 0; number < facts.batches.size(); ++number) {

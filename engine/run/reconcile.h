@@ -12,6 +12,11 @@ namespace daisyflow {
 // The acknowledged jobs that are not known to have ended, by token.
 [[nodiscard]] Pairs jobs_to_watch(const Plan& plan, const Facts& facts, const Survey& survey);
 
+// Whether all of a batch's tasks ended some time ago. A controller that has crashed can come back
+// taking them to be running, and hold their nodes until their time is up.
+[[nodiscard]] bool is_long_over(std::size_t batch, const Facts& facts, const Survey& survey,
+                                double now);
+
 // For each claim without an answer: finds its job by the token or by a worker's record, or gives
 // it up once nobody can still be submitting it.
 void settle_claims(const RunDirectory& directory, const Facts& facts,

@@ -60,13 +60,13 @@ void Run::advance() {
         finished_ = true;
         try {
             states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_));
-            cancel_jobs(true);
+            cancel_needless_jobs();
         } catch (const SystemError&) {
             // A keeper that is left behind finds the run finished, and ends.
         }
         return;
     }
-    cancel_jobs(facts_.is_cancelled());
+    cancel_needless_jobs();
     is_held_ = false;
     // A local keeper's start would disturb the first case; one on Slurm waits for the tasks' ids.
     if (plan_.local) ensure_keeper();
@@ -99,24 +99,25 @@ void Run::reconcile() {
     }
 }
 
-void Run::cancel_jobs(bool all) {
+bool Run::is_needless(const JobState& state, std::size_t number) const {
+    const BatchState& batch = facts_.batches[number];
+    if (batch.submission && !batch.accepted()) return true;
+    // A worker that has done its work, like a keeper job, is left to end by itself.
+    const bool is_keeper = batch.batch.purpose == Purpose::keep;
+    if (finished_) return state.phase == JobState::Phase::pending || (is_keeper && plan_.local);
+    if (is_keeper) return false;  // it sees even a cancelled run to its end
+    return facts_.is_cancelled() || !lasting_limit(state.reason).empty() ||
+           is_long_over(number, facts_, survey_, wall_time());
+}
+
+void Run::cancel_needless_jobs() {
     Strings jobs;
     for (const JobState& state : states_) {
         const auto number = batch_of(state.token);
         if (state.phase == JobState::Phase::ended || state.job == own_job_ || !number ||
             *number >= facts_.batches.size())
             continue;
-        const BatchState& batch = facts_.batches[*number];
-        const bool is_keeper = batch.batch.purpose == Purpose::keep;
-        const bool is_stray = (batch.submission && !batch.accepted()) ||
-                              (!is_keeper && !lasting_limit(state.reason).empty());
-        // The keeper sees a cancelled run to its end, and a worker that has done its work is left
-        // to end by itself.
-        const bool is_needless =
-            finished_ ? state.phase == JobState::Phase::pending || (is_keeper && plan_.local)
-                      : !is_keeper;
-        if ((is_stray || (all && is_needless)) && !contains(jobs, state.job))
-            jobs.push_back(state.job);
+        if (!contains(jobs, state.job) && is_needless(state, *number)) jobs.push_back(state.job);
     }
     dispatcher_->cancel(jobs);
 }

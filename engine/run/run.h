@@ -43,7 +43,8 @@ public:
 
 private:
     void reconcile();
-    void cancel_jobs(bool all);
+    [[nodiscard]] bool is_needless(const JobState& state, std::size_t number) const;
+    void cancel_needless_jobs();
     void submit_missing();
     void ensure_keeper();
     void ensure_alarm(double deadline);

@@ -62,8 +62,10 @@ void RecordWriter::sync_now_and_then() {
     }
 }
 
-void RecordReader::read_new(const RunDirectory& directory, Facts& facts) {
+void RecordReader::read_new(const RunDirectory& directory, Facts& facts,
+                            const std::string& prefix) {
     for (const auto& name : list_directory(directory.records())) {
+        if (!name.starts_with(prefix)) continue;
         const std::string attempt = Path(name).stem();
         const auto known = facts.attempts.find(attempt);
         if (known != facts.attempts.end() && known->second.exit) continue;

@@ -41,7 +41,8 @@ private:
 // Reads each byte once, however often it is asked.
 class RecordReader {
 public:
-    void read_new(const RunDirectory& directory, Facts& facts);
+    // Of the attempts whose names start with `prefix`.
+    void read_new(const RunDirectory& directory, Facts& facts, const std::string& prefix = "");
 
 private:
     std::map<std::string, std::size_t> offsets_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/error.h"
 #include "base/signals.h"
@@ -33,6 +34,22 @@ Environment task_environment(const RunDirectory& directory, const Plan& plan, co
     environment["DAISYFLOW_SOURCE"] = plan.workspace;
     environment["DAISY_CI_MEASUREMENT_MODE"] = "automatic";
     return environment;
+}
+
+std::string attempt_prefix(std::size_t batch, std::size_t task) {
+    return fmt::format("{}-{}-", batch, task);
+}
+
+// Slurm starts a task a second time if its controller has crashed, or an admin requeues it.
+std::set<std::size_t> done_before(const RunDirectory& directory, std::size_t batch,
+                                  std::size_t task) {
+    Facts facts;
+    RecordReader().read_new(directory, facts, attempt_prefix(batch, task));
+    std::set<std::size_t> indices;
+    for (const auto& [name, attempt] : facts.attempts) {
+        for (const auto& [index, result] : attempt.results) indices.insert(index);
+    }
+    return indices;
 }
 
 class Task {
@@ -73,7 +90,9 @@ private:
     Exit run_all() {
         double longest = 0;
         bool is_first = true;
+        const auto done = done_before(context_.directory, stamp_.batch, stamp_.task);
         for (const std::size_t index : context_.batch.tasks.at(stamp_.task)) {
+            if (done.contains(index)) continue;
             run_deadline_ = enforce_terms(context_.directory, wall_time()).deadline;
             if (stop_requested() || context_.directory.cancel_requested()) return Exit::interrupted;
             const double timeout = context_.plan.timeout_of(stamp_.purpose, index);
@@ -145,9 +164,10 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
     // A job that turns up after it was given up on: its work has gone to another.
     const auto submission = directory.read_submission(batch);
     if (submission && submission->answer != Submission::Answer::accepted) return exit_ok;
+    if (directory.read_summary()) return exit_ok;
 
     TaskContext context{directory, directory.read_plan(), directory.read_batch(batch),
-                        fmt::format("{}-{}-{}", batch, task, random_hex(6))};
+                        attempt_prefix(batch, task) + random_hex(6)};
     context.environment = task_environment(directory, context.plan, context.batch);
     context.inherited_children = current_children();
     make_directories(context.log_folder());

@@ -78,6 +78,21 @@ TEST_CASE("a command that kills its worker is lost after three tries and costs n
     box.await("! ps -o stat= -p $(paste -sd, $T/pids) | grep -v Z");
 }
 
+TEST_CASE("a task that is started a second time leaves out what is done") {
+    const Sandbox box;
+    static_cast<void>(
+        box.submit("steps: {run: {a: {command: echo a >>$T/ran, measurements: 1}, b: {command: '! "
+                   "mkdir $T/b || "
+                   "until [ -e $T/go ]; do sleep 0.05; done', measurements: 1}}}",
+                   0, "--detach"));
+    box.await("test -e $T/b");
+    box.must(
+        "$(dirname $(which daisyflow))/../libexec/daisyflow/*/daisyflow-worker "
+        "$DAISYFLOW_HOME/runs/* 1 0; touch $T/go");
+    CHECK(statuses(box.run("daisyflow wait --json").document()) == "passed passed");
+    CHECK(box.trace("ran") == "a");
+}
+
 TEST_CASE("resume runs what failed only when asked and prune frees the copies") {
     const Sandbox box;
     const std::string workflow = R"(

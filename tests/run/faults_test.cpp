@@ -224,6 +224,24 @@ TEST_CASE_FIXTURE(Fixture, "a result that comes after the end gets into the repo
     CHECK(queue.arrays.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Fixture, "a job that Slurm wrongly takes to be running is cancelled") {
+    REQUIRE(directory.claim_batch(0, {.tasks = {{0}}, .claimed = wall_time() - 100}));
+    directory.record_submission(0, {Submission::Answer::accepted, "50"});
+    queue.arrays.push_back({.token = token_of(plan, 0)});
+    queue.jobs.push_back({token_of(plan, 0), "50", {0}, Phase::running});
+    Strings expected;
+    SUBCASE("not just after its worker has left") {
+        pass("a", 0, wall_time());
+    }
+    SUBCASE("but later") {
+        pass("a", 0, wall_time() - 60);
+        expected = {"50"};
+    }
+    record("a", {.kind = Record::Kind::exit, .exit = Exit::done});
+    CHECK(step() == "passed pending pending");
+    CHECK(queue.cancelled == expected);
+}
+
 TEST_CASE_FIXTURE(Fixture, "a client on another machine is given up when its lease ends") {
     directory.write_terms({.owner = "elsewhere:1:1", .lease = wall_time() + 100});
     step();

@@ -111,12 +111,11 @@ bool was_not_answered(int code) {
 
 // The request is fine, and the cluster is busy or full.
 bool is_only_for_now(int code) {
-    return contains(
-        std::array<int, 11>{EAGAIN, ESLURM_ERROR_ON_DESC_TO_RECORD_COPY, ESLURM_NODES_BUSY,
-                            ESLURM_PORTS_BUSY, ESLURM_RESERVATION_BUSY, ESLURM_RESERVATION_MAINT,
-                            ESLURM_NODE_NOT_AVAIL, ESLURM_JOB_HELD, ESLURM_QOS_THRES,
-                            ESLURM_SUBMISSIONS_DISABLED, ESLURM_ACCOUNTING_POLICY},
-        code);
+    return contains(std::array<int, 10>{EAGAIN, ESLURM_NODES_BUSY, ESLURM_PORTS_BUSY,
+                                        ESLURM_RESERVATION_BUSY, ESLURM_RESERVATION_MAINT,
+                                        ESLURM_NODE_NOT_AVAIL, ESLURM_JOB_HELD, ESLURM_QOS_THRES,
+                                        ESLURM_SUBMISSIONS_DISABLED, ESLURM_ACCOUNTING_POLICY},
+                    code);
 }
 
 struct Failure {
