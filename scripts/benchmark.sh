@@ -18,12 +18,13 @@ cd "$work"
 export DAISYFLOW_HOME=$work/home
 
 best() { sort -g "$1" | tail -n 1; }
-median() { sort -g "$1" | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'; }
+median() { jq -s 'sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2' "$1"; }
 rounds() { rm -f ours theirs; seq "${ROUNDS:-$1}"; }
 
 # row WORK OURS THEIRS UNIT RELATION TARGET PEER
 row() {
-    awk -v work="$1" -v a="$2" -v b="$3" -v unit="$4" -v relation="$5" -v target="$6" -v peer="$7" 'BEGIN {
+    awk -v work="$1" -v a="$2" -v b="$3" -v unit="$4" -v relation="$5" -v target="$6" \
+        -v peer="$7" 'BEGIN {
         met = relation == ">=" ? a / b >= target : a / b <= target
         printf "%-34s %9.4g %9.4g %-8s %8.4gx %s %-5s %-6s %s\n",
             work, a, b, unit, a / b, relation, target, met ? "met" : "MISSED", peer
@@ -37,14 +38,22 @@ timed() {
     awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }' >>"$1"
 }
 
+# figure WORKFLOW METRIC UNIT: what a user gets from a local run.
+figure() {
+    daisyflow submit --local --json "$1" 2>/dev/null | jq -e ".cases[0].metrics.$2.value / $3"
+}
+
 echo_workflow() {
-    echo "steps: {run: {say: {command: echo hello, measurements: 1, matrix: {i: 1..$1}}}}" >echo.yaml
+    echo "steps: {run: {say: {command: echo hello, measurements: 1, matrix: {i: 1..$1}}}}" \
+        >echo.yaml
 }
 
 # Prints a likwid-bench kernel's rate in G and its seconds.
 likwid_run() {
     likwid-bench -t "$1" -w "$2" -i "$3" 2>/dev/null | awk -v label="$4" '
-        $1 == "Time:" { time = $2 } $1 == label { rate = $2 / 1000 } END { if (rate) print rate, time }'
+        $1 == "Time:" { time = $2 }
+        $1 == label { rate = $2 / 1000 }
+        END { if (rate) print rate, time }'
 }
 
 # against_likwid WORK KERNEL WITH METRIC PEERS SIZE THREADS TARGET
@@ -54,7 +63,7 @@ against_likwid() {
     [[ $metric != flops_* ]] || { label=MFlops/s:; unit=GFLOP/s; }
     [[ $6 != *GB ]] || trial=2
     echo "steps: {run: {k: {kernel: $2, with: {$3, threads: $7}, measurements: 1}}}" >kernel.yaml
-    seconds=$(daisyflow submit --local --json kernel.yaml 2>/dev/null | jq .cases[0].metrics.runtime.value)
+    seconds=$(figure kernel.yaml runtime 1)
 
     # Every kernel of the family gets a trial. The best two go on, set to run as long as ours.
     for peer in $(likwid-bench -a | awk '{ print $1 }' | grep -E "$5"); do
@@ -63,9 +72,10 @@ against_likwid() {
     done | sort -gr | awk -v trial=$trial -v seconds="$seconds" \
         'NR <= 2 { n = int(trial * seconds / $2 + 0.5); print $3, (n > 0 ? n : 1) }' >peers
     for _ in $(rounds 15); do
-        daisyflow submit --local --json kernel.yaml 2>/dev/null | jq -e ".cases[0].metrics.$metric.value / 1e9" >>ours
+        figure kernel.yaml "$metric" 1e9 >>ours
         while read -r peer iterations; do
-            likwid_run "$peer" "$group" "$iterations" $label | awk -v peer="$peer" '{ print $1, peer }' >>theirs
+            likwid_run "$peer" "$group" "$iterations" $label |
+                awk -v peer="$peer" '{ print $1, peer }' >>theirs
         done <peers
     done
     read -r rate peer < <(best theirs)
@@ -78,10 +88,14 @@ measure_kernels() {
     threads_per_core=$(($(nproc --all) / cores))
     for threads in $(printf '%s\n' 1 "$cores" | uniq); do
         local l1=$((16 * threads))kB
-        against_likwid "peak_flops dp" peak_flops "precision: dp" flops_dp '^peakflops(_(sse|avx).*)?$' $l1 "$threads" 1.0
-        against_likwid "peak_flops sp" peak_flops "precision: sp" flops_sp '^peakflops_sp' $l1 "$threads" 1.0
-        against_likwid "stream triad 1 GB" stream "op: triad, size: 1GB" memory_bandwidth '^stream_mem' 1GB "$threads" 0.98
-        against_likwid "load in L1" load_throughput "size: $l1" load_bandwidth '^load' $l1 "$threads" 0.98
+        against_likwid "peak_flops dp" peak_flops "precision: dp" flops_dp \
+            '^peakflops(_(sse|avx).*)?$' $l1 "$threads" 1.0
+        against_likwid "peak_flops sp" peak_flops "precision: sp" flops_sp '^peakflops_sp' $l1 \
+            "$threads" 1.0
+        against_likwid "stream triad 1 GB" stream "op: triad, size: 1GB" memory_bandwidth \
+            '^stream_mem' 1GB "$threads" 0.98
+        against_likwid "load in L1" load_throughput "size: $l1" load_bandwidth '^load' $l1 \
+            "$threads" 0.98
     done
 }
 
@@ -91,7 +105,9 @@ bare_array() {
     drain_queue
 }
 
-calls_of() { sdiag | awk -v call="$1" '$1 == call { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
+calls_of() {
+    sdiag | awk -v call="$1" '$1 == call { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'
+}
 submit_calls() { calls_of REQUEST_SUBMIT_BATCH_JOB; }
 drain_queue() { while [ -n "$(squeue -h)" ]; do sleep 0.1; done; }
 
@@ -105,7 +121,8 @@ measure_cluster() (
         drain_queue
         timed theirs bare_array
     done
-    row "100 cases on the test cluster" "$(median ours)" "$(median theirs)" s '<=' 0.5 "sbatch --array"
+    row "100 cases on the test cluster" "$(median ours)" "$(median theirs)" s '<=' 0.5 \
+        "sbatch --array"
     row "  their submit calls" "$(best calls)" 1 calls '<=' 5 "sbatch --array"
     "$root/scripts/dev-cluster.sh" down "$work/cluster"
 )
@@ -116,14 +133,17 @@ measure_scale() (
         for cases in 1000 10000; do
             echo_workflow $cases
             submits=$(submit_calls) polls=$(calls_of REQUEST_JOB_USER_INFO)
-            timed seconds-$cases /usr/bin/time -a -o kilobytes-$cases -f %M daisyflow submit echo.yaml
+            timed seconds-$cases /usr/bin/time -a -o kilobytes-$cases -f %M daisyflow submit \
+                echo.yaml
             echo $(($(submit_calls) - submits)) >>submits-$cases
             echo $(($(calls_of REQUEST_JOB_USER_INFO) - polls)) >>polls-$cases
             drain_queue
         done
     done
-    row "10,000 cases on the test cluster" "$(median seconds-10000)" "$(median seconds-1000)" s '<=' 12 "1,000 cases"
-    row "  the client's memory" "$(best kilobytes-10000)" "$(best kilobytes-1000)" KiB '<=' 12 "1,000 cases"
+    row "10,000 cases on the test cluster" "$(median seconds-10000)" "$(median seconds-1000)" s \
+        '<=' 12 "1,000 cases"
+    row "  the client's memory" "$(best kilobytes-10000)" "$(best kilobytes-1000)" KiB '<=' 12 \
+        "1,000 cases"
     row "  the client's memory" "$(best kilobytes-10000)" 195312 KiB '<=' 1 "200 MB"
     row "  submit calls, with keepers" "$(best submits-10000)" 10 calls '<=' 1 "10 arrays"
     echo "  polls: $(median polls-10000), and $(median polls-1000) for 1,000 cases"
@@ -144,7 +164,7 @@ measure_local() {
 measure_runtime() {
     echo 'steps: {run: {nothing: {command: /bin/true, warmup: 20, measurements: 500}}}' >true.yaml
     for _ in $(rounds 15); do
-        daisyflow submit --local --json true.yaml 2>/dev/null | jq -e '.cases[0].metrics.runtime.value * 1e3' >>ours
+        figure true.yaml runtime 1e-3 >>ours
         hyperfine -N --warmup 20 --runs 500 --export-json hyperfine.json /bin/true >/dev/null 2>&1
         jq -e '.results[0].median * 1e3' hyperfine.json >>theirs
     done
@@ -153,7 +173,8 @@ measure_runtime() {
 
 measure_check() {
     local venv=${XDG_CACHE_HOME:-$HOME/.cache}/daisyflow/reframe
-    [ -x "$venv/bin/reframe" ] || { python3 -m venv "$venv" && "$venv/bin/pip" -q install reframe-hpc >&2; }
+    [ -x "$venv/bin/reframe" ] || { python3 -m venv "$venv" &&
+        "$venv/bin/pip" -q install reframe-hpc >&2; }
     cat >sweep.py <<'PYTHON'
 import reframe as rfm
 
@@ -176,7 +197,8 @@ PYTHON
         HOME=$work timed theirs "$venv/bin/reframe" -c sweep.py -l
         grep -q 'Found 10000 check' last.log
     done
-    row "check of 10,000 cases" "$(median ours)" "$(median theirs)" s '<=' 0.01 "reframe $("$venv/bin/reframe" -V) -l"
+    row "check of 10,000 cases" "$(median ours)" "$(median theirs)" s '<=' 0.01 \
+        "reframe $("$venv/bin/reframe" -V) -l"
     row "check of 100,000 cases" "$(median large)" "$(median ours)" s '<=' 12 "check of 10,000"
 }
 

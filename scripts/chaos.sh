@@ -1,6 +1,6 @@
 #!/bin/bash
-# Submits runs to a throw-away Slurm while killing clients, workers and daemons at random, and checks
-# that no result is lost or doubled. The seed fixes the faults and their delays.
+# Submits runs to a throw-away Slurm while killing clients, workers and daemons at random, and
+# checks that no result is lost or doubled. The seed fixes the faults and their delays.
 #
 #   chaos.sh [RUNS [SEED]]      by default 100 runs; DAISYFLOW names another build's program
 set -euo pipefail
@@ -25,7 +25,10 @@ steps:
   build: echo 7 >factor
   run:
     a:
-      command: echo $DAISYFLOW_PARTITION/$n >>$HOME/$DAISYFLOW_RUN.ran; sleep 0.1; echo $((n * $(cat factor)))
+      command: |
+        echo $DAISYFLOW_PARTITION/$n >>$HOME/$DAISYFLOW_RUN.ran
+        sleep 0.1
+        echo $((n * $(cat factor)))
       matrix: {n: 1..6}
       measurements: 1
       extract: {figure: '\d+'}
@@ -56,14 +59,28 @@ strike() {
     esac
 }
 
-# A controller that was killed comes back with jobs of earlier runs that it takes to be running, and
-# would not ask its nodes for half an hour. A reconfigure makes it.
+# What an admin would do after a controller has crashed. It comes back with jobs of earlier runs
+# that it takes to be running, and would not ask its nodes for half an hour; and it hands out job
+# ids again, for which a node is drained.
+mend_cluster() {
+    scontrol reconfigure
+    sinfo -h -t drain,down -o %N | xargs -r -I{} scontrol update NodeName={} State=RESUME
+}
+
 see_through() {
-    local status=124 tries=20
-    while [ $status = 124 ] && ((tries-- > 0)); do
+    for _ in {1..20}; do
+        # A client that was refused, or killed before it had written the plan, has started nothing.
+        if ! compgen -G "$DAISYFLOW_HOME/runs/*/plan.jsonl" >/dev/null; then
+            if kill -0 "$client" 2>/dev/null; then
+                sleep 1
+            elif ! "$daisyflow" submit --detach chaos.yaml >"$work/wait.log" 2>&1; then
+                mend_cluster
+            fi
+            continue
+        fi
         timeout 12 "$daisyflow" wait >"$work/wait.log" 2>&1 && return
-        status=$?
-        scontrol reconfigure
+        [ $? = 124 ] || return 1
+        mend_cluster
     done
     return 1
 }
@@ -83,24 +100,22 @@ for ((run = 1; run <= runs; run++)); do
     disown
     strike
     strike
-    # A client that was killed before it had written the plan has started nothing.
-    until compgen -G "$DAISYFLOW_HOME/runs/*/plan.jsonl" >/dev/null; do
-        kill -0 "$client" 2>/dev/null || "$daisyflow" submit --detach chaos.yaml >>"$work/client.log" 2>&1 || true
-        sleep 0.1
-    done
     see_through || fail "wait failed: $(tail -n 12 "$work/wait.log")"
 
     report=$(echo "$DAISYFLOW_HOME"/runs/*/report.json)
-    jq -e --argjson cases $cases '.cases | length == $cases and (map(.id) | unique | length) == $cases and
+    jq -e --argjson cases $cases '.cases | length == $cases and
+        (map(.id) | unique | length) == $cases and
         all(.metrics.figure.samples == [7 * (.parameters.n | tonumber)])' "$report" >/dev/null ||
         fail "a result is missing, doubled or wrong"
     # Only a case that was under way may run again: one in each of the three tasks, for each fault.
     extra=$(($(wc -l <"$work/$(jq -r .run "$report").ran") - cases))
-    [[ $extra -le 6 && ($extra = 0 || ${faults[*]} != "client client") ]] || fail "$extra cases ran again"
+    [[ $extra -le 6 && ($extra = 0 || ${faults[*]} != "client client") ]] ||
+        fail "$extra cases ran again"
     repeated=$((repeated + extra))
     echo "run $run: ${faults[*]}: whole"
 done
 cluster down
 trap - EXIT
 rm -rf "$work"
-echo "seed $seed: $runs runs, $((runs * cases)) results, none lost or doubled; $repeated cases ran again"
+echo "seed $seed: $runs runs, $((runs * cases)) results, none lost or doubled;" \
+    "$repeated cases ran again"

@@ -47,7 +47,8 @@ await() {
 # A pid may have gone to another process, so it counts only while its command names our folder.
 pid_of() {
     local pid
-    pid=$(cat "$dir/run/$1.pid" 2>/dev/null) && grep -qsaF "$dir/" "/proc/$pid/cmdline" && echo "$pid"
+    pid=$(cat "$dir/run/$1.pid" 2>/dev/null) && grep -qsaF "$dir/" "/proc/$pid/cmdline" &&
+        echo "$pid"
 }
 is_gone() { ! pid_of "$1" >/dev/null; }
 is_listening() { (exec 3<>"/dev/tcp/$address/$1") 2>/dev/null; }
@@ -142,7 +143,8 @@ CONF
     for node in "${nodes[@]}"; do
         gres=
         [ "$node" != zinnia1 ] || gres=Gres=gpu:fake:2
-        echo "NodeName=$node NodeHostname=$host NodeAddr=$address Port=$((++port)) CPUs=4 RealMemory=4096 $gres"
+        echo "NodeName=$node NodeHostname=$host NodeAddr=$address Port=$((++port))" \
+            "CPUs=4 RealMemory=4096 $gres"
     done
     cat <<CONF
 PartitionName=bellis4 Nodes=bellis4n[1-2] Default=YES
@@ -206,11 +208,12 @@ CONF
 up() {
     local program port node
     for program in munged slurmctld slurmd sinfo; do
-        command -v $program >/dev/null || die "$program is missing; scripts/install-packages.sh test installs it"
+        command -v $program >/dev/null ||
+            die "$program is missing; scripts/install-packages.sh test installs it"
     done
     if is_gone ctld; then
         "${rename[@]}" true ||
-            die "$(hostname) is no loopback address in /etc/hosts, and unshare is not allowed; add it there as 127.0.0.1"
+            die "unshare is not allowed; add $(hostname) to /etc/hosts as 127.0.0.1"
         prepare_folder
         port=$(free_ports)
         write_configuration "$port" >"$SLURM_CONF"

@@ -8,7 +8,8 @@ note() { echo "install-packages.sh: $*" >&2; }
 is_installed() { [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]; }
 
 host_has_slurm() {
-    command -v sbatch >/dev/null || command -v slurmd >/dev/null || command -v slurmctld >/dev/null ||
+    command -v sbatch >/dev/null || command -v slurmd >/dev/null ||
+        command -v slurmctld >/dev/null ||
         [ -e /etc/slurm/slurm.conf ] || [ -e /run/slurm/conf/slurm.conf ]
 }
 
@@ -35,12 +36,12 @@ slurm_packages=()
 for purpose in "${@:-build}"; do
     case $purpose in
         build)
-            wanted+=(g++ cmake ninja-build pkg-config ccache git libcli11-dev libfmt-dev libhwloc-dev
-                     libre2-dev libyaml-cpp-dev nlohmann-json3-dev)
+            wanted+=(g++ cmake ninja-build pkg-config ccache git libcli11-dev libfmt-dev
+                     libhwloc-dev libre2-dev libyaml-cpp-dev nlohmann-json3-dev)
             slurm_packages+=(libslurm-dev) ;;
         test)
-            wanted+=(doctest-dev librapidcheck-dev libvalijson-dev jq procps less tcl lua5.3 lua-filesystem
-                     lua-json lua-posix lua-term libmpich-dev mariadb-server-core)
+            wanted+=(doctest-dev librapidcheck-dev libvalijson-dev jq procps less tcl lua5.3
+                     lua-filesystem lua-json lua-posix lua-term libmpich-dev mariadb-server-core)
             [ "$(uname -m)" != x86_64 ] || wanted+=(g++-aarch64-linux-gnu qemu-user)
             slurm_packages+=(slurmctld slurmd slurmdbd slurm-client munge) ;;
         lint) wanted+=(clang-format clang-tidy shellcheck) ;;

@@ -8,7 +8,8 @@ set -euo pipefail
 umask 022
 tools=/var/tmp/daisyflow-tools-$UID
 mkdir -p "$tools"
-[ -O "$tools" ] || { echo "install-test-tools.sh: $tools is somebody else's; remove it" >&2; exit 1; }
+[ -O "$tools" ] ||
+    { echo "install-test-tools.sh: $tools is somebody else's; remove it" >&2; exit 1; }
 
 # unpack PACKAGE FOLDER: the package under $tools/PACKAGE, with its paths to FOLDER moved there.
 unpack() (
@@ -22,12 +23,14 @@ unpack() (
     mv root "$tools/$1"
 )
 
-unpack environment-modules '/usr/share/modules|/usr/lib/[^/ ]*/(modulecmd|libtclenvmodules)|/etc/environment-modules' ||
+paths='/usr/share/modules|/usr/lib/[^/ ]*/(modulecmd|libtclenvmodules)|/etc/environment-modules'
+unpack environment-modules "$paths" ||
     echo "install-test-tools.sh: cannot fetch Environment Modules" >&2
 unpack lmod /usr/share/lmod || echo "install-test-tools.sh: cannot fetch Lmod" >&2
 
 if [ ! -x "$tools/apptainer/bin/apptainer" ] && command -v micromamba >/dev/null; then
     micromamba create --quiet --yes --prefix "$tools/apptainer" --override-channels \
-        --channel conda-forge apptainer >&2 || echo "install-test-tools.sh: cannot fetch Apptainer" >&2
+        --channel conda-forge apptainer >&2 ||
+            echo "install-test-tools.sh: cannot fetch Apptainer" >&2
 fi
 echo "$tools"

@@ -27,7 +27,11 @@ done
 # clang-tidy takes many minutes, so a file is passed over if it has passed before with the same
 # text, project headers, settings and tools.
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/daisyflow/clang-tidy
-settings=$({ clang-tidy --version | grep version; g++ --version; cat .clang-tidy tests/.clang-tidy cmake/*; } | sha256sum)
+settings=$({
+    clang-tidy --version | grep version
+    g++ --version
+    cat .clang-tidy tests/.clang-tidy cmake/*
+} | sha256sum)
 export passed settings
 mkdir -p "$passed"
 
@@ -38,9 +42,16 @@ tidy() {
         x86_64/*loops_neon.cpp) arguments=("$1" -- --target=aarch64-linux-gnu -std=c++20 -I.) ;;
         aarch64/*loops_[sa]*.cpp) return 0 ;;
     esac
-    key=$({ echo "$settings"; g++ -std=c++20 -MM -MG -I. -Iengine "$1" | grep -oE '(engine|kernels|tests)/[^ ]+' | xargs cat; } | sha256sum)
+    key=$({
+        echo "$settings"
+        g++ -std=c++20 -MM -MG -I. -Iengine "$1" | grep -oE '(engine|kernels|tests)/[^ ]+' |
+            xargs cat
+    } | sha256sum)
     [ ! -e "$passed/${key%% *}" ] || return 0
-    output=$(clang-tidy --quiet "${arguments[@]}" 2>&1) || { echo "$output"; return 1; }
+    # By default the path analyser spends most of the time lost in the standard library.
+    local bound=(-Xclang -analyzer-config -Xclang max-nodes=20000)
+    output=$(clang-tidy --quiet "${bound[@]/#/--extra-arg=}" "${arguments[@]}" 2>&1) ||
+        { echo "$output"; return 1; }
     touch "$passed/${key%% *}"
 }
 export -f tidy

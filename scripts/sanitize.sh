@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh build test
-BUILD_DIR=build-sanitize BUILD_TARGET=unit_tests scripts/build.sh -DDAISYFLOW_TESTS=ON -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -g1'
-ctest --test-dir build-sanitize --output-on-failure --no-tests=error --parallel "$(nproc)" --label-regex unit
+checks='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+BUILD_DIR=build-sanitize BUILD_TARGET=unit_tests scripts/build.sh -DDAISYFLOW_TESTS=ON \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-g1 $checks"
+ctest --test-dir build-sanitize --output-on-failure --no-tests=error --parallel "$(nproc)" \
+    --label-regex unit

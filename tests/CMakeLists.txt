@@ -2,7 +2,8 @@ find_package(doctest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(${doctest_DIR}/doctest.cmake)
 
-daisyflow_library(test_support SOURCES support/main.cpp support/scratch.cpp USES base doctest::doctest)
+daisyflow_library(test_support SOURCES support/main.cpp support/scratch.cpp
+    USES base doctest::doctest)
 set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS
     "DAISYFLOW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";DAISYFLOW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 # The tests' own speed does not matter, and they compile several times faster so.
@@ -25,9 +26,11 @@ daisyflow_tests(end_to_end FOLDERS end_to_end USES nlohmann_json::nlohmann_json)
 
 add_test(NAME "kernels: the NEON loops pass their self-checks under qemu"
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/aarch64_test.sh)
-set_tests_properties("kernels: the NEON loops pass their self-checks under qemu" PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties("kernels: the NEON loops pass their self-checks under qemu" PROPERTIES
+                     SKIP_RETURN_CODE 77)
 
-add_test(NAME "chaos: five runs lose and double nothing" COMMAND ${PROJECT_SOURCE_DIR}/scripts/chaos.sh 5 1)
+add_test(NAME "chaos: five runs lose and double nothing"
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/chaos.sh 5 1)
 set_tests_properties("chaos: five runs lose and double nothing" PROPERTIES
                      SKIP_RETURN_CODE 77 ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
 

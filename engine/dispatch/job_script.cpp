@@ -33,7 +33,8 @@ run={run}
 exec >>"$run/{log}" 2>&1
 program={installation}/libexec/daisyflow/$(uname -m)/daisyflow-{role}
 if [ ! -x "$program" ]; then
-    echo "there is no $program; install daisyflow for $(uname -m) there, or set this partition's 'installation' in partitions.yaml"
+    echo "there is no $program; install daisyflow for $(uname -m) there," \
+        "or set this partition's 'installation' in partitions.yaml"
     exit {no_worker}
 fi
 exec {login}"$program" "$run" {arguments}

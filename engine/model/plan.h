@@ -35,6 +35,8 @@ struct Resources {
     int tasks = 0;  // ranks in all
 
     [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1; }
+    // clang-tidy 14 finds fault with the code that the compiler writes for this.
+    // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion)
     auto operator<=>(const Resources&) const = default;
 };
 
@@ -56,7 +58,7 @@ struct Shape {
     // and those that write a file from which a figure is read.
     std::string takes_turns;
 
-    auto operator<=>(const Shape&) const = default;
+    auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): likewise
 };
 
 struct Build {

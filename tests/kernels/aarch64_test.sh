@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 type aarch64-linux-gnu-g++ qemu-aarch64 || exit 77
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers -Werror -static -pthread -I. \
-    -o "$work/kernels" tests/kernels/emulated/main.cpp \
+aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers -Werror \
+    -static -pthread -I. -o "$work/kernels" tests/kernels/emulated/main.cpp \
     kernels/cpu/{buffer,instruction_sets,load_throughput,loops_neon,peak_flops,stream,team}.cpp
 qemu-aarch64 -cpu cortex-a72 "$work/kernels"

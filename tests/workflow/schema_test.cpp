@@ -103,8 +103,8 @@ TEST_CASE("the schema and the parser agree on the shape of values") {
          {"command: x, metrics: runtime, partitions: a, env: {A: 1, B: true, C: }",
           "command: x, matrix: {n: 1..3, m: {from: 1, to: 4, factor: 2}, exclude: {n: 1}}",
           "command: x, modules: {a: [gcc], default: clang}, setup: [a, b], timeout: 1:30:00",
-          "command: x, extract: {a: {json: /a, file: f, unit: s}}, expect: {a: {max: {z: 1 s}}, "
-          "output: ok}",
+          "command: x, extract: {a: {json: /a, file: f, unit: s}}",
+          "command: x, expect: {runtime: {max: {z: 1 s}}, output: ok}",
           "variants: {v: {kernel: stream, with: {op: copy}, tags: {baseline: true}}}"}) {
         check_both_say(true, workflow(keys));
     }
