@@ -46,6 +46,7 @@ struct JobState {
     std::string reason;  // for waiting
     std::string node;
     int wait_status = 0;
+    double held_node = 0;  // seconds, once it has ended
 };
 
 class Dispatcher {

@@ -37,6 +37,13 @@ std::string end_of_log(const Path& file) {
     return error ? "" : read_if_present(file, size - std::min(size, most)).value_or("");
 }
 
+// A slurmd that cannot launch a job, and may not requeue it, cancels it at once.
+bool failed_to_launch(const JobState& state, const Path& log) {
+    constexpr double at_once = 2;
+    return state.state == "CANCELLED" && !state.node.empty() && state.held_node <= at_once &&
+           !path_exists(log);
+}
+
 // Pre-emption and failures are seen by the keeper before Slurm purges them. What nobody saw, and
 // left no trace or a worker that was told to stop, was cancelled along with that keeper; or it was
 // a pending element, of which Slurm keeps no record at all.
@@ -116,7 +123,10 @@ void record_endings(const RunDirectory& directory, const Facts& facts, const Sur
         const Path log =
             directory.root() / RunDirectory::task_log(id.batch, std::to_string(id.task));
         Ending ending = ending_of(is_listed ? *found : JobState(), directory, end_of_log(log));
-        if (ending.cause == Ending::Cause::unknown) {
+        if (is_listed && failed_to_launch(*found, log)) {
+            ending = {Ending::Cause::broken, "its task could not be launched on " + found->node,
+                      ending.time};
+        } else if (ending.cause == Ending::Cause::unknown) {
             if (!controller_start) controller_start = dispatcher.started();
             // A controller that is killed forgets its latest jobs; one that ran on only purges.
             const bool may_have_vanished =

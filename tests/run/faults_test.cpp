@@ -180,6 +180,25 @@ TEST_CASE_FIXTURE(Fixture, "a task that keeps breaking loses only the case that 
     CHECK(directory.read_batch(last_batch()).tasks == std::vector<std::vector<std::size_t>>{{2}});
 }
 
+TEST_CASE_FIXTURE(
+    Fixture,
+    "a job that its node cancels at launch is tried again and one that a user cancels is not") {
+    step();
+    end_last_array("CANCELLED");
+    queue.jobs[0].node = "n1";
+    SUBCASE("at once, and without a trace") {
+        CHECK(step() == "pending pending pending");
+    }
+    SUBCASE("while its node boots") {
+        queue.jobs[0].held_node = 30;
+        CHECK(step() == "cancelled cancelled cancelled");
+    }
+    SUBCASE("just after its start") {
+        scratch.write(RunDirectory::task_log(0, "0"), "");
+        CHECK(step() == "cancelled cancelled cancelled");
+    }
+}
+
 TEST_CASE_FIXTURE(Fixture, "work that ran twice has the result that came first") {
     step();
     pass("a", 0, 20, Status::failed);
