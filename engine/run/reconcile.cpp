@@ -30,6 +30,17 @@ std::string job_of(std::size_t number, const Facts& facts, const std::vector<Job
     return "";
 }
 
+const JobState* find_task(TaskId id, const std::vector<JobState>& states) {
+    const auto found = std::ranges::find_if(states, [&](const JobState& state) {
+        return batch_of(state.token) == id.batch && contains(state.tasks, id.task);
+    });
+    return found == states.end() ? nullptr : &*found;
+}
+
+Path log_of(TaskId id, const RunDirectory& directory) {
+    return directory.root() / RunDirectory::task_log(id.batch, std::to_string(id.task));
+}
+
 std::string end_of_log(const Path& file) {
     constexpr std::uintmax_t most = 4096;
     std::error_code error;
@@ -37,11 +48,19 @@ std::string end_of_log(const Path& file) {
     return error ? "" : read_if_present(file, size - std::min(size, most)).value_or("");
 }
 
-// A slurmd that cannot launch a job, and may not requeue it, cancels it at once.
-bool failed_to_launch(const JobState& state, const Path& log) {
+// A slurmd that cannot launch a job, and may not requeue it, cancels it at once. The last element
+// bears the id of the array, so with that one all the others go too. Gives the node, or nothing.
+std::string failed_launch(TaskId id, const RunDirectory& directory, const Facts& facts,
+                          const std::vector<JobState>& states) {
     constexpr double at_once = 2;
-    return state.state == "CANCELLED" && !state.node.empty() && state.held_node <= at_once &&
-           !path_exists(log);
+    for (const std::size_t task : {id.task, facts.batches[id.batch].batch.tasks.size() - 1}) {
+        const JobState* state = find_task({id.batch, task}, states);
+        if (state != nullptr && state->state == "CANCELLED" && !state->node.empty() &&
+            state->held_node <= at_once && !path_exists(log_of({id.batch, task}, directory))) {
+            return state->node;
+        }
+    }
+    return "";
 }
 
 // Pre-emption and failures are seen by the keeper before Slurm purges them. What nobody saw, and
@@ -106,33 +125,32 @@ void settle_claims(const RunDirectory& directory, const Facts& facts,
 
 void record_endings(const RunDirectory& directory, const Facts& facts, const Survey& survey,
                     const std::vector<JobState>& states, Dispatcher& dispatcher) {
+    using Cause = Ending::Cause;
     std::optional<double> controller_start;
     for (const TaskId& id : survey.active) {
-        const auto found = std::ranges::find_if(states, [&](const JobState& state) {
-            return batch_of(state.token) == id.batch && contains(state.tasks, id.task);
-        });
-        const bool is_listed = found != states.end();
-        if (is_listed && found->phase != JobState::Phase::ended) {
-            const std::string limit = lasting_limit(found->reason);
+        const JobState* state = find_task(id, states);
+        if (state != nullptr && state->phase != JobState::Phase::ended) {
+            const std::string limit = lasting_limit(state->reason);
             if (limit.empty()) continue;
             directory.record_ending(
                 id.batch, id.task,
-                {Ending::Cause::unfit, "its job could never start: " + limit, wall_time()});
+                {Cause::unfit, "its job could never start: " + limit, wall_time()});
             continue;
         }
-        const Path log =
-            directory.root() / RunDirectory::task_log(id.batch, std::to_string(id.task));
-        Ending ending = ending_of(is_listed ? *found : JobState(), directory, end_of_log(log));
-        if (is_listed && failed_to_launch(*found, log)) {
-            ending = {Ending::Cause::broken, "its task could not be launched on " + found->node,
-                      ending.time};
-        } else if (ending.cause == Ending::Cause::unknown) {
+        const Path log = log_of(id, directory);
+        Ending ending =
+            ending_of(state != nullptr ? *state : JobState(), directory, end_of_log(log));
+        if (ending.cause == Cause::unknown) {
             if (!controller_start) controller_start = dispatcher.started();
             // A controller that is killed forgets its latest jobs; one that ran on only purges.
             const bool may_have_vanished =
                 *controller_start >= std::floor(facts.batches[id.batch].batch.claimed);
             if (!may_have_vanished) explain_purged(id, facts, path_exists(log), ending);
         }
+        const std::string node =
+            ending.cause == Cause::cancelled ? failed_launch(id, directory, facts, states) : "";
+        if (!node.empty())
+            ending = {Cause::broken, "its job could not be launched on " + node, ending.time};
         directory.record_ending(id.batch, id.task, ending);
     }
 }

@@ -199,6 +199,17 @@ TEST_CASE_FIXTURE(
     }
 }
 
+TEST_CASE_FIXTURE(Fixture,
+                  "an array that goes down with its last element's launch is tried again") {
+    REQUIRE(directory.claim_batch(0, {.tasks = {{0, 1}, {2}}, .claimed = wall_time()}));
+    directory.record_submission(0, {Submission::Answer::accepted, "50"});
+    scratch.write(RunDirectory::task_log(0, "0"), "");
+    queue.jobs = {{token_of(plan, 0), "50", {0}, Phase::ended, "CANCELLED", "", "n1"},
+                  {token_of(plan, 0), "50", {1}, Phase::ended, "CANCELLED", "", "n2"}};
+    CHECK(step() == "pending pending pending");
+    CHECK(queue.arrays.size() == 1);
+}
+
 TEST_CASE_FIXTURE(Fixture, "work that ran twice has the result that came first") {
     step();
     pass("a", 0, 20, Status::failed);

@@ -58,7 +58,7 @@ JobState state_of(const slurm_job_info_t& job) {
     if (job.array_task_str != nullptr && *job.array_task_str != '\0')
         state.tasks = parse_array_elements(job.array_task_str);
     if (state.phase == JobState::Phase::pending) state.reason = reason_of(job);
-    if (state.phase == JobState::Phase::ended)
+    if ((job.job_state & JOB_STATE_BASE) > JOB_SUSPENDED)
         state.state = name_of_end(job.job_state & JOB_STATE_BASE);
     return state;
 }
