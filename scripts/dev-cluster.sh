@@ -23,17 +23,18 @@ daemons=("${nodes[@]}" ctld dbd mariadb munged)
 database=(--no-defaults --datadir="$dir/database" --user="$(id -un)" --innodb-log-file-size=8M
           --innodb-flush-log-at-trx-commit=0)
 
-# Slurm's daemons bind to whatever the host's name resolves to. Where that is not a loopback
-# address, they get a name of their own.
+# Slurm's programs bind to whatever the host's name resolves to, and srun works only if that is
+# 127.0.0.1. Where it is not, the daemons get a host name of their own if that is allowed.
 host=$(hostname -s)
 address=$(getent -s files ahostsv4 "$(hostname)" | awk 'NR == 1 { print $1 }') || true
-rename=()
-if [[ $address != 127.* ]]; then
+rename=(unshare --uts)
+[ "$UID" = 0 ] || rename+=(--map-current-user --keep-caps)
+rename+=(sh -c 'hostname localhost && exec "$@"' sh)
+if [ "$address" != 127.0.0.1 ] && "${rename[@]}" true 2>/dev/null; then
     host=localhost
     address=127.0.0.1
-    rename=(unshare --uts)
-    [ "$UID" = 0 ] || rename+=(--map-current-user --keep-caps)
-    rename+=(sh -c 'hostname localhost && exec "$@"' sh)
+else
+    rename=()
 fi
 
 await() {
@@ -212,8 +213,8 @@ up() {
             die "$program is missing; scripts/install-packages.sh test installs it"
     done
     if is_gone ctld; then
-        "${rename[@]}" true ||
-            die "unshare is not allowed; add $(hostname) to /etc/hosts as 127.0.0.1"
+        [ "$address" = 127.0.0.1 ] ||
+            die "unshare is not allowed; run this as root, or make $host 127.0.0.1 in /etc/hosts"
         prepare_folder
         port=$(free_ports)
         write_configuration "$port" >"$SLURM_CONF"

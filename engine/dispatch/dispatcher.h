@@ -46,7 +46,8 @@ struct JobState {
     std::string reason;  // for waiting
     std::string node;
     int wait_status = 0;
-    double held_node = 0;  // seconds, once it has ended
+    double started = 0;  // wall times, once it has ended
+    double ended = 0;
 };
 
 class Dispatcher {

@@ -9,7 +9,7 @@ namespace daisyflow {
 
 DAISYFLOW_JSON(JobRequest, name, token, partition, resources, tasks, time_limit, script,
                environment, requeueable, after_any, begin, singleton)
-DAISYFLOW_JSON(JobState, token, job, tasks, phase, state, reason, node, wait_status, held_node)
+DAISYFLOW_JSON(JobState, token, job, tasks, phase, state, reason, node, wait_status, started, ended)
 DAISYFLOW_JSON(ClusterNode, name, architecture, cpus, threads_per_core, memory, gres, usable)
 DAISYFLOW_JSON(ClusterPartition, name, state, is_default, oversubscribed, max_time, min_nodes,
                nodes)

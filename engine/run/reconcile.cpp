@@ -1,5 +1,6 @@
 #include "run/reconcile.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -55,10 +56,12 @@ std::string failed_launch(TaskId id, const RunDirectory& directory, const Facts&
     constexpr double at_once = 2;
     for (const std::size_t task : {id.task, facts.batches[id.batch].batch.tasks.size() - 1}) {
         const JobState* state = find_task({id.batch, task}, states);
-        if (state != nullptr && state->state == "CANCELLED" && !state->node.empty() &&
-            state->held_node <= at_once && !path_exists(log_of({id.batch, task}, directory))) {
-            return state->node;
-        }
+        if (state == nullptr || state->state != "CANCELLED" || state->node.empty()) continue;
+        // After a crash of the controller, a log may be left from a start that it has forgotten.
+        struct stat log {};
+        const bool has_run = ::stat(log_of({id.batch, task}, directory).c_str(), &log) == 0 &&
+                             static_cast<double>(log.st_mtime) >= state->started - 1;
+        if (!has_run && state->ended - state->started <= at_once) return state->node;
     }
     return "";
 }

@@ -189,8 +189,13 @@ TEST_CASE_FIXTURE(
     SUBCASE("at once, and without a trace") {
         CHECK(step() == "pending pending pending");
     }
+    SUBCASE("when it is started a second time") {
+        scratch.write(RunDirectory::task_log(0, "0"), "");
+        queue.jobs[0].started = queue.jobs[0].ended = wall_time() + 5;
+        CHECK(step() == "pending pending pending");
+    }
     SUBCASE("while its node boots") {
-        queue.jobs[0].held_node = 30;
+        queue.jobs[0].ended = 30;
         CHECK(step() == "cancelled cancelled cancelled");
     }
     SUBCASE("just after its start") {

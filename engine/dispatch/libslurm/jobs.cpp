@@ -54,7 +54,8 @@ JobState state_of(const slurm_job_info_t& job) {
                    .phase = phase_of(job),
                    .node = job.nodes == nullptr ? "" : job.nodes,
                    .wait_status = static_cast<int>(job.exit_code),
-                   .held_node = static_cast<double>(job.end_time - job.start_time)};
+                   .started = static_cast<double>(job.start_time),
+                   .ended = static_cast<double>(job.end_time)};
     if (job.array_task_str != nullptr && *job.array_task_str != '\0')
         state.tasks = parse_array_elements(job.array_task_str);
     if (state.phase == JobState::Phase::pending) state.reason = reason_of(job);
