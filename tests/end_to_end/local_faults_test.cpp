@@ -90,6 +90,7 @@ TEST_CASE("a task that is started a second time leaves out what is done") {
         "$(dirname $(which daisyflow))/../libexec/daisyflow/*/daisyflow-worker "
         "$DAISYFLOW_HOME/runs/* 1 0; touch $T/go");
     CHECK(statuses(box.run("daisyflow wait --json").document()) == "passed passed");
+    box.await("test $(grep -l done $DAISYFLOW_HOME/runs/*/records/* | wc -l) = 2");
     CHECK(box.trace("ran") == "a");
 }
 
