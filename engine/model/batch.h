@@ -22,6 +22,7 @@ struct Batch {
     std::string claimant;                         // the process that is to submit it
     double claimed = 0;                           // wall time
     double alarm = 0;  // of a keeper that is only there to start at this wall time
+    std::optional<std::size_t> backs_up;  // the keeper after whose end this one is to start
 };
 
 // The answer to a batch's submit.
@@ -123,7 +124,8 @@ struct Facts {
         for (const Resumption& one : resumptions) first = one.confirms ? first : one.first_batch;
         for (std::size_t number = batches.size(); number-- > first;) {
             const Batch& batch = batches[number].batch;
-            if (batch.purpose == Purpose::keep && batch.alarm == 0) return number;
+            if (batch.purpose == Purpose::keep && batch.alarm == 0 && !batch.backs_up)
+                return number;
         }
         return std::nullopt;
     }

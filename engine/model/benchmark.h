@@ -73,6 +73,7 @@ struct Benchmark {
     std::string teardown;
     Pairs env;
     std::string cwd;
+    bool in_place = false;  // it works in the workspace or the build itself, not in a task's copy
     Software software;
     Placement placement = Placement::any;
 
@@ -83,8 +84,9 @@ struct Benchmark {
     Strings metrics;
     std::vector<Extraction> extract;
     std::vector<Expectation> expect;
-    Strings required_output;  // regular expressions
-    std::string primary;      // empty: a kernel's headline figure, else runtime
+    Strings required_output;   // regular expressions
+    Strings forbidden_output;  // likewise
+    std::string primary;       // empty: a kernel's headline figure, else runtime
 
     std::optional<double> threshold;  // the smallest relative change worth an alarm
     Named<Pairs> expected_features;   // by name, and per partition
@@ -98,9 +100,15 @@ struct Benchmark {
     bool profiles_functions = false;
     bool profiles_gpu_kernels = false;
 
+    bool has_weak_scaling = false;  // the work grows with the parameter of the baseline
+
     bool is_baseline = false;  // among the benchmark's variants
     Pairs baseline;            // the parameters that the others are compared with
     Strings axes;              // the parameters that vary by themselves, and not along with another
+
+    [[nodiscard]] bool runs_scripts() const {
+        return !command.empty() || !setup.empty() || !teardown.empty();
+    }
 
     [[nodiscard]] std::string full_name() const {
         return variant.empty() ? name : name + "/" + variant;

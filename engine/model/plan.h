@@ -66,7 +66,7 @@ struct Shape {
     Resources resources;
 
     // Tasks with the same word here run one after the other: those that could land on one node,
-    // and those that write a file from which a figure is read.
+    // and those that could write the same files.
     std::string takes_turns;
 
     Strings nodes;  // that it is pinned to; empty: Slurm chooses
@@ -125,7 +125,8 @@ struct Plan {
     double created = 0;
 
     std::string workspace;
-    std::string scratch;  // this run's copies of the sources, and its environments
+    std::string scratch;                // this run's copies of the sources, and its environments
+    bool tasks_copy_workspace = false;  // else all cases work in the workspace or their build
     std::string installation;
     unsigned user = 0;
     int umask = 0;
@@ -155,6 +156,7 @@ struct Plan {
     std::vector<Benchmark> benchmarks;
     std::vector<Build> builds;
     std::vector<Case> cases;
+    std::size_t stored_cases = 0;  // lines after the plan's own in its file; 0 if it does not say
 
     [[nodiscard]] const Target& target_of(std::size_t shape) const {
         return targets.at(shapes.at(shape).target);
@@ -176,6 +178,14 @@ struct Plan {
                (purpose == Purpose::build ? 0 : benchmark_of(cases.at(index)).pass_timeout);
     }
     [[nodiscard]] bool copies_sources() const { return !build_step.script.empty(); }
+
+    // Whether the case works in a copy of the workspace that only its own task uses.
+    [[nodiscard]] bool works_in_copy(const Case& one) const {
+        const Benchmark& benchmark = benchmark_of(one);
+        const bool is_built = copies_sources() && one.build;
+        return tasks_copy_workspace && benchmark.runs_scripts() && !benchmark.in_place &&
+               (is_built || !local);
+    }
 };
 
 }  // namespace daisyflow

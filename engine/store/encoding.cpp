@@ -53,7 +53,7 @@ DAISYFLOW_JSON(Benchmark, name, variant, tags, command, kernel, with, setup, tea
                software, measurements, warmup, timeout, metrics, extract, expect, required_output,
                primary, threshold, expected_features, device, sources, pass_timeout, fixed_time,
                control, profiles_functions, profiles_gpu_kernels, is_baseline, baseline, axes,
-               placement)
+               placement, in_place, forbidden_output, has_weak_scaling)
 DAISYFLOW_JSON(Target, name, installation, max_task_time, max_jobs, nodes, sources, cpu, pinned)
 DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, clock, all_core_clock,
                vector_clock, turbo_clock, flop_dp, flop_sp, loads, vector_loads, load_bytes,
@@ -71,14 +71,14 @@ DAISYFLOW_JSON(Lineage, project, workflow, branch)
 DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, user,
                umask, inherit_env, local, slurm_conf, keeper, max_array_size, after, lineage,
                against, confirms, notify, specifications, checkout, build_step, targets, shapes,
-               benchmarks, builds, node_wait, validation)
+               benchmarks, builds, node_wait, validation, tasks_copy_workspace, stored_cases)
 DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason, note, peak, is_sampled)
 DAISYFLOW_JSON(Part, name, metrics, circumstances, features, status, reason)
 DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, is_sampled)
 DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
                metrics, circumstances, warnings, parts, features, functions, gpu_kernels,
                computed_wrongly)
-DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm)
+DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm, backs_up)
 DAISYFLOW_JSON(Resumption, first_batch, builds, cases, confirms, new_shapes, new_cases)
 DAISYFLOW_JSON(Culprits, last_good, first_bad, first_run, also_changed)
 DAISYFLOW_JSON(Assessment, metric, finding, reason, baseline, runs, change, margin, is_drift,

@@ -57,8 +57,9 @@ CaseScripts::CaseScripts(std::size_t index, Execution& execution)
       case_(&execution.task().plan.cases.at(index)),
       benchmark_(&execution.task().plan.benchmark_of(*case_)),
       build_directory_(case_->build ? execution.task().batch.builds.at(*case_->build) : ""),
-      stage_(
-          &enter_stage({&benchmark_->software, &case_->parameters, build_directory_}, execution)),
+      stage_(&enter_stage({&benchmark_->software, &case_->parameters,
+                           workspace_in(execution.task().plan, build_directory_), build_directory_},
+                          execution)),
       variables_(variables_of(*case_, execution.task().resources())),
       output_(Path("output") / execution.task().attempt / std::to_string(index)) {}
 
@@ -98,6 +99,10 @@ Script CaseScripts::make(const std::string& text, const std::string& occasion) {
                                       : "correct 'cwd', or make it in the build"));
     }
     return script;
+}
+
+bool CaseScripts::is_private(const Path& path) const {
+    return path.string().starts_with((execution_->task().directory.root() / "").string());
 }
 
 Path CaseScripts::on_host(const Path& path) const {

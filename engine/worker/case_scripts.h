@@ -26,6 +26,9 @@ public:
     // Where the worker finds a path that a script names.
     [[nodiscard]] Path on_host(const Path& path) const;
 
+    // Whether no other task can be writing to that path.
+    [[nodiscard]] bool is_private(const Path& path) const;
+
 private:
     Execution* execution_;
     const Case* case_;

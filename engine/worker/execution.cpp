@@ -226,11 +226,9 @@ Result Execution::conclude(const std::function<void()>& work) {
     result_.finished = wall_time();
     if (!log_.is_empty()) result_.log = log_name_;
     if (!log_.trouble().empty()) warn("the log is incomplete: " + log_.trouble());
-    if (result_.status != Status::passed) {
-        note_secrets(task_->environment);
-        result_.tail = log_.tail(secrets_);
-        result_.reason = without_secrets(result_.reason, secrets_);
-    }
+    note_secrets(task_->environment);
+    if (result_.status != Status::passed) result_.tail = log_.tail(secrets_);
+    remove_secrets(result_, secrets_);
     return std::move(result_);
 }
 

@@ -29,4 +29,8 @@ std::string without_secrets(std::string text, const Environment& secrets) {
     return text;
 }
 
+void remove_secrets(Result& result, const Environment& secrets) {
+    result.reason = without_secrets(result.reason, secrets);
+}
+
 }  // namespace daisyflow

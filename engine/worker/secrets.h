@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/environment.h"
+#include "model/result.h"
 
 namespace daisyflow {
 
@@ -13,5 +14,7 @@ namespace daisyflow {
 
 // With $NAME in place of each value.
 [[nodiscard]] std::string without_secrets(std::string text, const Environment& secrets);
+
+void remove_secrets(Result& result, const Environment& secrets);
 
 }  // namespace daisyflow

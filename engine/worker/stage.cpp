@@ -125,12 +125,12 @@ Recipe recipe_for(const Venue& venue, Execution& execution) {
 
 Stage make_stage(const Recipe& recipe, const Venue& venue, Execution& execution) {
     const TaskContext& task = execution.task();
-    Stage stage{task.environment, workspace_in(task.plan, venue.build_directory)};
+    Stage stage{task.environment, venue.workspace};
     const Path prefix = venue.build_directory / "conda";
     if (stage.workspace != task.plan.workspace) {
         // The copy has no .git, and git must not go on to find, and change, a checkout above it.
         stage.environment["GIT_CEILING_DIRECTORIES"] =
-            std::filesystem::weakly_canonical(venue.build_directory);
+            std::filesystem::weakly_canonical(venue.workspace.parent_path());
         forget_repository(stage.environment);
     }
     if (!recipe.modules.empty()) add_modules(recipe.modules, stage, execution);
@@ -163,8 +163,9 @@ Path workspace_in(const Plan& plan, const Path& build_directory) {
 
 const Stage& enter_stage(const Venue& venue, Execution& execution) {
     const Recipe recipe = recipe_for(venue, execution);
-    const std::string key = join(
-        {join(recipe.modules, " "), recipe.container, recipe.python, venue.build_directory}, "\n");
+    const std::string key = join({join(recipe.modules, " "), recipe.container, recipe.python,
+                                  venue.workspace, venue.build_directory},
+                                 "\n");
     auto& stages = execution.task().stages;
     auto found = stages.find(key);
     if (found == stages.end())

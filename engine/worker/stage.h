@@ -13,6 +13,7 @@ namespace daisyflow {
 struct Venue {
     const Software* software;
     const Pairs* parameters;
+    Path workspace;        // on the host
     Path build_directory;  // empty if there is no build
     bool makes_conda = false;
 };

@@ -28,7 +28,9 @@ void run_build(std::size_t index, Execution& execution) {
     execution.result().directory = directory;
     if (task.plan.copies_sources())
         copy_tree(snapshot_of(task.plan), workspace_in(task.plan, directory));
-    const Stage& stage = enter_stage({&step.software, &parameters, directory, true}, execution);
+    const Stage& stage = enter_stage(
+        {&step.software, &parameters, workspace_in(task.plan, directory), directory, true},
+        execution);
     if (step.script.empty()) return;
     execution.prepare("the build",
                       make_script(stage, step.script, parameters, step.env, execution));
