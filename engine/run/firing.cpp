@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/error_message.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -114,8 +115,8 @@ Firing fire_schedule(const ScheduleDirectory& directory, double due) {
         firing.trouble = obstacle_to_night(earlier, running, firing.due);
         firing.was_skipped = !firing.trouble.empty();
         if (!firing.was_skipped) firing.run = start_run(*schedule, directory);
-    } catch (const std::runtime_error& error) {
-        firing.trouble = error.what();
+    } catch (const std::exception& error) {
+        firing.trouble = message_of(error);
     }
     directory.record_firing(firing);
 

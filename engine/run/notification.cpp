@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error_message.h"
 #include "base/process.h"
 
 namespace daisyflow {
@@ -22,7 +23,7 @@ std::string notify(const std::string& command, const std::string& summary,
                    ? ""
                    : fmt::format("'notify' {}; see {}", ran.outcome.describe(), log.string());
     } catch (const std::runtime_error& error) {
-        return fmt::format("'notify' failed: {}", error.what());
+        return fmt::format("'notify' failed: {}", message_of(error));
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "analysis/node_verdicts.h"
 #include "analysis/second_looks.h"
+#include "base/error_message.h"
 #include "base/hostlist.h"
 #include "run/advice.h"
 #include "store/history.h"
@@ -22,7 +23,7 @@ EarlierPasses earlier_passes_of(const Plan& plan, Strings& warnings) {
         return earlier_passes_in(read_history(
             plan.lineage, {.before = plan.run, .most_bytes = most_history_bytes}, warnings));
     } catch (const std::runtime_error& error) {
-        warnings.push_back(fmt::format("earlier passes were left out: {}", error.what()));
+        warnings.push_back(fmt::format("earlier passes were left out: {}", message_of(error)));
         return {};
     }
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/error_message.h"
 #include "base/installation.h"
 #include "base/signals.h"
 #include "base/time.h"
@@ -217,7 +218,7 @@ Result Execution::conclude(const std::function<void()>& work) {
         not_its_fault = std::current_exception();  // a full disk, say
     } catch (const std::exception& error) {
         result_.status = Status::failed;
-        result_.reason = error.what();
+        result_.reason = message_of(error);
     }
     if (task_->known_topology) task_->topology().unpin_thread();  // after a start that failed
     end_leftovers(task_->inherited_children);

@@ -6,6 +6,7 @@
 
 #include "analysis/statistics.h"
 #include "base/error.h"
+#include "base/error_message.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -123,7 +124,7 @@ KernelReport attempt_kernel(const std::function<KernelReport()>& run) {
     } catch (const WrongResult& error) {
         return {.failed = error.what(), .computed_wrongly = true};
     } catch (const std::exception& error) {
-        return {.failed = error.what()};
+        return {.failed = message_of(error)};
     }
 }
 

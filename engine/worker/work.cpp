@@ -4,6 +4,7 @@
 
 #include <exception>
 
+#include "base/error_message.h"
 #include "store/sources.h"
 #include "worker/command_case.h"
 #include "worker/judgement.h"
@@ -64,7 +65,7 @@ void run_case(std::size_t index, Execution& execution) {
     } catch (const std::runtime_error& error) {
         if (!first_failure && !execution.has_failed_pass) throw;
         execution.warn(
-            error.what() +
+            message_of(error) +
             std::string(first_failure ? "" : ", after a counting pass that did not end well"));
     }
     if (first_failure) std::rethrow_exception(first_failure);

@@ -149,7 +149,7 @@ std::unique_ptr<Kernel> make_instruction_throughput(const Setting& setting, Inst
                                                     Precision precision) {
     if (precision != Precision::sp && instruction != Instruction::add &&
         instruction != Instruction::fma) {
-        throw std::invalid_argument("only add and fma have a choice of 'precision'; remove it");
+        throw std::runtime_error("only add and fma have a choice of 'precision'; remove it");
     }
     return std::make_unique<Arithmetic>(setting, instruction, precision);
 }

@@ -32,7 +32,7 @@ std::uint64_t array_bytes(const Description& device, std::uint64_t size, std::ui
         return std::min(wanted, room) / block * block;
     }
     if (size < arrays * block) {
-        throw std::invalid_argument(
+        throw std::runtime_error(
             fmt::format("on {}, 'size' must be at least {} bytes", device.id, arrays * block));
     }
     return size / arrays / block * block;

@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/error_message.h"
 #include "base/installation.h"
 #include "base/process.h"
 #include "base/signals.h"
@@ -105,7 +106,7 @@ public:
             sampler_->await_first_samples();
         } catch (const std::runtime_error& error) {
             sampler_.reset();
-            failure_ = error.what();
+            failure_ = message_of(error);
         }
     }
 

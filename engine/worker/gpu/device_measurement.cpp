@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/statistics.h"
+#include "base/error_message.h"
 #include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -36,7 +37,7 @@ KernelReport run_trial(const Trial& trial, const std::string& device, int cores)
         return {.failed = std::string(trim(fmt::format(
                     "{} {} {}", trial.kernel, ran.outcome.describe(), last_lines(ran.errors))))};
     } catch (const std::runtime_error& error) {
-        return {.failed = error.what()};
+        return {.failed = message_of(error)};
     }
 }
 

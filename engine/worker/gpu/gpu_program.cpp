@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/error_message.h"
 #include "base/process_table.h"
 #include "base/text.h"
 #include "hardware/devices/listing.h"
@@ -54,7 +55,7 @@ DeviceListing listing_of(const GpuApi& api) {
     } catch (const Unsupported& reason) {
         return {.why_none = reason.what()};
     } catch (const std::exception& error) {
-        return {.why_none = error.what(), .is_fault = true};
+        return {.why_none = message_of(error), .is_fault = true};
     }
 }
 

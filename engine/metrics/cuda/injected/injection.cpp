@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <stdexcept>
 
 #include "metrics/cuda/injected/driver_calls.h"
 #include "metrics/cuda/injected/observer.h"
@@ -10,6 +11,16 @@
 
 namespace daisyflow::injected {
 namespace {
+
+// This library is built without the engine, and so without its words for an exception.
+std::string problem_record(const std::exception& error) {
+    if (dynamic_cast<const std::runtime_error*>(&error) != nullptr)
+        return std::string("problem ") + error.what() + '\n';
+    return dynamic_cast<const std::bad_alloc*>(&error) != nullptr
+               ? "problem there is not enough memory to record the GPU kernels; launch fewer\n"
+               : "problem the recording of GPU kernels met a value that it did not expect; report "
+                 "this as a bug in daisyflow\n";
+}
 
 class Injection {
 public:
@@ -68,7 +79,7 @@ private:
             step();
         } catch (const std::exception& error) {
             is_over_ = true;
-            records_->write(std::string("problem ") + error.what() + '\n');
+            records_->write(problem_record(error));
         }
     }
 
@@ -146,7 +157,7 @@ void inject(const std::string& folder) {
         injection->subscribe(on_call);
         std::atexit([] { injection->at_exit(); });
     } catch (const std::exception& error) {
-        if (records != nullptr) records->write(std::string("problem ") + error.what() + '\n');
+        if (records != nullptr) records->write(problem_record(error));
     }
 }
 

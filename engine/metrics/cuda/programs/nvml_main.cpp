@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/error_message.h"
 #include "base/time.h"
 #include "metrics/cuda/nvml_samples.h"
 #include "metrics/cuda/programs/nvml_health.h"
@@ -117,7 +118,7 @@ int main(int argc, char** argv) {
         }
         return daisyflow::exit_ok;
     } catch (const std::exception& error) {
-        std::cerr << error.what() << '\n';
+        std::cerr << daisyflow::message_of(error) << '\n';
         return daisyflow::exit_system;
     }
 }
