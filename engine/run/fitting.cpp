@@ -6,6 +6,7 @@
 
 #include "base/installation.h"
 #include "base/text.h"
+#include "run/keeper_size.h"
 #include "workflow/site_check.h"
 #include "workflow/variables.h"
 
@@ -138,6 +139,7 @@ void fit_to_cluster(Plan& plan, const Site& site, const Cluster& cluster) {
                    plan.validation ? partition_named(target.name, cluster)
                                    : require_in_service(target.name, cluster));
     plan.keeper = place_keeper(plan, site, cluster);
+    enlarge_keeper(plan, site, cluster);
     skip_oversized_cases(plan, cluster);
 
     // Any benchmark may write the file that one of them reads, so then all tasks take turns; and

@@ -11,6 +11,7 @@
 #include "workflow/matrix_reader.h"
 #include "workflow/pins.h"
 #include "workflow/resources.h"
+#include "workflow/run_size.h"
 
 namespace daisyflow {
 namespace {
@@ -52,11 +53,11 @@ bool is_within_limit(const Workflow& workflow, const Selection& selection,
             cases += here;
             bytes += here * (each_bytes + static_cast<double>(partition.size()));
         }
-        if (std::max(cases, builds) <= most_cases && bytes <= most_bytes) continue;
+        if (std::max(cases, builds) <= most_combinations && bytes <= most_bytes) continue;
         diagnostics.error(
             definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
-            std::max(cases, builds) > most_cases
-                ? too_many_cases_message()
+            std::max(cases, builds) > most_combinations
+                ? too_many_combinations_message()
                 : "the cases' names and parameters pass the limit of 512 MiB; shorten them, or "
                   "split the workflow");
         return false;
@@ -97,7 +98,8 @@ public:
 
 private:
     std::vector<Pairs> rows_of(const Matrix& matrix) {
-        auto rows = matrix.combinations(diagnostics_.failed() ? checked_after_error : most_cases);
+        auto rows =
+            matrix.combinations(diagnostics_.failed() ? checked_after_error : most_combinations);
         if (rows.empty()) {
             diagnostics_.error(matrix.position, "'exclude' leaves no case; exclude less");
         }
@@ -177,6 +179,21 @@ private:
                                            !reserved_.empty());
         one.shape = shape_for(shape);
         plan_.cases.push_back(std::move(one));
+        result_bytes_ += result_bytes(plan_.benchmarks.back());
+        refuse_too_large_run();
+    }
+
+    void refuse_too_large_run() {
+        const double bytes = result_bytes_ + case_bytes * static_cast<double>(plan_.builds.size());
+        const bool are_too_many = plan_.cases.size() > most_cases;
+        if (diagnostics_.failed() || (!are_too_many && bytes <= most_result_bytes)) return;
+        const Definition& definition = workflow_.definitions[plan_.benchmarks.size() - 1];
+        diagnostics_.error(
+            definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
+            are_too_many ? "the run passes the limit of 250,000 cases; shrink a matrix, split the "
+                           "workflow, or submit a part of it with --only"
+                         : "the figures and samples of the run could pass the limit of 2 GB; set "
+                           "'measurements' lower, ask for fewer figures, or split the workflow");
     }
 
     // A case that is pinned is held against the ceilings of its own nodes.
@@ -252,6 +269,7 @@ private:
     Diagnostics& diagnostics_;
     std::vector<Pairs> variants_;  // of the build
     Plan plan_;
+    double result_bytes_ = 0;
     Strings reserved_;
     std::vector<std::pair<Case, Shape>> roofs_;  // for each ceiling, without its benchmark
     std::unordered_set<std::string> roof_ids_;

@@ -9,7 +9,8 @@
 
 namespace daisyflow {
 
-inline constexpr std::size_t most_cases = 1'000'000;
+// Of a whole workflow, before `exclude`. A run may have fewer cases: see run_size.h.
+inline constexpr std::size_t most_combinations = 1'000'000;
 
 struct Matrix {
     Named<Strings> axes;
@@ -26,7 +27,7 @@ struct Matrix {
 
     // The last axis varies fastest. Excluded rows go first; then each included row extends every
     // combination whose axes it agrees with, or else becomes one. An empty matrix has one, empty.
-    [[nodiscard]] std::vector<Pairs> combinations(std::size_t most = most_cases) const;
+    [[nodiscard]] std::vector<Pairs> combinations(std::size_t most = most_combinations) const;
 
     // The bytes of a combination's names and values, on average or more.
     [[nodiscard]] double text_bytes() const;

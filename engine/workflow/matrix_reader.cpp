@@ -57,7 +57,7 @@ Strings read_axis(const Field& field, std::size_t& room) {
             more->push_back(std::move(value->text));
         }
         if (!more || more->size() > room) {
-            item.error(too_many_cases_message());
+            item.error(too_many_combinations_message());
             room = 0;
             break;
         }
@@ -150,7 +150,7 @@ Matrix read_matrix(const Field& field, std::size_t& room) {
         }
         matrix.axes.emplace_back(entry.key().text, std::move(values));
     }
-    if (matrix.size() > most_cases) return matrix;
+    if (matrix.size() > most_combinations) return matrix;
     const auto rows =
         static_cast<double>(field["exclude"].items().size() + field["include"].items().size());
     if (rows * matrix.size() > most_comparisons) {
@@ -193,8 +193,9 @@ void require_in_matrix(const Field& entry, const Matrix& matrix) {
     }
 }
 
-std::string too_many_cases_message() {
-    return "the workflow passes the limit of 1,000,000 cases, counted before 'exclude'; shrink a "
+std::string too_many_combinations_message() {
+    return "the workflow passes the limit of 1,000,000 combinations, counted before 'exclude'; "
+           "shrink a "
            "matrix, or split the workflow";
 }
 

@@ -16,6 +16,6 @@ namespace daisyflow {
 // Reports a value that `matrix` does not have for the entry's key.
 void require_in_matrix(const Field& entry, const Matrix& matrix);
 
-[[nodiscard]] std::string too_many_cases_message();
+[[nodiscard]] std::string too_many_combinations_message();
 
 }  // namespace daisyflow

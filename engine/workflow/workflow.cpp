@@ -23,7 +23,7 @@ constexpr std::size_t most_weight = 64U << 20U;
 
 // What the rest of a workflow may still take up.
 struct Room {
-    std::size_t values = most_cases;
+    std::size_t values = most_combinations;
     std::size_t weight = most_weight;
 };
 

@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         double cases = 1;
         for (const Definition& definition : workflow.definitions) cases += definition.matrix.size();
         cases *= workflow.build_matrix.size();
-        if (cases < most_fuzzed_cases || cases > 2 * most_cases) {
+        if (cases < most_fuzzed_cases || cases > 2 * most_combinations) {
             const Plan plan = expand(workflow, {}, diagnostics);
             if (plan.cases.empty() && !diagnostics.failed()) std::abort();
         }

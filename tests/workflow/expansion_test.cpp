@@ -146,12 +146,12 @@ TEST_CASE("too many cases are refused without being made") {
     for (const char* matrix : {"n: 1..1000001", "n: 1..1000000000000000", "a: 1..1001, b: 1..1000",
                                "a: 1..9999, b: 1..9999, c: 1..9999, d: 1..9999, e: 1..9999"}) {
         CHECK_HAS(expand_benchmark(std::string("command: x, matrix: {") + matrix + "}").errors,
-                  "limit of 1,000,000 cases");
+                  "limit of 1,000,000 combinations");
     }
     CHECK_HAS(expand_benchmark("command: x, matrix: {n: 1..1000}",
                                "partitions: [a, b], matrix: {m: 1..501}")
                   .errors,
-              "limit of 1,000,000 cases");
+              "limit of 1,000,000 combinations");
 }
 
 }  // namespace daisyflow

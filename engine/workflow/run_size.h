@@ -1,0 +1,19 @@
+// How large a run may be. A process that reports on a run holds all of its results in memory.
+#pragma once
+
+#include <cstddef>
+
+#include "model/benchmark.h"
+
+namespace daisyflow {
+
+inline constexpr std::size_t most_cases = 250'000;
+inline constexpr double most_result_bytes = 2e9;
+
+// The memory of a case or a build without its figures.
+inline constexpr double case_bytes = 2000;
+
+// The memory of one case with its figures, their samples and their verdicts.
+[[nodiscard]] double result_bytes(const Benchmark& benchmark);
+
+}  // namespace daisyflow
