@@ -2,6 +2,7 @@
 # Runs daisyflow and its peers alternately, and prints the ratios beside their targets.
 #
 #   benchmark.sh [kernels] [cluster] [scale] [local] [runtime] [check] [history]    by default all
+#   benchmark.sh limit    the memory of a run at the limit of cases; takes minutes and 7 GB of disk
 #
 # ROUNDS overrides how often each pair runs. docs/performance.md has the method.
 set -euo pipefail
@@ -203,8 +204,8 @@ PYTHON
 }
 
 # One real run's file stands for 1,000 nights, each with a commit and 1% of noise of its own.
-measure_history() (
-    export DAISYFLOW_HOME=$work/nights
+measure_history() {
+    local -x DAISYFLOW_HOME=$work/nights
     echo_workflow 100
     daisyflow submit --local echo.yaml >last.log 2>&1
     real=$(find "$DAISYFLOW_HOME/history" -name '*.tsv')
@@ -217,7 +218,66 @@ measure_history() (
     daisyflow history echo --json | jq -e '[.series[].values[]] | length == 100000' >/dev/null
     for _ in $(rounds 9); do timed ours daisyflow history echo; done
     row "history of 1,000 runs of 100 cases" "$(median ours)" 1 s '<=' 1 "a second"
-)
+}
+
+# repeat_case RUN CASES: turns a finished run of one case into one of many, whose worker has just
+# ended. Every case has that one's record, under its own id.
+repeat_case() {
+    local plan=$1/plan.jsonl batch records=("$1"/records/*.jsonl)
+    batch=$(grep -l '"purpose":"measure"' "$1"/batches/*.json)
+    jq -c --argjson cases "$2" '.tasks = [[range($cases)]]' "$batch" >new && mv new "$batch"
+    head -n 1 "$plan" | jq -c --argjson cases "$2" '.stored_cases = $cases' >new
+    tail -n 1 "$plan" | awk -v cases="$2" '{
+        split($0, part, /i=1|"i","1"/)
+        for (i = 1; i <= cases; i++) print part[1] "i=" i part[2] "\"i\",\"" i "\"" part[3]
+    }' >>new && mv new "$plan"
+    awk -v cases="$2" '!/"kind":"(begin|result)"/ { print; next } {
+        split($0, part, /i=1\]@local","index":0/)
+        for (i = 1; i <= cases; i++) print part[1] "i=" i "]@local\",\"index\":" i - 1 part[2]
+    }' "${records[0]}" >new && mv new "${records[0]}"
+    rm "$1"/{summary.json,judgement.json,report.json,report.html}
+}
+
+# repeat_night FILE NIGHT CASES: an earlier night of that many cases, from a history file of one.
+repeat_night() {
+    awk -F '\t' -v OFS='\t' -v night="$2" -v cases="$3" 'BEGIN { srand(night) }
+        $1 !~ /^[wu]$/ { print; next }
+        { value = $NF; for (i = 1; i <= cases; i++) {
+            $2 = "say[i=" i "]@local"
+            $NF = sprintf("%.9g", value * (1 + 0.035 * (rand() - 0.5)))
+            print
+        } }' "$1" >"${1%/*}/20000101-000000-$2.tsv"
+}
+
+# within_limits WORK COMMAND...
+within_limits() {
+    local seconds kilobytes
+    /usr/bin/time -f '%e %M' -o usage "${@:2}" >/dev/null 2>last.log || { cat last.log >&2; false; }
+    read -r seconds kilobytes <usage
+    row "$1" "$((kilobytes * 1024 / 1000000))" 2000 MB '<=' 1 "2 GB; it took $seconds s"
+}
+
+# A run at the limit of cases, with 100 samples of each figure and ten earlier runs as large.
+measure_limit() {
+    local -x DAISYFLOW_HOME=$work/limit
+    cases=${CASES:-250000}
+    echo_workflow "$cases"
+    within_limits "dry run of $cases cases" daisyflow submit --local --dry-run --json echo.yaml
+    echo_workflow 1
+    sed -i "s/measurements: 1,/measurements: ${SAMPLES:-100},/" echo.yaml
+    daisyflow submit --local echo.yaml >last.log 2>&1
+    run=$(echo "$DAISYFLOW_HOME"/runs/*)
+    repeat_case "$run" "$cases"
+    real=$(find "$DAISYFLOW_HOME/history" -name '*.tsv')
+    for night in {1000..1009}; do repeat_night "$real" "$night" "$cases"; done
+    within_limits "its keeper" "$root"/build/libexec/daisyflow/*/daisyflow-keeper "$run" local
+    jq -e --argjson cases "$cases" '.tally.passed == $cases' "$run/summary.json" >/dev/null
+    within_limits "its status" daisyflow status
+    for format in text json csv markdown junit html; do
+        within_limits "its report as $format" daisyflow report --format "$format"
+    done
+    within_limits "its history" daisyflow history echo
+}
 
 printf '%-34s %9s %9s %-8s %9s %-15s %s\n' work daisyflow peer "" ratio target peer
 [ $# -gt 0 ] || set -- kernels cluster scale local runtime check history
@@ -230,6 +290,7 @@ for section; do
         runtime) measure_runtime ;;
         check) measure_check ;;
         history) measure_history ;;
+        limit) measure_limit ;;
         *) echo "benchmark.sh: no section '$section'" >&2; exit 2 ;;
     esac
 done

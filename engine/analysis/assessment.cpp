@@ -111,6 +111,56 @@ Culprits culprits_of(const Report& report, std::size_t index, const Assessment& 
     return culprits;
 }
 
+std::vector<Assessment> assess_case(const Report& report, std::size_t i, const History& history,
+                                    const SeriesIndex& index, const SecondOpinions& second) {
+    const Result& result = report.cases[i];
+    const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
+    std::vector<Assessment> all;
+    for (const Metric& metric : result.metrics) {
+        if (!metric.value || result.status != Status::passed) continue;
+        const auto past = index.points_for(key_of(report, i, metric), result);
+        if (past.empty()) continue;
+        const Criteria criteria = criteria_for(benchmark, metric);
+        Assessment& found = all.emplace_back(judge(past, *metric.value, criteria));
+        found.metric = metric.key;
+        found.is_watched = is_watched(benchmark, result, metric);
+        quieten(found, metric);
+        if (found.finding == Finding::regressed && second.were_asked.at(i))
+            take_second_opinion(found, second.results[i], past, metric, criteria);
+        if (found.finding == Finding::regressed || found.finding == Finding::improved)
+            found.culprits = culprits_of(report, i, found, history, past,
+                                         start_of_change(past, *metric.value, found, criteria));
+    }
+    all.shrink_to_fit();
+    return all;
+}
+
+// `place` is the case in `earlier`, and `i` the same case in `later`.
+std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, const Report& later,
+                                     std::size_t i, const SeriesIndex& index) {
+    const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
+    const Result& before = earlier.cases[place];
+    const Culprits culprits = culprits_between(context_of(before), context_of(later.cases[i]));
+    std::vector<Assessment> all;
+    for (const Metric& metric : later.cases[i].metrics) {
+        const Metric* old = before.find_metric(metric.key);
+        if (!metric.value || old == nullptr || !old->value || old->unit != metric.unit) continue;
+        const SeriesKey key = key_of(earlier, place, *old);
+        const bool is_one_series = key == key_of(later, i, metric);
+        Assessment& found = all.emplace_back(
+            judge_pair(index.points_for(is_one_series ? key : SeriesKey(), before), *old->value,
+                       *metric.value, criteria_for(benchmark, metric)));
+        if (!is_one_series && found.finding == Finding::inconclusive)
+            found.reason = "the command, the hardware or the source differs";
+        found.metric = metric.key;
+        found.is_watched = is_watched(benchmark, later.cases[i], metric);
+        quieten(found, metric);
+        found.culprits = culprits;
+    }
+    all.shrink_to_fit();
+    return all;
+}
+
 }  // namespace
 
 std::string definition_of(const Plan& plan, const Case& one, const std::string& metric) {
@@ -154,36 +204,46 @@ Culprits culprits_between(const Pairs& good, const Pairs& bad) {
     return culprits;
 }
 
-Assessments assess_run(const Report& report, const History& history, const SecondOpinions& second) {
-    const SeriesIndex index(history);
-    Assessments all(report.cases.size());
-    for (std::size_t i = 0; i < report.cases.size() && !history.series.empty(); ++i) {
-        const Result& result = report.cases[i];
-        const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
-        for (const Metric& metric : result.metrics) {
-            if (!metric.value || result.status != Status::passed) continue;
-            const auto past = index.points_for(key_of(report, i, metric), result);
-            if (past.empty()) continue;
-            const Criteria criteria = criteria_for(benchmark, metric);
-            Assessment& found = all[i].emplace_back(judge(past, *metric.value, criteria));
-            found.metric = metric.key;
-            found.is_watched = is_watched(benchmark, result, metric);
-            quieten(found, metric);
-            if (found.finding == Finding::regressed && second.were_asked.at(i))
-                take_second_opinion(found, second.results[i], past, metric, criteria);
-            if (found.finding == Finding::regressed || found.finding == Finding::improved)
-                found.culprits = culprits_of(report, i, found, history, past,
-                                             start_of_change(past, *metric.value, found, criteria));
+std::vector<CaseIndices> case_groups(const Report& report, std::size_t most_figures) {
+    std::vector<CaseIndices> groups;
+    std::size_t figures = 0;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const auto own = static_cast<std::size_t>(std::ranges::count_if(
+            report.cases[i].metrics, [](const Metric& one) { return one.value.has_value(); }));
+        if (own == 0) continue;
+        figures += own;
+        if (groups.empty() || figures > most_figures) {
+            groups.emplace_back();
+            figures = own;
         }
+        groups.back().push_back(i);
+    }
+    return groups;
+}
+
+std::unordered_set<std::string_view> ids_of(const Plan& plan, const CaseIndices& cases) {
+    std::unordered_set<std::string_view> ids(cases.size());
+    for (const std::size_t i : cases) ids.insert(plan.cases[i].id);
+    return ids;
+}
+
+Assessments assess_run(const Report& report, const HistorySource& source,
+                       const SecondOpinions& second) {
+    Assessments all(report.cases.size());
+    for (const CaseIndices& group : case_groups(report)) {
+        const History history = source(group);
+        if (history.series.empty()) continue;
+        const SeriesIndex index(history);
+        for (const std::size_t i : group) all[i] = assess_case(report, i, history, index, second);
     }
     return all;
 }
 
-History history_of(const Report& report) {
+History history_of(const Report& report, const CaseIndices& cases) {
     const Plan& plan = *report.plan;
     History history{plan.lineage, {{plan.run, plan.created}}};
     std::map<Pairs, std::uint32_t> contexts;
-    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+    for (const std::size_t i : cases) {
         const Result& result = report.cases[i];
         if (result.status != Status::passed) continue;
         const auto [context, fresh] =
@@ -209,44 +269,31 @@ void add_acceptances(History& history, const History& proposal) {
     history.runs.insert(history.runs.end(), proposal.runs.begin(), proposal.runs.end());
     history.contexts.insert(history.contexts.end(), proposal.contexts.begin(),
                             proposal.contexts.end());
+    std::unordered_map<std::string, std::vector<Point>> accepted;
     for (const Series& own : proposal.series) {
         for (Point point : own.points) {
-            const auto series = point.is_accepted
-                                    ? std::ranges::find(history.series, own.key, &Series::key)
-                                    : history.series.end();
             point.run += runs;
             point.context += contexts;
-            if (series != history.series.end()) series->points.push_back(point);
+            if (point.is_accepted) accepted[own.key.joined()].push_back(point);
         }
+    }
+    for (Series& series : history.series) {
+        if (const auto more = accepted.find(series.key.joined()); more != accepted.end())
+            series.points.insert(series.points.end(), more->second.begin(), more->second.end());
     }
 }
 
-Assessments compare_runs(const Report& earlier, const Report& later, const History& history) {
-    const SeriesIndex index(history);
-    std::unordered_map<std::string, std::size_t> places;
+Assessments compare_runs(const Report& earlier, const Report& later, const HistorySource& source) {
+    std::unordered_map<std::string_view, std::size_t> places;
     for (std::size_t i = 0; i < earlier.cases.size(); ++i)
         places.emplace(earlier.plan->cases[i].id, i);
     Assessments all(later.cases.size());
-    for (std::size_t i = 0; i < later.cases.size(); ++i) {
-        const auto place = places.find(later.plan->cases[i].id);
-        if (place == places.end()) continue;
-        const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
-        const Result& before = earlier.cases[place->second];
-        for (const Metric& metric : later.cases[i].metrics) {
-            const Metric* old = before.find_metric(metric.key);
-            if (!metric.value || old == nullptr || !old->value || old->unit != metric.unit)
-                continue;
-            const SeriesKey key = key_of(earlier, place->second, *old);
-            const bool is_one_series = key == key_of(later, i, metric);
-            Assessment& found = all[i].emplace_back(
-                judge_pair(index.points_for(is_one_series ? key : SeriesKey(), before), *old->value,
-                           *metric.value, criteria_for(benchmark, metric)));
-            if (!is_one_series && found.finding == Finding::inconclusive)
-                found.reason = "the command, the hardware or the source differs";
-            found.metric = metric.key;
-            found.is_watched = is_watched(benchmark, later.cases[i], metric);
-            quieten(found, metric);
-            found.culprits = culprits_between(context_of(before), context_of(later.cases[i]));
+    for (const CaseIndices& group : case_groups(later)) {
+        const History history = source(group);
+        const SeriesIndex index(history);
+        for (const std::size_t i : group) {
+            if (const auto place = places.find(later.plan->cases[i].id); place != places.end())
+                all[i] = compare_case(earlier, place->second, later, i, index);
         }
     }
     return all;

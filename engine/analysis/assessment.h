@@ -1,6 +1,9 @@
 // A run against a history: the series that its figures belong to, and a finding for each.
 #pragma once
 
+#include <functional>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "model/history.h"
@@ -16,6 +19,19 @@ namespace daisyflow {
 // What differs between two points' contexts. `first_run` is left to the caller.
 [[nodiscard]] Culprits culprits_between(const Pairs& good, const Pairs& bad);
 
+using CaseIndices = std::vector<std::size_t>;
+
+// The cases that have figures, in groups whose history is small enough to hold in memory. All but
+// the largest runs are one group.
+[[nodiscard]] std::vector<CaseIndices> case_groups(const Report& report,
+                                                   std::size_t most_figures = 250'000);
+
+[[nodiscard]] std::unordered_set<std::string_view> ids_of(const Plan& plan,
+                                                          const CaseIndices& cases);
+
+// Gives the history of at least these cases.
+using HistorySource = std::function<History(const CaseIndices&)>;
+
 // By case: its result from being measured again, or null; and whether that was tried.
 struct SecondOpinions {
     std::vector<const Result*> results;
@@ -23,17 +39,17 @@ struct SecondOpinions {
 };
 
 // For each metric of each passed case that has a history.
-[[nodiscard]] Assessments assess_run(const Report& report, const History& history,
+[[nodiscard]] Assessments assess_run(const Report& report, const HistorySource& source,
                                      const SecondOpinions& second);
 
-// The passed cases' figures, with their findings, as a history of one run.
-[[nodiscard]] History history_of(const Report& report);
+// The figures of those of the cases that passed, with their findings, as a history of one run.
+[[nodiscard]] History history_of(const Report& report, const CaseIndices& cases);
 
 // What was accepted in a pull request's own history becomes the end of its target's.
 void add_acceptances(History& history, const History& proposal);
 
-// The cases of `later` against those of `earlier` with the same ids, with the spread of `history`.
+// The cases of `later` against those of `earlier` with the same ids, with their history's spread.
 [[nodiscard]] Assessments compare_runs(const Report& earlier, const Report& later,
-                                       const History& history);
+                                       const HistorySource& source);
 
 }  // namespace daisyflow

@@ -30,8 +30,8 @@ std::vector<std::optional<std::size_t>> baseline_variants(
     return chosen;
 }
 
-std::optional<double> speedup(const Plan& plan, const std::vector<Result>& results,
-                              std::size_t index, std::size_t baseline) {
+std::optional<double> speedup(const Plan& plan, const ResultList& results, std::size_t index,
+                              std::size_t baseline) {
     const Result& own = results[index];
     const Result& other = results[baseline];
     if (own.status != Status::passed || other.status != Status::passed) return std::nullopt;
@@ -131,7 +131,7 @@ bool is_named(const Benchmark& benchmark, const Result& result, const std::strin
 }
 
 std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
-                                                              const std::vector<Result>& results) {
+                                                              const ResultList& results) {
     const auto variants = baseline_variants(plan.benchmarks);
     const CaseIndex index(plan);
     std::vector<std::optional<Comparison>> comparisons(plan.cases.size());

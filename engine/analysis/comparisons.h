@@ -19,6 +19,6 @@ namespace daisyflow {
 // For each case that has a baseline on its own partition. There is a speed-up only where both
 // passed and have the same primary figure.
 [[nodiscard]] std::vector<std::optional<Comparison>> compare_with_baselines(
-    const Plan& plan, const std::vector<Result>& results);
+    const Plan& plan, const ResultList& results);
 
 }  // namespace daisyflow

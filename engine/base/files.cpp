@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "base/streaming.h"
 #include "base/text.h"
 
 namespace daisyflow {
@@ -16,19 +17,45 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t block_bytes = 1U << 16U;
+
+// It is not open if there is no such file.
+Descriptor open_at(const Path& path, std::size_t offset) {
+    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return file;
+    if (!file.is_open() ||
+        (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0))
+        throw_errno("cannot read " + path.string());
+    return file;
+}
+
+// Appends at most `most` bytes; false at the end of the file.
+bool read_more(const Descriptor& file, const Path& path, std::size_t most, std::string& content) {
+    const auto filled = content.size();
+    content.resize(filled + most);
+    const auto got = ::read(file.get(), &content[filled], most);
+    if (got < 0 && errno != EINTR) throw_errno("cannot read " + path.string());
+    content.resize(filled + static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+    return got != 0;
+}
+
 // A synced, hidden file beside `target`, which goes away with this object.
 class Draft {
 public:
     Draft(const Path& target, std::string_view content, mode_t mode)
+        : Draft(
+              target, [&](const Sink& sink) { sink(content); }, mode) {}
+    Draft(const Path& target, const Producer& produce, mode_t mode)
         : path_(target.parent_path() / (".draft-" + random_hex(16))) {
         try {
             const Descriptor file(::open(name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
             if (!file.is_open()) throw_errno("cannot write " + target.string());
-            file.write_all(content, target.string());
+            write_in_blocks(produce,
+                            [&](std::string_view block) { file.write_all(block, target); });
             if (::fdatasync(file.get()) != 0 && errno != EINVAL) {
                 throw_errno("cannot write " + target.string());
             }
-        } catch (const SystemError&) {
+        } catch (...) {
             ::unlink(name());
             throw;
         }
@@ -39,6 +66,11 @@ public:
 
     [[nodiscard]] const char* name() const { return path_.c_str(); }
 
+    void replace(const Path& target) const {
+        if (std::rename(name(), target.c_str()) != 0)
+            throw_errno("cannot write " + target.string());
+    }
+
 private:
     Path path_;
 };
@@ -46,25 +78,27 @@ private:
 }  // namespace
 
 std::optional<std::string> read_if_present(const Path& path, std::size_t offset, std::size_t most) {
-    constexpr std::size_t chunk = 1U << 16U;
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file.is_open()) {
-        if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
-        throw_errno("cannot read " + path.string());
-    }
-    if (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
-        throw_errno("cannot read " + path.string());
-    }
+    const Descriptor file = open_at(path, offset);
+    if (!file.is_open()) return std::nullopt;
     std::string content;
-    while (content.size() < most) {
-        const auto filled = content.size();
-        content.resize(filled + std::min(chunk, most - filled));
-        const auto got = ::read(file.get(), &content[filled], content.size() - filled);
-        if (got < 0 && errno != EINTR) throw_errno("cannot read " + path.string());
-        content.resize(filled + static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-        if (got == 0) break;
-    }
+    for (bool has_more = true; has_more && content.size() < most;)
+        has_more = read_more(file, path, std::min(block_bytes, most - content.size()), content);
     return content;
+}
+
+LineReader::LineReader(const Path& path, std::size_t offset)
+    : path_(path), file_(open_at(path, offset)) {}
+
+std::optional<std::string_view> LineReader::next() {
+    auto end = buffer_.find('\n', start_);
+    while (end == std::string::npos) {
+        buffer_.erase(0, std::exchange(start_, 0));
+        const std::size_t searched = buffer_.size();
+        if (!file_.is_open() || !read_more(file_, path_, block_bytes, buffer_)) return std::nullopt;
+        end = buffer_.find('\n', searched);
+    }
+    const std::size_t start = std::exchange(start_, end + 1);
+    return std::string_view(buffer_).substr(start, end - start);
 }
 
 std::string read_file(const Path& path) {
@@ -80,8 +114,24 @@ Descriptor open_for_append(const Path& path, mode_t mode) {
 }
 
 void replace_file(const Path& path, std::string_view content, mode_t mode) {
-    const Draft draft(path, content, mode);
-    if (std::rename(draft.name(), path.c_str()) != 0) throw_errno("cannot write " + path.string());
+    Draft(path, content, mode).replace(path);
+}
+
+void replace_file_with(const Path& path, const Producer& produce) {
+    Draft(path, produce, 0666).replace(path);
+}
+
+void write_in_blocks(const Producer& produce, const Sink& destination) {
+    std::string block;
+    produce([&](std::string_view piece) {
+        if (block.size() + piece.size() > block_bytes) {
+            destination(block);
+            block.clear();
+        }
+        if (piece.size() > block_bytes) return destination(piece);
+        block += piece;
+    });
+    destination(block);
 }
 
 bool write_once(const Path& path, std::string_view content) {

@@ -22,7 +22,8 @@ int changes(const Options& options) {
         throw InputError(file + ": this is over the limit of 256 MiB; split it");
     const Sheet sheet = read_sheet(*bytes, file);
     tell(sheet.warnings);
-    print(list_changes(sheet, options.json));
+    print_pieces(
+        [&](const Sink& sink) { (options.json ? json_changes : text_changes)(sheet, sink); });
     return exit_ok;
 }
 

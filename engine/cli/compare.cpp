@@ -6,16 +6,27 @@
 #include "store/home.h"
 
 namespace daisyflow::cli {
+namespace {
+
+// A comparison gives verdicts of its own, and needs the memory of the stored ones.
+Report without_verdicts(const Run& run) {
+    Report report = run.report();
+    report.judgement.reset();
+    return report;
+}
+
+}  // namespace
 
 int compare(const Options& options) {
     const Run a(find_run(options.name));
+    const Report earlier = without_verdicts(a);
     const Run b(find_run(options.run));
-    const Report earlier = a.report();
-    const Report later = b.report();
+    const Report later = without_verdicts(b);
     Strings warnings;
     const Assessments found = compare_with(earlier, later, warnings);
     warn(warnings);
-    print(list_comparison(earlier, later, found, options.json));
+    const auto format = options.json ? json_comparison : text_comparison;
+    print_pieces([&](const Sink& sink) { format(earlier, later, found, sink); });
     return exit_ok;
 }
 

@@ -14,6 +14,10 @@ void print(std::string_view data) {
     }
 }
 
+void print_pieces(const Producer& produce) {
+    write_in_blocks(produce, print);
+}
+
 void tell(const std::string& message) {
     std::fputs((printable(message) + '\n').c_str(), stderr);
 }

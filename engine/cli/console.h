@@ -5,11 +5,13 @@
 #include <string_view>
 
 #include "base/pairs.h"
+#include "base/streaming.h"
 
 namespace daisyflow::cli {
 
 // Throws SystemError, so that a full disk does not pass for success.
 void print(std::string_view data);
+void print_pieces(const Producer& produce);
 
 // One line, or one block, each.
 void tell(const std::string& message);

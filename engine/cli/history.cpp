@@ -10,7 +10,7 @@
 namespace daisyflow::cli {
 
 int history(const Options& options) {
-    static const Named<std::string (*)(const std::vector<History>&)> formats{
+    static const Named<void (*)(const std::vector<History>&, const Sink&)> formats{
         {"text", text_history}, {"json", json_history}, {"csv", csv_history}};
     const std::string name = options.json ? "json" : lower_case(options.format);
     const auto* format = lookup(formats, name);
@@ -20,7 +20,7 @@ int history(const Options& options) {
     const auto histories = find_histories(
         {options.name, options.project, options.branch, options.all || name == "csv"}, warnings);
     warn(warnings);
-    print((*format)(histories));
+    print_pieces([&](const Sink& sink) { (*format)(histories, sink); });
     return exit_ok;
 }
 

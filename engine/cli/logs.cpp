@@ -19,18 +19,16 @@ int logs(const Options& options) {
     const Run run(find_run(shifts ? "" : options.run));
     const Pairs selected = select_logs(run.report(), shifts ? options.run : options.pattern);
     if (selected.empty()) tell("Nothing has been printed.");
-    std::vector<LogText> texts;
+    if (options.json) {
+        print_pieces([&](const Sink& sink) { json_logs(selected, sink); });
+        return exit_ok;
+    }
     for (const auto& [id, file] : selected) {
-        std::string text = read_if_present(file).value_or("");
-        if (options.json) {
-            texts.push_back({id, file, std::move(text)});
-            continue;
-        }
+        const std::string text = read_if_present(file).value_or("");
         if (selected.size() > 1) print(printable(fmt::format("==> {} <==\n", id)));
         print(::isatty(STDOUT_FILENO) != 0 ? printable(text) : text);
         if (selected.size() > 1 && !text.ends_with('\n')) print("\n");
     }
-    if (options.json) print(json_logs(texts));
     return exit_ok;
 }
 

@@ -9,18 +9,20 @@ namespace daisyflow::cli {
 int report(const Options& options) {
     const Formatter format = find_format(options.json ? "json" : options.format);
     const Run run(find_run(options.run));
-    const std::string text = format(run.report());
+    const Report report = run.report();
+    const Producer text = [&](const Sink& sink) { format(report, sink); };
     const Path output = options.output;
     std::error_code absent;
     const auto kind = std::filesystem::symlink_status(output, absent);
     if (output.empty() || output == "-") {
-        print(text);
+        print_pieces(text);
     } else if (absent || std::filesystem::is_regular_file(kind)) {
-        replace_file(output, text);
+        replace_file_with(output, text);
     } else {
         // A link, a pipe or a device is written to, not replaced.
         if (std::filesystem::is_regular_file(output)) std::filesystem::resize_file(output, 0);
-        open_for_append(output).write_all(text, output);
+        const Descriptor file = open_for_append(output);
+        write_in_blocks(text, [&](std::string_view block) { file.write_all(block, output); });
     }
     return exit_ok;
 }

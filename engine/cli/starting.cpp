@@ -20,7 +20,10 @@ namespace {
 int show_forecasts(const std::vector<Draft>& drafts, bool json) {
     for (const Draft& draft : drafts) {
         const auto batches = forecast_batches(draft.plan);
-        print(json ? json_forecast(draft.plan, batches) : text_forecast(draft.plan, batches));
+        print_pieces([&](const Sink& sink) {
+            json ? json_forecast(draft.plan, batches, sink)
+                 : sink(text_forecast(draft.plan, batches));
+        });
     }
     return exit_ok;
 }

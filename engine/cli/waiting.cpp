@@ -21,7 +21,7 @@ namespace {
 
 void print_report(const Run& run, bool json) {
     const Report report = run.report();
-    print(find_format(json ? "json" : "text")(report));
+    print_pieces([&](const Sink& sink) { find_format(json ? "json" : "text")(report, sink); });
     if (!json && !report.nodes && run.is_finished() && ::isatty(STDERR_FILENO) != 0)
         tell("Its charts are in report.html there.");
     // Whoever keeps the JSON is still to see what there is to do.

@@ -10,6 +10,7 @@
 #include "model/fitness.h"
 #include "model/plan.h"
 #include "model/result.h"
+#include "model/result_list.h"
 
 namespace daisyflow {
 
@@ -64,7 +65,7 @@ struct Report {
     const Plan* plan = nullptr;
     std::string directory;
     std::vector<Result> builds;
-    std::vector<Result> cases;
+    ResultList cases;
     std::vector<std::optional<Comparison>> comparisons;  // by case
     Tally tally;
     std::optional<Judgement> judgement;

@@ -30,11 +30,11 @@ std::string finding_cells(const Assessment* found) {
 
 }  // namespace
 
-std::string csv_report(const Report& report) {
+void csv_report(const Report& report, const Sink& sink) {
     const Plan& plan = *report.plan;
-    std::string text =
+    sink(
         "run,case,benchmark,partition,node,status,part,metric,unit,source,value,peak,verdict,"
-        "change,change_low,change_high,reason\n";
+        "change,change_low,change_high,reason\n");
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = plan.cases[i];
         const Result& result = report.cases[i];
@@ -43,10 +43,10 @@ std::string csv_report(const Report& report) {
                    result.node, std::string(name_of(result.status))});
         const auto add = [&](const std::string& part, const Metric& metric,
                              const Assessment* found) {
-            text += fmt::format("{},{},{},{},{},{}\n", start,
-                                texts({part, metric.key, metric.unit, metric.source}),
-                                number(metric.value), number(metric.peak), finding_cells(found),
-                                csv_text(result.reason.empty() ? metric.reason : result.reason));
+            sink(fmt::format("{},{},{},{},{},{}\n", start,
+                             texts({part, metric.key, metric.unit, metric.source}),
+                             number(metric.value), number(metric.peak), finding_cells(found),
+                             csv_text(result.reason.empty() ? metric.reason : result.reason)));
         };
         for (const Metric& metric : result.metrics)
             add("", metric, report.find_assessment(i, metric.key));
@@ -54,15 +54,14 @@ std::string csv_report(const Report& report) {
             for (const Metric& metric : part.metrics) add(part.name, metric, nullptr);
         }
     }
-    return text;
 }
 
-std::string csv_history(const std::vector<History>& histories) {
+void csv_history(const std::vector<History>& histories, const Sink& sink) {
     const Strings facts{"commit", "dirty", "node", "kernel", "driver", "governor"};
-    std::string text =
+    sink(
         "project,branch,case,metric,unit,source,hardware,definition,run,created,value,verdict,"
         "accepted," +
-        join(facts, ",") + '\n';
+        join(facts, ",") + '\n');
     for (const History& history : histories) {
         Strings runs;
         for (const PastRun& run : history.runs)
@@ -79,12 +78,11 @@ std::string csv_history(const std::vector<History>& histories) {
                 texts({history.lineage.project, history.lineage.branch, key.case_id, key.metric,
                        key.unit, key.source, key.hardware, key.definition});
             for (const Point& point : series.points)
-                text +=
-                    fmt::format("{},{},{},{},{},{}\n", start, runs[point.run], point.value,
-                                name_of(point.finding), point.is_accepted, contexts[point.context]);
+                sink(fmt::format("{},{},{},{},{},{}\n", start, runs[point.run], point.value,
+                                 name_of(point.finding), point.is_accepted,
+                                 contexts[point.context]));
         }
     }
-    return text;
 }
 
 }  // namespace daisyflow

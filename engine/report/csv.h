@@ -1,14 +1,14 @@
 // Reports and histories for a spreadsheet: a row for each figure, with numbers in base units.
 #pragma once
 
-#include <string>
 #include <vector>
 
+#include "base/streaming.h"
 #include "model/report.h"
 
 namespace daisyflow {
 
-[[nodiscard]] std::string csv_report(const Report& report);
-[[nodiscard]] std::string csv_history(const std::vector<History>& histories);
+void csv_report(const Report& report, const Sink& sink);
+void csv_history(const std::vector<History>& histories, const Sink& sink);
 
 }  // namespace daisyflow

@@ -3,11 +3,12 @@
 
 #include <string>
 
+#include "base/streaming.h"
 #include "model/report.h"
 
 namespace daisyflow {
 
-using Formatter = std::string (*)(const Report&);
+using Formatter = void (*)(const Report&, const Sink&);
 
 // Throws InputError.
 [[nodiscard]] Formatter find_format(const std::string& name);

@@ -6,6 +6,7 @@
 #include "report/forecast.h"
 #include "report/json_findings.h"
 #include "report/json_nodes.h"
+#include "report/json_writer.h"
 
 namespace daisyflow {
 namespace {
@@ -120,18 +121,6 @@ Json describe_case(const Report& report, std::size_t index) {
     return json;
 }
 
-// Ends `head` with its cases, which are written one by one so that a large run is never held as a
-// tree.
-template <typename Describe>
-std::string with_cases(const Json& head, std::size_t count, const Describe& describe_one) {
-    std::string text = json_line(head);
-    text.back() = ',';
-    text += "\"cases\":[";
-    for (std::size_t i = 0; i < count; ++i)
-        text.append(i == 0 ? "" : ",").append(json_line(describe_one(i)));
-    return text + "]}\n";
-}
-
 Json describe(const Summary& summary) {
     return {{"format", run_format},
             {"run", summary.run},
@@ -166,7 +155,7 @@ std::string list_document(const char* name, const std::vector<Item>& items,
 
 }  // namespace
 
-std::string json_report(const Report& report) {
+void json_report(const Report& report, const Sink& sink) {
     const Plan& plan = *report.plan;
     Json head =
         describe(Summary{plan.run, plan.workflow, plan.created, report.directory, report.tally});
@@ -176,17 +165,19 @@ std::string json_report(const Report& report) {
     head["against"] = text_or_null(plan.against);
     head["warnings"] = report.warnings();
     if (report.nodes) add_nodes(head, *report.nodes);
-    head["builds"] = Json::array();
+    JsonWriter document(sink, head);
+    document.begin_list("builds");
     for (std::size_t i = 0; i < plan.builds.size(); ++i) {
         const Build& build = plan.builds[i];
         Json json{{"id", build.id},
                   {"parameters", object_of(build.parameters)},
                   {"partition", plan.target_of(build.shape).name}};
         add_outcome(json, report.builds[i], report.directory);
-        head["builds"].push_back(std::move(json));
+        document.add(json);
     }
-    return with_cases(head, plan.cases.size(),
-                      [&](std::size_t i) { return describe_case(report, i); });
+    document.begin_list("cases");
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) document.add(describe_case(report, i));
+    document.finish();
 }
 
 std::string json_summary(const Summary& summary) {
@@ -209,36 +200,40 @@ std::string json_checks(const std::vector<CheckedWorkflow>& workflows) {
     });
 }
 
-std::string json_logs(const std::vector<LogText>& logs) {
-    return list_document("logs", logs, [](const LogText& log) {
-        return Json{{"id", log.id}, {"file", log.file}, {"text", log.text}};
-    });
+void json_logs(const Pairs& ids_and_files, const Sink& sink) {
+    JsonWriter document(sink);
+    document.begin_list("logs");
+    for (const auto& [id, file] : ids_and_files)
+        document.add({{"id", id}, {"file", file}, {"text", read_if_present(file).value_or("")}});
+    document.finish();
 }
 
-std::string json_forecast(const Plan& plan, const std::vector<Batch>& batches) {
+void json_forecast(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink) {
     const NodeHours hours = node_hours_of(plan, batches);
-    Json head{{"format", run_format},
-              {"workflow", plan.workflow},
-              {"file", plan.file},
-              {"node_hours", hours.asked},
-              {"node_hours_if_all_time_out", hours.if_all_time_out},
-              {"jobs", Json::array()}};
+    const Json head{{"format", run_format},
+                    {"workflow", plan.workflow},
+                    {"file", plan.file},
+                    {"node_hours", hours.asked},
+                    {"node_hours_if_all_time_out", hours.if_all_time_out}};
+    JsonWriter document(sink, head);
+    document.begin_list("jobs");
     for (const Batch& batch : batches) {
-        head["jobs"].push_back({{"purpose", batch.purpose == Purpose::build ? "build" : "cases"},
-                                {"partition", plan.target_of(batch.shape).name},
-                                {"pinned", plan.shapes[batch.shape].nodes},
-                                {"count", pieces_in(batch)},
-                                {"tasks", batch.tasks.size()},
-                                {"time_limit", number_or_null(batch.time_limit)},
-                                {"slurm", describe(plan.shapes[batch.shape].resources)}});
+        document.add({{"purpose", batch.purpose == Purpose::build ? "build" : "cases"},
+                      {"partition", plan.target_of(batch.shape).name},
+                      {"pinned", plan.shapes[batch.shape].nodes},
+                      {"count", pieces_in(batch)},
+                      {"tasks", batch.tasks.size()},
+                      {"time_limit", number_or_null(batch.time_limit)},
+                      {"slurm", describe(plan.shapes[batch.shape].resources)}});
     }
-    return with_cases(head, plan.cases.size(), [&](std::size_t i) {
-        Json json = describe(plan, plan.cases[i]);
-        json["status"] =
-            name_of(plan.cases[i].skip_reason.empty() ? Status::pending : Status::skipped);
-        json["reason"] = text_or_null(plan.cases[i].skip_reason);
-        return json;
-    });
+    document.begin_list("cases");
+    for (const Case& one : plan.cases) {
+        Json json = describe(plan, one);
+        json["status"] = name_of(one.skip_reason.empty() ? Status::pending : Status::skipped);
+        json["reason"] = text_or_null(one.skip_reason);
+        document.add(json);
+    }
+    document.finish();
 }
 
 std::string json_acceptance(const Plan& plan) {

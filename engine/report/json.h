@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/streaming.h"
 #include "model/batch.h"
 #include "model/report.h"
 
@@ -19,18 +20,12 @@ struct CheckedWorkflow {
     Strings errors;
 };
 
-struct LogText {
-    std::string id;
-    std::string file;
-    std::string text;
-};
-
-[[nodiscard]] std::string json_report(const Report& report);
+void json_report(const Report& report, const Sink& sink);
 [[nodiscard]] std::string json_summary(const Summary& summary);
 [[nodiscard]] std::string json_runs(const std::vector<Summary>& summaries);
 [[nodiscard]] std::string json_checks(const std::vector<CheckedWorkflow>& workflows);
-[[nodiscard]] std::string json_forecast(const Plan& plan, const std::vector<Batch>& batches);
-[[nodiscard]] std::string json_logs(const std::vector<LogText>& logs);
+void json_forecast(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink);
+void json_logs(const Pairs& ids_and_files, const Sink& sink);
 [[nodiscard]] std::string json_acceptance(const Plan& plan);
 [[nodiscard]] std::string json_pruned(const Strings& runs, std::uintmax_t bytes);
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <unordered_set>
 
 #include "analysis/assessment.h"
 #include "analysis/change_points.h"
@@ -14,6 +14,7 @@
 #include "base/units.h"
 #include "report/findings.h"
 #include "report/json_findings.h"
+#include "report/json_writer.h"
 #include "report/table.h"
 
 namespace daisyflow {
@@ -134,81 +135,89 @@ Json json_of(const History& history, const Series& series, std::size_t first_run
     return json;
 }
 
-Strings ids_only_in(const Report& one, const Report& other) {
-    std::set<std::string> others;
-    for (const Case& known : other.plan->cases) others.insert(known.id);
-    Strings ids;
-    for (const Case& known : one.plan->cases) {
-        if (!others.contains(known.id)) ids.push_back(known.id);
+// The cases of a run, by whether another run has them too.
+struct Overlap {
+    CaseIndices in_both;
+    Strings only_here;
+};
+
+Overlap overlap_of(const Report& here, const Report& other) {
+    std::unordered_set<std::string_view> others(other.plan->cases.size());
+    for (const Case& one : other.plan->cases) others.insert(one.id);
+    Overlap overlap;
+    for (std::size_t i = 0; i < here.plan->cases.size(); ++i) {
+        const std::string& id = here.plan->cases[i].id;
+        others.contains(id) ? overlap.in_both.push_back(i) : overlap.only_here.push_back(id);
     }
-    return ids;
+    return overlap;
 }
 
 }  // namespace
 
-std::string text_history(const std::vector<History>& histories) {
-    Strings sections;
-    for (const History& history : histories) sections.push_back(text_of(history));
-    return join(sections, "\n");
+void text_history(const std::vector<History>& histories, const Sink& sink) {
+    const char* separator = "";
+    for (const History& history : histories) {
+        sink(std::exchange(separator, "\n"));
+        sink(text_of(history));
+    }
 }
 
-std::string json_history(const std::vector<History>& histories) {
-    Json json{{"workflow", histories.at(0).lineage.workflow},
-              {"runs", Json::array()},
-              {"series", Json::array()}};
+void json_history(const std::vector<History>& histories, const Sink& sink) {
+    JsonWriter document(sink, {{"workflow", histories.at(0).lineage.workflow}});
+    document.begin_list("runs");
+    for (const History& history : histories) {
+        for (const PastRun& run : history.runs)
+            document.add({{"run", run.id},
+                          {"created", format_utc(run.created)},
+                          {"accepted", run.is_accepted}});
+    }
+    document.begin_list("series");
+    std::size_t first_run = 0;
     for (const History& history : histories) {
         for (const Series& series : history.series)
-            json["series"].push_back(json_of(history, series, json["runs"].size()));
-        for (const PastRun& run : history.runs)
-            json["runs"].push_back({{"run", run.id},
-                                    {"created", format_utc(run.created)},
-                                    {"accepted", run.is_accepted}});
+            document.add(json_of(history, series, first_run));
+        first_run += history.runs.size();
     }
-    return json_line(json) + '\n';
+    document.finish();
 }
 
-std::string list_changes(const Sheet& sheet, bool as_json) {
-    Json json{{"series", Json::array()}};
+void text_changes(const Sheet& sheet, const Sink& sink) {
     std::vector<Strings> rows{{"series", "index", "row", "change", "from", "to"}};
     for (const auto& [name, values] : sheet.columns) {
-        Json changes = Json::array();
-        for (const ChangePoint& change : find_change_points(values)) {
-            changes.emplace_back(json_of(change))["label"] = sheet.labels[change.index];
+        for (const ChangePoint& change : find_change_points(values))
             rows.push_back({name, std::to_string(change.index), sheet.labels[change.index],
                             size_of(change), format_quantity(change.before, ""),
                             format_quantity(change.after, "")});
-        }
-        json["series"].push_back({{"name", name}, {"changes", changes}});
     }
-    if (as_json) return json_line(json) + '\n';
     const std::size_t found = rows.size() - 1;
-    return (found > 0 ? format_table(std::move(rows), "lrlrrr") + '\n' : "") +
-           fmt::format("{} in {} series of {}\n", counted(found, "change point"),
-                       sheet.columns.size(), counted(sheet.labels.size(), "row"));
+    if (found > 0) sink(format_table(std::move(rows), "lrlrrr") + '\n');
+    sink(fmt::format("{} in {} series of {}\n", counted(found, "change point"),
+                     sheet.columns.size(), counted(sheet.labels.size(), "row")));
 }
 
-std::string list_comparison(const Report& earlier, const Report& later, const Assessments& found,
-                            bool as_json) {
-    const Strings removed = ids_only_in(earlier, later);
-    const Strings added = ids_only_in(later, earlier);
-    Json json{{"a", earlier.plan->run},
-              {"b", later.plan->run},
-              {"only_in_a", removed},
-              {"only_in_b", added},
-              {"cases", Json::array()}};
+void json_changes(const Sheet& sheet, const Sink& sink) {
+    JsonWriter document(sink);
+    document.begin_list("series");
+    for (const auto& [name, values] : sheet.columns) {
+        Json series{{"name", name}, {"changes", Json::array()}};
+        for (const ChangePoint& change : find_change_points(values))
+            series["changes"].emplace_back(json_of(change))["label"] = sheet.labels[change.index];
+        document.add(series);
+    }
+    document.finish();
+}
+
+void text_comparison(const Report& earlier, const Report& later, const Assessments& found,
+                     const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier);
     std::vector<Strings> rows{
         {"case", "metric", earlier.plan->run, later.plan->run, "change", "verdict", ""}};
-    for (std::size_t i = 0; i < found.size(); ++i) {
+    for (const std::size_t i : overlap.in_both) {
         const std::string& id = later.plan->cases[i].id;
-        if (contains(added, id)) continue;
-        Json& metrics =
-            json["cases"].emplace_back(Json{{"id", id}, {"metrics", Json::object()}})["metrics"];
         if (found[i].empty())
             rows.push_back({id, "", "", "", "", "", "one of the runs has no figures for it"});
         for (const Assessment& one : found[i]) {
             const Metric& metric = *later.cases[i].find_metric(one.metric);
-            add_assessment(metrics[one.metric] = {{"value", metric.value}, {"unit", metric.unit}},
-                           one);
             if (!one.is_watched && !metric.is_estimate()) continue;
             rows.push_back({id, one.metric, format_quantity(*one.baseline, metric.unit),
                             format_quantity(*metric.value, metric.unit), describe_change(one),
@@ -218,15 +227,34 @@ std::string list_comparison(const Report& earlier, const Report& later, const As
                                 : describe_culprits(one.culprits)});
         }
     }
-    if (as_json) return json_line(json) + '\n';
-    std::string text = format_table(std::move(rows), "llrr");
-    for (const auto& [run, ids] :
-         Named<Strings>{{earlier.plan->run, removed}, {later.plan->run, added}}) {
-        if (!ids.empty())
-            text +=
-                printable(fmt::format("Only in {}: {}\n", run, shortened(join(ids, ", "), 1000)));
+    sink(format_table(std::move(rows), "llrr"));
+    const auto name_unmatched = [&](const Report& report, const Strings& ids) {
+        if (ids.empty()) return;
+        sink(printable(
+            fmt::format("Only in {}: {}\n", report.plan->run, shortened(join(ids, ", "), 1000))));
+    };
+    name_unmatched(earlier, overlap_of(earlier, later).only_here);
+    name_unmatched(later, overlap.only_here);
+}
+
+void json_comparison(const Report& earlier, const Report& later, const Assessments& found,
+                     const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier);
+    JsonWriter document(sink, {{"a", earlier.plan->run},
+                               {"b", later.plan->run},
+                               {"only_in_a", overlap_of(earlier, later).only_here},
+                               {"only_in_b", overlap.only_here}});
+    document.begin_list("cases");
+    for (const std::size_t i : overlap.in_both) {
+        Json metrics = Json::object();
+        for (const Assessment& one : found[i]) {
+            const Metric& metric = *later.cases[i].find_metric(one.metric);
+            add_assessment(metrics[one.metric] = {{"value", metric.value}, {"unit", metric.unit}},
+                           one);
+        }
+        document.add({{"id", later.plan->cases[i].id}, {"metrics", std::move(metrics)}});
     }
-    return text;
+    document.finish();
 }
 
 }  // namespace daisyflow

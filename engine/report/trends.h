@@ -5,16 +5,20 @@
 #include <vector>
 
 #include "base/spreadsheet.h"
+#include "base/streaming.h"
 #include "model/report.h"
 
 namespace daisyflow {
 
-[[nodiscard]] std::string text_history(const std::vector<History>& histories);
-[[nodiscard]] std::string json_history(const std::vector<History>& histories);
+void text_history(const std::vector<History>& histories, const Sink& sink);
+void json_history(const std::vector<History>& histories, const Sink& sink);
 
-[[nodiscard]] std::string list_changes(const Sheet& sheet, bool as_json);
+void text_changes(const Sheet& sheet, const Sink& sink);
+void json_changes(const Sheet& sheet, const Sink& sink);
 
-[[nodiscard]] std::string list_comparison(const Report& earlier, const Report& later,
-                                          const Assessments& found, bool as_json);
+void text_comparison(const Report& earlier, const Report& later, const Assessments& found,
+                     const Sink& sink);
+void json_comparison(const Report& earlier, const Report& later, const Assessments& found,
+                     const Sink& sink);
 
 }  // namespace daisyflow

@@ -3,29 +3,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/assessment.h"
 #include "base/error.h"
+#include "base/error_message.h"
 #include "base/text.h"
 #include "store/history.h"
 
 namespace daisyflow {
 namespace {
 
-// Thousands of runs of a hundred cases, and still some dozens of ten thousand.
-constexpr std::size_t most_history_bytes = 128U << 20U;
-
-History baseline_of(const Plan& plan, Strings& warnings) {
+History baseline_of(const Plan& plan, const CaseIndices& cases, Strings& warnings) {
     try {
-        History own = read_history(
-            plan.lineage, {.before = plan.run, .most_bytes = most_history_bytes}, warnings);
+        HistoryFilter filter{
+            .before = plan.run, .most_bytes = most_baseline_bytes, .cases = ids_of(plan, cases)};
+        History own = read_history(plan.lineage, filter, warnings);
         if (plan.against.empty()) return own;
-        History target = read_history({plan.lineage.project, plan.workflow, plan.against},
-                                      {.most_bytes = most_history_bytes}, warnings);
+        filter.before.clear();
+        History target =
+            read_history({plan.lineage.project, plan.workflow, plan.against}, filter, warnings);
         add_acceptances(target, own);
         return target;
     } catch (const std::runtime_error& error) {
-        warnings.push_back(fmt::format("the run was not judged: {}", error.what()));
+        add_new(warnings, "the run was not judged: " + message_of(error));
         return {};
     }
 }
@@ -39,7 +40,10 @@ void assess(Report& report, const Survey& survey) {
     }
     report.judgement = Judgement();
     Judgement& judgement = *report.judgement;
-    judgement.assessments = assess_run(report, baseline_of(plan, judgement.warnings), second);
+    const auto baseline = [&](const CaseIndices& cases) {
+        return baseline_of(plan, cases, judgement.warnings);
+    };
+    judgement.assessments = assess_run(report, baseline, second);
     bool has_baseline = false;
     Strings unjudged;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
@@ -49,7 +53,7 @@ void assess(Report& report, const Survey& survey) {
             return one.is_watched && (one.margin || one.finding != Finding::inconclusive);
         });
         has_baseline = has_baseline || was_judged;
-        if (!was_judged && report.cases[i].status == Status::passed)
+        if (!was_judged && std::as_const(report).cases[i].status == Status::passed)
             unjudged.push_back(plan.cases[i].id);
     }
     if (plan.against.empty() || unjudged.empty()) return;

@@ -6,6 +6,7 @@
 
 #include "analysis/assessment.h"
 #include "base/error.h"
+#include "base/error_message.h"
 #include "base/suggestion.h"
 #include "run/loading.h"
 #include "run/run.h"
@@ -37,7 +38,7 @@ std::vector<Summary> summarise_runs(Strings& warnings) {
             auto summary = directory.read_summary();
             summaries.push_back(summary ? std::move(*summary) : Run(directory).summary());
         } catch (const std::exception& error) {
-            warnings.emplace_back(error.what());
+            warnings.push_back(message_of(error));
         }
     }
     return summaries;
@@ -84,9 +85,13 @@ Assessments compare_with(const Report& earlier, const Report& later, Strings& wa
     const Lineage& other = later.plan->lineage;
     if (one.project != other.project || one.workflow != other.workflow)
         warnings.emplace_back("the runs are of different workflows or projects");
-    return compare_runs(
-        earlier, later,
-        read_history(earlier.plan->lineage, {.without = later.plan->run}, warnings));
+    return compare_runs(earlier, later, [&](const CaseIndices& cases) {
+        return read_history(earlier.plan->lineage,
+                            {.without = later.plan->run,
+                             .most_bytes = most_baseline_bytes,
+                             .cases = ids_of(*later.plan, cases)},
+                            warnings);
+    });
 }
 
 void accept_run(const Plan& plan) {

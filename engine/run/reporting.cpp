@@ -61,6 +61,18 @@ NodeJudgement nodes_to_come(const Plan& plan) {
     return judgement;
 }
 
+void add_run_to_history(const Report& report) {
+    const Plan& plan = *report.plan;
+    if (plan.validation) return add_to_history(passes_of(report));
+    const std::vector<CaseIndices> groups = case_groups(report);
+    const auto has_passed = [&](std::size_t i) { return report.cases[i].status == Status::passed; };
+    if (std::ranges::none_of(
+            groups, [&](const auto& group) { return std::ranges::any_of(group, has_passed); }))
+        return;
+    add_to_history(plan.lineage, {plan.run, plan.created}, groups.size(),
+                   [&](std::size_t i) { return history_of(report, groups[i]); });
+}
+
 }  // namespace
 
 Report make_report(const Plan& plan, const RunDirectory& directory, const Survey& survey) {
@@ -68,11 +80,15 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const Survey
     for (std::size_t i = 0; i < plan.builds.size(); ++i) {
         report.builds.push_back(result_of(survey.builds[i], Purpose::build, i, directory));
     }
-    report.cases.reserve(plan.cases.size());
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
         const Case& one = plan.cases[i];
+        if (const Result* recorded = survey.cases[i].result;
+            recorded != nullptr && !recorded->metrics.empty() && survey.cases[i].first == nullptr) {
+            report.cases.refer_to(*recorded);
+            continue;
+        }
         Result& result =
-            report.cases.emplace_back(result_of(survey.cases[i], Purpose::measure, i, directory));
+            report.cases.push_back(result_of(survey.cases[i], Purpose::measure, i, directory));
         if (one.build && survey.cases[i].result == nullptr && is_settled(result.status) &&
             report.builds[*one.build].status != Status::passed) {
             result.log = report.builds[*one.build].log;
@@ -100,13 +116,12 @@ void finish_run(Report report, const RunDirectory& directory, Summary summary) {
     const Plan& plan = *report.plan;
     const auto write = [&] {
         directory.write_judgement(*report.judgement);
-        replace_file(directory.report_file(), json_report(report));
+        replace_file_with(directory.report_file(),
+                          [&](const Sink& sink) { json_report(report, sink); });
         replace_file(directory.report_file().replace_extension("html"), html_report(report));
     };
     try {
-        if (const History figures = plan.validation ? passes_of(report) : history_of(report);
-            (plan.validation || !figures.series.empty()) && !plan.lineage.project.empty())
-            add_to_history(figures);
+        if (!plan.lineage.project.empty()) add_run_to_history(report);
     } catch (const SystemError& error) {
         report.judgement->warnings.push_back(std::string("the run is not in the history: ") +
                                              error.what());

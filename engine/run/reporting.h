@@ -7,6 +7,7 @@
 
 namespace daisyflow {
 
+// Like the survey, it points into the plan and the facts.
 [[nodiscard]] Report make_report(const Plan& plan, const RunDirectory& directory,
                                  const Survey& survey);
 

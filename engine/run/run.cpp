@@ -17,6 +17,7 @@
 #include "run/reporting.h"
 #include "run/requests.h"
 #include "run/validation.h"
+#include "store/batch_check.h"
 #include "store/terms.h"
 
 namespace daisyflow {
@@ -42,6 +43,7 @@ void Run::look() {
     const auto summary = directory_.read_summary();
     directory_.read_new_batches(facts_);
     extend(plan_, facts_.resumptions);
+    check_batches(plan_, facts_, directory_);
     records_.read_new(directory_, facts_);
     survey_ = survey(plan_, facts_, wall_time());
     // A result that came after the end, or a `resume`, calls for a new report.

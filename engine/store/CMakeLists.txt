@@ -1,5 +1,5 @@
 daisyflow_library(store
-    SOURCES encoding.cpp git.cpp history.cpp home.cpp records.cpp run_directory.cpp
+    SOURCES batch_check.cpp encoding.cpp git.cpp history.cpp home.cpp records.cpp run_directory.cpp
             schedule_directory.cpp sources.cpp terms.cpp
     USES model
     PRIVATE nlohmann_json::nlohmann_json)

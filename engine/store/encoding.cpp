@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "store/shared_json.h"
@@ -124,6 +126,21 @@ std::string versioned_line(json stored) {
     return json_line(stored) + '\n';
 }
 
+template <typename Stored, typename Parse>
+Stored decode_with(const Parse& parse, const std::string& file) {
+    try {
+        const json stored = parse();
+        if (const int format = stored.value("format", run_format); format > run_format) {
+            throw InputError(fmt::format(
+                "{} is of format {}, and this daisyflow knows formats up to {}; upgrade it", file,
+                format, run_format));
+        }
+        return stored.get<Stored>();
+    } catch (const json::exception&) {
+        throw SystemError(fmt::format("{} is damaged; restore it from a backup", file));
+    }
+}
+
 }  // namespace
 
 std::string encode(const Plan& plan) {
@@ -154,9 +171,6 @@ std::string encode(const Summary& summary) {
     return versioned_line(summary);
 }
 
-std::string encode(const Judgement& judgement) {
-    return versioned_line(judgement);
-}
 std::string encode(const NodeJudgement& nodes) {
     return versioned_line(nodes);
 }
@@ -169,17 +183,36 @@ std::string encode(const Firing& firing) {
 
 template <typename Stored>
 Stored decode(std::string_view text, const std::string& file) {
-    try {
-        const json stored = json::parse(text);
-        if (const int format = stored.value("format", run_format); format > run_format) {
-            throw InputError(fmt::format(
-                "{} is of format {}, and this daisyflow knows formats up to {}; upgrade it", file,
-                format, run_format));
-        }
-        return stored.get<Stored>();
-    } catch (const json::exception&) {
-        throw SystemError(fmt::format("{} is damaged; restore it from a backup", file));
-    }
+    return decode_with<Stored>([&] { return json::parse(text); }, file);
+}
+
+void encode(const Judgement& judgement, const Sink& sink) {
+    sink(R"({"assessments":[)");
+    const char* separator = "";
+    for (const auto& of_case : judgement.assessments)
+        sink(std::exchange(separator, ",") + json_line(json(of_case)));
+    json rest = Judgement{.warnings = judgement.warnings, .nodes = judgement.nodes};
+    rest.erase("assessments");
+    sink("]," + versioned_line(std::move(rest)).substr(1));
+}
+
+std::optional<Judgement> read_stored_judgement(const Path& file) {
+    // This also says why a file cannot be read, which a stream does not.
+    if (!read_if_present(file, 0, 1)) return std::nullopt;
+    Assessments assessments;
+    bool is_in_assessments = false;
+    const auto take_case = [&](int depth, json::parse_event_t event, json& parsed) {
+        if (depth == 1 && event == json::parse_event_t::key)
+            is_in_assessments = parsed == "assessments";
+        if (!is_in_assessments || depth != 2 || event != json::parse_event_t::array_end)
+            return true;
+        assessments.push_back(parsed.get<std::vector<Assessment>>());
+        return false;
+    };
+    auto judgement =
+        decode_with<Judgement>([&] { return json::parse(std::ifstream(file), take_case); }, file);
+    judgement.assessments = std::move(assessments);
+    return judgement;
 }
 
 template Plan decode(std::string_view, const std::string&);
@@ -190,7 +223,6 @@ template Ending decode(std::string_view, const std::string&);
 template Record decode(std::string_view, const std::string&);
 template Resumption decode(std::string_view, const std::string&);
 template Terms decode(std::string_view, const std::string&);
-template Judgement decode(std::string_view, const std::string&);
 template NodeJudgement decode(std::string_view, const std::string&);
 template Schedule decode(std::string_view, const std::string&);
 template Firing decode(std::string_view, const std::string&);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/streaming.h"
 #include "model/batch.h"
 #include "model/plan.h"
 #include "model/report.h"
@@ -40,7 +41,6 @@ struct Record {
 [[nodiscard]] std::string encode(const Resumption& resumption);
 [[nodiscard]] std::string encode(const Terms& terms);
 [[nodiscard]] std::string encode(const Summary& summary);
-[[nodiscard]] std::string encode(const Judgement& judgement);
 [[nodiscard]] std::string encode(const NodeJudgement& nodes);
 [[nodiscard]] std::string encode(const Schedule& schedule);
 [[nodiscard]] std::string encode(const Firing& firing);
@@ -48,5 +48,9 @@ struct Record {
 // `file` is for the error message. Throws InputError if the text is of a newer format.
 template <typename Stored>
 [[nodiscard]] Stored decode(std::string_view text, const std::string& file);
+
+// A judgement grows with the run, so it is written and read one case at a time.
+void encode(const Judgement& judgement, const Sink& sink);
+[[nodiscard]] std::optional<Judgement> read_stored_judgement(const Path& file);
 
 }  // namespace daisyflow

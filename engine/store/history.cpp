@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/streaming.h"
 #include "base/text.h"
 #include "store/home.h"
 
@@ -19,6 +20,9 @@ constexpr int history_format = 1;
 constexpr std::string_view magic = "daisyflow-history";
 constexpr std::string_view entry_suffix = ".tsv";
 constexpr std::string_view acceptance_suffix = ".accepted";
+
+// However large they are: with fewer, a verdict would say little.
+constexpr std::size_t fewest_runs = 10;
 
 Path folder_of(const Lineage& lineage) {
     return home_directory() / "history" / digest_of(lineage.workflow) / digest_of(lineage.project) /
@@ -64,20 +68,14 @@ Number number_in(std::string_view cell) {
     return number;
 }
 
-std::string_view take_line(std::string_view& text) {
-    const auto end = text.find('\n');
-    if (end == std::string_view::npos) throw Damaged();
-    return std::exchange(text, text.substr(end + 1)).substr(0, end);
-}
-
 std::string_view take_last_cell(std::string_view& line) {
     const auto start = line.rfind('\t');
     if (start == std::string_view::npos) throw Damaged();
     return std::exchange(line, line.substr(0, start)).substr(start + 1);
 }
 
-Strings take_head(std::string_view& text, const Path& file) {
-    Strings head = cells_of(take_line(text));
+Strings take_head(LineReader& lines, const Path& file) {
+    Strings head = cells_of(lines.next().value_or(""));
     if (head.size() < 2 || head[0] != magic) throw Damaged();
     if (number_in<int>(head[1]) > history_format)
         throw InputError(
@@ -89,21 +87,20 @@ Strings take_head(std::string_view& text, const Path& file) {
 
 class Reader {
 public:
-    Reader(const Lineage& lineage, bool only_watched)
-        : history_{lineage}, only_watched_(only_watched) {}
+    Reader(const Lineage& lineage, const HistoryFilter& filter)
+        : history_{lineage}, filter_(filter) {}
 
     // Adds all of the run, or nothing.
     void add_run(const Path& file, bool is_accepted) {
-        const std::string content = read_file(file);
-        std::string_view text = content;
-        const PastRun run{file.stem(), number_in<double>(take_head(text, file)[5]), is_accepted};
+        LineReader lines(file);
+        const PastRun run{file.stem(), number_in<double>(take_head(lines, file)[5]), is_accepted};
         std::vector<std::uint32_t> contexts;
         std::vector<std::pair<std::size_t, Point>> points;
-        while (!text.empty()) {
-            std::string_view line = take_line(text);
+        while (const auto next = lines.next()) {
+            std::string_view line = *next;
             if (line.starts_with("c\t")) {
                 contexts.push_back(context_for(line));
-            } else if (!only_watched_ || !line.starts_with("u\t")) {
+            } else if (is_wanted(line)) {
                 const auto value = number_in<double>(take_last_cell(line));
                 const auto finding = static_cast<std::size_t>(
                     std::ranges::find(finding_names, take_last_cell(line)) - finding_names.begin());
@@ -119,6 +116,7 @@ public:
                           static_cast<std::uint32_t>(history_.runs.size()), contexts[context]});
             }
         }
+        if (lines.has_rest()) throw Damaged();
         for (const auto& [series, point] : points) history_.series[series].points.push_back(point);
         history_.runs.push_back(run);
     }
@@ -129,6 +127,15 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_wanted(std::string_view line) const {
+        if (!line.starts_with("w\t") && !line.starts_with("u\t")) throw Damaged();
+        if (filter_.only_watched && line[0] == 'u') return false;
+        if (!filter_.cases) return true;
+        const std::string_view id = line.substr(2, line.find('\t', 2) - 2);
+        return id.find('\\') == std::string_view::npos ? filter_.cases->contains(id)
+                                                       : filter_.cases->contains(cells_of(id)[0]);
+    }
+
     std::uint32_t context_for(std::string_view line) {
         const auto [place, fresh] =
             contexts_.try_emplace(std::string(line), static_cast<std::uint32_t>(contexts_.size()));
@@ -161,48 +168,65 @@ private:
     }
 
     History history_;
-    bool only_watched_;
+    const HistoryFilter& filter_;
     std::unordered_map<std::string, std::uint32_t> contexts_;
     std::unordered_map<std::string, std::size_t> series_;
     std::string key_;
 };
 
 std::optional<Lineage> lineage_in(const Path& folder) {
-    constexpr std::size_t head_bytes = 1U << 16U;
+    std::exception_ptr unreadable;
     for (const auto& name : list_directory(folder)) {
         try {
-            const std::string start = read_if_present(folder / name, 0, head_bytes).value_or("");
-            std::string_view text = start;
-            const Strings head = take_head(text, folder / name);
+            LineReader lines(folder / name);
+            const Strings head = take_head(lines, folder / name);
             return Lineage{head[2], head[3], head[4]};
         } catch (const Damaged&) {
             // The next file says the same.
+        } catch (const SystemError&) {
+            unreadable = std::current_exception();
         }
     }
+    if (unreadable) std::rethrow_exception(unreadable);
     return std::nullopt;
+}
+
+// `first_context` is how many contexts the file has before these.
+void write_figures(const History& one_run, std::size_t first_context, const Sink& sink) {
+    for (const Pairs& context : one_run.contexts) {
+        Strings cells{"c"};
+        for (const auto& [name, value] : context) cells.insert(cells.end(), {name, value});
+        sink(line_of(cells));
+    }
+    for (const Series& series : one_run.series) {
+        const SeriesKey& key = series.key;
+        const Point& point = series.points.at(0);
+        sink(line_of({series.is_watched ? "w" : "u", key.case_id, key.metric, key.unit, key.source,
+                      key.hardware, key.definition, std::string(name_of(series.better)),
+                      std::to_string(first_context + point.context),
+                      std::string(name_of(point.finding)), fmt::format("{}", point.value)}));
+    }
 }
 
 }  // namespace
 
 void add_to_history(const History& one_run) {
-    const auto& [project, workflow, branch] = one_run.lineage;
-    std::string text = line_of({std::string(magic), std::to_string(history_format), project,
-                                workflow, branch, fmt::format("{}", one_run.runs.at(0).created)});
-    for (const Pairs& context : one_run.contexts) {
-        Strings cells{"c"};
-        for (const auto& [name, value] : context) cells.insert(cells.end(), {name, value});
-        text += line_of(cells);
-    }
-    for (const Series& series : one_run.series) {
-        const SeriesKey& key = series.key;
-        const Point& point = series.points.at(0);
-        text += line_of({series.is_watched ? "w" : "u", key.case_id, key.metric, key.unit,
-                         key.source, key.hardware, key.definition,
-                         std::string(name_of(series.better)), std::to_string(point.context),
-                         std::string(name_of(point.finding)), fmt::format("{}", point.value)});
-    }
-    make_directories(folder_of(one_run.lineage));
-    replace_file(folder_of(one_run.lineage) / one_run.runs[0].id += entry_suffix, text);
+    add_to_history(one_run.lineage, one_run.runs.at(0), 1, [&](std::size_t) { return one_run; });
+}
+
+void add_to_history(const Lineage& lineage, const PastRun& run, std::size_t parts,
+                    const std::function<History(std::size_t)>& make_part) {
+    make_directories(folder_of(lineage));
+    replace_file_with(folder_of(lineage) / run.id += entry_suffix, [&](const Sink& sink) {
+        sink(line_of({std::string(magic), std::to_string(history_format), lineage.project,
+                      lineage.workflow, lineage.branch, fmt::format("{}", run.created)}));
+        std::size_t contexts = 0;
+        for (std::size_t i = 0; i < parts; ++i) {
+            const History part = make_part(i);
+            write_figures(part, contexts, sink);
+            contexts += part.contexts.size();
+        }
+    });
 }
 
 bool accept_in_history(const Lineage& lineage, const std::string& run) {
@@ -217,15 +241,18 @@ History read_history(const Lineage& lineage, const HistoryFilter& filter, String
     const Strings names = list_directory(folder);
     Strings runs;
     std::size_t bytes = 0;
-    for (auto name = names.rbegin(); name != names.rend() && bytes < filter.most_bytes; ++name) {
+    for (auto name = names.rbegin(); name != names.rend(); ++name) {
+        if (bytes >= filter.most_bytes && runs.size() >= fewest_runs) break;
         const std::string run = Path(*name).stem();
         if (!name->ends_with(entry_suffix) || run == filter.without ||
             (!filter.before.empty() && run >= filter.before))
             continue;
         runs.push_back(run);
-        bytes += std::filesystem::file_size(folder / *name);
+        std::error_code unreadable;
+        const auto size = std::filesystem::file_size(folder / *name, unreadable);
+        bytes += unreadable ? 0 : size;
     }
-    Reader reader(lineage, filter.only_watched);
+    Reader reader(lineage, filter);
     std::ranges::reverse(runs);
     for (const std::string& run : runs) {
         const Path file = folder / (run + std::string(entry_suffix));
@@ -233,9 +260,11 @@ History read_history(const Lineage& lineage, const HistoryFilter& filter, String
             reader.add_run(file,
                            std::ranges::binary_search(names, run + std::string(acceptance_suffix)));
         } catch (const Damaged&) {
-            warnings.push_back(fmt::format(
-                "{} is damaged, and was left out of the history; restore it or remove it",
-                file.string()));
+            add_new(warnings, file.string() +
+                                  " is damaged, and was left out of the history; "
+                                  "restore it or remove it");
+        } catch (const SystemError& error) {
+            add_new(warnings, fmt::format("{}; it was left out of the history", error.what()));
         }
     }
     return std::move(reader).finish();

@@ -11,7 +11,10 @@
 // The last is a figure that is watched or unwatched.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "model/history.h"
@@ -21,18 +24,26 @@ namespace daisyflow {
 // Replaces what the same run left before it was resumed.
 void add_to_history(const History& one_run);
 
+// The same for a run that is too large to convert at once. Each part has some of its series.
+void add_to_history(const Lineage& lineage, const PastRun& run, std::size_t parts,
+                    const std::function<History(std::size_t)>& make_part);
+
 // False if the run is not in that history.
 [[nodiscard]] bool accept_in_history(const Lineage& lineage, const std::string& run);
+
+// Of the runs that a verdict rests on: thousands of a hundred cases, or dozens of ten thousand.
+inline constexpr std::size_t most_baseline_bytes = 128U << 20U;
 
 struct HistoryFilter {
     std::string before;  // only the runs with an earlier id; empty for all
     std::string without;
     bool only_watched = false;
-    std::size_t most_bytes = std::string::npos;  // of the latest runs
+    std::size_t most_bytes = std::string::npos;  // of the latest runs, but ten are always read
+    std::optional<std::unordered_set<std::string_view>> cases;  // only these, by their ids
 };
 
-// A file that is damaged is left out, and named in `warnings`. Throws InputError for a newer
-// format.
+// A file that is damaged or unreadable is left out, and named in `warnings`. Throws InputError for
+// a newer format.
 [[nodiscard]] History read_history(const Lineage& lineage, const HistoryFilter& filter,
                                    Strings& warnings);
 

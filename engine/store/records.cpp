@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "base/error.h"
+#include "base/streaming.h"
 
 namespace daisyflow {
 namespace {
@@ -70,19 +71,17 @@ void RecordReader::read_new(const RunDirectory& directory, Facts& facts,
         const auto known = facts.attempts.find(attempt);
         if (known != facts.attempts.end() && known->second.exit) continue;
         std::size_t& offset = offsets_[name];
-        const std::string text = read_if_present(directory.records() / name, offset).value_or("");
-        std::string_view rest = text;
-        // NFS shows zeros where bytes have yet to arrive; they are read again next time.
-        rest = rest.substr(0, rest.find('\0'));
-        for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+        LineReader lines(directory.records() / name, offset);
+        while (const auto line = lines.next()) {
+            // NFS shows zeros where bytes have yet to arrive; they are read again next time.
+            if (line->find('\0') != std::string_view::npos) break;
             try {
-                auto record = decode<Record>(rest.substr(0, end), name);
+                auto record = decode<Record>(*line, name);
                 apply(std::move(record), facts.attempts[attempt]);
             } catch (const SystemError&) {
                 // A damaged record costs its own case, which runs again, and no other.
             }
-            rest.remove_prefix(end + 1);
-            offset += end + 1;
+            offset += line->size() + 1;
         }
     }
 }

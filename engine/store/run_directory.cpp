@@ -153,11 +153,11 @@ bool RunDirectory::cancel_requested() const {
 }
 
 void RunDirectory::write_judgement(const Judgement& judgement) const {
-    replace_file(root_ / judgement_name, encode(judgement));
+    replace_file_with(root_ / judgement_name, [&](const Sink& sink) { encode(judgement, sink); });
 }
 
 std::optional<Judgement> RunDirectory::read_judgement() const {
-    return read_stored<Judgement>(root_ / judgement_name);
+    return read_stored_judgement(root_ / judgement_name);
 }
 
 bool RunDirectory::claim_notification(std::size_t resumptions) const {

@@ -84,14 +84,14 @@ struct MadeUpRun {
 
     Result& result_of(const std::string& id) {
         const auto& cases = expanded.plan.cases;
-        return report.cases.at(std::ranges::find(cases, id, &Case::id) - cases.begin());
+        return report.cases[std::ranges::find(cases, id, &Case::id) - cases.begin()];
     }
 
     // Gives every case a copy on each of p1, p2, ..., as `nodes: each` does, with its result.
     void pin_to(std::size_t count) {
         Plan& plan = expanded.plan;
         const std::vector<Case> cases = std::exchange(plan.cases, {});
-        const std::vector<Result> results = std::exchange(report.cases, {});
+        const ResultList results = std::exchange(report.cases, {});
         for (std::size_t i = 0; i < cases.size(); ++i) {
             for (std::size_t n = 1; n <= count; ++n) {
                 const std::string node = fmt::format("p{}", n);
@@ -99,7 +99,7 @@ struct MadeUpRun {
                 one.id += "/" + node;
                 one.shape = plan.shapes.size();
                 plan.shapes.push_back({.nodes = {node}});
-                report.cases.emplace_back(results[i]).node = node;
+                report.cases.push_back(results[i]).node = node;
             }
         }
     }

@@ -10,6 +10,7 @@
 
 #include "analysis/assessment.h"
 #include "analysis/change_points.h"
+#include "base/error_message.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
@@ -21,11 +22,12 @@
 namespace daisyflow::html {
 namespace {
 
-// Of the latest runs: a year of a hundred cases' nights, or a few runs of ten thousand.
+// Of the latest runs: a year of a hundred cases' nights, or ten runs of ten thousand and more.
 constexpr std::size_t most_history_bytes = 24U << 20U;
 constexpr std::size_t most_runs = 365;
 constexpr std::size_t most_markers = 60;
 constexpr std::size_t most_searched = 200;  // series, for change points
+constexpr std::size_t most_cases = 2000;  // whose history is read; the gallery is full long before
 
 struct Night {
     const PastRun* run;
@@ -49,6 +51,21 @@ std::vector<double> values_of(const Trend& trend) {
     values.reserve(trend.nights.size());
     for (const Night& night : trend.nights) values.push_back(night.value);
     return values;
+}
+
+// The passed cases. Of too many, first those that changed, and then those that have a past.
+CaseIndices cases_to_draw(const Report& report) {
+    std::vector<int> urgency(report.cases.size());
+    CaseIndices cases;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (report.cases[i].status == Status::passed) cases.push_back(i);
+        urgency[i] = report.judgement->assessments[i].empty() ? 0 : 1;
+    }
+    for (const Notable& one : notable_findings(report)) urgency[one.index] = 2;
+    std::ranges::stable_sort(cases, std::greater(), [&](std::size_t i) { return urgency[i]; });
+    cases.resize(std::min(cases.size(), most_cases));
+    std::ranges::sort(cases);
+    return cases;
 }
 
 // Those that this run found changed come first, and then those that changed earlier.
@@ -148,17 +165,21 @@ std::string history_section(const Subject& subject) {
     if (!report.judgement || plan.lineage.project.empty()) return "";
     Lineage lineage = plan.lineage;
     if (!plan.against.empty()) lineage.branch = plan.against;
+    const CaseIndices cases = cases_to_draw(report);
     History past;
     try {
         Strings already_in_the_judgement;
-        past = read_history(
-            lineage, {.before = plan.run, .only_watched = true, .most_bytes = most_history_bytes},
-            already_in_the_judgement);
+        past = read_history(lineage,
+                            {.before = plan.run,
+                             .only_watched = true,
+                             .most_bytes = most_history_bytes,
+                             .cases = ids_of(plan, cases)},
+                            already_in_the_judgement);
     } catch (const std::runtime_error& error) {
-        return element("p", fmt::format("The history cannot be read: {}", error.what()));
+        return element("p", "The history cannot be read: " + message_of(error));
     }
     if (past.series.empty()) return "";
-    const History present = history_of(report);
+    const History present = history_of(report, cases);
     Gallery gallery;
     for (const Trend& trend : trends_of(report, past, present)) {
         if (!gallery.admits_another()) continue;
@@ -167,6 +188,13 @@ std::string history_section(const Subject& subject) {
                     fmt::format("{} ({}){}", key.metric, key.source,
                                 plan.against.empty() ? "" : ", after the runs of " + plan.against),
                     figure_of(trend));
+    }
+    // The gallery counts the figures of the other cases as not shown.
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (std::ranges::binary_search(cases, i)) continue;
+        for (const Assessment& found : report.judgement->assessments[i]) {
+            if (found.is_watched) static_cast<void>(gallery.admits_another());
+        }
     }
     return gallery.html();
 }

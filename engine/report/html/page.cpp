@@ -71,6 +71,7 @@ std::vector<Reading> readings_of(const Report& report) {
             all_parts += std::max<std::size_t>(1, result.parts.size());
     }
     std::vector<Reading> readings;
+    readings.reserve(report.cases.size());
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = report.plan->cases[i];
         const Result& result = report.cases[i];

@@ -1,0 +1,45 @@
+// Reading and writing piece by piece, for what may be too large to hold in memory.
+// Everything here throws SystemError, with the path in the message.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/files.h"
+
+namespace daisyflow {
+
+// Takes the next piece of a text.
+using Sink = std::function<void(std::string_view)>;
+
+// Gives a whole text to a sink, in pieces of any size.
+using Producer = std::function<void(const Sink&)>;
+
+// Joins small pieces, so that `destination` is not called for each.
+void write_in_blocks(const Producer& produce, const Sink& destination);
+
+// Like replace_file: a reader sees the old content or the new, never a part.
+void replace_file_with(const Path& path, const Producer& produce);
+
+class LineReader {
+public:
+    // A file that does not exist has no lines.
+    explicit LineReader(const Path& path, std::size_t offset = 0);
+
+    // Without its newline, and valid until the next call. Nothing once no whole line is left.
+    [[nodiscard]] std::optional<std::string_view> next();
+
+    // After the last line: whether the file goes on without a newline.
+    [[nodiscard]] bool has_rest() const { return start_ < buffer_.size(); }
+
+private:
+    Path path_;
+    Descriptor file_;
+    std::string buffer_;
+    std::size_t start_ = 0;  // of the next line, in the buffer
+};
+
+}  // namespace daisyflow

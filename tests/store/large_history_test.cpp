@@ -1,0 +1,54 @@
+#include <cstdlib>
+
+#include "store/encoding.h"
+#include "store/history.h"
+#include "tests/support/scratch.h"
+
+namespace daisyflow {
+
+TEST_CASE("a history is written in parts, and read for some cases over at least ten runs") {
+    const test::Scratch home;
+    ::setenv("DAISYFLOW_HOME", home.path().c_str(), 1);
+    const Lineage lineage{"project", "workflow", "main"};
+    const Strings ids{"a", "b\t\\", "c"};
+    for (int run = 10; run < 25; ++run) {
+        add_to_history(lineage, {std::to_string(run), 5}, ids.size(), [&](std::size_t part) {
+            return History{
+                .contexts = {{{"node", "of " + ids[part]}}},
+                .series = {{{ids[part], "runtime"}, Better::lower, true, {{1.0 * run}}}}};
+        });
+    }
+    Strings warnings;
+    const History history =
+        read_history(lineage, {.most_bytes = 1, .cases = {{ids[1], ids[2]}}}, warnings);
+    CHECK(warnings.empty());
+    REQUIRE(history.series.size() == 2);
+    for (const Series& series : history.series) {
+        REQUIRE(series.points.size() == 10);
+        CHECK(series.points[0].value == 15);
+        CHECK(value_in(history.contexts.at(series.points[0].context), "node") ==
+              "of " + series.key.case_id);
+    }
+    CHECK(history.series[0].key.case_id == ids[1]);
+    ::unsetenv("DAISYFLOW_HOME");
+}
+
+TEST_CASE("a judgement is read back case by case") {
+    const test::Scratch folder;
+    const Path file = folder.path() / "judgement.json";
+    CHECK_FALSE(read_stored_judgement(file).has_value());
+    const Assessment worse{
+        .metric = "runtime", .finding = Finding::regressed, .culprits = {.also_changed = {"x"}}};
+    const Judgement judgement{
+        {{}, {worse, {.metric = "energy"}}, {}}, {"careful"}, NodeJudgement{.checks = {"stream"}}};
+    replace_file_with(file, [&](const Sink& sink) { encode(judgement, sink); });
+    const Judgement read = read_stored_judgement(file).value();
+    REQUIRE(read.assessments.size() == 3);
+    REQUIRE(read.assessments[1].size() == 2);
+    CHECK(read.assessments[1][0].finding == Finding::regressed);
+    CHECK(read.assessments[1][0].culprits.also_changed == Strings{"x"});
+    CHECK(read.warnings == judgement.warnings);
+    CHECK(read.nodes.value().checks == Strings{"stream"});
+}
+
+}  // namespace daisyflow
