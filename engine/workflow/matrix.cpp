@@ -27,6 +27,46 @@ std::vector<Pairs> product_of(const Matrix& matrix, std::size_t most) {
     return rows;
 }
 
+// A row of `include`, split into what it selects and what it adds.
+struct Inclusion {
+    Pairs on_axes;
+    std::vector<std::pair<std::size_t, const std::string*>> additions;  // by index in `names`
+    bool is_placed = false;
+};
+
+std::vector<Inclusion> inclusions_of(const Matrix& matrix, const Strings& names) {
+    std::map<std::string_view, std::size_t> indices;
+    for (const auto& name : names) indices.emplace(name, indices.size());
+    std::vector<Inclusion> inclusions;
+    for (const Pairs& row : matrix.include) {
+        Inclusion& inclusion = inclusions.emplace_back();
+        for (const auto& axis : matrix.axes) {
+            if (const auto* value = lookup(row, axis.first))
+                inclusion.on_axes.emplace_back(axis.first, *value);
+        }
+        for (const auto& [name, value] : row) {
+            if (const std::size_t index = indices.at(name); index >= matrix.axes.size())
+                inclusion.additions.emplace_back(index, &value);
+        }
+    }
+    return inclusions;
+}
+
+// A name keeps the place of its first value, and takes its last.
+void extend_row(Pairs& row, std::vector<Inclusion>& inclusions, const Strings& names) {
+    std::vector<const std::string*> values(names.size());
+    std::vector<std::size_t> order;
+    for (Inclusion& inclusion : inclusions) {
+        if (!has_values(row, inclusion.on_axes)) continue;
+        inclusion.is_placed = true;
+        for (const auto& [index, value] : inclusion.additions) {
+            if (std::exchange(values[index], value) == nullptr) order.push_back(index);
+        }
+    }
+    row.reserve(row.size() + order.size());
+    for (const std::size_t index : order) row.emplace_back(names[index], *values[index]);
+}
+
 }  // namespace
 
 Strings Matrix::names() const {
@@ -71,22 +111,15 @@ double Matrix::text_bytes() const {
 std::vector<Pairs> Matrix::combinations(std::size_t most) const {
     if (axes.empty()) return include.empty() ? std::vector<Pairs>(1) : include;
     std::vector<Pairs> rows = product_of(*this, most);
-    const std::size_t originals = rows.size();
-    for (const Pairs& included : include) {
-        Pairs on_axes;
-        for (const auto& axis : axes) {
-            if (const auto* value = lookup(included, axis.first))
-                on_axes.emplace_back(axis.first, *value);
-        }
-        bool placed = false;
-        for (std::size_t i = 0; i < originals; ++i) {
-            if (!has_values(rows[i], on_axes)) continue;
-            placed = true;
-            for (const auto& [name, value] : included) assign(rows[i], name, value);
-        }
-        if (placed) continue;
-        for (const auto& [name, value] : included) assign(on_axes, name, value);
-        rows.push_back(std::move(on_axes));
+    if (include.empty()) return rows;
+    const Strings all_names = names();
+    std::vector<Inclusion> inclusions = inclusions_of(*this, all_names);
+    for (Pairs& row : rows) extend_row(row, inclusions, all_names);
+    for (Inclusion& inclusion : inclusions) {
+        if (inclusion.is_placed) continue;
+        Pairs& row = rows.emplace_back(std::move(inclusion.on_axes));
+        for (const auto& [index, value] : inclusion.additions)
+            row.emplace_back(all_names[index], *value);
     }
     return rows;
 }
