@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "base/error.h"
@@ -126,6 +127,10 @@ std::string versioned_line(json stored) {
     return json_line(stored) + '\n';
 }
 
+[[noreturn]] void throw_damaged(const std::string& file) {
+    throw SystemError(file + " is damaged; restore it from a backup");
+}
+
 template <typename Stored, typename Parse>
 Stored decode_with(const Parse& parse, const std::string& file) {
     try {
@@ -137,7 +142,7 @@ Stored decode_with(const Parse& parse, const std::string& file) {
         }
         return stored.get<Stored>();
     } catch (const json::exception&) {
-        throw SystemError(fmt::format("{} is damaged; restore it from a backup", file));
+        throw_damaged(file);
     }
 }
 
@@ -212,6 +217,11 @@ std::optional<Judgement> read_stored_judgement(const Path& file) {
     auto judgement =
         decode_with<Judgement>([&] { return json::parse(std::ifstream(file), take_case); }, file);
     judgement.assessments = std::move(assessments);
+    const auto has_unknown_check = [&](const NodeVerdict& node) {
+        return node.marks.size() > judgement.nodes->checks.size();
+    };
+    if (judgement.nodes && std::ranges::any_of(judgement.nodes->nodes, has_unknown_check))
+        throw_damaged(file);
     return judgement;
 }
 

@@ -180,7 +180,7 @@ std::optional<Lineage> lineage_in(const Path& folder) {
         try {
             LineReader lines(folder / name);
             const Strings head = take_head(lines, folder / name);
-            return Lineage{head[2], head[3], head[4]};
+            if (Lineage named{head[2], head[3], head[4]}; folder_of(named) == folder) return named;
         } catch (const Damaged&) {
             // The next file says the same.
         } catch (const SystemError&) {

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "base/error.h"
 #include "store/encoding.h"
 #include "store/history.h"
 #include "tests/support/scratch.h"
@@ -30,6 +31,13 @@ TEST_CASE("a history is written in parts, and read for some cases over at least 
               "of " + series.key.case_id);
     }
     CHECK(history.series[0].key.case_id == ids[1]);
+
+    // A damaged name in the first file hides none of the others.
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(home.path())) {
+        if (entry.path().filename() == "10.tsv")
+            replace_file(entry.path(), "daisyflow-history\t1\tprojXct\tworkflow\tmain\t5\n");
+    }
+    CHECK(list_lineages("workflow").at(0).project == "project");
     ::unsetenv("DAISYFLOW_HOME");
 }
 
@@ -49,6 +57,9 @@ TEST_CASE("a judgement is read back case by case") {
     CHECK(read.assessments[1][0].culprits.also_changed == Strings{"x"});
     CHECK(read.warnings == judgement.warnings);
     CHECK(read.nodes.value().checks == Strings{"stream"});
+
+    folder.write("judgement.json", R"({"nodes": {"checks": [], "nodes": [{"marks": [{}]}]}})");
+    CHECK_THROWS_AS(static_cast<void>(read_stored_judgement(file)), SystemError);
 }
 
 }  // namespace daisyflow
