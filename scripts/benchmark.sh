@@ -251,10 +251,12 @@ repeat_night() {
 
 # within_limits WORK COMMAND...
 within_limits() {
-    local seconds kilobytes
-    /usr/bin/time -f '%e %M' -o usage "${@:2}" >/dev/null 2>last.log || { cat last.log >&2; false; }
-    read -r seconds kilobytes <usage
-    row "$1" "$((kilobytes * 1024 / 1000000))" 2000 MB '<=' 1 "2 GB; it took $seconds s"
+    local user system kilobytes
+    /usr/bin/time -f '%U %S %M' -o usage "${@:2}" >/dev/null 2>last.log ||
+        { cat last.log >&2; return 1; }
+    read -r user system kilobytes <usage
+    row "$1" "$((kilobytes * 1024 / 1000000))" 2000 MB '<=' 1 \
+        "2 GB; it took $(jq -n "$user + $system | round") s of CPU time"
 }
 
 # A run at the limit of cases, with 100 samples of each figure and ten earlier runs as large.

@@ -12,7 +12,7 @@ void enlarge_keeper(Plan& plan, const Site& site, const Cluster& cluster) {
     constexpr double history_bytes = 5e8;  // and the program itself
     constexpr double minutes_at_limit = 25;
     double bytes = case_bytes * static_cast<double>(plan.builds.size());
-    for (const Case& one : plan.cases) bytes += result_bytes(plan.benchmark_of(one));
+    for (const Case& one : plan.cases) bytes += result_bytes(plan, one);
     if (bytes <= small_run_bytes) return;
 
     Keeper& keeper = plan.keeper;

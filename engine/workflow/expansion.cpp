@@ -30,8 +30,6 @@ std::string stem_of(std::string name, const Pairs& parameters) {
 
 bool is_within_limit(const Workflow& workflow, const Selection& selection,
                      Diagnostics& diagnostics) {
-    // What a parameter takes in memory besides its text, and what all cases may take.
-    constexpr double parameter_bytes = 64;
     constexpr double most_bytes = 0x1p29;
     const auto bytes_of = [](const Matrix& matrix) {
         return 2 * matrix.text_bytes() +
@@ -109,12 +107,12 @@ private:
     void add_benchmark(const Definition& definition) {
         const Strings partitions = partitions_of(workflow_, definition, selection_);
         if (partitions.empty()) return;
-        const auto rows = rows_of(definition.matrix);
+        auto rows = rows_of(definition.matrix);
         const std::size_t variants = definition.uses_build ? variants_.size() : 1;
         bool has_baseline = false;
         std::size_t checked = 0;
         for (std::size_t variant = 0; variant < variants; ++variant) {
-            for (const Pairs& row : rows) {
+            for (Pairs& row : rows) {
                 if (diagnostics_.failed() &&
                     (checked += partitions.size()) > checked_after_error + partitions.size())
                     return;
@@ -122,6 +120,7 @@ private:
                          .skip_reason = definition.skip_reason};
                 if (definition.uses_build) one.parameters = variants_[variant];
                 one.parameters.insert(one.parameters.end(), row.begin(), row.end());
+                if (variant + 1 == variants) row = Pairs();  // its memory serves the next case
                 has_baseline =
                     has_baseline || has_values(one.parameters, definition.benchmark.baseline);
                 add_cases(definition, std::move(one), variant, partitions);
@@ -178,8 +177,8 @@ private:
             one.skip_reason = why_unpaired(shape.nodes[0], plan_.targets[shape.target].pinned,
                                            !reserved_.empty());
         one.shape = shape_for(shape);
+        result_bytes_ += result_bytes(plan_, one);
         plan_.cases.push_back(std::move(one));
-        result_bytes_ += result_bytes(plan_.benchmarks.back());
         refuse_too_large_run();
     }
 

@@ -3,17 +3,18 @@
 
 #include <cstddef>
 
-#include "model/benchmark.h"
+#include "model/plan.h"
 
 namespace daisyflow {
 
 inline constexpr std::size_t most_cases = 250'000;
 inline constexpr double most_result_bytes = 2e9;
 
-// The memory of a case or a build without its figures.
+// The memory of a case or a build without its figures, and of a parameter without its text.
 inline constexpr double case_bytes = 2000;
+inline constexpr double parameter_bytes = 64;
 
-// The memory of one case with its figures, their samples and their verdicts.
-[[nodiscard]] double result_bytes(const Benchmark& benchmark);
+// The memory of one case with its parameters, its figures, their samples and their verdicts.
+[[nodiscard]] double result_bytes(const Plan& plan, const Case& one);
 
 }  // namespace daisyflow
