@@ -18,29 +18,46 @@ namespace {
 constexpr std::time_t minute = 60;
 constexpr std::time_t day = 24 * 60 * minute;
 
-std::bitset<64> parse_field(const std::string& text, int least, int most,
-                            const Strings& names = {}) {
-    const auto value_of = [&](const std::string& word, int star) {
-        if (word == "*") return star;
-        const auto named = std::ranges::find(names, word);
-        return static_cast<int>(named != names.end() ? least + (named - names.begin())
-                                                     : parse_count(word, least, most));
+struct FieldKind {
+    int least;
+    int most;
+    int period;  // after which the values come again; 0 for days, since months differ
+    Strings names;
+};
+
+void add_item(const std::string& item, const FieldKind& kind, std::bitset<64>& set) {
+    const auto value_of = [&](const std::string& word) {
+        const auto named = std::ranges::find(kind.names, word);
+        return static_cast<int>(named != kind.names.end()
+                                    ? kind.least + (named - kind.names.begin())
+                                    : parse_count(word, kind.least, kind.most));
     };
-    std::bitset<64> set;
-    for (const auto& item : split(lower_case(text), ",")) {
-        const auto slash = item.find('/');
-        const auto step =
-            slash == std::string::npos ? 1 : parse_count(item.substr(slash + 1), 1, most);
-        const Strings ends = split(item.substr(0, slash), "-");
-        if (ends.empty() || ends.size() > 2) throw InputError("'" + item + "' is not a range");
-        const int first = value_of(ends.front(), least);
-        const int last =
-            ends.size() == 1 && slash != std::string::npos ? most : value_of(ends.back(), most);
-        // A range may go round the end, as fri-mon does.
-        const int span = most - least + 1;
-        for (int i = 0; i <= (last - first + span) % span; i += static_cast<int>(step))
-            set.set(least + (first - least + i) % span);
+    const auto slash = item.find('/');
+    const bool has_step = slash != std::string::npos;
+    const int step =
+        has_step ? static_cast<int>(parse_count(item.substr(slash + 1), 1, kind.most)) : 1;
+    const std::string range = item.substr(0, slash);
+    const Strings ends = split(range, "-");
+    if (ends.empty() || ends.size() > 2 || join(ends, "-") != range)
+        throw InputError("'" + item + "' is not a range");
+    const int first = range == "*" ? kind.least : value_of(ends.front());
+    int last = range == "*" || (ends.size() == 1 && has_step) ? kind.most : value_of(ends.back());
+    // A range may go round the end, as fri-mon does.
+    if (last < first && kind.period == 0 && step > 1) {
+        throw InputError(fmt::format(
+            "'{}' steps over the end of a month, which is not always on the same day", item));
     }
+    const int period = kind.period > 0 ? kind.period : kind.most;
+    if (last < first) last += period;
+    for (int value = first; value <= last; value += step)
+        set.set(kind.least + (value - kind.least) % period);
+}
+
+std::bitset<64> parse_field(const std::string& text, const FieldKind& kind) {
+    const Strings items = split(lower_case(text), ",");
+    if (items.empty()) throw InputError("'" + text + "' is not a list");
+    std::bitset<64> set;
+    for (const auto& item : items) add_item(item, kind, set);
     return set;
 }
 
@@ -74,24 +91,23 @@ Cron::Cron(const std::string& line) {
     const Strings fields = split(line, " \t");
     try {
         if (fields.size() != 5) throw InputError("this has " + counted(fields.size(), "field"));
-        minutes_ = parse_field(fields[0], 0, 59);
-        hours_ = parse_field(fields[1], 0, 23);
-        days_ = parse_field(fields[2], 1, 31);
-        months_ = parse_field(fields[3], 1, 12,
-                              split("jan feb mar apr may jun jul aug sep oct nov dec", " "));
-        weekdays_ = parse_field(fields[4], 0, 7, split("sun mon tue wed thu fri sat", " "));
+        minutes_ = parse_field(fields[0], {0, 59, 60});
+        hours_ = parse_field(fields[1], {0, 23, 24});
+        days_ = parse_field(fields[2], {1, 31, 0});
+        months_ = parse_field(
+            fields[3], {1, 12, 12, split("jan feb mar apr may jun jul aug sep oct nov dec", " ")});
+        // Both 0 and 7 are Sunday.
+        weekdays_ = parse_field(fields[4], {0, 7, 7, split("sun mon tue wed thu fri sat", " ")});
     } catch (const InputError& error) {
         throw InputError(fmt::format(
             "{}; a cron line is minute, hour, day, month and weekday, as in \"0 2 * * *\"",
             error.what()));
     }
-    weekdays_[0] = weekdays_[0] || weekdays_[7];
-    weekdays_.reset(7);
     Strings spelled;
     for (const Set* set : {&minutes_, &hours_, &days_, &months_, &weekdays_})
         spelled.push_back(portable_field(fields[spelled.size()], *set));
     portable_ = join(spelled, " ");
-    either_day_ = !fields[2].starts_with('*') && !fields[4].starts_with('*');
+    either_day_ = !spelled[2].starts_with('*') && !spelled[4].starts_with('*');
 }
 
 std::optional<double> Cron::next(double after, const std::string& zone) const {
@@ -114,6 +130,14 @@ std::optional<double> Cron::next(double after, const std::string& zone) const {
         }
     }
     return std::nullopt;
+}
+
+std::vector<int> Cron::minutes() const {
+    std::vector<int> minutes;
+    for (int one = 0; one < 60; ++one) {
+        if (minutes_[one]) minutes.push_back(one);
+    }
+    return minutes;
 }
 
 std::string checked_zone(const std::string& name) {

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace daisyflow {
 
@@ -19,6 +20,9 @@ public:
 
     // The line as every cron reads it: ranges that go round the end, and the like, as lists.
     [[nodiscard]] const std::string& portable() const { return portable_; }
+
+    // Past the hour.
+    [[nodiscard]] std::vector<int> minutes() const;
 
 private:
     using Set = std::bitset<64>;

@@ -41,6 +41,18 @@ TEST_CASE("a cron line gives its next times") {
         CHECK_THROWS_AS(Cron{bad}, InputError);
 }
 
+TEST_CASE("a step goes on round the end of a week, a day or a year") {
+    CHECK(Cron("0 2 * * fri-mon/2").portable() == "0 2 * * 0,5");
+    CHECK(Cron("0 2 * * sat-wed/2").portable() == "0 2 * * 1,3,6");
+    CHECK(Cron("0 2 * * 7-4/2").portable() == "0 2 * * 0,2,4");
+    CHECK(Cron("0 2 * * 1-7/3").portable() == "0 2 * * 0-1,4");
+    CHECK(Cron("50-10/10 22-3/2 30-2 nov-mar/2 0-7").portable() ==
+          "0,10,50 0,2,22 1-2,30-31 1,3,11 0-6");
+    for (const char* bad :
+         {"0 2 28-3/2 * *", "0 2- * * *", "0 -2 * * *", "0 1--2 * * *", "0 *-2 * * *", "0 , * * *"})
+        CHECK_THROWS_AS(Cron{bad}, InputError);
+}
+
 TEST_CASE("daylight saving neither drops a night nor doubles one") {
     if (test::skip_unless(path_exists("/usr/share/zoneinfo/Europe/Berlin"), "tzdata")) return;
     CHECK(times_of("30 2 * * *", "2027-03-26 12:00", 3, "Europe/Berlin") ==
