@@ -5,7 +5,21 @@
 
 namespace daisyflow {
 
-Strings plain_words(const std::string& command) {
+Pairs shell_functions(const Environment& environment) {
+    // The name is followed by %%, or by () in Red Hat's bash 4.2.
+    constexpr std::string_view prefix = "BASH_FUNC_";
+    Pairs functions;
+    for (auto entry = environment.lower_bound(prefix);
+         entry != environment.end() && entry->first.starts_with(prefix); ++entry) {
+        const auto& [name, body] = *entry;
+        if (name.ends_with("%%") || name.ends_with("()"))
+            functions.emplace_back(name.substr(prefix.size(), name.size() - prefix.size() - 2),
+                                   body);
+    }
+    return functions;
+}
+
+Strings plain_words(const std::string& command, const Environment& environment) {
     // Words of the shell's that may also name a program, which does something else.
     static const Strings shell_words{"time", "exec", "command", "cd",   "kill",  "ulimit", "umask",
                                      "type", "wait", "read",    "eval", "alias", "source", "."};
@@ -13,7 +27,7 @@ Strings plain_words(const std::string& command) {
     if (text.find_first_of("\n\"'\\$`|&;<>(){}[]*?~#!") != std::string_view::npos) return {};
     Strings words = split(text, " \t");
     if (words.empty() || contains(words[0], '=') || contains(shell_words, words[0])) return {};
-    return words;
+    return lookup(shell_functions(environment), words[0]) == nullptr ? words : Strings();
 }
 
 Strings shell_arguments(const std::string& script) {

@@ -3,13 +3,16 @@
 
 #include <string>
 
-#include "base/pairs.h"
+#include "base/environment.h"
 
 namespace daisyflow {
 
 // The words of a command that means the same without a shell, whose start-up would be timed with
-// it; nothing for any other.
-[[nodiscard]] Strings plain_words(const std::string& command);
+// it; nothing for any other, such as one that calls a function exported in `environment`.
+[[nodiscard]] Strings plain_words(const std::string& command, const Environment& environment);
+
+// The functions that bash takes from `environment`: each name, with "() { ... }".
+[[nodiscard]] Pairs shell_functions(const Environment& environment);
 
 [[nodiscard]] Strings shell_arguments(const std::string& script);
 // The same with the bash of our own PATH, which a workflow's `env` cannot have spoilt.

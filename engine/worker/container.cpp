@@ -23,8 +23,14 @@ void add_mount(Strings& arguments, const std::string& source, const std::string&
                         field("destination=" + destination));
 }
 
+bool has_scheme(const std::string& image) {
+    return image.find("://") != std::string::npos || image.find("-archive:") != std::string::npos ||
+           image.starts_with("docker-daemon:");
+}
+
 bool names_a_file(const std::string& image) {
-    return image.starts_with('/') || image.starts_with('.') || image.ends_with(".sif");
+    return image.starts_with('/') || image.starts_with('.') ||
+           (image.ends_with(".sif") && !has_scheme(image));
 }
 
 Path local_image(const std::string& image, const Path& apptainer, const Stage& stage,
@@ -39,18 +45,18 @@ Path local_image(const std::string& image, const Path& apptainer, const Stage& s
                       fmt::format("the container image {} does not exist on {}",
                                   (Path(plan.workspace) / image).string(), host_name()));
     }
-    const bool has_scheme =
-        image.find("://") != std::string::npos || image.find("-archive:") != std::string::npos;
-    const std::string address = has_scheme ? image : "docker://" + image;
+    const std::string address = has_scheme(image) ? image : "docker://" + image;
     Path file = Path(plan.scratch) /
                 fmt::format("image-{}.sif", digest_of(address + execution.task().partition()));
     if (path_exists(file)) return file;
     make_directories(plan.scratch);
     const Path draft = Path(plan.scratch) / (execution.task().attempt + ".sif");
+    // `build` cannot fetch from a web server, and `pull` cannot convert an archive.
+    const char* verb =
+        address.starts_with("http://") || address.starts_with("https://") ? "pull" : "build";
     execution.prepare(
         "fetching the container " + address,
-        Launch{
-            {apptainer, "build", "--force", draft, address}, &stage.environment, stage.workspace});
+        Launch{{apptainer, verb, "--force", draft, address}, &stage.environment, stage.workspace});
     std::filesystem::rename(draft, file);
     return file;
 }

@@ -159,7 +159,8 @@ Outcome Execution::run_script(const Script& script, const Start& start) {
     note_secrets(script.environment);
     if (!script.stage->container.empty())
         return run_in_container(script, task_->exchange_file(), start);
-    Launch launch{plain_words(script.text), &script.environment, script.directory};
+    Launch launch{plain_words(script.text, script.environment), &script.environment,
+                  script.directory};
     if (!launch.arguments.empty()) {
         try {
             return start(launch);

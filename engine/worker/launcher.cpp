@@ -19,7 +19,7 @@ std::optional<Outcome> run_through_launcher(const Script& script, const Launch& 
     std::string request;
     append_list(request, {script.directory});
     request += pack_environment(script.environment) + '\0';
-    append_list(request, plain_words(script.text));
+    append_list(request, plain_words(script.text, script.environment));
     append_list(request, shell_arguments(script.text));
     replace_file(exchange, request, 0600);
 

@@ -1,4 +1,5 @@
 // The log of one case or build. However much is printed, it keeps the first and the last MiB.
+// Only its owner can read it until it is closed, which takes the credentials out.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +30,7 @@ public:
 
 private:
     void write(std::string_view bytes);
+    void publish();
 
     Path path_;
     Descriptor file_;

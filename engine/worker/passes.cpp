@@ -12,7 +12,7 @@ namespace {
 // A wrapper cannot fall back on the shell as we do, so plain words are used only for what the
 // system can start by itself.
 Strings arguments_of(const Script& script) {
-    Strings words = plain_words(script.text);
+    Strings words = plain_words(script.text, script.environment);
     const auto program = words.empty()
                              ? std::nullopt
                              : find_program(words[0], &script.environment, script.directory);

@@ -1,36 +1,61 @@
 #include "worker/secrets.h"
 
-#include <algorithm>
-
-#include "base/text.h"
+#include "base/credentials.h"
+#include "base/redactor.h"
 
 namespace daisyflow {
+namespace {
 
-bool is_secret(const std::string& name, const std::string& value) {
-    constexpr std::size_t shortest = 6;
-    static const Strings words{"token", "secret", "passw",  "credential",
-                               "jwt",   "_key",   "apikey", "cookie"};
-    const std::string lowered = lower_case(name);
-    return value.size() >= shortest && std::ranges::any_of(words, [&](const auto& word) {
-               return lowered.find(word) != std::string::npos;
-           });
+Redactor& remembered() {
+    static Redactor redactor;
+    return redactor;
 }
 
-std::string without_secrets(std::string text, const Environment& secrets) {
-    for (const auto& [name, value] : secrets) {
-        std::string cleaned;
-        std::size_t from = 0;
-        for (auto at = text.find(value); at != std::string::npos; at = text.find(value, from)) {
-            cleaned.append(text, from, at - from).append("$").append(name);
-            from = at + value.size();
-        }
-        text = cleaned.append(text, from);
+void redact(std::string& text) {
+    if (!text.empty()) text = remembered().redact(text);
+}
+
+// A Result or a Part.
+template <typename Measured>
+void redact_findings(Measured& measured) {
+    // The history is filed by these, and no program has printed them.
+    static const Strings own_facts{"commit", "cpu", "gpu"};
+    redact(measured.reason);
+    for (Metric& metric : measured.metrics) {
+        redact(metric.reason);
+        redact(metric.note);
     }
-    return text;
+    for (auto& [name, value] : measured.circumstances) {
+        if (!contains(own_facts, name)) redact(value);
+    }
+    for (auto& [name, value] : measured.features) redact(value);
+}
+
+}  // namespace
+
+bool is_secret(const std::string& name, const std::string& value) {
+    return !credentials_in(name, value).empty();
+}
+
+void remember_secrets(const Environment& environment) {
+    remembered().add(environment);
+}
+
+std::string without_secrets(std::string_view text, const Environment& secrets) {
+    remember_secrets(secrets);
+    return remembered().redact(text);
 }
 
 void remove_secrets(Result& result, const Environment& secrets) {
-    result.reason = without_secrets(result.reason, secrets);
+    remember_secrets(secrets);
+    redact_findings(result);
+    for (Part& part : result.parts) redact_findings(part);
+    for (std::string& warning : result.warnings) redact(warning);
+    for (auto* rows : {&result.functions, &result.gpu_kernels}) {
+        for (ProfileRow& row : *rows) {
+            for (std::string* text : {&row.name, &row.object, &row.note}) redact(*text);
+        }
+    }
 }
 
 }  // namespace daisyflow

@@ -1,20 +1,22 @@
-// A report holds no environment. But it does hold the end of a failed command's output, where a
-// `set -x` may have printed a credential.
+// A report holds no environment, but it quotes what programs print, and so does a log. The worker
+// remembers every credential that it has given to a script, since a later case may print it too.
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "base/environment.h"
 #include "model/result.h"
 
 namespace daisyflow {
 
-// By its name, such as SLURM_JWT or HF_TOKEN. A value too short to be one is not.
+// Whether the variable holds a credential.
 [[nodiscard]] bool is_secret(const std::string& name, const std::string& value);
 
-// With $NAME in place of each value.
-[[nodiscard]] std::string without_secrets(std::string text, const Environment& secrets);
+void remember_secrets(const Environment& environment);
 
+// These take out the credentials in `secrets`, and all that are remembered.
+[[nodiscard]] std::string without_secrets(std::string_view text, const Environment& secrets = {});
 void remove_secrets(Result& result, const Environment& secrets);
 
 }  // namespace daisyflow

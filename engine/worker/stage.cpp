@@ -5,63 +5,23 @@
 #include "base/installation.h"
 #include "base/text.h"
 #include "store/git.h"
+#include "worker/command_line.h"
 #include "worker/container.h"
+#include "worker/modules.h"
+#include "worker/secrets.h"
+#include "worker/shell_environment.h"
 #include "workflow/variables.h"
 
 namespace daisyflow {
 namespace {
 
-// Old releases of Environment Modules answer a failed load with success, hence the second test.
-constexpr std::string_view load_modules = R"(set +e
-for init in "${MODULESHOME:-}/init/bash" /etc/profile.d/{lmod,z00_lmod,modules}.sh \
-    /usr/share/{lmod/lmod,modules,Modules}/init/bash; do
-    type module >/dev/null 2>&1 && break
-    [ -r "$init" ] && . "$init"
-done
-if ! type module >/dev/null 2>&1; then
-    echo "there is no 'module' command on $(uname -n); install Lmod or Environment Modules" >&2
-    exit 1
-fi
-for name in "${names[@]}"; do
-    before=${LOADEDMODULES:-}
-    module load "$name" || exit
-    [ "${LOADEDMODULES:-}" != "$before" ] || module is-loaded "$name" || exit
-done
-)";
-
-constexpr std::string_view activate_conda = R"(set +e
+constexpr std::string_view activate_conda = R"(
 export CONDA_PREFIX CONDA_DEFAULT_ENV=$CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
+set +a
 for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
     [ -r "$script" ] && . "$script"
 done
 )";
-
-Environment take_noted_environment(const Path& exchange) {
-    Environment environment = unpack_environment(read_file(exchange));
-    remove_tree(exchange);
-    return environment;
-}
-
-// Runs `script` on the stage, and makes the environment that it ends with the stage's.
-void adopt_environment(const std::string& what, const std::string& script, Stage& stage,
-                       Execution& execution) {
-    const Path exchange = execution.task().exchange_file().string() + "-environment";
-    replace_file(exchange, "", 0600);
-    const std::string note =
-        fmt::format("{} environment {}", shell_quoted(helper_program("launcher").string()),
-                    shell_quoted(exchange.string()));
-    execution.prepare(what, Script{&stage, script + note, stage.environment, stage.workspace});
-    stage.environment = take_noted_environment(exchange);
-}
-
-void add_modules(const Strings& modules, Stage& stage, Execution& execution) {
-    std::string script = "names=(";
-    for (const auto& name : modules) script += shell_quoted(name) + " ";
-    adopt_environment("loading the modules " + join(modules, ", "),
-                      script + ")\n" + std::string(load_modules), stage, execution);
-    stage.circumstances.emplace_back("modules",
-                                     join(split(stage.environment["LOADEDMODULES"], ":"), " "));
-}
 
 void add_container(const std::string& image, Stage& stage, Execution& execution) {
     const Path exchange = execution.task().exchange_file();
@@ -74,6 +34,7 @@ void add_container(const std::string& image, Stage& stage, Execution& execution)
     stage.host_environment = std::exchange(stage.environment, take_noted_environment(exchange));
     stage.workspace = container_workspace;
     stage.circumstances.emplace_back("container", image);
+    read_startup_files(stage, execution);
 }
 
 void create_conda(const std::string& python, const Path& prefix, const Stage& stage,
@@ -125,6 +86,7 @@ Recipe recipe_for(const Venue& venue, Execution& execution) {
 
 Stage make_stage(const Recipe& recipe, const Venue& venue, Execution& execution) {
     const TaskContext& task = execution.task();
+    remember_secrets(task.environment);
     Stage stage{task.environment, venue.workspace};
     const Path prefix = venue.build_directory / "conda";
     if (stage.workspace != task.plan.workspace) {
@@ -133,7 +95,9 @@ Stage make_stage(const Recipe& recipe, const Venue& venue, Execution& execution)
             std::filesystem::weakly_canonical(venue.workspace.parent_path());
         forget_repository(stage.environment);
     }
-    if (!recipe.modules.empty()) add_modules(recipe.modules, stage, execution);
+    // A container's shell reads the start-up files that it finds inside.
+    if (recipe.container.empty() || !recipe.modules.empty()) read_startup_files(stage, execution);
+    if (!recipe.modules.empty()) load_modules(recipe.modules, stage, execution);
     if (!recipe.python.empty() && venue.makes_conda)
         create_conda(recipe.python, prefix, stage, execution);
     if (!recipe.container.empty()) add_container(recipe.container, stage, execution);
@@ -149,7 +113,11 @@ Stage make_stage(const Recipe& recipe, const Venue& venue, Execution& execution)
             fmt::format("CONDA_PREFIX={}\n{}", shell_quoted(prefix.string()), activate_conda),
             stage, execution);
         stage.circumstances.emplace_back("conda", recipe.python);
+        read_startup_files(stage, execution);
     }
+    if (!recipe.modules.empty() || task.environment.contains("BASH_ENV") ||
+        shell_functions(stage.environment) != shell_functions(task.environment))
+        keep_functions_across_sh(stage, task);
     stage.environment["DAISYFLOW_WORKSPACE"] = stage.workspace;
     return stage;
 }
@@ -184,6 +152,9 @@ Script make_script(const Stage& stage, const std::string& text, const Pairs& var
             fmt::format("'env' uses ${0}, which is not set and was taken as empty; name it in "
                         "'inherit_env', or write ${{{0}:-}} if that is meant",
                         name));
+    }
+    for (const Pairs* own : {&variables, &env}) {
+        for (const auto& [name, value] : *own) remember_secrets({{name, script.environment[name]}});
     }
     script.environment["PWD"] = script.directory;
     return script;

@@ -1,0 +1,152 @@
+#include "worker/shell_environment.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/installation.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "worker/command_line.h"
+#include "worker/secrets.h"
+
+namespace daisyflow {
+namespace {
+
+// An alias cannot be exported, so it becomes a function. One that uses its own name, as in
+// gcc='gcc -O2', means the program by it.
+constexpr std::string_view export_aliases = R"sh(
+daisyflow_export_aliases() {
+    local name body
+    shopt -q expand_aliases || return 0
+    shopt -u expand_aliases
+    for name in "${!BASH_ALIASES[@]}"; do
+        body=${BASH_ALIASES[$name]}
+        [[ $body =~ \$\{?[@*1-9] ]] || body+=' "$@"'
+        if [[ " $body" == *[[:space:]\;\&\|\(]"$name"[[:space:]\;\&\|\)]* ]]; then
+            body="(unset -f $name; $body"$'\n)'
+        fi
+        eval "function $name { $body"$'\n}' && export -f "$name" || exit
+    done
+}
+daisyflow_export_aliases
+unset -f daisyflow_export_aliases
+)sh";
+
+struct Limit {
+    char flag;  // of ulimit
+    int resource;
+    double unit;
+};
+
+// Those that sites set for MPI and Fortran programs.
+constexpr std::array<Limit, 4> limits{{{'s', RLIMIT_STACK, 1024},
+                                       {'l', RLIMIT_MEMLOCK, 1024},
+                                       {'c', RLIMIT_CORE, 1024},
+                                       {'n', RLIMIT_NOFILE, 1}}};
+
+// Empty if it was not set.
+std::string take_variable(Environment& environment, const std::string& name) {
+    const auto entry = environment.extract(name);
+    return entry ? entry.mapped() : "";
+}
+
+std::string variable_for(const Limit& limit) {
+    return fmt::format("DAISYFLOW_ULIMIT_{}", limit.flag);
+}
+
+void adopt_limit(const Limit& limit, const std::string& shown) {
+    rlimit own{};
+    if (shown.empty() || ::getrlimit(limit.resource, &own) != 0) return;
+    const auto number = parse_number(shown);
+    own.rlim_cur =
+        std::min(own.rlim_max, number ? static_cast<rlim_t>(*number * limit.unit) : RLIM_INFINITY);
+    ::setrlimit(limit.resource, &own);
+}
+
+// `file` may hold variables, as BASH_ENV may.
+void read_startup_file(const std::string& file, Stage& stage, Execution& execution) {
+    std::string script = fmt::format("if [ -r \"{0}\" ]; then . \"{0}\"; fi\nset +eu\n",
+                                     file.starts_with('~') ? "$HOME" + file.substr(1) : file);
+    for (const Limit& limit : limits)
+        script += fmt::format("export {}=$(ulimit -S{})\n", variable_for(limit), limit.flag);
+    adopt_environment("reading the shell's start-up file " + file, script, stage, execution);
+    for (const Limit& limit : limits)
+        adopt_limit(limit, take_variable(stage.environment, variable_for(limit)));
+}
+
+// Under sshd, a bash that no other has started reads ~/.bashrc. Gives whether that was so.
+bool stop_reading_bashrc(Environment& environment) {
+    const bool is_remote =
+        environment.contains("SSH_CLIENT") || environment.contains("SSH2_CLIENT");
+    if (!is_remote || parse_number(environment["SHLVL"]).value_or(0) >= 1) return false;
+    environment["SHLVL"] = "1";
+    return true;
+}
+
+}  // namespace
+
+Environment take_noted_environment(const Path& exchange) {
+    Environment environment = unpack_environment(read_file(exchange));
+    remove_tree(exchange);
+    remember_secrets(environment);
+    return environment;
+}
+
+void adopt_environment(const std::string& what, const std::string& script, Stage& stage,
+                       Execution& execution) {
+    const Path exchange = execution.task().exchange_file().string() + "-environment";
+    replace_file(exchange, "", 0600);
+    const std::string whole = fmt::format(
+        "set +e +o pipefail -a\n{}\nset +aeux{}{} environment {}", script, export_aliases,
+        shell_quoted(helper_program("launcher").string()), shell_quoted(exchange.string()));
+    execution.prepare(what, Script{&stage, whole, stage.environment, stage.workspace});
+    stage.environment = take_noted_environment(exchange);
+    if (stage.environment.empty()) {
+        throw Verdict(Status::failed,
+                      what + " ended the shell; have it use 'return' in place of 'exit' or 'exec'");
+    }
+}
+
+bool succeeds_on(const Stage& stage, const std::string& script, Execution& execution) {
+    try {
+        execution.prepare("'" + script + "'",
+                          Script{&stage, script, stage.environment, stage.workspace});
+        return true;
+    } catch (const Verdict& verdict) {
+        if (verdict.status != Status::failed) throw;
+        return false;
+    }
+}
+
+void read_startup_files(Stage& stage, Execution& execution) {
+    Strings files;
+    if (stop_reading_bashrc(stage.environment)) files.emplace_back("~/.bashrc");
+    // A file may name the next one in BASH_ENV.
+    for (std::size_t next = 0;; ++next) {
+        if (const auto named = take_variable(stage.environment, "BASH_ENV"); !named.empty())
+            add_new(files, named);
+        if (next == files.size()) return;
+        if (!stage.container.empty() && !succeeds_on(stage, "bash /dev/null", execution)) return;
+        read_startup_file(files[next], stage, execution);
+    }
+}
+
+void keep_functions_across_sh(Stage& stage, const TaskContext& task) {
+    std::string definitions;
+    for (const auto& [name, body] : shell_functions(stage.environment))
+        definitions += fmt::format("declare -F {0} >/dev/null || function {0} {1}\n", name, body);
+    if (definitions.empty()) return;
+    const Path file = task.log_folder() / (".functions-" + digest_of(definitions));
+    if (!path_exists(file)) replace_file(file, definitions, 0600);
+    // Bash expands the value as if it stood in double quotes.
+    std::string& value = stage.environment["BASH_ENV"];
+    for (const char letter : file.string()) {
+        if (letter == '$' || letter == '`' || letter == '\\') value += '\\';
+        value += letter;
+    }
+}
+
+}  // namespace daisyflow

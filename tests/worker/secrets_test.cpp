@@ -1,0 +1,28 @@
+#include "worker/secrets.h"
+
+#include "store/encoding.h"
+#include "tests/support/scratch.h"
+
+namespace daisyflow {
+
+TEST_CASE("credentials leave every text of a result that has passed") {
+    const std::string token = "k7hush1x9";
+    const Metric metric{.key = "a", .reason = token, .note = token};
+    const ProfileRow row{.name = token, .object = token, .note = token};
+    const Pairs facts{{"container", token}};
+    Result result{.status = Status::passed,
+                  .reason = token,
+                  .metrics = {metric},
+                  .circumstances = facts,
+                  .warnings = {token},
+                  .parts = {{"cuda:0", {metric}, facts, facts, Status::failed, token}},
+                  .features = facts,
+                  .functions = {row},
+                  .gpu_kernels = {row}};
+    remove_secrets(result, {{"API_TOKEN", token}});
+    CHECK(result.warnings == Strings{"$API_TOKEN"});
+    CHECK(encode(Record{.kind = Record::Kind::result, .result = result}).find("hush") ==
+          std::string::npos);
+}
+
+}  // namespace daisyflow
