@@ -53,6 +53,8 @@ install(DIRECTORY ${source}/docs DESTINATION share/doc/daisyflow)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/daisyflow.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME daisyflow)
 
+install(FILES ${source}/partitions.yaml DESTINATION share/daisyflow RENAME partitions.default.yaml)
+
 # An admin edits this one, and an upgrade must keep that.
 install(CODE "
     set(folder \"\${CMAKE_INSTALL_PREFIX}/share/daisyflow\")
@@ -69,6 +71,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/conffiles)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/tarball_contents.cmake)
 set(CPACK_DAISYFLOW_BUILD ${PROJECT_BINARY_DIR})
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/debian_dependencies.cmake)
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)

@@ -93,6 +93,11 @@ const Partition* Site::find(const std::string& name) const {
     return found == partitions.end() ? nullptr : &*found;
 }
 
+Path installed_partitions_file() {
+    const Path edited = installed_file(partitions_file_name);
+    return path_exists(edited) ? edited : installed_file("partitions.default.yaml");
+}
+
 Path find_partitions_file(const Path& folder) {
     if (Path named = variable("DAISYFLOW_PARTITIONS"); !named.empty()) {
         if (path_exists(named)) return named;
@@ -109,7 +114,7 @@ Path find_partitions_file(const Path& folder) {
     Path config = variable("XDG_CONFIG_HOME");
     if (config.empty()) config = Path(variable("HOME")) / ".config";
     candidates.push_back(config / "daisyflow" / partitions_file_name);
-    candidates.push_back(installed_file(partitions_file_name));
+    candidates.push_back(installed_partitions_file());
     const auto found = std::ranges::find_if(candidates, path_exists);
     return found == candidates.end() ? Path() : *found;
 }

@@ -39,6 +39,9 @@ struct Site {
 
 inline constexpr const char* partitions_file_name = "partitions.yaml";
 
+// The site's, else the one that comes with daisyflow, which is all that a tarball has.
+[[nodiscard]] Path installed_partitions_file();
+
 // DAISYFLOW_PARTITIONS, else the nearest file in or above `folder`, else the user's, else the
 // installed one; empty if there is none.
 [[nodiscard]] Path find_partitions_file(const Path& folder);

@@ -144,7 +144,7 @@ Drafts draft_validation(ValidationOrder order) {
     Selection selection =
         cluster ? select_nodes(order, *cluster) : select_this_machine(order, site);
     // Another site's partition may bear one of the names in the file that comes with daisyflow.
-    if (cluster && site.file == installed_file(partitions_file_name) && !site.cluster.empty() &&
+    if (cluster && site.file == installed_partitions_file() && !site.cluster.empty() &&
         site.cluster != cluster->name)
         site.partitions.clear();
     describe_partition(site, *selection.validation, drafts.notes);

@@ -59,7 +59,14 @@ TEST_CASE("the packages hold a working daisyflow, and need no Slurm, CUDA or Ope
     if (skip_unless(box.run("type dpkg-deb dpkg-shlibdeps").status == 0, "dpkg-dev")) return;
     box.must("cpack --config $BUILD/CPackConfig.cmake -B $T/packages");
     box.must("cd $T; dpkg-deb -x packages/*.deb deb; mkdir tar");
-    box.must("cd $T; tar -xf packages/*.tar.gz -C tar --strip-components 1; diff -r deb/usr tar");
+    const std::string unpack = "tar -xf $T/packages/*.tar.gz -C $T/tar --strip-components 1";
+    box.must(unpack + "; cd $T; diff -r -x partitions.yaml deb/usr tar");
+    const std::string first_partition =
+        "env -u DAISYFLOW_PARTITIONS $T/tar/bin/daisyflow partitions --json | jq -r "
+        "'.partitions[0].name'";
+    CHECK(box.must(first_partition) == "bellis4");
+    box.must("echo 'partitions: {ours: {}}' >$T/tar/share/daisyflow/partitions.yaml; " + unpack);
+    CHECK(box.must(first_partition) == "ours");
     box.check_quick_start("$T/deb/usr");
     const std::string needed = box.must("dpkg-deb -f $T/packages/*.deb Depends");
     CHECK_HAS(needed, "libhwloc");
