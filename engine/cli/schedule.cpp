@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/suggestion.h"
+#include "base/time.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/waiting.h"
@@ -35,7 +38,8 @@ int list_all(const Options& options) {
     } else {
         show(states, options.json);
     }
-    return exit_ok;
+    const auto is_alive = [](const ScheduleState& state) { return state.death.empty(); };
+    return std::ranges::all_of(states, is_alive) ? exit_ok : exit_failed;
 }
 
 int remove(const Options& options) {
@@ -59,11 +63,19 @@ int run_now(const Options& options) {
     return start_and_see_through(runs, {}, options);
 }
 
+int run_if_due(const Options& options) {
+    return is_due(find_schedule(options.name, options.branch), wall_time()) ? run_now(options)
+                                                                            : exit_ok;
+}
+
 }  // namespace
 
 int schedule(const Options& options) {
-    static const Named<int (*)(const Options&)> actions{
-        {"add", add}, {"list", list_all}, {"remove", remove}, {"run", run_now}};
+    static const Named<int (*)(const Options&)> actions{{"add", add},
+                                                        {"list", list_all},
+                                                        {"remove", remove},
+                                                        {"run", run_now},
+                                                        {"run-if-due", run_if_due}};
     const auto* action = lookup(actions, options.action);
     if (action == nullptr)
         throw InputError("schedule: unknown action '" + options.action + "'; " +

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/cron.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -19,6 +22,48 @@ std::string describe_last(const ScheduleState& state) {
     if (!last.run.empty()) return fmt::format("{} {}", last.run, state.last_status);
     return fmt::format("{} {}", format_utc(last.due, minute_format),
                        last.was_skipped ? "skipped" : "had no run");
+}
+
+// The minutes by which the zone is ahead of cron's clock, on any day of the coming year. Cron goes
+// by /etc/localtime, unless it was started with a TZ like ours.
+std::set<long> leads_of(const std::string& zone) {
+    constexpr double day = 86'400;
+    std::set<long> leads;
+    const double now = wall_time();
+    for (int days = 0; days <= 366; ++days) {
+        const double time = now + days * day;
+        for (const char* own : {"", ":/etc/localtime"})
+            leads.insert((zone_offset(time, zone) - zone_offset(time, own)) / 60);
+    }
+    return leads;
+}
+
+// Every hour, at those minutes of cron's clock at which the schedule can be due.
+std::string hourly_times(const Schedule& schedule) {
+    std::set<long> minutes;
+    for (const Timing& timing : schedule.timings) {
+        for (const long lead : leads_of(timing.zone)) {
+            for (const int minute : Cron(timing.cron).minutes())
+                minutes.insert(((minute - lead) % 60 + 60) % 60);
+        }
+    }
+    Strings words;
+    for (const long minute : minutes) words.push_back(std::to_string(minute));
+    return (words.size() == 60 ? "*" : join(words, ",")) + " * * * *";
+}
+
+std::string crontab_command(const Schedule& schedule, const std::string& action,
+                            const std::string& home) {
+    std::string command = fmt::format("DAISYFLOW_HOME={} {} schedule {} {}", shell_quoted(home),
+                                      shell_quoted(schedule.installation + "/bin/daisyflow"),
+                                      action, shell_quoted(schedule.file));
+    if (!schedule.remote.empty()) command += " --branch " + shell_quoted(schedule.lineage.branch);
+    command += fmt::format(" >>{} 2>&1",
+                           shell_quoted(fmt::format("{}/schedules/{}/log", home, schedule.id)));
+    // Cron ends the command at a percent sign.
+    std::string escaped;
+    for (const char letter : command) escaped += letter == '%' ? "'\\%'" : std::string(1, letter);
+    return escaped;
 }
 
 }  // namespace
@@ -75,29 +120,18 @@ std::string json_schedules(const std::vector<ScheduleState>& states, const std::
 }
 
 std::string crontab_of(const Schedule& schedule, const std::string& home) {
-    constexpr double half_a_year = 183 * 86'400;
-    std::string command = fmt::format("DAISYFLOW_HOME={} {} schedule run {}", shell_quoted(home),
-                                      shell_quoted(schedule.installation + "/bin/daisyflow"),
-                                      shell_quoted(schedule.file));
-    if (!schedule.remote.empty()) command += " --branch " + shell_quoted(schedule.lineage.branch);
-    command += fmt::format(" >>{} 2>&1",
-                           shell_quoted(fmt::format("{}/schedules/{}/log", home, schedule.id)));
+    const bool keeps_machine_time = std::ranges::all_of(schedule.timings, [](const Timing& timing) {
+        return leads_of(timing.zone) == std::set{0L};
+    });
+    // Debian's cron ignores CRON_TZ, so daisyflow itself looks at the zone's clock.
+    if (!keeps_machine_time) {
+        return fmt::format("{} {}\n", hourly_times(schedule),
+                           crontab_command(schedule, "run-if-due", home));
+    }
     std::string text;
     for (const Timing& timing : schedule.timings) {
-        const auto differs = [&](double time) {
-            return zone_offset(time, timing.zone) != zone_offset(time, "");
-        };
-        if (differs(wall_time()) || differs(wall_time() + half_a_year) ||
-            text.find("CRON_TZ=") != std::string::npos)
-            text += fmt::format(
-                "# A cron that ignores CRON_TZ, as Debian's does, takes the times as this "
-                "machine's.\nCRON_TZ={}\n",
-                timing.zone);
-        text += Cron(timing.cron).portable() + ' ';
-        for (const char letter : command)
-            text +=
-                letter == '%' ? "'\\%'" : std::string(1, letter);  // or cron ends the line there
-        text += '\n';
+        text += fmt::format("{} {}\n", Cron(timing.cron).portable(),
+                            crontab_command(schedule, "run", home));
     }
     return text;
 }

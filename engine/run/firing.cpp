@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/error_message.h"
+#include "base/redactor.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -15,7 +16,7 @@
 #include "run/run.h"
 #include "run/schedule_jobs.h"
 #include "run/submission.h"
-#include "store/git.h"
+#include "store/branch_clone.h"
 #include "store/home.h"
 #include "store/sources.h"
 
@@ -82,7 +83,7 @@ void tell_of_trouble(const Schedule& schedule, const ScheduleDirectory& director
         notify(schedule.notify, markdown_notice(workflow, news),
                {{"DAISYFLOW_STATUS", "failed"}, {"DAISYFLOW_WORKFLOW", workflow}},
                schedule.remote.empty() ? workspace_of(schedule.file) : directory.clone(),
-               directory.root() / "log"));
+               directory.log()));
 }
 
 }  // namespace
@@ -95,14 +96,18 @@ Firing fire_schedule(const ScheduleDirectory& directory, double due) {
     const bool is_a_job = due > 0;
     Firing firing{.due = is_a_job ? due : wall_time(), .trouble = Firing::unfinished};
     std::vector<double> running;
-    std::string renewal_trouble;
+    Strings news;
     try {
-        if (is_a_job)
+        if (is_a_job) {
             running =
                 patiently([&] { return renew_schedule(*schedule, std::max(due, wall_time())); });
+            if (const auto missed = patiently([&] { return missed_night(*schedule, due); }))
+                news.push_back("An earlier night had no run: " + missed->trouble);
+        }
     } catch (const SystemError& error) {
-        renewal_trouble = fmt::format("The next night could not be queued: {}", error.what());
+        news.push_back(fmt::format("The next night could not be queued: {}", error.what()));
     }
+    directory.make_log_private();
     std::vector<Firing> earlier;
     do {
         earlier = directory.latest_firings();
@@ -116,16 +121,15 @@ Firing fire_schedule(const ScheduleDirectory& directory, double due) {
         firing.was_skipped = !firing.trouble.empty();
         if (!firing.was_skipped) firing.run = start_run(*schedule, directory);
     } catch (const std::exception& error) {
-        firing.trouble = message_of(error);
+        firing.trouble = Redactor(current_environment()).redact(message_of(error));
     }
     directory.record_firing(firing);
 
     // One long night is no news. A second that is skipped is told, once.
     const bool is_stuck = firing.was_skipped && earlier.size() == 2 && earlier.front().was_skipped;
-    const std::string news = is_stuck || (firing.run.empty() && !firing.was_skipped)
-                                 ? "The night had no run: " + firing.trouble
-                                 : renewal_trouble;
-    if (!news.empty()) tell_of_trouble(*schedule, directory, news);
+    if (is_stuck || (firing.run.empty() && !firing.was_skipped))
+        news.insert(news.begin(), "The night had no run: " + firing.trouble);
+    if (!news.empty()) tell_of_trouble(*schedule, directory, join(news, "\n"));
     return firing;
 }
 

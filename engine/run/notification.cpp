@@ -4,6 +4,8 @@
 
 #include "base/error_message.h"
 #include "base/process.h"
+#include "base/redactor.h"
+#include "base/text.h"
 
 namespace daisyflow {
 
@@ -18,7 +20,13 @@ std::string notify(const std::string& command, const std::string& summary,
                      &environment,
                      path_exists(directory) ? directory : "/"},
                     seconds, summary);
-        open_for_append(log).write_all(ran.output + ran.errors, log);
+        // The command may have its webhook written out.
+        Redactor redactor(environment);
+        for (const auto& word : split(command, " \t\n'\"")) {
+            if (word.starts_with("https://") || word.starts_with("http://"))
+                redactor.add("WEBHOOK", word);
+        }
+        open_for_append(log).write_all(redactor.redact(ran.output + ran.errors), log);
         return ran.outcome.succeeded()
                    ? ""
                    : fmt::format("'notify' {}; see {}", ran.outcome.describe(), log.string());

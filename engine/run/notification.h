@@ -8,8 +8,8 @@
 
 namespace daisyflow {
 
-// `variables` are added to this process's. What the command prints is appended to `log`. Gives what
-// went wrong, if anything did.
+// `variables` are added to this process's. What the command prints is appended to `log`, without
+// credentials. Gives what went wrong, if anything did.
 [[nodiscard]] std::string notify(const std::string& command, const std::string& summary,
                                  const Environment& variables, const Path& directory,
                                  const Path& log);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/process_table.h"
+#include "base/redactor.h"
 #include "base/time.h"
 #include "dispatch/job_script.h"
 #include "dispatch/limits.h"
@@ -42,11 +43,15 @@ Path log_of(TaskId id, const RunDirectory& directory) {
     return directory.root() / RunDirectory::task_log(id.batch, std::to_string(id.task));
 }
 
-std::string end_of_log(const Path& file) {
+std::string end_of_log(const Path& file, const RunDirectory& directory) {
     constexpr std::uintmax_t most = 4096;
     std::error_code error;
     const auto size = std::filesystem::file_size(file, error);
-    return error ? "" : read_if_present(file, size - std::min(size, most)).value_or("");
+    if (error || size == 0) return "";
+    // A task starts from the login environment, which ours is likely to hold.
+    Redactor redactor(directory.read_environment());
+    redactor.add(current_environment());
+    return redactor.redact(read_if_present(file, size - std::min(size, most)).value_or(""));
 }
 
 // A slurmd that cannot launch a job, and may not requeue it, cancels it at once. The last element
@@ -67,21 +72,31 @@ std::string failed_launch(TaskId id, const RunDirectory& directory, const Facts&
 }
 
 // Pre-emption and failures are seen by the keeper before Slurm purges them. What nobody saw, and
-// left no trace or a worker that was told to stop, was cancelled along with that keeper; or it was
-// a pending element, of which Slurm keeps no record at all.
-void explain_purged(TaskId id, const Facts& facts, bool has_log, Ending& ending) {
+// left a worker that was told to stop, was cancelled along with that keeper. A job that left no
+// trace was cancelled while it was pending, or no node could launch it. Where a run `is_unattended`
+// that must not pass in silence, so it is lost unless the rest of its array was cancelled too.
+void explain_purged(TaskId id, const Facts& facts, bool has_log, bool is_unattended,
+                    Ending& ending) {
     bool has_started = has_log;
+    bool counts_as_lost = is_unattended;
     for (const auto& [name, attempt] : facts.attempts) {
-        if (attempt.batch != id.batch || attempt.task != id.task) continue;
+        if (attempt.batch != id.batch) continue;
+        if (attempt.exit == Exit::interrupted) counts_as_lost = false;
+        if (attempt.task != id.task) continue;
         has_started = true;
         if (attempt.exit == Exit::interrupted)
             ending = {Ending::Cause::cancelled, "its job was cancelled", ending.time};
     }
     if (has_started) return;
     ending = {
-        Ending::Cause::cancelled,
+        counts_as_lost ? Ending::Cause::unfit : Ending::Cause::cancelled,
         "its job left the queue without starting: it was cancelled, or no node could launch it",
         ending.time};
+}
+
+// A schedule's runs confirm their regressions, as those of a CI do.
+bool is_unattended(const Plan& plan) {
+    return plan.confirms || !plan.notify.empty();
 }
 
 }  // namespace
@@ -130,6 +145,7 @@ void record_endings(const RunDirectory& directory, const Facts& facts, const Sur
                     const std::vector<JobState>& states, Dispatcher& dispatcher) {
     using Cause = Ending::Cause;
     std::optional<double> controller_start;
+    std::optional<bool> unattended;
     for (const TaskId& id : survey.active) {
         const JobState* state = find_task(id, states);
         if (state != nullptr && state->phase != JobState::Phase::ended) {
@@ -141,14 +157,16 @@ void record_endings(const RunDirectory& directory, const Facts& facts, const Sur
             continue;
         }
         const Path log = log_of(id, directory);
-        Ending ending =
-            ending_of(state != nullptr ? *state : JobState(), directory, end_of_log(log));
+        Ending ending = ending_of(state != nullptr ? *state : JobState(), directory,
+                                  end_of_log(log, directory));
         if (ending.cause == Cause::unknown) {
             if (!controller_start) controller_start = dispatcher.describe().started;
             // A controller that is killed forgets its latest jobs; one that ran on only purges.
             const bool may_have_vanished =
                 *controller_start >= std::floor(facts.batches[id.batch].batch.claimed);
-            if (!may_have_vanished) explain_purged(id, facts, path_exists(log), ending);
+            if (!unattended) unattended = is_unattended(directory.read_plan());
+            if (!may_have_vanished)
+                explain_purged(id, facts, path_exists(log), *unattended, ending);
         }
         const std::string node =
             ending.cause == Cause::cancelled ? failed_launch(id, directory, facts, states) : "";

@@ -84,6 +84,27 @@ void cancel_jobs_of(const Schedule& schedule) {
     SlurmDispatcher(schedule.slurm_conf).cancel(pending);
 }
 
+std::optional<Firing> missed_night(const Schedule& schedule, double before) {
+    // The jobs come first, since one that ends meanwhile has recorded its firing.
+    const auto jobs = live_jobs(schedule);
+    const double last = std::max(schedule.added, ScheduleDirectory::of(schedule.id).last_due());
+    // A schedule for every minute may have been dead for a year.
+    constexpr std::size_t most = 1000;
+    std::vector<double> missed;
+    for (auto due = next_due(schedule, last); due && *due < before && missed.size() < most;
+         due = next_due(schedule, *due)) {
+        if (std::ranges::find(jobs, *due, due_of) == jobs.end()) missed.push_back(*due);
+    }
+    if (missed.empty()) return std::nullopt;
+    return Firing{
+        .due = missed.back(),
+        .trouble = fmt::format(
+            "no job ran for {}{}: it was cancelled, no node could launch it, or the one before it "
+            "started too late to queue it",
+            format_utc(missed.back()),
+            missed.size() > 1 ? ", nor for " + counted(missed.size() - 1, "earlier time") : "")};
+}
+
 std::string why_jobs_have_stalled(const Schedule& schedule) {
     const auto jobs = live_jobs(schedule);
     if (jobs.empty()) return "Slurm holds no job for it; `daisyflow schedule add` starts it again";

@@ -19,6 +19,9 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after);
 // One that is running sees to itself.
 void cancel_jobs_of(const Schedule& schedule);
 
+// The latest time before `before` that has had no firing and has no job any more, with its trouble.
+[[nodiscard]] std::optional<Firing> missed_night(const Schedule& schedule, double before);
+
 // Empty if the next night will come.
 [[nodiscard]] std::string why_jobs_have_stalled(const Schedule& schedule);
 

@@ -13,6 +13,7 @@
 #include "run/run.h"
 #include "run/schedule_jobs.h"
 #include "run/submission.h"
+#include "store/branch_clone.h"
 #include "store/encoding.h"
 #include "store/git.h"
 #include "store/home.h"
@@ -32,7 +33,7 @@ std::string id_for(const Path& file, const std::string& branch) {
 
 // Why a local schedule seems not to be in the crontab; empty if it does.
 std::string silence_of(const Schedule& schedule, const std::optional<Firing>& last) {
-    // The crontab's clock may be another zone's.
+    // A line that was written by hand may go by another zone's clock.
     constexpr double grace = 15 * 3600;
     const auto due = next_due(schedule, std::max(schedule.added, last ? last->due : 0));
     if (!due || wall_time() < *due + grace) return "";
@@ -45,6 +46,9 @@ ScheduleState state_of(const Schedule& schedule) {
     ScheduleState state{schedule, next_due(schedule, wall_time())};
     if (const auto firings = ScheduleDirectory::of(schedule.id).latest_firings(); !firings.empty())
         state.last = firings.front();
+    if (!schedule.local) {
+        if (auto missed = missed_night(schedule, wall_time())) state.last = std::move(missed);
+    }
     if (state.last && !state.last->run.empty()) {
         const RunDirectory directory = run_directory_of(state.last->run);
         state.last_status =
@@ -132,7 +136,10 @@ Added add_schedule(const std::string& file, const std::string& branch, bool loca
 
     const auto directory = ScheduleDirectory::of(schedule.id);
     const auto earlier = directory.read();
-    schedule.added = earlier ? earlier->added : wall_time();
+    // No night was missed under times or a cron that it did not have then.
+    const bool goes_on =
+        earlier && earlier->timings == schedule.timings && earlier->local == schedule.local;
+    schedule.added = goes_on ? earlier->added : wall_time();
     const Environment environment = environment_for(plan);
     const bool is_new = !earlier || encode(*earlier) != encode(schedule);
     if (is_new || environment != directory.read_environment())
@@ -146,6 +153,14 @@ std::vector<ScheduleState> list_schedules() {
     std::vector<ScheduleState> states;
     for (const Schedule& schedule : ScheduleDirectory::all()) states.push_back(state_of(schedule));
     return states;
+}
+
+bool is_due(const Schedule& schedule, double now) {
+    constexpr double hour = 3600;
+    const auto due = next_due(
+        schedule,
+        std::max({schedule.added, ScheduleDirectory::of(schedule.id).last_due(), now - hour}));
+    return due && *due <= now;
 }
 
 Schedule find_schedule(const std::string& name, const std::string& branch) {

@@ -19,6 +19,9 @@ struct Added {
 [[nodiscard]] Added add_schedule(const std::string& file, const std::string& branch, bool local);
 [[nodiscard]] std::vector<ScheduleState> list_schedules();
 
+// Whether one of its times has come within the last hour, and it has not fired since.
+[[nodiscard]] bool is_due(const Schedule& schedule, double now);
+
 // By its id, its workflow's name or its file.
 [[nodiscard]] Schedule find_schedule(const std::string& name, const std::string& branch);
 void remove_schedule(const Schedule& schedule);

@@ -1,7 +1,5 @@
 #include "store/git.h"
 
-#include <fmt/core.h>
-
 #include "base/text.h"
 
 namespace daisyflow {
@@ -38,8 +36,10 @@ void forget_repository(Environment& environment) {
     for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) environment.erase(name);
 }
 
-Captured ask_git(Strings arguments, const Path& folder, double seconds) {
+Captured ask_git(Strings arguments, const Path& folder, double seconds,
+                 const Environment& variables) {
     Environment environment = current_environment();
+    for (const auto& [name, value] : variables) environment[name] = value;
     forget_repository(environment);
     environment["GIT_TERMINAL_PROMPT"] = "0";
     arguments.insert(arguments.begin(), {"git", "--no-optional-locks"});
@@ -112,27 +112,6 @@ std::string branch_of(const Path& workspace) {
         if (name.starts_with(start)) return name.substr(start.size());
     }
     return name;
-}
-
-void follow_branch(const std::string& remote, const std::string& branch, const Path& clone) {
-    constexpr double seconds = 240;
-    if (!find_program("git")) throw SystemError("following a branch needs git; install it");
-    make_directories(clone);
-    const std::vector<Strings> steps{
-        {"init", "--quiet"},
-        {"config", "remote.origin.url", remote},
-        {"fetch", "--quiet", "origin", "refs/heads/" + branch},
-        {"checkout", "--quiet", "--force", "--detach", "FETCH_HEAD"},
-        {"clean", "--quiet", "-ffdx"},
-        {"submodule", "--quiet", "update", "--init", "--recursive", "--force"}};
-    for (const Strings& step : steps) {
-        const Captured git = ask_git(step, clone, seconds);
-        if (git.outcome.succeeded()) continue;
-        throw SystemError(fmt::format(
-            "cannot follow the branch '{}' of {}: git {} {}; it must exist, and be reached without "
-            "a password or an agent\n{}",
-            branch, project_name(remote), step[0], git.outcome.describe(), last_lines(git.errors)));
-    }
 }
 
 }  // namespace daisyflow

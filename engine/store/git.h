@@ -12,8 +12,10 @@ namespace daisyflow {
 // Removes what would point git at another repository, as it does in a git hook.
 void forget_repository(Environment& environment);
 
-// It never asks for a password. Throws CannotStart where there is no git.
-[[nodiscard]] Captured ask_git(Strings arguments, const Path& folder, double seconds);
+// It never asks for a password. `variables` are added to this process's. Throws CannotStart where
+// there is no git.
+[[nodiscard]] Captured ask_git(Strings arguments, const Path& folder, double seconds,
+                               const Environment& variables = {});
 
 // `commit`, and `dirty`: whether a tracked file differs from it. Empty where git does not say.
 [[nodiscard]] Pairs describe_checkout(const Path& workspace);
@@ -30,8 +32,5 @@ void forget_repository(Environment& environment);
 // A pull request is "pull/" and its branch, so that a fork's `main` is not ours. Empty where there
 // is none: outside a checkout, or at a detached head that no CI names.
 [[nodiscard]] std::string branch_of(const Path& workspace);
-
-// Makes `clone` a clean checkout of the branch's latest commit. Throws SystemError.
-void follow_branch(const std::string& remote, const std::string& branch, const Path& clone);
 
 }  // namespace daisyflow

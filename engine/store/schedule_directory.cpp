@@ -1,6 +1,9 @@
 #include "store/schedule_directory.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
 
 #include "store/encoding.h"
 #include "store/home.h"
@@ -34,6 +37,11 @@ void ScheduleDirectory::write(const Schedule& schedule, const Environment& envir
     replace_file(root_ / environment_name, pack_environment(environment), 0600);
     // A remote's address may hold a token.
     replace_file(root_ / schedule_name, encode(schedule), 0600);
+    make_log_private();
+}
+
+void ScheduleDirectory::make_log_private() const {
+    ::fchmod(open_for_append(log(), 0600).get(), 0600);
 }
 
 std::optional<Schedule> ScheduleDirectory::read() const {
@@ -66,6 +74,18 @@ std::vector<Firing> ScheduleDirectory::latest_firings() const {
         firings.push_back(decode<Firing>(read_file(file), file));
     }
     return firings;
+}
+
+double ScheduleDirectory::last_due() const {
+    // Jobs that have waited in the queue may start in any order.
+    constexpr std::size_t enough = 4;
+    const Strings names = list_directory(root_ / "firings");
+    double due = 0;
+    for (std::size_t i = names.size() - std::min(names.size(), enough); i < names.size(); ++i) {
+        const Path file = root_ / "firings" / names[i];
+        due = std::max(due, decode<Firing>(read_file(file), file).due);
+    }
+    return due;
 }
 
 }  // namespace daisyflow

@@ -1,9 +1,9 @@
 // DAISYFLOW_HOME/schedules/ID:
 //
-//     schedule.json      what was added; without it the schedule is over
+//     schedule.json      what was added; without it the schedule is over; private
 //     environment        what its runs inherit; private
 //     firings/N.json     a night, claimed by creating this file and replaced by its outcome
-//     log                what its jobs printed
+//     log                what its jobs printed; private
 //     clone/             of the branch that it follows
 #pragma once
 
@@ -24,6 +24,10 @@ public:
 
     [[nodiscard]] const Path& root() const { return root_; }
     [[nodiscard]] Path clone() const { return root_ / "clone"; }
+    [[nodiscard]] Path log() const { return root_ / "log"; }
+
+    // What a job's login scripts print goes there, and may hold a credential.
+    void make_log_private() const;
 
     void write(const Schedule& schedule, const Environment& environment) const;
     [[nodiscard]] std::optional<Schedule> read() const;
@@ -38,6 +42,9 @@ public:
 
     // The latest, then those before it back to the last that started a run.
     [[nodiscard]] std::vector<Firing> latest_firings() const;
+
+    // The latest time for which it has fired; 0 if it never has.
+    [[nodiscard]] double last_due() const;
 
 private:
     Path root_;

@@ -251,6 +251,30 @@ TEST_CASE_FIXTURE(Fixture, "a purged task that left no result ends lost with the
     CHECK_HAS(reason, "its task is gone without recording a result");
 }
 
+TEST_CASE_FIXTURE(Fixture, "a purged task that never started fails a scheduled run") {
+    std::string expected = "cancelled cancelled cancelled";
+    SUBCASE("by hand") {}
+    SUBCASE("scheduled") {
+        plan.confirms = true;
+        directory.create(plan, "", {});
+        expected = "lost lost lost";
+    }
+    step();
+    queue.jobs.clear();
+    CHECK(step() == expected);
+    CHECK_HAS(reason, "its job left the queue without starting");
+}
+
+TEST_CASE_FIXTURE(Fixture, "a task's log is quoted without credentials") {
+    directory.write_environment({{"API_TOKEN", "k7hush1x9"}});
+    step();
+    replace_file(directory.root() / RunDirectory::task_log(last_batch(), "0"), "+ t=k7hush1x9\n");
+    end_last_array("FAILED");
+    for (JobState& job : queue.jobs) job.wait_status = 127 << 8;
+    CHECK(step() == "lost lost lost");
+    CHECK_HAS(reason, "+ t=$API_TOKEN");
+}
+
 TEST_CASE_FIXTURE(Fixture, "a result that comes after the end gets into the report") {
     step();
     end_last_array("CANCELLED");
