@@ -15,7 +15,7 @@ _daisyflow_words() {
         program=$(realpath "$(type -P "$program")")
         basename -s .yaml "${program%/*}"/../share/daisyflow/workflows/*
     elif [ "$command/$COMP_CWORD" = schedule/2 ]; then
-        echo add list remove run
+        echo add list remove run run-if-due
     elif [ "$previous" != --output ]; then
         case $command in
             status | wait | logs | cancel | resume | prune | report | compare | accept)
