@@ -17,6 +17,12 @@ namespace fs = std::filesystem;
 constexpr double git_seconds = 240;
 constexpr std::string_view nul{"\0", 1};
 
+// It answers only for its own user, since a submodule on the same host may name another. It starts
+// no program, whose arguments could be seen.
+constexpr std::string_view credential_helper =
+    R"(!f() {{ while read -r line; do [ "$line" != "username=${0}_USER" ] || )"
+    R"(printf 'password=%s\n' "${0}_PASSWORD"; done; }}; f)";
+
 std::string percent_decoded(std::string_view text) {
     std::string decoded;
     while (!text.empty()) {
@@ -41,13 +47,14 @@ public:
         std::string bare = address.substr(0, info.start) + address.substr(info.end + 1);
         const std::string key =
             "credential." + (is_for_host ? bare.substr(0, bare.find('/', info.start)) : bare);
-        const std::string name = fmt::format("DAISYFLOW_GIT_PASSWORD_{}", variables_.size());
-        variables_[name] = percent_decoded(info.password);
+        const std::string name = fmt::format("DAISYFLOW_GIT_{}", variables_.size());
+        variables_[name + "_USER"] = percent_decoded(info.user);
+        variables_[name + "_PASSWORD"] = percent_decoded(info.password);
         redactor_.add("REMOTE", address);
         set(key + ".username", percent_decoded(info.user));
         // The user's own helpers are asked first only where the address has no password.
         if (!info.password.empty()) set(key + ".helper", "");
-        set(key + ".helper", fmt::format(R"(!f() {{ printf 'password=%s\n' "${}"; }}; f)", name));
+        set(key + ".helper", fmt::format(credential_helper, name));
         return bare;
     }
 
