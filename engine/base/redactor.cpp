@@ -59,15 +59,17 @@ std::uint64_t window_at(const std::string& letters, std::size_t start) {
     return bytes;
 }
 
-// A word or a number that lies somewhere within a credential by chance.
+// A word, a number or a few of them, which lie somewhere within a credential by chance.
 bool is_ordinary(std::string_view part) {
     constexpr std::size_t longest = 11;
     constexpr std::string_view digits = "0123456789";
-    if (part.size() > longest) return false;
+    const auto blanks = static_cast<std::size_t>(std::ranges::count(part, ' '));
+    if (part.size() - blanks > longest) return false;
+    if (blanks > 0) return true;
     const bool has_inner_capital = std::ranges::adjacent_find(part, [](char first, char second) {
                                        return first >= 'a' && second >= 'A' && second <= 'Z';
                                    }) != part.end();
-    return part.find_first_not_of("0123456789. ") == npos ||
+    return part.find_first_not_of("0123456789.") == npos ||
            (part.find_first_of(digits) == npos && !has_inner_capital);
 }
 

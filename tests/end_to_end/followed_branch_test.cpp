@@ -110,7 +110,7 @@ git init -q clone; git -C clone config remote.origin.url $url; rm $T/commands)")
                    "| xargs realpath --relative-to . | sort | xargs stat -c '%a %n' | xargs") ==
           "600 clone/.gitmodules 600 schedule.json");
 
-    box.must("rm -r $T/served/two");
+    box.must("rm -r $T/served/two $DAISYFLOW_HOME/schedules/*/clone");
     const Ran failed = box.run("daisyflow schedule run bench; daisyflow schedule list --json");
     CHECK_HAS(box.trace("told"), "cannot follow the branch 'main'");
     for (const auto& text : {failed.out, failed.err, box.trace("told"), box.trace("commands")})
