@@ -8,6 +8,11 @@
 namespace daisyflow::cli {
 namespace {
 
+// An empty id most often comes from a variable that a failed step has left unset.
+std::string names_a_run(const std::string& id) {
+    return id.empty() ? "the id is empty; give one, or leave it out for the latest run" : "";
+}
+
 class CommandLine {
 public:
     CommandLine() {
@@ -56,8 +61,9 @@ private:
     CLI::App& add_for_run(const std::string& name, Action action, const std::string& purpose,
                           const std::string& example) {
         CLI::App& command = add(name, action, purpose, example);
-        command.add_option("RUN", options_.run,
-                           "A run's id or the start of it; by default the latest");
+        command
+            .add_option("RUN", options_.run, "A run's id or the start of it; by default the latest")
+            ->check(names_a_run);
         return command;
     }
 
@@ -151,9 +157,11 @@ private:
             add_for_run("resume", resume, "Run the cases that have no result", "--failed");
         resuming.add_flag("--failed", options_.failed, "Also those that failed or timed out");
         add_terms(resuming);
-        add("prune", prune, "Remove finished runs' copies of the sources; keep their results",
-            "20261225-02")
-            .add_option("RUN", options_.run, "By default every finished run");
+        CLI::App& pruning = add_for_run(
+            "prune", prune,
+            "Remove a finished run's builds and copies of the sources; keep its results",
+            "20261225-02");
+        pruning.add_flag("--all", options_.all, "Of every finished run")->excludes("RUN");
         CLI::App& reporting = add_for_run("report", report, "Print a run's report",
                                           "--format json --output report.json");
         reporting.add_option("--format", options_.format,
@@ -182,8 +190,11 @@ private:
         past.add_flag("--all", options_.all, "Also the metrics that raise no alarm");
         CLI::App& comparing =
             add("compare", compare, "Hold run B against run A", "20261224 20261225");
-        comparing.add_option("A", options_.name, "A run's id or the start of it")->required();
-        comparing.add_option("B", options_.run, "Likewise; by default the latest");
+        comparing.add_option("A", options_.name, "A run's id or the start of it")
+            ->required()
+            ->check(names_a_run);
+        comparing.add_option("B", options_.run, "Likewise; by default the latest")
+            ->check(names_a_run);
         add_for_run("accept", accept, "Make what changed in a run the new normal", "20261225-02");
         add("changes", changes, "Find the change points in the columns of a CSV file", "times.csv")
             .add_option("FILE", options_.name, "Labels in the first column, a series in each other")

@@ -6,27 +6,31 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "report/json.h"
-#include "run/resumption.h"
+#include "run/pruning.h"
 #include "store/home.h"
 
 namespace daisyflow::cli {
 
 int prune(const Options& options) {
+    std::vector<RunDirectory> runs =
+        options.run.empty() ? all_runs() : std::vector{find_run(options.run)};
+    if (!options.all && runs.size() > 1) runs = {runs.back()};
     Strings pruned;
-    std::uintmax_t bytes = 0;
+    std::uintmax_t bytes = prune_unfinished_submits();
     int status = exit_ok;
-    for (const RunDirectory& directory :
-         options.run.empty() ? all_runs() : std::vector{find_run(options.run)}) {
+    for (const RunDirectory& directory : runs) {
         const std::string run = directory.root().filename();
         // One run that cannot be read does not keep the others from being pruned.
         const int outcome = report_errors([&] {
-            if (directory.read_summary()) {
+            if (directory.is_finished()) {
                 const auto freed = prune_run(directory);
                 if (freed > 0) pruned.push_back(run);
                 bytes += freed;
             } else if (!options.run.empty()) {
                 throw InputError(
                     fmt::format("run {} has not finished; wait for it, or cancel it", run));
+            } else if (!options.all) {
+                tell(fmt::format("The latest run, {}, has not finished, and is left alone.", run));
             }
             return exit_ok;
         });

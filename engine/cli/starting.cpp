@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <deque>
 
 #include "base/hostlist.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/console.h"
@@ -34,13 +34,6 @@ void announce(const Plan& plan) {
     tell(fmt::format("Run {}: {}, {} on {}", plan.run, plan.workflow,
                      counted(plan.cases.size(), "case"),
                      plan.local ? "this machine" : join(partitions, ", ")));
-    if (std::ranges::any_of(plan.shapes, [](const Shape& shape) {
-            return !shape.nodes.empty() && !shape.takes_turns.empty();
-        })) {
-        tell(
-            "The nodes take turns, one at a time. They run side by side once every file that "
-            "'extract' reads is in $DAISYFLOW_OUTPUT, and no unpinned job shares a node.");
-    }
     for (const Target& target : plan.targets) {
         if (target.pinned.empty() || plan.local) continue;
         Strings usable;
@@ -63,7 +56,15 @@ int start_drafts(Drafts drafts, const Terms& terms, const Options& options) {
         return exit_bad_input;
     }
     if (options.dry_run) return show_forecasts(drafts.runs, options.json);
-    std::deque<Run> runs = create_runs(drafts.runs);
+    catch_stop_signals();  // so that a part of a copy of the workspace is not left behind
+    std::deque<Run> runs;
+    try {
+        runs = create_runs(drafts.runs);
+    } catch (const SystemError&) {
+        if (!stop_requested()) throw;
+        tell("Interrupted; nothing was submitted.");
+        return exit_interrupted;
+    }
     for (const Run& run : runs) announce(run.plan());
     return start_and_see_through(runs, terms, options);
 }

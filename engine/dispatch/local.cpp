@@ -8,29 +8,23 @@
 
 #include "base/process.h"
 #include "base/process_table.h"
-#include "base/text.h"
 #include "base/time.h"
 
 namespace daisyflow {
 namespace {
 
-// Whether the process was started with the run's id in its environment.
-bool belongs_to(const std::string& token, pid_t pid) {
-    try {
-        const auto packed = read_if_present(fmt::format("/proc/{}/environ", pid)).value_or("");
-        const std::string run = unpack_environment(packed)["DAISYFLOW_RUN"];
-        return !run.empty() && contains(split(token, ":"), run);
-    } catch (const SystemError&) {
-        return false;
-    }
-}
-
-// A worker that was killed could not end its command, which would disturb the next worker. After a
-// reboot the session's number alone could be anybody's.
-void end_session(const std::string& token, pid_t worker) {
+// A worker whose two processes were both killed could not end its commands, which would disturb
+// the next worker. They carry its identity in their environment, even as daemons.
+void end_commands_of(const std::string& worker) {
+    const std::string entry = fmt::format("DAISYFLOW_WORKER={}{}", worker, '\0');
     for (const auto& process : list_processes()) {
-        if (process.session == worker && belongs_to(token, process.pid))
-            ::kill(process.pid, SIGKILL);
+        try {
+            const auto variables = read_if_present(fmt::format("/proc/{}/environ", process.pid));
+            if (variables && variables->find(entry) != std::string::npos)
+                ::kill(process.pid, SIGKILL);
+        } catch (const SystemError&) {
+            // It is another user's.
+        }
     }
 }
 
@@ -48,7 +42,7 @@ JobState state_of(const std::string& token, const std::string& job) {
     if (::waitpid(pid, &state.wait_status, WNOHANG) == pid && state.wait_status != 0) {
         state.state = "FAILED";
     }
-    end_session(token, pid);
+    end_commands_of(job);
     return state;
 }
 

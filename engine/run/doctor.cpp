@@ -48,7 +48,8 @@ std::vector<Diagnosis> ask_partitions(const Strings& partitions, const Site& sit
     if (!drafts.errors.empty()) throw InputError(join(drafts.errors, "\n"));
     Plan& plan = drafts.runs.at(0).plan;
     plan.workspace = folder.path();
-    plan.lineage = {};  // it joins no history
+    plan.tasks_copy_workspace = false;  // its command writes nothing
+    plan.lineage = {};                  // it joins no history
     catch_stop_signals();
     RunDirectory directory = create_run(plan, drafts.runs[0].source);
     Run run(std::move(directory), std::move(plan));

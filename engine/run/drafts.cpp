@@ -6,6 +6,7 @@
 
 #include "base/suggestion.h"
 #include "dispatch/slurm.h"
+#include "run/file_sharing.h"
 #include "run/submission.h"
 #include "store/git.h"
 #include "workflow/keys.h"
@@ -110,6 +111,9 @@ Drafts draft_runs(Order order) {
     for (Draft& draft : drafts.runs) {
         if (drafts.errors.empty()) place_in_history(draft.plan, order);
         if (cluster && drafts.errors.empty()) fit_plan(draft.plan, draft.source, *cluster);
+        if (const std::string note = drafts.errors.empty() ? separate_files(draft.plan) : "";
+            !note.empty())
+            drafts.notes.push_back(note);
         add_all_new(drafts.notes, draft.source.diagnostics.warnings());
     }
     return drafts;
@@ -119,7 +123,7 @@ std::deque<Run> create_runs(std::vector<Draft>& drafts) {
     std::deque<Run> runs;
     try {
         for (Draft& draft : drafts) {
-            // Two local runs at once would disturb each other's figures.
+            // Otherwise they would take turns, and none would have its report before the end.
             for (const Run& earlier : runs) {
                 if (draft.plan.local) draft.plan.after.push_back(earlier.directory().root());
             }

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "run/keeper_size.h"
 #include "workflow/site_check.h"
-#include "workflow/variables.h"
 
 namespace daisyflow {
 namespace {
@@ -115,16 +114,6 @@ void skip_oversized_cases(Plan& plan, const Cluster& cluster) {
     }
 }
 
-bool reads_shared_file(const Benchmark& benchmark) {
-    const auto is_own = [](const std::string& path) {
-        return contains(references_in(path), "DAISYFLOW_OUTPUT");
-    };
-    return std::ranges::any_of(benchmark.extract, [&](const Extraction& extraction) {
-        const bool in_own_cwd = is_own(benchmark.cwd) && extraction.file.find_first_of("/$") != 0;
-        return extraction.from == Extraction::From::file && !is_own(extraction.file) && !in_own_cwd;
-    });
-}
-
 }  // namespace
 
 void fit_to_cluster(Plan& plan, const Site& site, const Cluster& cluster) {
@@ -142,19 +131,14 @@ void fit_to_cluster(Plan& plan, const Site& site, const Cluster& cluster) {
     enlarge_keeper(plan, site, cluster);
     skip_oversized_cases(plan, cluster);
 
-    // Any benchmark may write the file that one of them reads, so then all tasks take turns; and
-    // with those of other runs too, if they work in the same folder.
-    const bool shares_files = std::ranges::any_of(plan.benchmarks, reads_shared_file);
-    const std::string word =
-        shares_files && !plan.copies_sources() ? digest_of(plan.workspace) : random_hex(16);
+    const std::string word = random_hex(16);
     const bool has_loose_cases = std::ranges::any_of(
         plan.cases, [&](const Case& one) { return plan.shapes[one.shape].nodes.empty(); });
     for (Shape& shape : plan.shapes) {
         const bool shares_nodes =
             !shape.resources.exclusive ||
             partition_named(plan.targets[shape.target].name, cluster).oversubscribed;
-        if (shares_files || (shares_nodes && (shape.nodes.empty() || has_loose_cases)))
-            shape.takes_turns = word;
+        if (shares_nodes && (shape.nodes.empty() || has_loose_cases)) shape.takes_turns = word;
     }
 }
 

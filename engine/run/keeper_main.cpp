@@ -59,8 +59,8 @@ void start_night(const ScheduleDirectory& schedule, double due) {
 
 void stand_in(const RunDirectory& directory) {
     const std::string owner = directory.read_terms().owner;
-    while (!owner.empty() && liveness_of(owner) == Liveness::alive && !directory.read_summary() &&
-           !stop_requested()) {
+    while (!owner.empty() && liveness_of(owner) == Liveness::alive && !directory.is_finished() &&
+           !directory.was_removed() && !stop_requested()) {
         sleep_unless_stopped(rest);
     }
     Run run(directory);
@@ -83,7 +83,7 @@ int main(int argc, char** argv) {
         // A job has only the login environment, and the history lies beside the runs.
         ::setenv("DAISYFLOW_HOME", directory.root().parent_path().parent_path().c_str(), 1);
         const std::string role = argv[2];
-        if (directory.read_summary()) return exit_ok;
+        if (directory.is_finished()) return exit_ok;
         if (role == "job") keep_as_job(directory);
         if (role == "local") keep_locally(directory);
         if (role == "stand-in") stand_in(directory);

@@ -73,6 +73,32 @@ void Run::ensure_keeper() {
     keeper_trouble_ = keeper.submission ? keeper.submission->message : "its submit got no answer";
 }
 
+// A keeper that is killed queues no successor. So a second job waits behind each keeper, and is
+// cancelled once that has a successor, or when the work needs its place in a full queue.
+void Run::ensure_backup_keeper() {
+    const auto keeper = facts_.last_keeper();
+    if (!keeper || !facts_.batches[*keeper].accepted()) return;
+    const std::string job = facts_.batches[*keeper].submission->job;
+    const auto is_its_backup = [&](const BatchState& state) {
+        return state.batch.backs_up == keeper;
+    };
+    if (kept_ && !is_held_ && job != own_job_ &&
+        std::ranges::none_of(facts_.batches, is_its_backup)) {
+        Batch batch = keeper_batch(plan_);
+        batch.backs_up = keeper;
+        submit(std::move(batch), {job});
+    }
+    Strings needless;
+    for (const JobState& state : states_) {
+        const auto number = batch_of(state.token);
+        if (state.phase != JobState::Phase::pending || !number || *number >= facts_.batches.size())
+            continue;
+        const auto backed = facts_.batches[*number].batch.backs_up;
+        if (backed && (backed != keeper || is_held_)) needless.push_back(state.job);
+    }
+    dispatcher_->cancel(needless);
+}
+
 // A keeper that waits for a job's end would sleep through the deadline of one that never starts.
 void Run::ensure_alarm(double deadline) {
     const auto is_set = [&](const BatchState& state) { return state.batch.alarm == deadline; };

@@ -166,7 +166,7 @@ Hold hold_on(const Facts& facts, Purpose purpose, std::size_t shape) {
     Hold hold;
     for (const BatchState& state : facts.batches) {
         const Batch& batch = state.batch;
-        if (batch.purpose != purpose || batch.shape != shape || batch.alarm > 0 ||
+        if (batch.purpose != purpose || batch.shape != shape || batch.alarm > 0 || batch.backs_up ||
             !state.submission)
             continue;
         const double pause = std::min(std::exp2(hold.deferrals), longest_pause);

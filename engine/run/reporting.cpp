@@ -9,6 +9,7 @@
 #include "report/markdown.h"
 #include "run/notification.h"
 #include "store/history.h"
+#include "store/sources.h"
 
 namespace daisyflow {
 namespace {
@@ -143,7 +144,8 @@ void finish_run(Report report, const RunDirectory& directory, Summary summary) {
             }
         }
     }
-    // What failed is kept to be looked into.
+    // The builds of a run that failed are kept, to be looked into and to be resumed.
+    remove_task_copies(plan);
     if ((plan.validation ? report.tally : summary.tally).verdict() == Status::passed)
         remove_tree(plan.scratch);
     summary.tally = report.tally;

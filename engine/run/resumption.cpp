@@ -52,22 +52,6 @@ void choose_by_failed_nodes(const Run& run, std::vector<std::size_t>& cases) {
                     plan.targets[0].name, shell_quoted(format_hostlist(drained))));
 }
 
-std::uintmax_t bytes_under(const Path& folder) {
-    namespace fs = std::filesystem;
-    std::uintmax_t bytes = 0;
-    std::error_code error;
-    for (fs::recursive_directory_iterator
-             entry(folder, fs::directory_options::skip_permission_denied, error),
-         end;
-         !error && entry != end; entry.increment(error)) {
-        std::error_code gone;
-        const auto size =
-            fs::is_regular_file(entry->symlink_status(gone)) ? entry->file_size(gone) : 0;
-        if (!gone) bytes += size;
-    }
-    return bytes;
-}
-
 }  // namespace
 
 std::size_t reopen(Run& run, bool also_failed) {
@@ -103,16 +87,6 @@ std::size_t reopen(Run& run, bool also_failed) {
     run.directory().record_resumption(facts.resumptions.size(), resumption);
     run.look();
     return resumption.cases.size();
-}
-
-std::uintmax_t prune_run(const RunDirectory& directory) {
-    // Not the plan's path where that was inside: a run that was copied must not prune its original.
-    const Plan plan = directory.read_plan();
-    const Path scratch = Path(plan.scratch).filename() == plan.run ? Path(plan.scratch)
-                                                                   : directory.default_scratch();
-    const std::uintmax_t bytes = bytes_under(scratch);
-    remove_tree(scratch);
-    return bytes - bytes_under(scratch);
 }
 
 }  // namespace daisyflow

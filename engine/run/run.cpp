@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/process_table.h"
 #include "base/time.h"
@@ -18,6 +19,7 @@
 #include "run/requests.h"
 #include "run/validation.h"
 #include "store/batch_check.h"
+#include "store/local_turn.h"
 #include "store/terms.h"
 
 namespace daisyflow {
@@ -40,16 +42,61 @@ Run::Run(RunDirectory directory, Plan plan, std::unique_ptr<Dispatcher> dispatch
 }
 
 void Run::look() {
+    if (directory_.was_removed()) stop_removed_run();
+    const bool has_ended = directory_.is_finished();
     const auto summary = directory_.read_summary();
+    const auto reported = summary ? summary->tally : directory_.read_reported_tally();
     directory_.read_new_batches(facts_);
     extend(plan_, facts_.resumptions);
     check_batches(plan_, facts_, directory_);
     records_.read_new(directory_, facts_);
     survey_ = survey(plan_, facts_, wall_time());
     // A result that came after the end, or a `resume`, calls for a new report.
-    finished_ = summary && summary->tally == survey_.tally &&
-                summary->resumptions == facts_.resumptions.size();
-    if (finished_) survey_.tally = summary->tally;
+    const bool has_report = reported && (summary ? summary->resumptions >= facts_.resumptions.size()
+                                                 : path_exists(directory_.report_file()));
+    finished_ = has_ended && has_report && *reported == survey_.tally;
+    awaits_records_ = false;
+    if (finished_) {
+        survey_.tally = *reported;
+    } else if (has_report) {
+        compare_with_report(*reported);
+    }
+}
+
+void Run::compare_with_report(const Tally& reported) {
+    const auto results_in = [](const Tally& tally) {
+        return tally.of(Status::passed) + tally.of(Status::failed) + tally.of(Status::timeout);
+    };
+    if (survey_.is_complete() && results_in(survey_.tally) >= results_in(reported)) return;
+    std::error_code is_gone;
+    const auto written = std::filesystem::last_write_time(directory_.report_file(), is_gone);
+    const std::chrono::duration<double> age = decltype(written)::clock::now() - written;
+    // A `resume` removes the report, and may have done so since it was read.
+    if (is_gone && !directory_.is_finished()) return;
+    awaits_records_ = !plan_.local && !is_gone && age.count() < record_delay;
+    if (awaits_records_) return;
+    throw SystemError(fmt::format(
+        "the files in {} and {} are damaged: they hold {} of the run's {} results; restore them "
+        "from a backup. The report that was written at its end stays as it is, in {} and "
+        "report.html",
+        directory_.records().string(), directory_.batches().string(), results_in(survey_.tally),
+        results_in(reported), directory_.report_file().string()));
+}
+
+void Run::stop_removed_run() {
+    try {
+        Strings jobs;
+        for (const JobState& state :
+             dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_))) {
+            if (state.phase != JobState::Phase::ended && state.job != own_job_)
+                add_new(jobs, state.job);
+        }
+        dispatcher_->cancel(jobs);
+    } catch (const SystemError&) {
+        // A worker also stops by itself when it finds the run gone.
+    }
+    throw SystemError(fmt::format("{} was removed, so the run has been stopped; submit it again",
+                                  directory_.root().string()));
 }
 
 void Run::advance() {
@@ -58,7 +105,7 @@ void Run::advance() {
 }
 
 void Run::act_on_look() {
-    if (finished_) return;
+    if (finished_ || awaits_records_) return;
     // Slurm would show us none of its jobs, and we would submit them again as our own.
     if (plan_.user != ::getuid()) {
         throw Unreachable(
@@ -82,6 +129,7 @@ void Run::act_on_look() {
     if (!facts_.is_cancelled()) submit_missing();
     if (!plan_.local) ensure_keeper();
     ensure_alarm(terms.deadline);
+    if (!plan_.local) ensure_backup_keeper();
 }
 
 void Run::measure_again(Resumption more) {
@@ -132,6 +180,9 @@ void Run::reconcile() {
     if (plan_.validation && !awaited.empty()) look_again_meanwhile(awaited);
 
     waiting_.clear();
+    if (const std::string other = plan_.local ? run_with_local_turn() : "";
+        !other.empty() && other != plan_.run)
+        waiting_.push_back(fmt::format("run {} is measuring on this machine", other));
     for (const JobState& state : states_) {
         const auto number = batch_of(state.token);
         if (state.phase != JobState::Phase::pending || !number || *number >= facts_.batches.size())
@@ -174,7 +225,7 @@ void Run::cancel_needless_jobs() {
 
 void Run::submit_missing() {
     for (const auto& earlier : plan_.after) {
-        if (!path_exists(earlier) || RunDirectory(earlier).read_summary()) continue;
+        if (!RunDirectory(earlier).has_plan() || RunDirectory(earlier).is_finished()) continue;
         waiting_.push_back(fmt::format("run {} is first", Path(earlier).filename().string()));
         return;
     }

@@ -48,6 +48,10 @@ public:
     [[nodiscard]] const std::string& keeper_trouble() const { return keeper_trouble_; }
 
 private:
+    // Throws SystemError if the records of a run that has its report lack results.
+    void compare_with_report(const Tally& reported);
+    [[noreturn]] void stop_removed_run();
+
     // Finishes a complete run; false if it has suspects to measure again first.
     bool conclude();
     void measure_again(Resumption more);
@@ -60,6 +64,7 @@ private:
     void cancel_needless_jobs();
     void submit_missing();
     void ensure_keeper();
+    void ensure_backup_keeper();
     void ensure_alarm(double deadline);
     [[nodiscard]] bool has_keeper();
 
@@ -78,7 +83,8 @@ private:
     std::size_t judged_when_settled_ = 0;
     Strings waiting_;
     std::string keeper_trouble_;
-    bool is_held_ = false;  // work is ready, and could not be submitted
+    bool is_held_ = false;         // work is ready, and could not be submitted
+    bool awaits_records_ = false;  // the run has finished, and NFS has yet to show them here
     bool kept_ = false;
     bool finished_ = false;
 };

@@ -135,14 +135,13 @@ RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
     plan.specifications = with_shipped(loaded.site.site.specifications);
     RunDirectory directory = new_run_directory(plan.created);
     plan.run = directory.root().filename();
-    const Path scratch = variable("DAISYFLOW_SCRATCH");
-    plan.scratch = scratch.empty()
-                       ? directory.default_scratch()
-                       : std::filesystem::absolute(scratch).lexically_normal() / plan.run;
+    plan.scratch = scratch_directory() == runs_directory() ? directory.default_scratch()
+                                                           : scratch_directory() / plan.run;
+    plan.stored_cases = plan.cases.size();
     try {
         if (plan.copies_sources() && !plan.builds.empty()) {
-            take_snapshot(plan.workspace, snapshot_of(plan),
-                          {directory.root().parent_path(), Path(plan.scratch).parent_path()});
+            directory.mark_creation(plan.scratch);
+            take_snapshot(plan, runs_directory());
         }
         directory.create(plan, loaded.diagnostics.text(), inherited_environment(plan));
     } catch (const std::exception&) {

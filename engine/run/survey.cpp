@@ -203,7 +203,8 @@ private:
             build->status != Status::passed) {
             const std::string& reason =
                 build->result != nullptr ? build->result->reason : build->reason;
-            settle(standing, build->result != nullptr ? Status::failed : build->status,
+            const bool has_failed = build->result != nullptr && build->status != Status::lost;
+            settle(standing, has_failed ? Status::failed : build->status,
                    build->status == Status::cancelled
                        ? reason
                        : fmt::format("{} {}: {}", plan_.builds[*one.build].id, fate_of(*build),

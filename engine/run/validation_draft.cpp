@@ -10,6 +10,7 @@
 #include "base/suggestion.h"
 #include "base/text.h"
 #include "dispatch/slurm.h"
+#include "run/file_sharing.h"
 #include "run/submission.h"
 #include "workflow/site_check.h"
 
@@ -162,6 +163,8 @@ Drafts draft_validation(ValidationOrder order) {
     plan.lineage = {history_project, plan.workflow, order.partition};
     plan.node_wait = order.wait.value_or(plan.node_wait);
     if (cluster) fit_plan(plan, draft.source, *cluster);
+    if (std::string note = separate_files(plan); !note.empty())
+        drafts.notes.push_back(std::move(note));
     for (auto& warning : draft.source.diagnostics.warnings())
         drafts.notes.push_back(std::move(warning));
     return drafts;

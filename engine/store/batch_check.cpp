@@ -38,8 +38,10 @@ bool fits(const Resumption& resumption, const Plan& plan) {
 
 void check_batches(const Plan& plan, const Facts& facts, const RunDirectory& directory) {
     const auto refuse = [&](const char* prefix, std::size_t number) {
-        throw SystemError(fmt::format("{}/{}{}.json is damaged; restore it from a backup",
-                                      directory.batches().string(), prefix, number));
+        throw SystemError(
+            fmt::format("{}/{}{}.json is damaged, or plan.jsonl is, since they do not agree; "
+                        "restore them from a backup",
+                        directory.batches().string(), prefix, number));
     };
     for (std::size_t i = 0; i < facts.resumptions.size(); ++i) {
         if (!fits(facts.resumptions[i], plan)) refuse("resume-", i);

@@ -11,13 +11,6 @@
 #include "base/time.h"
 
 namespace daisyflow {
-namespace {
-
-Path runs_directory() {
-    return home_directory() / "runs";
-}
-
-}  // namespace
 
 Path home_directory() {
     Path home = variable("DAISYFLOW_HOME");
@@ -27,6 +20,15 @@ Path home_directory() {
     }
     if (home.empty()) home = Path(variable("HOME")) / ".local/share/daisyflow";
     return std::filesystem::absolute(home).lexically_normal();
+}
+
+Path runs_directory() {
+    return home_directory() / "runs";
+}
+
+Path scratch_directory() {
+    const Path given = variable("DAISYFLOW_SCRATCH");
+    return given.empty() ? runs_directory() : std::filesystem::absolute(given).lexically_normal();
 }
 
 RunDirectory new_run_directory(double created) {

@@ -9,6 +9,10 @@
 namespace daisyflow {
 
 [[nodiscard]] Path home_directory();
+[[nodiscard]] Path runs_directory();
+
+// The folder below which runs have their scratch folders: DAISYFLOW_SCRATCH, else that of the runs.
+[[nodiscard]] Path scratch_directory();
 
 // An empty directory whose name is the run's id, like 20261225-020000-3f9a: the time in UTC and
 // the fraction of the second, so that ids sort by age.

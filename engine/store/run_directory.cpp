@@ -1,15 +1,20 @@
 #include "store/run_directory.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/error.h"
+#include "base/json.h"
+#include "base/process_table.h"
 #include "store/encoding.h"
 
 namespace daisyflow {
 namespace {
 
+constexpr const char* creation_name = "creator";
 constexpr const char* plan_name = "plan.jsonl";
 constexpr const char* environment_name = "environment";
 constexpr const char* cancel_name = "cancel";
@@ -61,6 +66,31 @@ std::string RunDirectory::work_log(const std::string& attempt, Purpose purpose, 
            fmt::format("{}-{}.log", purpose == Purpose::build ? "build" : "case", index);
 }
 
+Path RunDirectory::build_output(const std::string& attempt, std::size_t index) {
+    return Path("output") / attempt / fmt::format("build-{}", index);
+}
+
+std::vector<Path> RunDirectory::build_outputs() const {
+    std::vector<Path> folders;
+    for (const auto& attempt : list_directory(root_ / "output")) {
+        for (const auto& name : list_directory(root_ / "output" / attempt)) {
+            if (name.starts_with("build-")) folders.push_back(root_ / "output" / attempt / name);
+        }
+    }
+    return folders;
+}
+
+void RunDirectory::mark_creation(const Path& scratch) const {
+    replace_file(root_ / creation_name, identity_of(::getpid()) + '\n' + scratch.string());
+}
+
+RunDirectory::Creation RunDirectory::read_creation() const {
+    const std::string text = read_if_present(root_ / creation_name).value_or("");
+    const auto end = text.find('\n');
+    return end == std::string::npos ? Creation()
+                                    : Creation{text.substr(0, end), text.substr(end + 1)};
+}
+
 void RunDirectory::create(const Plan& plan, const std::string& workflow_text,
                           const Environment& inherited) const {
     for (const Path& folder : {batches(), records(), root_ / "logs"}) make_directories(folder);
@@ -69,10 +99,15 @@ void RunDirectory::create(const Plan& plan, const std::string& workflow_text,
     std::string lines = encode(plan);
     for (const Case& one : plan.cases) lines += encode(one);
     replace_file(root_ / plan_name, lines);
+    remove_tree(root_ / creation_name);
 }
 
 bool RunDirectory::has_plan() const {
     return path_exists(root_ / plan_name);
+}
+
+bool RunDirectory::was_removed() const {
+    return ::access((root_ / plan_name).c_str(), F_OK) != 0 && errno == ENOENT;
 }
 
 Plan RunDirectory::read_plan() const {
@@ -84,14 +119,16 @@ Plan RunDirectory::read_plan() const {
         rest.remove_prefix(std::min(line.size() + 1, rest.size()));
         return line;
     };
+    const std::string damaged = file + " is damaged; restore it from a backup";
     auto plan = decode<Plan>(take_line(), file);
     while (!rest.empty()) {
         const Case& one = plan.cases.emplace_back(decode<Case>(take_line(), file));
         if (one.benchmark >= plan.benchmarks.size() || one.shape >= plan.shapes.size() ||
             (one.build && *one.build >= plan.builds.size())) {
-            throw SystemError(file + " is damaged; restore it from a backup");
+            throw SystemError(damaged);
         }
     }
+    if (plan.stored_cases > 0 && plan.stored_cases != plan.cases.size()) throw SystemError(damaged);
     std::vector<Resumption> resumptions;
     if (plan.validation) read_new_resumptions(batches(), list_directory(batches()), resumptions);
     extend(plan, resumptions);
@@ -138,9 +175,10 @@ void RunDirectory::record_ending(std::size_t number, std::size_t task, const End
 void RunDirectory::record_resumption(std::size_t number, const Resumption& resumption) const {
     if (!write_once(batches() / resumption_name(number), encode(resumption)) || resumption.confirms)
         return;
-    if (read_summary()) remove_tree(root_ / terms_name);
-    for (const Path& file : {root_ / cancel_name, root_ / summary_name, root_ / judgement_name,
-                             report_file(), report_file().replace_extension("html")})
+    if (is_finished()) remove_tree(root_ / terms_name);
+    // The summary goes last, so that a report without one is never that of an earlier end.
+    for (const Path& file : {root_ / cancel_name, root_ / judgement_name, report_file(),
+                             report_file().replace_extension("html"), root_ / summary_name})
         remove_tree(file);
 }
 
@@ -177,10 +215,43 @@ void RunDirectory::mark_finished(const Summary& summary) const {
     remove_tree(root_ / environment_name);
 }
 
+bool RunDirectory::is_finished() const {
+    return path_exists(root_ / summary_name);
+}
+
 std::optional<Summary> RunDirectory::read_summary() const {
-    auto summary = read_stored<Summary>(root_ / summary_name);
-    if (summary) summary->directory = root_;
-    return summary;
+    const auto text = read_if_present(root_ / summary_name);
+    if (!text) return std::nullopt;
+    try {
+        auto summary = decode<Summary>(*text, root_ / summary_name);
+        summary.directory = root_;
+        return summary;
+    } catch (const SystemError&) {
+        return std::nullopt;
+    }
+}
+
+std::optional<Tally> RunDirectory::read_reported_tally() const {
+    // The report can be very large, and these fields are its first.
+    std::string head = read_if_present(report_file(), 0, 1U << 16U).value_or("");
+    const auto last = head.find(R"(,"regressions":)");
+    if (last == std::string::npos) return std::nullopt;
+    head.resize(std::min(head.find(',', last + 1), head.size()));
+    Tally tally;
+    try {
+        const auto fields = nlohmann::json::parse(head + '}');
+        for (std::size_t i = 0; i < status_names.size(); ++i)
+            tally.add(static_cast<Status>(i), fields.at("counts").value(status_names.at(i), 0U));
+        tally.regressions = fields.at("regressions");
+        const auto judgement = read_judgement();
+        for (const NodeVerdict& node :
+             judgement && judgement->nodes ? judgement->nodes->nodes : std::vector<NodeVerdict>())
+            ++tally.nodes.at(static_cast<std::size_t>(node.fitness));
+        tally.lacks_baseline = fields.at("status") == "failed" && tally.verdict() == Status::passed;
+    } catch (const nlohmann::json::exception&) {
+        return std::nullopt;
+    }
+    return tally;
 }
 
 void RunDirectory::read_new_batches(Facts& facts) const {

@@ -1,6 +1,7 @@
 // The run directory, which is the truth about a run. Nodes share it over a file system whose locks
 // may not work, so every file is either written once, appended to by one process, or derived.
 //
+//     creator                     the submit that is still copying the sources, and to where
 //     plan.jsonl                  the plan, then a line for each case
 //     workflow.yaml               as it was submitted
 //     environment                 what tasks inherit; private, and removed when the run finishes
@@ -9,7 +10,7 @@
 //     batches/N.task-T.json       how a task ended, where its worker could not say
 //     batches/resume-K.json       what a `resume` made pending again, or a second look added
 //     records/ATTEMPT.jsonl       appended to by one start of a worker
-//     logs/, output/              what was printed, and what was left in $DAISYFLOW_OUTPUT
+//     logs/, output/              what was printed, and the files that were kept
 //     terms.json                  the deadline, and the client that the run depends on
 //     cancel                      why the run is to stop, once it is
 //     judgement.json              its figures against the history as it was when the run finished
@@ -51,10 +52,23 @@ public:
     [[nodiscard]] static std::string work_log(const std::string& attempt, Purpose purpose,
                                               std::size_t index);
 
+    // Likewise: the files that a build made.
+    [[nodiscard]] static Path build_output(const std::string& attempt, std::size_t index);
+    [[nodiscard]] std::vector<Path> build_outputs() const;
+
+    // Tells `prune` whose directory this is until it has a plan. Both are empty without the mark.
+    struct Creation {
+        std::string creator;
+        std::string scratch;
+    };
+    void mark_creation(const Path& scratch) const;
+    [[nodiscard]] Creation read_creation() const;
+
     // The plan is written last: until it is there, the directory is no run.
     void create(const Plan& plan, const std::string& workflow_text,
                 const Environment& inherited) const;
     [[nodiscard]] bool has_plan() const;
+    [[nodiscard]] bool was_removed() const;  // not where the file system merely fails to answer
     [[nodiscard]] Plan read_plan() const;
     void write_environment(const Environment& inherited) const;
     [[nodiscard]] Environment read_environment() const;
@@ -84,7 +98,13 @@ public:
     [[nodiscard]] std::optional<NodeJudgement> read_drains(std::size_t resumptions) const;
 
     void mark_finished(const Summary& summary) const;
+    [[nodiscard]] bool is_finished() const;
+
+    // Nothing if the run has not finished, or if the file is damaged.
     [[nodiscard]] std::optional<Summary> read_summary() const;
+
+    // The counts that report.json gives; nothing if it is absent or damaged.
+    [[nodiscard]] std::optional<Tally> read_reported_tally() const;
 
     // Adds to `facts` the batches, submissions, endings and resumptions that it lacks.
     void read_new_batches(Facts& facts) const;

@@ -1,24 +1,33 @@
-// The workspace, and the copies of it that builds run in.
+// The workspace, and the snapshot of it that builds start from.
 #pragma once
 
-#include <vector>
+#include <string_view>
 
-#include "base/files.h"
 #include "model/plan.h"
+#include "store/file_tree.h"
 
 namespace daisyflow {
 
 // The top of the git checkout that holds the workflow, else the workflow's folder.
 [[nodiscard]] Path workspace_of(const Path& workflow_file);
 
+// What a copy of the plan's workspace holds: its sources if there is a build, else all of it.
+// The folder of the runs, and that of their scratch folders, are never part of it.
+[[nodiscard]] FileTree list_workspace(const Plan& plan, const Path& runs, const Path& scratches,
+                                      TreeSize limit = {});
+
+// Makes the plan's scratch folder, which only its user can enter: the copies in it may hold what
+// the folders above the workspace keep from others.
+void make_scratch(const Plan& plan);
+
 // The copy taken at submission, from which each build takes its own.
 [[nodiscard]] Path snapshot_of(const Plan& plan);
 
-// Copies the workspace without what git ignores, and without anything under `left_out`. Throws
-// InputError if it is too large to be meant.
-void take_snapshot(const Path& workspace, const Path& snapshot, const std::vector<Path>& left_out);
+// The folders of the tasks' own copies in the scratch folder have names that start with this.
+inline constexpr std::string_view task_copy_prefix = "copy-";
+void remove_task_copies(const Plan& plan);
 
-// Keeps links, permissions and the times that make depends on.
-void copy_tree(const Path& from, const Path& to);
+// Throws InputError if the workspace is too large to be meant.
+void take_snapshot(const Plan& plan, const Path& runs);
 
 }  // namespace daisyflow

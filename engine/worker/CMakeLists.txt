@@ -1,10 +1,10 @@
 daisyflow_library(worker
-    SOURCES case_scripts.cpp command_case.cpp command_gpus.cpp command_line.cpp container.cpp
-            execution.cpp figure_file.cpp judgement.cpp kernel_case.cpp kernel_devices.cpp
-            launcher.cpp leftovers.cpp log.cpp memory_kills.cpp modules.cpp
-            output_reader.cpp passes.cpp
-            peaks.cpp repetition.cpp secrets.cpp shell_environment.cpp
-            stage.cpp task.cpp task_context.cpp work.cpp
+    SOURCES build.cpp case_scripts.cpp case_workspace.cpp command_case.cpp command_gpus.cpp
+            command_line.cpp container.cpp execution.cpp figure_file.cpp folder_changes.cpp
+            full_disk.cpp judgement.cpp kept_files.cpp kernel_case.cpp kernel_devices.cpp
+            launcher.cpp leftovers.cpp log.cpp memory_kills.cpp modules.cpp output_reader.cpp
+            outside_links.cpp passes.cpp peaks.cpp repetition.cpp secrets.cpp shell_environment.cpp
+            stage.cpp supervisor.cpp task.cpp task_context.cpp work.cpp working_copy.cpp
     USES cpu_topology metrics store workflow)
 
 daisyflow_helper(worker SOURCES worker_main.cpp USES worker)

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "worker/container.h"
+#include "worker/leftovers.h"
 #include "worker/stage.h"
 
 namespace daisyflow {
@@ -56,9 +57,9 @@ CaseScripts::CaseScripts(std::size_t index, Execution& execution)
     : execution_(&execution),
       case_(&execution.task().plan.cases.at(index)),
       benchmark_(&execution.task().plan.benchmark_of(*case_)),
-      build_directory_(case_->build ? execution.task().batch.builds.at(*case_->build) : ""),
-      stage_(&enter_stage({&benchmark_->software, &case_->parameters,
-                           workspace_in(execution.task().plan, build_directory_), build_directory_},
+      workspace_(execution.task(), *case_),
+      stage_(&enter_stage({&benchmark_->software, &case_->parameters, workspace_.path(),
+                           workspace_.build_directory()},
                           execution)),
       variables_(variables_of(*case_, execution.task().resources())),
       output_(Path("output") / execution.task().attempt / std::to_string(index)) {}
@@ -101,14 +102,21 @@ Script CaseScripts::make(const std::string& text, const std::string& occasion) {
     return script;
 }
 
+void CaseScripts::keep_written_files(bool has_failed) {
+    end_leftovers(execution_->task().inherited_children);
+    workspace_.keep_written_files(execution_->task().directory.root() / output_, has_failed,
+                                  *execution_);
+}
+
 bool CaseScripts::is_private(const Path& path) const {
-    return path.string().starts_with((execution_->task().directory.root() / "").string());
+    return is_within(path, execution_->task().directory.root() / output_) ||
+           (workspace_.is_a_copy() && is_within(path, workspace_.path()));
 }
 
 Path CaseScripts::on_host(const Path& path) const {
     const Path inside = path.lexically_relative(container_workspace);
     if (stage_->container.empty() || inside.empty() || *inside.begin() == "..") return path;
-    return workspace_in(execution_->task().plan, build_directory_) / inside;
+    return workspace_.path() / inside;
 }
 
 }  // namespace daisyflow

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 
+#include "worker/case_workspace.h"
 #include "worker/execution.h"
 
 namespace daisyflow {
@@ -23,6 +24,10 @@ public:
     // With an empty $DAISYFLOW_OUTPUT of its own, named after `occasion`.
     [[nodiscard]] Script make(const std::string& text, const std::string& occasion);
 
+    // After the last script: ends what is still running, and keeps what was written in the
+    // workspace.
+    void keep_written_files(bool has_failed);
+
     // Where the worker finds a path that a script names.
     [[nodiscard]] Path on_host(const Path& path) const;
 
@@ -33,7 +38,7 @@ private:
     Execution* execution_;
     const Case* case_;
     const Benchmark* benchmark_;
-    Path build_directory_;
+    CaseWorkspace workspace_;
     const Stage* stage_;
     Pairs variables_;
     Path output_;  // relative to the run directory

@@ -11,9 +11,12 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "store/local_turn.h"
 #include "store/records.h"
 #include "store/terms.h"
+#include "worker/build.h"
 #include "worker/case_scripts.h"
+#include "worker/full_disk.h"
 #include "worker/leftovers.h"
 #include "worker/memory_kills.h"
 #include "worker/work.h"
@@ -42,6 +45,12 @@ Environment task_environment(const RunDirectory& directory, const Plan& plan, co
     if (const Strings& nodes = plan.shapes.at(batch.shape).nodes; !nodes.empty())
         environment["DAISYFLOW_NODES"] = join(nodes, ",");
     environment["DAISYFLOW_SOURCE"] = plan.workspace;
+    if (plan.local) {
+        // By this, what a killed worker has left running is found.
+        environment["DAISYFLOW_WORKER"] = identity_of(::getppid());
+        // A command that is itself a local run must not wait for the turn that we hold.
+        environment[lock_file_variable] = local_lock_file().string() + "-nested";
+    }
     environment["DAISY_CI_MEASUREMENT_MODE"] = "automatic";
     return environment;
 }
@@ -76,11 +85,12 @@ public:
         const double limit = context.batch.time_limit;
         allowance_ = limit > 0 ? limit - task_margin(limit) : INFINITY;
         deadline_ = started + allowance_;
+        if (context.plan.local) turn_.emplace(context.plan.run);
     }
 
     Exit run() {
         Record start = stamp_;
-        start.job = context_.plan.local ? identity_of(::getpid()) : variable("SLURM_ARRAY_JOB_ID");
+        start.job = context_.plan.local ? identity_of(::getppid()) : variable("SLURM_ARRAY_JOB_ID");
         start.node = node_;
         records_.append(start);
         Record end = stamp_;
@@ -89,7 +99,11 @@ public:
             end.exit = run_all();
         } catch (const Interrupted&) {
             end.exit = Exit::interrupted;
+        } catch (const SystemError&) {
+            if (!stop_requested()) throw;
+            end.exit = Exit::interrupted;
         }
+        context_.copies.clear();  // so that the next task finds them free
         records_.append(end);
         return *end.exit;
     }
@@ -97,24 +111,40 @@ public:
 private:
     [[nodiscard]] bool is_build() const { return stamp_.purpose == Purpose::build; }
 
+    bool must_stop() {
+        const RunDirectory& directory = context_.directory;
+        if (stop_requested() || directory.was_removed()) return true;
+        run_deadline_ = enforce_terms(directory, wall_time()).deadline;
+        return directory.cancel_requested();
+    }
+
     Exit run_all() {
         double longest = 0;
         bool is_first = true;
         const auto done = done_before(context_.directory, stamp_.batch, stamp_.task);
         for (const std::size_t index : context_.batch.tasks.at(stamp_.task)) {
             if (done.contains(index)) continue;
-            run_deadline_ = enforce_terms(context_.directory, wall_time()).deadline;
-            if (stop_requested() || context_.directory.cancel_requested()) return Exit::interrupted;
+            if (turn_ && !turn_->take([this] { return must_stop(); })) return Exit::interrupted;
+            if (must_stop()) return Exit::interrupted;
             const double timeout = context_.plan.timeout_of(stamp_.purpose, index);
             // Most cases end long before their timeout, so the others are the better guess.
-            const double start = steady_time();
-            if (!is_first && deadline_ - start < std::min(timeout, longest))
+            if (!is_first && deadline_ - steady_time() < std::min(timeout, longest))
                 return Exit::out_of_time;
+            if (!is_build() && is_slow_to_prepare(index)) is_first = false;
+            const double start = steady_time();
             if (!run_one(index, timeout, std::exchange(is_first, false))) return Exit::out_of_time;
             longest = std::max(longest, steady_time() - start);
         }
         remove_spare_output(context_);
         return Exit::done;
+    }
+
+    // A case whose task has spent its time on a new copy gets another task, which takes that over.
+    bool is_slow_to_prepare(std::size_t index) {
+        constexpr double slow = 10;
+        const double start = steady_time();
+        return prepare_workspace(context_, context_.plan.cases.at(index)) &&
+               steady_time() > start + slow;
     }
 
     // False if the task's end cut it short although it might fit in a task of its own.
@@ -148,6 +178,7 @@ private:
             throw Interrupted();
         }
         if (result.status == Status::timeout && is_cut && !is_first) return false;
+        blame_full_disk(result, context_);
         result.node = node_;
         result.job = job_;
         record.kind = Record::Kind::result;
@@ -161,6 +192,7 @@ private:
     RecordWriter records_;
     std::string node_;
     std::string job_;
+    std::optional<LocalTurn> turn_;
     double allowance_ = 0;
     double deadline_ = 0;
     double run_deadline_ = 0;  // wall time; 0: none
@@ -176,7 +208,7 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
     // A job that turns up after it was given up on: its work has gone to another.
     const auto submission = directory.read_submission(batch);
     if (submission && submission->answer != Submission::Answer::accepted) return exit_ok;
-    if (directory.read_summary()) return exit_ok;
+    if (directory.is_finished()) return exit_ok;
 
     TaskContext context{directory, directory.read_plan(), directory.read_batch(batch),
                         attempt_prefix(batch, task) + random_hex(6)};
@@ -184,6 +216,7 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
     context.sources.shares_node = !context.plan.local && !context.resources().exclusive;
     context.inherited_children = current_children();
     make_directories(context.log_folder());
+    make_directories(directory.records());
     return Task(context, batch, task, started).run() == Exit::interrupted ? exit_failed : exit_ok;
 }
 

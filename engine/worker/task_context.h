@@ -13,6 +13,7 @@
 #include "kernels/cpu/topology.h"
 #include "metrics/sources.h"
 #include "store/run_directory.h"
+#include "worker/working_copy.h"
 
 namespace daisyflow {
 
@@ -43,6 +44,11 @@ struct TaskContext {
     std::optional<NodeFacts> known_node;
     NodeSources sources;
     std::map<std::string, DeviceListing> gpus;  // by CUDA_VISIBLE_DEVICES
+
+    std::map<Path, WorkingCopy> copies;             // by their originals
+    std::map<Path, FolderChanges> watched_builds;   // those that cases work in directly
+    std::map<Path, std::string> overwritten_files;  // by build folder; empty if none is
+    std::uintmax_t kept_bytes = 0;                  // of the files written in all of these
 
     [[nodiscard]] const std::string& partition() const { return plan.target_of(batch.shape).name; }
     [[nodiscard]] const Resources& resources() const {

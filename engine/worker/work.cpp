@@ -5,11 +5,9 @@
 #include <exception>
 
 #include "base/error_message.h"
-#include "store/sources.h"
 #include "worker/command_case.h"
 #include "worker/judgement.h"
 #include "worker/kernel_case.h"
-#include "worker/stage.h"
 
 namespace daisyflow {
 namespace {
@@ -18,24 +16,6 @@ namespace {
 constexpr double least_teardown_time = 15;
 
 }  // namespace
-void run_build(std::size_t index, Execution& execution) {
-    const TaskContext& task = execution.task();
-    const BuildStep& step = task.plan.build_step;
-    const Pairs& parameters = task.plan.builds.at(index).parameters;
-    // A folder for each attempt, since one that Slurm has given up on may still be running.
-    const Path directory =
-        Path(task.plan.scratch) / fmt::format("build-{}-{}", index, task.attempt);
-    make_directories(directory);
-    execution.result().directory = directory;
-    if (task.plan.copies_sources())
-        copy_tree(snapshot_of(task.plan), workspace_in(task.plan, directory));
-    const Stage& stage = enter_stage(
-        {&step.software, &parameters, workspace_in(task.plan, directory), directory, true},
-        execution);
-    if (step.script.empty()) return;
-    execution.prepare("the build",
-                      make_script(stage, step.script, parameters, step.env, execution));
-}
 
 void run_case(std::size_t index, Execution& execution) {
     TaskContext& task = execution.task();
@@ -63,11 +43,15 @@ void run_case(std::size_t index, Execution& execution) {
         if (!benchmark.teardown.empty())
             execution.prepare("teardown", scripts.make(benchmark.teardown, "teardown"));
     } catch (const std::runtime_error& error) {
-        if (!first_failure && !execution.has_failed_pass) throw;
-        execution.warn(
-            message_of(error) +
-            std::string(first_failure ? "" : ", after a counting pass that did not end well"));
+        if (!first_failure && !execution.has_failed_pass) {
+            first_failure = std::current_exception();
+        } else {
+            execution.warn(
+                message_of(error) +
+                std::string(first_failure ? "" : ", after a counting pass that did not end well"));
+        }
     }
+    scripts.keep_written_files(first_failure != nullptr);
     if (first_failure) std::rethrow_exception(first_failure);
 }
 

@@ -1,4 +1,4 @@
-// The two kinds of work that a task does, each from start to result.
+// One case, from its setup to its result.
 #pragma once
 
 #include <cstddef>
@@ -7,8 +7,7 @@
 
 namespace daisyflow {
 
-// These throw a Verdict, or Interrupted.
-void run_build(std::size_t index, Execution& execution);
+// Throws a Verdict, or Interrupted.
 void run_case(std::size_t index, Execution& execution);
 
 }  // namespace daisyflow

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "metrics/diagnosis.h"
+#include "worker/supervisor.h"
 #include "worker/task.h"
 
 int main(int argc, char** argv) {
@@ -19,6 +20,9 @@ int main(int argc, char** argv) {
         const auto number = [](const char* text) {
             return static_cast<std::size_t>(parse_count(text, 0, std::numeric_limits<int>::max()));
         };
-        return run_task(RunDirectory(argv[1]), number(argv[2]), number(argv[3]));
+        const RunDirectory directory(argv[1]);
+        const std::size_t batch = number(argv[2]);
+        const std::size_t task = number(argv[3]);
+        return supervise(directory, batch, [&] { return run_task(directory, batch, task); });
     });
 }

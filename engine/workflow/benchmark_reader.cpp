@@ -174,6 +174,7 @@ Definition read_definition(const Field& field, Workflow& workflow, std::size_t& 
     benchmark.teardown = read_script(field["teardown"]);
     benchmark.env = read_env(field["env"], parameters);
     benchmark.cwd = read_expandable(field["cwd"]);
+    benchmark.in_place = field["in_place"].flag().value_or(false);
     benchmark.software = read_software(field, workflow.per_partition_keys);
     benchmark.software.conda = workflow.build.software.conda;
     benchmark.measurements = field["measurements"].count(1, most_repetitions).value_or(0);

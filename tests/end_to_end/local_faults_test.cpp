@@ -93,7 +93,8 @@ steps:
     static_cast<void>(box.submit(workflow, 0, "--detach"));
     box.await("test -e $T/b");
     box.must(
-        "$(dirname $(which daisyflow))/../libexec/daisyflow/*/daisyflow-worker "
+        "DAISYFLOW_LOCK_FILE=$T/other $(dirname $(which "
+        "daisyflow))/../libexec/daisyflow/*/daisyflow-worker "
         "$DAISYFLOW_HOME/runs/* 1 0; touch $T/go");
     CHECK(statuses(box.run("daisyflow wait --json").document()) == "passed passed");
     box.await("test $(grep -l done $DAISYFLOW_HOME/runs/*/records/* | wc -l) = 2");
@@ -119,10 +120,13 @@ steps:
           "passed passed");
     CHECK(box.trace("ran") == "1 2 2");
     CHECK(box.must("daisyflow list | grep -c '2 passed'") == "1");
-    CHECK(box.must("find $DAISYFLOW_HOME -name built").empty());
+    CHECK(box.must("cd $DAISYFLOW_HOME/runs/*; find . -name built | cut -d/ -f2") == "output");
 
     const json failed = box.submit(workflow, 1);
-    CHECK(box.run("daisyflow prune --json").document()["bytes"] >= 5000);
+    const json pruned = box.run("daisyflow prune --json").document();
+    CHECK(pruned["runs"] == json{failed["run"]});
+    CHECK(pruned["bytes"] >= 5000);
+    CHECK(box.run("daisyflow prune --all --json").document()["runs"].size() == 1);
     CHECK(box.must("find $DAISYFLOW_HOME -name built").empty());
     CHECK(box.run("daisyflow report --json").document() == failed);
     CHECK_HAS(box.run("daisyflow resume --failed").err, "submit the workflow again");

@@ -58,6 +58,8 @@ Sandbox::Sandbox()
     environment["DAISYFLOW_HOME"] = root() / "home";
     // So that nothing can reach a Slurm of the host's.
     environment["SLURM_CONF"] = root() / "cluster/slurm.conf";
+    // Or the local runs of all tests would take turns.
+    environment["DAISYFLOW_LOCK_FILE"] = root() / "lock";
     // A Slurm task has $T from here.
     scratch_.write(".bash_profile", "export T=$HOME\n");
 }

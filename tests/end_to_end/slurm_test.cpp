@@ -178,8 +178,8 @@ TEST_CASE("cases that share a node or a file never run side by side") {
               "partitions: zinnia, matrix: {c: [1, 2]}, slurm: {exclusive: false, cpus: $c}}}}")) ==
           "passed passed");
     CHECK(statuses(box.submit("parameters: {partitions: [zinnia, tansy]}\nsteps: {run: {a: {" +
-                              alone + "extract: {x: {regex: '1', file: out}}}, b: {" + alone +
-                              "partitions: chamomile}}}")) == "passed passed passed");
+                              alone + "cwd: $T, extract: {x: {regex: '1', file: out}}}, b: {" +
+                              alone + "partitions: chamomile}}}")) == "passed passed passed");
 }
 
 TEST_CASE("an MPI program runs across two nodes and scales over ranks") {

@@ -117,12 +117,12 @@ struct Fixture {
 
 TEST_CASE_FIXTURE(Fixture, "a step that is repeated submits nothing twice") {
     for (int i = 0; i < 3; ++i) CHECK(step() == "pending pending pending");
-    CHECK(queue.jobs.size() == 2);  // the task, and a keeper
+    CHECK(queue.jobs.size() == 3);  // the task, a keeper and its backup
     queue.is_down = true;
     CHECK_THROWS_AS(step(), Unreachable);
     queue.is_down = false;
     CHECK(step() == "pending pending pending");
-    CHECK(queue.jobs.size() == 2);
+    CHECK(queue.jobs.size() == 3);
 }
 
 TEST_CASE_FIXTURE(Fixture, "a submit that timed out but made its job is found by its token") {
@@ -131,7 +131,7 @@ TEST_CASE_FIXTURE(Fixture, "a submit that timed out but made its job is found by
     CHECK_FALSE(directory.read_submission(0).has_value());
     step();
     CHECK(directory.read_submission(0).value().job == "1");
-    CHECK(queue.jobs.size() == 2);
+    CHECK(queue.jobs.size() == 3);
 }
 
 TEST_CASE_FIXTURE(Fixture,

@@ -1,0 +1,35 @@
+// A link to something large, or on another file system, still leads out of a copy of the
+// workspace. What lies behind it is shared by all copies, so writing there has to be noticed.
+#pragma once
+
+#include <string>
+
+#include "model/plan.h"
+#include "worker/folder_changes.h"
+
+namespace daisyflow {
+
+class OutsideLinks {
+public:
+    // Notes how things stand behind the `links` of the copy at `root`.
+    OutsideLinks(const Plan& plan, Path root, const Strings& links);
+
+    // The files that were written since, by their paths from `root`.
+    [[nodiscard]] FileStamps written() const;
+
+private:
+    [[nodiscard]] FileStamps look() const;
+
+    Path root_;
+    Strings links_;
+    FileStamps before_;
+};
+
+// Notes in a build's folder what the build wrote behind such links.
+void note_outside_writes(const Path& build_directory, const FileStamps& written);
+
+// One of those files that is no longer as the build left it; empty if all are.
+[[nodiscard]] std::string overwritten_since_build(const Path& build_directory,
+                                                  const Path& workspace);
+
+}  // namespace daisyflow
