@@ -14,6 +14,40 @@ namespace {
 // libslurm gives up by itself after some multiple of MessageTimeout.
 constexpr double helper_seconds = 100;
 
+bool mentions(const std::string& text, std::string_view words) {
+    return text.find(words) != std::string::npos;
+}
+
+// Nothing if the program is not installed, or lacks its libraries.
+std::optional<Captured> try_client(const Strings& arguments) {
+    constexpr double seconds = 15;
+    constexpr int cannot_load = 127;
+    Environment environment = current_environment();
+    environment["LC_ALL"] = "C";
+    // A machine that is offline is not to wait long for its name server.
+    environment.emplace("RES_OPTIONS", "timeout:1 attempts:1");
+    try {
+        Captured ran = capture({arguments, &environment}, seconds);
+        if (ran.outcome.code != cannot_load) return ran;
+    } catch (const CannotStart&) {
+    }
+    return std::nullopt;
+}
+
+// Slurm's own client knows places that we do not: its built-in path, and a DNS SRV record. Only
+// its word that there is no record means that there is no Slurm; a controller that is down does
+// not.
+bool client_finds_slurm() {
+    auto asked = try_client({"scontrol", "ping"});
+    if (!asked) asked = try_client({"sinfo", "--noheader"});
+    if (!asked) return false;
+    if (!mentions(asked->errors, "DNS SRV lookup failed")) return true;
+    if (!mentions(asked->errors, "Host name lookup failure")) return false;
+    // The name server did not answer. A machine that runs MUNGE is taken for part of a cluster.
+    const auto munge = try_client({"munge", "--no-input"});
+    return munge && munge->outcome.succeeded();
+}
+
 }  // namespace
 
 bool slurm_is_configured() {
@@ -25,7 +59,9 @@ bool slurm_is_configured() {
         places.push_back(std::filesystem::canonical(*sbatch).parent_path().parent_path() /
                          "etc/slurm.conf");
     }
-    return std::ranges::any_of(places, path_exists);
+    if (std::ranges::any_of(places, path_exists)) return true;
+    static const bool is_found_by_client = client_finds_slurm();
+    return is_found_by_client;
 }
 
 void require_slurm(const std::string& flag) {
@@ -54,6 +90,12 @@ SlurmReply SlurmDispatcher::ask(const SlurmQuestion& question) const {
         capture({{helper}, &environment}, helper_seconds, encode_question(question));
     if (call.outcome.end != Outcome::End::exited)
         throw Unreachable("the call to Slurm " + call.outcome.describe());
+    if (!call.outcome.succeeded() && mentions(call.errors, "establish a configuration source")) {
+        throw Unreachable(
+            "Slurm does not answer: its configuration could not be fetched; try again later, or "
+            "use --local to run on this machine\n" +
+            last_lines(call.errors));
+    }
     if (!call.outcome.succeeded()) {
         throw SystemError(
             fmt::format("libslurm cannot be used; check {}, and build daisyflow again if Slurm was "

@@ -52,6 +52,10 @@ steps:
 TEST_CASE("with no Slurm configured a workflow runs here and says so") {
     Sandbox box;
     box.environment.erase("SLURM_CONF");
+    // The real client would ask the host's name server.
+    box.write("../bin/scontrol", "#!/bin/sh\necho 'DNS SRV lookup failed' >&2; exit 1\n");
+    box.must("chmod +x $T/bin/scontrol");
+    box.environment["PATH"].insert(0, box.root() / "bin:");
     box.write("bench.yaml", "steps: {run: {a: {command: 'true', measurements: 1}}}");
     const bool is_bare =
         box.run("ls /etc/slurm*/slurm.conf || ls /run/slurm/conf || ls /usr/local/etc/slurm.conf")
