@@ -124,48 +124,60 @@ void check_out_submodules(const Path& folder, Git& git) {
     for (const auto& path : split(paths, nul)) check_out_submodules(folder / path, git);
 }
 
-void check_out(const std::string& remote, const std::string& branch, const Path& clone) {
-    Git git;
-    const std::string address = git.take_credential(remote, true);
-    make_directories(clone);
-    discard_unless_cloned_from(address, clone / ".git");
-    // `git clean` would spare the files in submodules, and those of one that is now a plain folder.
-    for (const auto& entry : fs::directory_iterator(clone)) {
-        if (entry.path().filename() != ".git") remove_tree(entry.path());
-    }
-    if (!is_checkout(clone)) {
-        // Unlike `init`, this takes the remote's kind of hash.
-        git.run({"clone", "--quiet", "--no-checkout", "--no-local", "--single-branch",
-                 "--origin=origin", "--branch=" + branch, "--", address, "."},
-                clone);
-    }
+void update_clone(const std::string& branch, const Path& clone, Git& git) {
     // A credential may have been committed in .gitmodules.
     fs::permissions(clone / ".git", fs::perms::owner_all);
     const std::string tip = "refs/remotes/origin/" + branch;
     git.run({"fetch", "--quiet", "--prune", "--update-shallow", "--no-recurse-submodules", "origin",
              fmt::format("+refs/heads/{}:{}", branch, tip), "+refs/tags/*:refs/tags/*"},
             clone);
+    // `git clean` would spare the files in submodules, and those of one that is now a plain folder.
+    for (const auto& entry : fs::directory_iterator(clone)) {
+        if (entry.path().filename() != ".git") remove_tree(entry.path());
+    }
     git.run({"checkout", "--quiet", "--force", "--no-recurse-submodules", "-B", branch, tip},
             clone);
     check_out_submodules(clone, git);
+}
+
+// The old files stay until the new ones are there, since `notify` may need a script among them.
+void replace_clone(const std::string& address, const std::string& branch, const Path& clone,
+                   Git& git) {
+    make_directories(clone.parent_path());
+    const TemporaryFolder folder(clone.parent_path());
+    const Path fresh = folder.path() / "clone";
+    // Unlike `init`, this takes the remote's kind of hash.
+    git.run({"clone", "--quiet", "--no-checkout", "--no-local", "--single-branch",
+             "--origin=origin", "--branch=" + branch, "--", address, fresh},
+            folder.path());
+    update_clone(branch, fresh, git);
+    remove_tree(clone);
+    fs::rename(fresh, clone);
+}
+
+// False if there is no clone, or it will not do, as after a killed git.
+bool try_to_update(const std::string& branch, const Path& clone, Git git) {
+    if (!is_checkout(clone)) return false;
+    try {
+        update_clone(branch, clone, git);
+        return true;
+    } catch (const SystemError&) {
+        return false;
+    }
 }
 
 }  // namespace
 
 void follow_branch(const std::string& remote, const std::string& branch, const Path& clone) {
     if (!find_program("git")) throw SystemError("following a branch needs git; install it");
-    // Where the last night's clone will not do, as after a killed fetch, a fresh one may.
-    for (bool is_fresh = !is_checkout(clone);; is_fresh = true) {
-        try {
-            check_out(remote, branch, clone);
-            return;
-        } catch (const std::runtime_error& error) {
-            if (is_fresh) {
-                throw SystemError(fmt::format("cannot follow the branch '{}' of {}: {}", branch,
-                                              project_name(remote), error.what()));
-            }
-        }
-        remove_tree(clone);
+    Git git;
+    const std::string address = git.take_credential(remote, true);
+    try {
+        discard_unless_cloned_from(address, clone / ".git");
+        if (!try_to_update(branch, clone, git)) replace_clone(address, branch, clone, git);
+    } catch (const SystemError& error) {
+        throw SystemError(fmt::format("cannot follow the branch '{}' of {}: {}", branch,
+                                      project_name(remote), error.what()));
     }
 }
 

@@ -59,8 +59,11 @@ TEST_CASE("a followed branch's submodules may move, go, and be written to") {
 git submodule -q add ../library lib; git commit -qm lib)");
     box.add();
     CHECK(box.night() == "old inner content inner");
-    box.must("cd $DAISYFLOW_HOME/schedules/*/clone/lib; touch stale; echo edited >inner/content");
+    box.must(
+        "cd $DAISYFLOW_HOME/schedules/*/clone/lib; touch stale ../.git/modules/lib/kept; echo "
+        "edited >inner/content");
     CHECK(box.night() == "old inner content inner");
+    CHECK(box.run("ls $DAISYFLOW_HOME/schedules/*/clone/.git/modules/lib/kept").status == 0);
     box.must(R"(git submodule -q set-url lib ../fork; git -C lib fetch -q $T/fork
 git -C lib checkout -q FETCH_HEAD; git commit -qam fork)");
     CHECK(box.night() == "fork content");
@@ -79,6 +82,9 @@ TEST_CASE("a followed branch has its remote's tags and kind of hash, and outlive
     CHECK(box.night() == "v2 v2");
     box.must("cd $DAISYFLOW_HOME/schedules/*/clone; touch .git/index.lock");
     CHECK(box.night() == "v2 v2");
+    // The files of the last night stay for `notify`.
+    CHECK(box.run("git branch -m other; daisyflow schedule run bench").status == 1);
+    CHECK(box.must("ls $DAISYFLOW_HOME/schedules/*/clone") == "bench.yaml");
 }
 
 TEST_CASE("the credentials of a remote and its submodules are used, and shown nowhere") {

@@ -121,6 +121,19 @@ steps:
     CHECK_HAS(report["cases"][2]["reason"], "'intel' unloaded 'mpi'");
 }
 
+TEST_CASE("a counting pass runs a module's function too") {
+    Modules box;
+    if (!box.use(environment_modules) ||
+        skip_unless(box.run("type valgrind").status == 0, "Valgrind"))
+        return;
+    box.add("function/1", "set-function id {echo function >>$T/ran}");
+    static_cast<void>(
+        box.submit("steps: {run: {a: {modules: function, command: id, metrics: [flop_dp], sources: "
+                   "{force: counted}, "
+                   "measurements: 1, warmup: 0}}}"));
+    CHECK(box.trace("ran") == "function function");
+}
+
 TEST_CASE("a variant belongs to the module before it") {
     Modules box;
     if (!box.use(environment_modules)) return;
