@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/suggestion.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -53,6 +55,35 @@ std::string not_checked(const std::string& name, const std::string& partition) {
                        any_partition);
 }
 
+// Times, and rates such as GB/s, ns/day or s/step, vary from run to run even if all is well.
+bool varies_by_nature(const std::string& unit) {
+    static const Strings units{"s", "sec",  "second", "ms",  "us", "µs", "ns", "min",
+                               "h", "hour", "d",      "day", "hz", "w",  "j"};
+    return std::ranges::any_of(split(lower_case(unit), "/"),
+                               [](const auto& part) { return contains(units, part); });
+}
+
+std::string describe_miss(const Metric& metric, std::optional<Bound> min,
+                          std::optional<Bound> max) {
+    const std::string miss = min ? describe_miss(metric, *min, true) : "";
+    return miss.empty() && max ? describe_miss(metric, *max, false) : miss;
+}
+
+// Names the first repetition that misses a bound; empty if none does.
+std::string describe_missing_samples(const Metric& metric, std::optional<Bound> min,
+                                     std::optional<Bound> max) {
+    Metric one{.key = metric.key, .unit = metric.unit, .peak = metric.peak};
+    std::string first;
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < metric.samples.size(); ++i) {
+        one.value = metric.samples[i];
+        const std::string miss = describe_miss(one, min, max);
+        if (!miss.empty() && count++ == 0) first = fmt::format("{} in repetition {}", miss, i + 1);
+    }
+    if (count == 0) return "";
+    return fmt::format("{} ({} of {} missed it)", first, count, metric.samples.size());
+}
+
 void check_bounds(const Expectation& expectation, const Part& measured,
                   const std::string& partition, Findings& findings) {
     const auto min = bound_for(expectation.min, expectation.min_share, partition);
@@ -68,10 +99,17 @@ void check_bounds(const Expectation& expectation, const Part& measured,
                         metric == nullptr ? "it was not measured" : metric->reason));
         return;
     }
-    std::string miss = min ? describe_miss(*metric, *min, true) : "";
-    if (miss.empty() && max) miss = describe_miss(*metric, *max, false);
-    if (miss.empty()) return;
-    if (metric->is_estimate()) {
+    const std::string miss = describe_miss(*metric, min, max);
+    if (miss.empty()) {
+        if (metric->source != "output") return;
+        const std::string some = describe_missing_samples(*metric, min, max);
+        if (some.empty()) return;
+        if (varies_by_nature(metric->unit)) {
+            findings.warnings.push_back(some + "; a time or a rate is judged by its median");
+        } else {
+            findings.unmet.push_back(some);
+        }
+    } else if (metric->is_estimate()) {
         findings.warnings.push_back(miss + "; it is modelled, so the case does not fail for it");
     } else {
         findings.unmet.push_back(miss);

@@ -13,7 +13,9 @@ struct Findings {
     Strings warnings;
 };
 
-// An estimate raises no alarm: where it misses a bound, that is a warning.
+// A result that the program printed must keep to its bounds in every repetition; a time or a rate,
+// and whatever daisyflow measured, as a median. An estimate raises no alarm: where it misses a
+// bound, that is a warning.
 [[nodiscard]] Findings check_expectations(const Benchmark& benchmark, const Part& measured,
                                           const std::string& partition);
 

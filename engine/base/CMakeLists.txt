@@ -1,5 +1,6 @@
 daisyflow_library(base
-    SOURCES child.cpp cron.cpp descriptor.cpp diagnostics.cpp encoding.cpp environment.cpp error.cpp
+    SOURCES child.cpp cron.cpp descriptor.cpp diagnostics.cpp drains.cpp
+            encoding.cpp environment.cpp error.cpp
             files.cpp hostlist.cpp installation.cpp pattern.cpp process.cpp process_table.cpp
             signals.cpp spreadsheet.cpp suggestion.cpp text.cpp time.cpp units.cpp yaml.cpp
             yaml_reader.cpp yaml_source.cpp credentials.cpp redactor.cpp

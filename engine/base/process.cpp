@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstring>
 
 #include "base/child.h"
+#include "base/drains.h"
 #include "base/error.h"
 #include "base/signals.h"
 #include "base/time.h"
@@ -24,51 +24,54 @@ constexpr double grace_seconds = 2;
 
 constexpr int shell_signal_base = 128;
 
-// Reads at most what a pipe holds, so that a writer which never pauses cannot keep us here.
-void read_pipes(const std::vector<Drain>& drains) {
-    constexpr int most_reads = 16;
-    thread_local std::array<char, 1U << 16U> buffer{};
-    for (const auto& drain : drains) {
-        for (int i = 0; i < most_reads; ++i) {
-            const auto got = ::read(drain.descriptor, buffer.data(), buffer.size());
-            if (got > 0) drain.sink({buffer.data(), static_cast<std::size_t>(got)});
-            if (got < static_cast<ssize_t>(buffer.size())) break;
-        }
-    }
-}
-
 double seconds_of(const timeval& time) {
     return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
 }
 
+void add_usage(const rusage& usage, Outcome& outcome) {
+    outcome.cpu_seconds += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    outcome.system_seconds += seconds_of(usage.ru_stime);
+    outcome.max_rss = std::max(outcome.max_rss, 1024 * static_cast<double>(usage.ru_maxrss));
+}
+
+// Reaps the orphans that have ended. Nobody else has waited for those of the child's process group,
+// so what they used is added to the child's.
+void reap_orphans(pid_t child, Outcome& outcome) {
+    while (true) {
+        siginfo_t ended{};
+        ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT);
+        if (ended.si_pid == 0 || ended.si_pid == child) return;
+        const bool is_its_own = ::getpgid(ended.si_pid) == child;
+        rusage usage{};
+        if (::wait4(ended.si_pid, nullptr, WNOHANG, &usage) <= 0) return;
+        if (is_its_own) add_usage(usage, outcome);
+    }
+}
+
 // Nothing if the deadline or a stop request came first.
 std::optional<Outcome> await(pid_t pid, double started, const Watch& watch) {
-    std::vector<int> descriptors;
-    for (const auto& drain : watch.drains) descriptors.push_back(drain.descriptor);
+    const std::vector<int> descriptors = descriptors_of(watch.drains);
     double deadline = watch.deadline;
-    double suspended = 0;
+    Outcome outcome;
     for (double tick = started + 1;;) {
         if (stop_requested()) deadline = std::min(deadline, steady_time() + watch.patience);
         wait_for_event(std::min(deadline, tick) - steady_time(), descriptors);
         int status = 0;
-        pid_t reaped = 0;
         rusage usage{};
-        do {
-            reaped = ::wait4(watch.reaps_orphans ? -1 : pid, &status, WNOHANG, &usage);
-        } while (reaped > 0 && reaped != pid);
+        const bool has_ended = ::wait4(pid, &status, WNOHANG, &usage) == pid;
         const double now = steady_time();
+        if (watch.reaps_orphans) reap_orphans(pid, outcome);
         if (now > tick + 1) {
-            suspended += now - tick;
+            outcome.suspended += now - tick;
             deadline += now - tick;
         }
         read_pipes(watch.drains);
-        if (reaped == pid) {
-            Outcome outcome = Outcome::from_wait_status(status);
+        if (has_ended) {
+            const Outcome end = Outcome::from_wait_status(status);
+            outcome.end = end.end;
+            outcome.code = end.code;
             outcome.seconds = now - started;
-            outcome.suspended = suspended;
-            outcome.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
-            outcome.system_seconds = seconds_of(usage.ru_stime);
-            outcome.max_rss = 1024 * static_cast<double>(usage.ru_maxrss);
+            add_usage(usage, outcome);
             return outcome;
         }
         if (now >= deadline) return std::nullopt;

@@ -78,6 +78,16 @@ void Collection::warn(const std::string& warning) {
     if (!contains(warnings_, warning)) warnings_.push_back(warning);
 }
 
+void Collection::replace_advice(const std::string& wrong, const std::string& right) {
+    const auto correct = [&](std::string& text) {
+        if (const auto at = text.find(wrong); at != std::string::npos)
+            text.replace(at, wrong.size(), right);
+    };
+    for (auto& [key, reason] : reasons_) correct(reason);
+    for (Metric& metric : measured_) correct(metric.note);
+    for (auto& warning : warnings_) correct(warning);
+}
+
 std::vector<double> Collection::leading_samples() const {
     const Metric* metric = find(demand_.benchmark().primary);
     if (metric == nullptr) metric = find("runtime");
@@ -100,7 +110,11 @@ void Collection::derive(const std::string& prefix, const MetricKey& key,
     if (top->source == "rusage" && !contains(demand_.benchmark().metrics, name)) return;
     Metric derived = blank(name);
     derived.source = bottom->is_estimate() ? bottom->source : top->source;
-    derived.note = top->note.empty() ? bottom->note : top->note;
+    Strings notes;
+    for (const Metric* part : {top, bottom}) {
+        if (!part->note.empty()) add_new(notes, part->note);
+    }
+    derived.note = join(notes, "; ");
     derived.is_sampled = top->is_sampled || bottom->is_sampled;
     derived.samples = quotients(top->samples, bottom->samples);
     if (std::ranges::all_of(derived.samples, [](double rate) { return std::isfinite(rate); }))

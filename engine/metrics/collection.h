@@ -33,6 +33,9 @@ public:
     void explain(const std::string& key, const std::string& reason);
     void warn(const std::string& warning);
 
+    // In the reasons, notes and warnings so far, where the sources cannot know the true remedy.
+    void replace_advice(const std::string& wrong, const std::string& right);
+
     // Its samples so far; null if it has none.
     [[nodiscard]] const Metric* find(std::string_view key) const {
         return find_metric(measured_, key);

@@ -59,6 +59,10 @@ struct Subject {
     double cpu_time = 0;
     double system_time = 0;         // of that
     std::uint64_t cache_bytes = 0;  // of the cores that it kept busy
+
+    // Why no pass can measure it on the CPU, or on a GPU, with the remedy; empty if one can.
+    std::string cpu_obstacle;
+    std::string gpu_obstacle;
 };
 
 // What a source found. Amounts are those of one run of the program; rates are derived later.

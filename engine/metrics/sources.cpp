@@ -25,6 +25,8 @@ std::string surroundings_of(const Environment& environment) {
 std::string obstacle_to(const SourceKind& source, const Subject& subject) {
     constexpr const char* print_it = "have the program print the count, and use 'extract'";
     const bool is_kernel = !subject.benchmark->kernel.empty();
+    const std::string& known = source.is_for_gpus ? subject.gpu_obstacle : subject.cpu_obstacle;
+    if (!known.empty()) return known;
     if (subject.time_limit <= 0) return "no time was left for its pass; raise 'pass_timeout'";
     if (source.is_for_gpus && subject.device.starts_with("opencl"))
         return "it counts CUDA programs only; use 'device: cuda'";
@@ -166,6 +168,10 @@ private:
         const Strings amounts = missing({"cupti"}, {});
         const bool wants_table = subject_.benchmark->profiles_gpu_kernels;
         if (amounts.empty() && !wants_table) return;
+        if (!subject_.gpu_obstacle.empty()) {
+            collection_.warn("there is no table of GPU kernels: cupti: " + subject_.gpu_obstacle);
+            return;
+        }
         if (amounts.empty() && (!demand().objection("cupti", "gpu_time").empty() ||
                                 subject_.device.starts_with("opencl"))) {
             collection_.warn(

@@ -1,10 +1,12 @@
 daisyflow_library(worker
     SOURCES build.cpp case_scripts.cpp case_workspace.cpp command_case.cpp command_gpus.cpp
-            command_line.cpp container.cpp execution.cpp figure_file.cpp folder_changes.cpp
-            full_disk.cpp judgement.cpp kept_files.cpp kernel_case.cpp kernel_devices.cpp
-            launcher.cpp leftovers.cpp log.cpp memory_kills.cpp modules.cpp output_reader.cpp
-            outside_links.cpp passes.cpp peaks.cpp repetition.cpp secrets.cpp shell_environment.cpp
-            stage.cpp supervisor.cpp task.cpp task_context.cpp work.cpp working_copy.cpp
+            command_line.cpp container.cpp execution.cpp figure_file.cpp figure_notes.cpp
+            filters.cpp folder_changes.cpp full_disk.cpp judgement.cpp kept_files.cpp
+            kernel_case.cpp kernel_devices.cpp launcher.cpp launches.cpp leftovers.cpp log.cpp
+            memory_kills.cpp modules.cpp output_reader.cpp outside_links.cpp passes.cpp peaks.cpp
+            rank_command.cpp rank_launchers.cpp repetition.cpp reused_work.cpp secrets.cpp
+            shell_environment.cpp stage.cpp supervisor.cpp task.cpp task_context.cpp work.cpp
+            working_copy.cpp written_files.cpp
     USES cpu_topology metrics store workflow)
 
 daisyflow_helper(worker SOURCES worker_main.cpp USES worker)
@@ -17,15 +19,18 @@ add_subdirectory(inventory)
 add_subdirectory(numerics)
 
 daisyflow_helper(launcher SOURCES launcher_main.cpp)
-target_compile_options(daisyflow-launcher PRIVATE -fno-sanitize=all)
-target_link_options(daisyflow-launcher PRIVATE -fno-sanitize=all)
+daisyflow_helper(ranks SOURCES rank_command.cpp ranks_main.cpp)
+target_include_directories(daisyflow-ranks PRIVATE ${PROJECT_SOURCE_DIR}/engine)
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-static;-fno-sanitize=all" DAISYFLOW_CAN_LINK_STATICALLY)
-if(DAISYFLOW_CAN_LINK_STATICALLY)
-    target_link_options(daisyflow-launcher PRIVATE -static)
-else()
+if(NOT DAISYFLOW_CAN_LINK_STATICALLY)
     message(WARNING "No static C library: a container will need this host's glibc or a newer one")
 endif()
+foreach(program daisyflow-launcher daisyflow-ranks)
+    target_compile_options(${program} PRIVATE -fno-sanitize=all)
+    target_link_options(${program} PRIVATE -fno-sanitize=all
+                        $<$<BOOL:${DAISYFLOW_CAN_LINK_STATICALLY}>:-static>)
+endforeach()
 
 daisyflow_helper(midwife SOURCES midwife_main.cpp)
 target_include_directories(daisyflow-midwife PRIVATE ${PROJECT_SOURCE_DIR}/engine)

@@ -2,22 +2,51 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "analysis/statistics.h"
+#include "base/pattern.h"
 #include "base/time.h"
+#include "base/units.h"
 #include "metrics/cuda/nvml.h"
 #include "metrics/cuda/nvml_samples.h"
 #include "metrics/output.h"
 #include "metrics/rapl.h"
 #include "model/kernel_catalogue.h"
 #include "worker/command_gpus.h"
+#include "worker/figure_notes.h"
 #include "worker/output_reader.h"
 #include "worker/passes.h"
 #include "worker/peaks.h"
 #include "worker/repetition.h"
+#include "worker/reused_work.h"
 #include "workflow/variables.h"
 
 namespace daisyflow {
 namespace {
+
+struct Sample {
+    Repetition repetition;
+    Named<double> figures;
+    std::string complaint;  // what is wrong with its output
+};
+
+// An MPI program that cannot reach its launcher runs as so many programs of one rank.
+std::string with_ranks_as_cause(const std::string& complaint, const Repetition& repetition) {
+    std::size_t matches = 0;
+    Pattern(R"((\d+) times in)").for_each_match(complaint, [&](std::string_view count) {
+        matches = static_cast<std::size_t>(parse_number(count).value_or(0));
+    });
+    if (repetition.ranks < 2 || matches == 0 || matches % repetition.ranks != 0) return complaint;
+    return fmt::format(
+        "each of the {0} ranks seems to have printed the figure, so {1} may have started {0} "
+        "copies of one rank each; {2}. Only if every rank is meant to print it: {3}",
+        repetition.ranks, repetition.launcher,
+        repetition.launcher == "srun"
+            ? "give srun the --mpi that the program's MPI needs (see `srun --mpi=list`)"
+            : "use the launcher of the MPI that the program was built with",
+        complaint);
+}
 
 class Repeater {
 public:
@@ -30,6 +59,8 @@ public:
                                                   benchmark_.device, scripts.one().parameters))),
           collection_(benchmark_, execution.task().source_choice(benchmark_), device_ != "cpu"),
           output_(scripts, execution),
+          launchers_(execution),
+          reuse_(scripts, execution),
           has_ranks_(execution.task().resources().has_ranks()),
           has_region_(benchmark_.control && !has_ranks_) {}
 
@@ -45,14 +76,18 @@ public:
         for (const auto& fact : gpus.circumstances) collection_.circumstances.push_back(fact);
         if (!gpus.why_none.empty())
             execution_.warn("the command may not have run on a GPU: " + gpus.why_none);
-        repeat(gpus);
+        repeat(make_meters(gpus));
         if (has_ranks_) {
             warn_of_ranks();
         } else {
-            rerun(cores);
+            count(cores);
         }
+        notes_.add_to_all(reused_.note);
+        notes_.add_to_all(reuse_.across_cases(reused_));
         for (const auto& warning : collection_.warnings()) execution_.warn(warning);
-        return conclude_part(collection_, cores, gpus.peaks, execution_.task());
+        Part part = conclude_part(collection_, cores, gpus.peaks, execution_.task());
+        notes_.write(collection_, part.metrics);
+        return part;
     }
 
 private:
@@ -79,37 +114,88 @@ private:
         return meters;
     }
 
-    void repeat(const CommandGpus& gpus) {
-        for (int number = 1; number <= benchmark_.warmup; ++number) {
-            const Script script = script_for(fmt::format("warmup-{}", number));
-            const Files files = output_.guard_files(script);
-            static_cast<void>(time_command(script, has_region_, {}, nullptr, execution_));
-        }
-        const Meters meters = make_meters(gpus);
-        const double start = steady_time();
-        for (int number = 1; wants_another(collection_.leading_samples(), benchmark_.measurements,
-                                           steady_time() - start, execution_.time_left());
-             ++number)
-            measure(script_for(std::to_string(number)), meters);
-    }
-
-    void measure(const Script& script, const Meters& meters) {
+    // A warm-up is read like any repetition, since it may turn out to have done all the work.
+    std::optional<Sample> run_once(const std::string& occasion, const Meters& meters) {
+        const Script script = script_for(occasion);
         const Files files = output_.guard_files(script);
         Transcripts transcripts;
+        const double start = wall_time();
         const auto repetition =
             time_command(script, has_region_, meters,
-                         output_.needs_output() ? &transcripts : nullptr, execution_);
-        if (!repetition) return;
-        output_.check(transcripts);
-        collection_.add("runtime", repetition->runtime, "clock");
-        for (const auto& [name, value] : output_.figures(script, transcripts, files))
-            collection_.add(name, value, "output");
-        for (const Reading& reading : repetition->readings) collection_.add(reading);
-        last_ = repetition->whole;
+                         output_.needs_output() ? &transcripts : nullptr, launchers_, execution_);
+        if (!repetition) return std::nullopt;
+        reuse_.add(script, {start, wall_time()}, repetition->runtime);
+        Sample sample{*repetition};
+        try {
+            output_.check(transcripts);
+            sample.figures = output_.figures(script, transcripts, files);
+        } catch (const BadOutput& error) {
+            sample.complaint = with_ranks_as_cause(error.what(), *repetition);
+        }
+        if (!first_) first_ = sample;
+        return sample;
     }
 
-    void rerun(std::size_t cores) {
+    void repeat(const Meters& meters) {
+        const Collection without_samples = collection_;
+        for (int number = 1; number <= benchmark_.warmup; ++number)
+            run_once(fmt::format("warmup-{}", number), meters);
+        const double start = steady_time();
+        const auto wants_more = [&](double time_left) {
+            return wants_another(collection_.leading_samples(), benchmark_.measurements,
+                                 steady_time() - start, time_left);
+        };
+        std::string complaint;
+        for (int number = 1; complaint.empty() && wants_more(execution_.time_left()); ++number) {
+            const auto sample = run_once(std::to_string(number), meters);
+            if (sample) complaint = sample->complaint;
+            if (sample && complaint.empty()) collect(*sample);
+        }
+        if (wants_more(INFINITY))
+            notes_.add_to_all("the timeout ended the repetitions before the median was stable");
+        // A repetition that finds its work done may well print no figures.
+        reused_ = reuse_.within_case();
+        if (reused_.only_first_counts) {
+            collection_ = without_samples;
+            notes_ = {};
+            collect(*first_);
+            complaint = first_->complaint;
+        }
+        if (!complaint.empty()) throw BadOutput(complaint);
+    }
+
+    void collect(const Sample& sample) {
+        last_ = sample.repetition;
+        collection_.add("runtime", last_.runtime, "clock");
+        for (const auto& [name, value] : sample.figures) collection_.add(name, value, "output");
+        for (const Reading& reading : last_.readings) collection_.add(reading);
+        for (const auto& [key, note] : last_.notes) notes_.add(key, note);
+        if (last_.excludes_launcher && !has_region_)
+            assign(collection_.circumstances, "runtime_excludes", last_.launcher);
+    }
+
+    // After a single repetition, only the passes can show that later runs find the work done.
+    void count(std::size_t cores) {
+        const Collection uncounted = collection_;
+        const double start = wall_time();
+        if (!rerun(cores) || !reuse_.doubts_passes(start) ||
+            execution_.time_left() < 2 * last_.whole.seconds)
+            return;
+        try {
+            run_once("check", {});
+        } catch (const Verdict&) {
+            return;  // like a pass that fails, this leaves the timings standing
+        }
+        reused_ = reuse_.within_case();
+        if (!reused_.only_first_counts) return;
+        collection_ = uncounted;
+        rerun(cores);
+    }
+
+    // Whether there was a pass.
+    bool rerun(std::size_t cores) {
         int number = 0;
+        bool has_run = false;
         Files files;
         const auto script = [&] {
             Script next = script_for(fmt::format("pass-{}", number++));
@@ -117,7 +203,8 @@ private:
             files = output_.guard_files(next);
             return next;
         };
-        const auto complaint = [this](Transcripts& printed) -> std::string {
+        const auto complaint = [&](Transcripts& printed) -> std::string {
+            has_run = true;
             try {
                 output_.check(printed);
                 return "";
@@ -130,17 +217,36 @@ private:
                     .device = api_of(device_),
                     .pinned_cores = cores,
                     .has_region = has_region_,
-                    .timed = last_},
+                    .timed = last_.whole,
+                    .cpu_obstacle = obstacle_to_passes(false),
+                    .gpu_obstacle = obstacle_to_passes(true)},
                    execution_, collection_);
+        return has_run;
+    }
+
+    // A GPU's counters are read inside the program, so a launcher of one rank does not enter them.
+    [[nodiscard]] std::string obstacle_to_passes(bool on_gpu) const {
+        if (reused_.only_first_counts) {
+            return "its pass would find the work done; have the command write its results to "
+                   "$DAISYFLOW_OUTPUT";
+        }
+        if (last_.launcher.empty() || (on_gpu && last_.ranks <= 1)) return "";
+        return fmt::format(
+            "it would measure the launcher, {}; start one rank without it, or have the program "
+            "print the count, and use 'extract'",
+            last_.launcher);
     }
 
     void warn_of_ranks() {
-        if (benchmark_.control)
+        if (benchmark_.control) {
             execution_.warn(
                 "'control' is not acted on with several ranks: the whole command is measured");
+            notes_.add("runtime", "the time is that of the whole command, not of its region");
+        }
         if (benchmark_.profiles_functions || benchmark_.profiles_gpu_kernels)
             execution_.warn(
-                "there is no profile of a command with several ranks; profile it with one");
+                "there is no profile of a command with several ranks; profile it with one, started "
+                "without a launcher");
     }
 
     CaseScripts& scripts_;
@@ -149,9 +255,14 @@ private:
     std::string device_;
     Collection collection_;
     OutputReader output_;
+    RankLaunchers launchers_;
+    ReusedWork reuse_;
+    ReusedWork::Finding reused_;
+    FigureNotes notes_;
     bool has_ranks_;
     bool has_region_;
-    Outcome last_;
+    std::optional<Sample> first_;
+    Repetition last_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "worker/execution.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -22,6 +24,9 @@ constexpr int most_suspensions = 5;
 // Slurm signals a job's processes one by one, so a command can be seen to die before our own
 // signal has come.
 constexpr double signal_delay = 0.3;
+
+// Seconds for a filter from whose output no figure is read.
+constexpr double time_for_unread_filters = 10;
 
 Drain drain_into(const Pipe& pipe, Log* log, Transcript* transcript) {
     return {pipe.reader.get(), [log, transcript](std::string_view bytes) {
@@ -78,10 +83,12 @@ std::optional<Outcome> Execution::measure(const std::string& what, const Launch&
 
 std::optional<Outcome> Execution::measure(const std::string& what, const Script& script,
                                           Transcripts* transcripts,
-                                          const std::vector<Drain>& drains) {
+                                          const std::vector<Drain>& drains,
+                                          const std::function<void()>& once_ended) {
     return judge_timed(what, run_script(script, [&](Launch launch) {
                            launch.midwife = helper_program("midwife");
-                           return run_timed(std::move(launch), transcripts, &log_, &log_, drains);
+                           return run_timed(std::move(launch), transcripts, &log_, &log_, drains,
+                                            once_ended);
                        }));
 }
 
@@ -108,6 +115,16 @@ double Execution::time_for_passes(double wanted) const {
     return std::min(wanted, last_moment_ - steady_time() - margin);
 }
 
+std::string Execution::why_passes_are_cut() const {
+    return ends_with_run ? "the run's deadline cut that time short, so give a later --deadline"
+                         : "the task's time limit cut that time short, so use a partition with a "
+                           "longer time limit or max_task_time";
+}
+
+std::string Execution::log_tail() const {
+    return log_.tail(secrets_);
+}
+
 void Execution::spare_children() {
     spared_ = current_children();
 }
@@ -121,7 +138,8 @@ Outcome Execution::run_untimed(Launch launch) {
 }
 
 Outcome Execution::run_timed(Launch launch, Transcripts* transcripts, Log* output_log,
-                             Log* error_log, std::vector<Drain> drains) {
+                             Log* error_log, std::vector<Drain> drains,
+                             const std::function<void()>& once_ended) {
     const Pipe output;
     const Pipe errors;
     launch.output = output.writer.get();
@@ -130,8 +148,16 @@ Outcome Execution::run_timed(Launch launch, Transcripts* transcripts, Log* outpu
     const bool keeps = transcripts != nullptr;
     drains.push_back(drain_into(output, output_log, keeps ? &transcripts->output : nullptr));
     drains.push_back(drain_into(errors, error_log, keeps ? &transcripts->errors : nullptr));
-    const Outcome outcome = run(launch, std::move(drains));
-    if (end_leftovers(spared_) > 0 && outcome.succeeded() && error_log != nullptr) {
+    const Outcome outcome = run(launch, drains);
+    if (once_ended) once_ended();
+    const bool is_read = keeps && outcome.succeeded();
+    leftovers_ = finish_filters(
+        spared_, drains,
+        is_read ? deadline_ : std::min(deadline_, steady_time() + time_for_unread_filters));
+    if (!is_read) leftovers_.unfinished.clear();
+    if (!leftovers_.unfinished.empty())
+        return {Outcome::End::timed_out, 0, outcome.seconds + leftovers_.filter_seconds};
+    if (leftovers_.ended > 0 && outcome.succeeded() && error_log != nullptr) {
         warn("the command left processes running, which were ended; runtime does not cover them");
     }
     return outcome;
@@ -174,7 +200,11 @@ Outcome Execution::run_script(const Script& script, const Start& start) {
 
 std::optional<Outcome> Execution::judge_timed(const std::string& what, const Outcome& outcome) {
     if (!take_continued()) {
-        judge(what, outcome);
+        judge(leftovers_.unfinished.empty()
+                  ? what
+                  : fmt::format("{} ended, but the filter that reads its output, '{}',", what,
+                                leftovers_.unfinished),
+              outcome);
         return outcome;
     }
     sleep_unless_stopped(signal_delay);

@@ -10,6 +10,7 @@
 
 #include "base/process.h"
 #include "model/result.h"
+#include "worker/filters.h"
 #include "worker/log.h"
 #include "worker/task_context.h"
 
@@ -71,11 +72,17 @@ public:
 
     // These run something that is timed, end what it leaves running, and give its outcome: nothing
     // if the task was suspended meanwhile, which spoils it. A launch's output is not logged.
+    // `once_ended` is called before the filters of the script's output are waited for.
     [[nodiscard]] std::optional<Outcome> measure(const std::string& what, const Launch& launch,
                                                  Transcripts& transcripts);
     [[nodiscard]] std::optional<Outcome> measure(const std::string& what, const Script& script,
                                                  Transcripts* transcripts,
-                                                 const std::vector<Drain>& drains);
+                                                 const std::vector<Drain>& drains,
+                                                 const std::function<void()>& once_ended);
+
+    // Of what was last measured.
+    [[nodiscard]] const Leftovers& leftovers() const { return leftovers_; }
+    [[nodiscard]] std::string log_tail() const;
 
     // Runs a source's pass, which is neither logged nor judged, and takes none of the case's time.
     [[nodiscard]] Outcome rehearse(const Launch& launch, double seconds,
@@ -96,10 +103,17 @@ public:
     // The last pass did not end well, and may have left the program's files half written.
     bool has_failed_pass = false;
 
+    // `last_moment` is the run's deadline, and not the task's time limit.
+    bool ends_with_run = false;
+
+    // The cause and the remedy where `last_moment` leaves a pass too little time.
+    [[nodiscard]] std::string why_passes_are_cut() const;
+
 private:
     [[nodiscard]] Outcome run_untimed(Launch launch);
     [[nodiscard]] Outcome run_timed(Launch launch, Transcripts* transcripts, Log* output_log,
-                                    Log* error_log, std::vector<Drain> drains);
+                                    Log* error_log, std::vector<Drain> drains,
+                                    const std::function<void()>& once_ended = {});
     [[nodiscard]] Outcome run(const Launch& launch, std::vector<Drain> drains);
     [[nodiscard]] std::optional<Outcome> judge_timed(const std::string& what,
                                                      const Outcome& outcome);
@@ -120,6 +134,7 @@ private:
     std::vector<ProcessEntry> spared_;
     std::size_t pinned_cores_ = 0;
     int suspensions_ = 0;
+    Leftovers leftovers_;
 };
 
 }  // namespace daisyflow

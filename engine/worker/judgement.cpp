@@ -21,6 +21,14 @@ const Part& worst_of(const std::vector<Part>& parts, const Benchmark& benchmark)
     return *std::ranges::max_element(parts, {}, badness);
 }
 
+// A count that is missing because the run or the task ends is not the program's fault.
+Status status_for(const Strings& unmet, const Execution& execution) {
+    const auto is_cut = [cause = execution.why_passes_are_cut()](const std::string& miss) {
+        return miss.find(cause) != std::string::npos;
+    };
+    return std::ranges::all_of(unmet, is_cut) ? Status::timeout : Status::failed;
+}
+
 }  // namespace
 
 void judge_parts(std::vector<Part> parts, const Benchmark& benchmark, Execution& execution) {
@@ -33,7 +41,7 @@ void judge_parts(std::vector<Part> parts, const Benchmark& benchmark, Execution&
                 check_expectations(benchmark, part, execution.task().partition());
             for (const auto& warning : findings.warnings) execution.warn(place + warning);
             part.reason = join(findings.unmet, "; ");
-            if (!findings.unmet.empty()) part.status = Status::failed;
+            if (!findings.unmet.empty()) part.status = status_for(findings.unmet, execution);
         }
         if (part.status != Status::passed)
             (part.status == Status::skipped ? skips : failures).push_back(place + part.reason);

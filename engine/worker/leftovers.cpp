@@ -31,16 +31,21 @@ std::vector<ProcessEntry> current_children() {
     return processes;
 }
 
+bool is_among(const ProcessEntry& child, const std::vector<ProcessEntry>& spared) {
+    return std::ranges::any_of(spared, [&](const ProcessEntry& other) {
+        return (child.pid == other.pid && child.started == other.started) ||
+               child.group == other.group;
+    });
+}
+
 std::size_t end_leftovers(const std::vector<ProcessEntry>& spared) {
+    return end_children_except([&](const ProcessEntry& child) { return is_among(child, spared); });
+}
+
+std::size_t end_children_except(const std::function<bool(const ProcessEntry&)>& is_spared) {
     // A process stuck in a driver survives SIGKILL, so there is a time to give up.
     constexpr double polite_seconds = 0.5;
     constexpr double most_seconds = 5;
-    const auto is_spared = [&](const ProcessEntry& child) {
-        return std::ranges::any_of(spared, [&](const ProcessEntry& other) {
-            return (child.pid == other.pid && child.started == other.started) ||
-                   child.group == other.group;
-        });
-    };
     const double start = steady_time();
     std::set<pid_t> ended;
     // The children of what is ended become ours, and are met in the next round.

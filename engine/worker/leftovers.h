@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "base/process_table.h"
@@ -14,7 +15,11 @@ void adopt_orphans();
 // This process's living children.
 [[nodiscard]] std::vector<ProcessEntry> current_children();
 
-// Ends all but the `spared` children and what shares their process groups; gives how many.
+// Whether the child is one of the `spared`, or shares the process group of one.
+[[nodiscard]] bool is_among(const ProcessEntry& child, const std::vector<ProcessEntry>& spared);
+
+// These end all children but the spared, and give how many.
 std::size_t end_leftovers(const std::vector<ProcessEntry>& spared);
+std::size_t end_children_except(const std::function<bool(const ProcessEntry&)>& is_spared);
 
 }  // namespace daisyflow

@@ -95,6 +95,7 @@ void run_passes(const Rerun& rerun, Execution& execution, Collection& collection
     const Script example = rerun.script();
     const TemporaryFolder folder(task.log_folder());
 
+    const double time_limit = execution.time_for_passes(benchmark.pass_timeout);
     const Subject subject{
         .benchmark = &benchmark,
         .environment = &example.environment,
@@ -105,17 +106,21 @@ void run_passes(const Rerun& rerun, Execution& execution, Collection& collection
         .device = rerun.device,
         .in_container = !example.stage->container.empty(),
         .has_region = rerun.has_region,
-        .time_limit = execution.time_for_passes(benchmark.pass_timeout),
+        .time_limit = time_limit,
         .shares_node = task.sources.shares_node,
         .whole_runtime = rerun.timed.seconds,
         .cpu_time = rerun.timed.cpu_seconds,
         .system_time = rerun.timed.system_seconds,
         .cache_bytes =
-            task.topology().cache_bytes(cores_used(collection, rerun.pinned_cores, task))};
+            task.topology().cache_bytes(cores_used(collection, rerun.pinned_cores, task)),
+        .cpu_obstacle = rerun.cpu_obstacle,
+        .gpu_obstacle = rerun.gpu_obstacle};
     Profiles profiles = task.sources.run_passes(subject, collection,
                                                 [&](const PassRequest& request, const Path& own) {
                                                     return run_pass(rerun, request, own, execution);
                                                 });
+    if (time_limit < benchmark.pass_timeout)
+        collection.replace_advice("raise 'pass_timeout'", execution.why_passes_are_cut());
     execution.result().functions = std::move(profiles.functions);
     execution.result().gpu_kernels = std::move(profiles.gpu_kernels);
 }

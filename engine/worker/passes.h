@@ -19,6 +19,8 @@ struct Rerun {
     bool has_region = false;
     Outcome timed;               // of the last timed run, from the program's start to its end
     std::vector<unsigned> cpus;  // of those pinned cores, where they are not the first
+    std::string cpu_obstacle;    // see Subject
+    std::string gpu_obstacle;
 };
 
 // Adds to the collection, and gives the result its profiles.

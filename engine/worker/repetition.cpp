@@ -1,16 +1,27 @@
 #include "worker/repetition.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "metrics/region_channel.h"
 
 namespace daisyflow {
 namespace {
 
-Reading usage_of(const Outcome& outcome, bool has_region, const Resources& resources) {
-    if (resources.has_ranks()) return {"rusage"};
-    if (has_region) {
-        const std::string reason = "it cannot keep to the region of 'control'";
-        return {.source = "rusage", .reasons = {{"cpu_time", reason}, {"max_rss", reason}}};
+Reading no_usage(const std::string& reason) {
+    return {.source = "rusage", .reasons = {{"cpu_time", reason}, {"max_rss", reason}}};
+}
+
+Reading usage_of(const Repetition& repetition, bool has_region, const Resources& resources) {
+    const Outcome& outcome = repetition.whole;
+    if (has_region) return no_usage("it cannot keep to the region of 'control'");
+    if (!repetition.excludes_launcher && !repetition.launcher.empty()) {
+        return no_usage(
+            fmt::format("it would be that of the launcher, {}, whose ranks were not timed",
+                        repetition.launcher));
     }
+    if (!repetition.excludes_launcher && resources.has_ranks()) return {"rusage"};
     if (outcome.max_rss > 0)
         return {"rusage", {{"cpu_time", outcome.cpu_seconds}, {"max_rss", outcome.max_rss}}};
     return {"rusage",
@@ -18,20 +29,66 @@ Reading usage_of(const Outcome& outcome, bool has_region, const Resources& resou
             {{"max_rss", "this system cannot start a process apart from the worker's memory"}}};
 }
 
-// The container starts and ends between the meter's readings.
-void drop_energy(Reading& reading) {
+// The container or the launcher starts and ends between the meter's readings.
+void drop_energy(Reading& reading, const std::string& whose) {
     std::erase_if(reading.figures, [](const auto& figure) {
         return figure.first == "energy" || figure.first == "power";
     });
     assign(
         reading.reasons, "energy",
-        std::string("it would include the container's start; mark the work with 'control: true'"));
+        fmt::format("it would include the {}'s start; mark the work with 'control: true'", whose));
+}
+
+void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources& resources,
+                        Repetition& repetition) {
+    if (calls.empty()) {
+        if (resources.has_ranks()) {
+            repetition.notes.emplace_back(
+                "runtime", "no launcher was seen, so the time includes whatever started the ranks");
+        }
+        return;
+    }
+    const auto untimed = std::ranges::find(calls, false, &LauncherCall::is_timed);
+    repetition.excludes_launcher = untimed == calls.end();
+    repetition.launcher = (repetition.excludes_launcher ? calls.front() : *untimed).name;
+    repetition.ranks = std::ranges::max(calls, {}, &LauncherCall::ranks).ranks;
+    if (!repetition.excludes_launcher) {
+        repetition.notes.emplace_back(
+            "runtime", fmt::format("the time includes the start and end of the launcher, {}, whose "
+                                   "ranks could not be timed",
+                                   repetition.launcher));
+        return;
+    }
+    repetition.whole = without_launchers(repetition.whole, calls);
+    if (overlap(calls)) {
+        repetition.notes.emplace_back(
+            "runtime",
+            "launchers ran at the same time, and the time assumes that each ended with its ranks");
+    }
+}
+
+void note_leftovers(const Leftovers& leftovers, Repetition& repetition) {
+    // Seconds that even a filter with nothing left to do may need on a busy node.
+    constexpr double usual_delay = 0.05;
+    for (const char* key : {"runtime", "cpu_time", "max_rss"}) {
+        if (leftovers.ended > 0) {
+            repetition.notes.emplace_back(
+                key,
+                "it does not cover what the command left running; end the command with 'wait'");
+        }
+        if (leftovers.filter_seconds > std::max(usual_delay, repetition.whole.seconds / 10)) {
+            repetition.notes.emplace_back(
+                key,
+                "it does not cover a filter that went on reading the output after the command");
+        }
+    }
 }
 
 }  // namespace
 
 std::optional<Repetition> time_command(Script script, bool has_region, const Meters& meters,
-                                       Transcripts* transcripts, Execution& execution) {
+                                       Transcripts* transcripts, RankLaunchers& launchers,
+                                       Execution& execution) {
     const auto switch_meters = [&](bool on) {
         for (const auto& meter : meters) on ? meter->start() : meter->stop();
     };
@@ -42,24 +99,44 @@ std::optional<Repetition> time_command(Script script, bool has_region, const Met
         for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
         drains.push_back(channel->drain());
     }
+    launchers.prepare(script, drains);
     if (!has_region) switch_meters(true);
-    const auto outcome = execution.measure("the command", script, transcripts, drains);
-    if (!has_region) switch_meters(false);
-    const auto region = has_region ? channel->finish() : std::nullopt;
-
-    std::vector<Reading> readings;
-    for (const auto& meter : meters) {
-        readings.push_back(meter->take());
-        if (!has_region && !script.stage->container.empty()) drop_energy(readings.back());
+    std::optional<Outcome> outcome;
+    bool is_withdrawn = false;
+    try {
+        outcome = execution.measure("the command", script, transcripts, drains, [&] {
+            if (!has_region) switch_meters(false);
+        });
+    } catch (const Verdict& verdict) {
+        is_withdrawn = verdict.status == Status::failed && launchers.withdraw_if_at_fault();
+        if (!is_withdrawn) throw;
     }
+    const auto region = has_region ? channel->finish() : std::nullopt;
+    Repetition repetition;
+    for (const auto& meter : meters) repetition.readings.push_back(meter->take());
+    if (is_withdrawn) return std::nullopt;
+    const std::vector<LauncherCall> calls = launchers.take();
     if (!outcome) return std::nullopt;
     if (has_region && !region) {
         throw Verdict(Status::failed,
                       "the command never marked a region, so nothing was measured; have it call "
                       "daisyflow_enable() of daisyflow/control.h, or remove 'control'");
     }
-    readings.insert(readings.begin(), usage_of(*outcome, has_region, execution.task().resources()));
-    return Repetition{region.value_or(outcome->seconds), *outcome, std::move(readings)};
+
+    const Resources& resources = execution.task().resources();
+    repetition.whole = *outcome;
+    take_out_launchers(calls, resources, repetition);
+    note_leftovers(execution.leftovers(), repetition);
+    repetition.runtime = region.value_or(repetition.whole.seconds);
+    if (has_region) {
+        repetition.notes.clear();
+    } else if (!calls.empty() || !script.stage->container.empty()) {
+        for (Reading& reading : repetition.readings)
+            drop_energy(reading, calls.empty() ? "container" : "launcher");
+    }
+    repetition.readings.insert(repetition.readings.begin(),
+                               usage_of(repetition, has_region, resources));
+    return repetition;
 }
 
 }  // namespace daisyflow

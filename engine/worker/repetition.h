@@ -3,18 +3,25 @@
 
 #include "metrics/meter.h"
 #include "worker/execution.h"
+#include "worker/rank_launchers.h"
 
 namespace daisyflow {
 
 struct Repetition {
     double runtime = 0;  // of its region, if it has one
-    Outcome whole;       // from its start to its end
+    Outcome whole;       // from its start to its end, without the launchers that could be timed
     std::vector<Reading> readings;
+    Pairs notes;  // by key: how a figure falls short
+
+    std::string launcher;  // "srun"; empty if none was seen
+    bool excludes_launcher = false;
+    std::size_t ranks = 0;  // of its largest launch; 0 if that is not known
 };
 
 // Nothing if it was spoilt, and is to be run again. `transcripts` may be null. Throws a Verdict.
 [[nodiscard]] std::optional<Repetition> time_command(Script script, bool has_region,
                                                      const Meters& meters, Transcripts* transcripts,
+                                                     RankLaunchers& launchers,
                                                      Execution& execution);
 
 }  // namespace daisyflow

@@ -171,6 +171,7 @@ private:
                       "did not finish within the timeout of {}; raise 'timeout' if it needs longer",
                       format_duration(timeout)),
             std::min(deadline_, last_moment));
+        execution.ends_with_run = last_moment < deadline_;
         Result result =
             execution.conclude([&] { (is_build() ? run_build : run_case)(index, execution); });
         if (result.status == Status::timeout && last_moment < std::min(own_deadline, deadline_)) {

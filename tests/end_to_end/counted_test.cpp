@@ -91,7 +91,8 @@ steps:
         CHECK(value_of(one, is_single ? "flop_sp" : "flop_dp") == product_flop);
         CHECK(value_of(one, is_single ? "flop_dp" : "flop_sp") == 0);
         CHECK(one["metrics"]["flops"]["source"] == "counted");
-        CHECK(!one["metrics"]["flops"].contains("note"));
+        CHECK(one["metrics"]["flops"].value("note", "").find("peak") == std::string::npos);
+        CHECK_HAS(one["metrics"]["flops"]["note"], "did the work that a pass counted");
         CHECK(value_of(one, "flops") == doctest::Approx(product_flop / value_of(one, "runtime")));
     }
     // Two loads for each product, of b and of c, and the shell's few.

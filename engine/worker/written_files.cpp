@@ -1,0 +1,136 @@
+#include "worker/written_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <ctime>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "base/process_table.h"
+#include "base/signals.h"
+#include "base/time.h"
+
+namespace daisyflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What a program does faster with these is no part of its work.
+bool is_cache(const Path& path) {
+    static const Strings folders{"__pycache__", ".cache", ".git",   ".hg",
+                                 ".julia",      ".nv",    ".triton"};
+    static const Strings endings{".pyc", ".nbi", ".nbc"};
+    return contains(folders, path.filename()) || contains(endings, path.extension());
+}
+
+template <typename Visit>
+void for_each_entry(const Path& folder, const Visit& visit) {
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        if (!visit(entry->path())) return;
+    }
+}
+
+// Such a file is the log of a server, or that of daisyflow's own client.
+std::set<Path> open_files() {
+    std::set<Path> files;
+    for (const ProcessEntry& process : list_processes()) {
+        for_each_entry(fmt::format("/proc/{}/fd", process.pid), [&](const Path& link) {
+            std::error_code is_closed;
+            files.insert(fs::read_symlink(link, is_closed));
+            return true;
+        });
+    }
+    return files;
+}
+
+double seconds_of(const statx_timestamp& time) {
+    return static_cast<double>(time.tv_sec) + 1e-9 * time.tv_nsec;
+}
+
+class Scan {
+public:
+    explicit Scan(const FileSearch& search) : search_(search) {
+        std::error_code error;
+        for (const Path& folder : search.folders) enter(fs::canonical(folder, error));
+        seen_.insert(fs::canonical(search.skipped, error));
+        // Level by level, since results lie near the top more often than the sources do.
+        for (; !waiting_.empty() && has_budget(); waiting_.pop_front()) {
+            for_each_entry(waiting_.front(), [this](const Path& path) {
+                examine(path);
+                return has_budget();
+            });
+        }
+    }
+
+    std::multimap<double, Path> left_alone;  // by the time of their last change
+    std::size_t made_later = 0;
+
+private:
+    void enter(const Path& folder) {
+        if (seen_.insert(folder).second) waiting_.push_back(folder);
+    }
+
+    [[nodiscard]] bool has_budget() const {
+        constexpr std::size_t most_files = 50'000;
+        return examined_ < most_files && steady_time() < end_;
+    }
+
+    // The time of the last change is used, since tar and cp set that of the last write.
+    void examine(const Path& path) {
+        ++examined_;
+        struct statx status {};
+        if (is_cache(path) || ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW,
+                                      STATX_TYPE | STATX_CTIME | STATX_BTIME, &status) != 0)
+            return;
+        const double changed = seconds_of(status.stx_ctime);
+        const bool knows_birth = (status.stx_mask & STATX_BTIME) != 0;
+        const double made = knows_birth ? seconds_of(status.stx_btime) : changed;
+        const Period& first = search_.first;
+        if (S_ISDIR(status.stx_mode)) {
+            enter(path);
+            std::error_code error;
+            if (changed < first.start || !fs::is_empty(path, error)) return;
+        }
+        // What is written at the very start is no result, or is the work of `setup`.
+        const double earliest = first.start + std::max(0.02, (first.end - first.start) / 10);
+        // Some file systems, such as Lustre, keep whole seconds.
+        const double latest = status.stx_ctime.tv_nsec == 0 ? changed + 1 : changed;
+        if (made > search_.later_starts.start) {
+            ++made_later;
+        } else if (changed >= earliest && changed <= first.end &&
+                   latest < search_.later_starts.end) {
+            left_alone.emplace(changed, path);
+        }
+    }
+
+    const FileSearch& search_;
+    std::deque<Path> waiting_;
+    std::set<Path> seen_;
+    std::size_t examined_ = 0;
+    double end_ = steady_time() + 2;
+};
+
+}  // namespace
+
+std::optional<Path> find_file_left_alone(const FileSearch& search) {
+    Scan scan(search);
+    if (scan.left_alone.empty()) return std::nullopt;
+    const std::set<Path> open = open_files();
+    std::erase_if(scan.left_alone, [&](const auto& file) { return open.contains(file.second); });
+    if (scan.left_alone.size() <= scan.made_later / search.later_runs) return std::nullopt;
+    return scan.left_alone.rbegin()->second;
+}
+
+void await_file_clock() {
+    timespec tick{};
+    ::clock_getres(CLOCK_REALTIME_COARSE, &tick);
+    sleep_unless_stopped(2e-9 * static_cast<double>(tick.tv_nsec));
+}
+
+}  // namespace daisyflow
