@@ -2,7 +2,7 @@
 # Runs daisyflow and its peers alternately, and prints the ratios beside their targets.
 #
 #   benchmark.sh [kernels] [cluster] [scale] [local] [runtime] [check] [history]    by default all
-#   benchmark.sh limit    the memory of a run at the limit of cases; takes minutes and 7 GB of disk
+#   benchmark.sh limit    the memory of a run at the limit of cases; takes minutes and 4 GB of disk
 #
 # ROUNDS overrides how often each pair runs. docs/performance.md has the method.
 set -euo pipefail

@@ -241,15 +241,15 @@ History read_history(const Lineage& lineage, const HistoryFilter& filter, String
     const Strings names = list_directory(folder);
     Strings runs;
     std::size_t bytes = 0;
-    for (auto name = names.rbegin(); name != names.rend(); ++name) {
+    for (const std::string& name : Strings(names.rbegin(), names.rend())) {
         if (bytes >= filter.most_bytes && runs.size() >= fewest_runs) break;
-        const std::string run = Path(*name).stem();
-        if (!name->ends_with(entry_suffix) || run == filter.without ||
+        const std::string run = Path(name).stem();
+        if (!name.ends_with(entry_suffix) || run == filter.without ||
             (!filter.before.empty() && run >= filter.before))
             continue;
         runs.push_back(run);
         std::error_code unreadable;
-        const auto size = std::filesystem::file_size(folder / *name, unreadable);
+        const auto size = std::filesystem::file_size(folder / name, unreadable);
         bytes += unreadable ? 0 : size;
     }
     Reader reader(lineage, filter);
