@@ -5,9 +5,33 @@
 
 namespace daisyflow {
 
-DAISYFLOW_JSON(Reading, source, figures, reasons, circumstances, warnings)
+DAISYFLOW_JSON(Reading, source, figures, reasons, circumstances, warnings, notes)
 DAISYFLOW_JSON(KernelReport, skipped, failed, computed_wrongly, devices, seconds, work, reasons,
                readings, peaks, features, circumstances, warnings, parts, name, cpus, sockets)
+
+namespace {
+
+// The median of the repetitions would be 0 where fewer than half of them were throttled, so each
+// gets the share of all.
+void pool_share(const std::string& key, std::vector<Reading>& readings) {
+    double sum = 0;
+    double count = 0;
+    for (const Reading& reading : readings) {
+        const double* share = lookup(reading.figures, key);
+        sum += share != nullptr ? *share : 0;
+        count += share != nullptr ? 1 : 0;
+    }
+    for (Reading& reading : readings) {
+        if (lookup(reading.figures, key) != nullptr) assign(reading.figures, key, sum / count);
+    }
+}
+
+void note_timed_clock(Reading& reading) {
+    for (const char* key : {"frequency", "cycles", "latency_cycles"})
+        reading.notes.emplace_back(key, "by the clock that was timed just after each repetition");
+}
+
+}  // namespace
 
 std::string encode_kernel_report(const KernelReport& report) {
     return json_line(nlohmann::json(report));
@@ -38,7 +62,13 @@ void collect_kernel_report(const KernelReport& report, Collection& collection) {
         for (std::size_t i = 0; i < report.seconds.size(); ++i)
             collection.add(key, amount, "analytic");
     }
-    for (const Reading& reading : report.readings) collection.add(reading);
+    std::vector<Reading> readings = report.readings;
+    for (const char* key : {"throttled", "overheated"}) pool_share(key, readings);
+    for (Reading& reading : readings) {
+        if (reading.source == "clock" && !collection.demand().runs_on_gpu())
+            note_timed_clock(reading);
+        collection.add(reading);
+    }
     for (const auto& [key, reason] : report.reasons) collection.explain(key, reason);
     for (const auto& [name, value] : report.circumstances)
         assign(collection.circumstances, name, value);

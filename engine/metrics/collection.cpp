@@ -53,6 +53,13 @@ void Collection::add(const Reading& reading) {
     for (const auto& [name, value] : reading.figures) {
         for (const auto& key : demand_.keys_for(kind, name)) add(key, value, kind.name);
     }
+    for (const auto& [name, note] : reading.notes) {
+        const Strings keys = demand_.keys_for(kind, name);
+        for (Metric& metric : measured_) {
+            if (metric.source == kind.name && contains(keys, metric.key))
+                add_note(metric.note, note);
+        }
+    }
     for (const auto& [name, reason] : reading.reasons) {
         for (const auto& key : demand_.keys_for(kind, name))
             explain(key, kind.name + ": " + reason);

@@ -25,8 +25,8 @@ public:
     // The keys under which a figure of this source is filed: none, its name, that with the prefix.
     [[nodiscard]] Strings keys_for(const SourceKind& source, const std::string& name) const;
 
-    // Whether to read this source around the timed repetitions. A GPU's sensors always are, since
-    // they tell whether it was throttled.
+    // Whether to read this source around the timed repetitions. A GPU's always is, since it
+    // tells whether the GPU was throttled.
     [[nodiscard]] bool wants_meter(const std::string& source) const;
 
     // Whether any key is the GPU's, or the case runs on one.

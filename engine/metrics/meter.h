@@ -16,7 +16,14 @@ struct Reading {
     Pairs reasons;          // for the keys that it cannot give
     Pairs circumstances;
     Strings warnings;
+    Pairs notes;  // by key: how a figure falls short of exact
 };
+
+// A figure has one text for all its notes.
+void add_note(std::string& notes, const std::string& note);
+
+// For a reading between whose start and stop a "container" or a "launcher" started and ended.
+void leave_out_energy(Reading& reading, const std::string& whose);
 
 // A meter that does not work says so in its readings, and never throws.
 class Meter {

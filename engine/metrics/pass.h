@@ -7,6 +7,7 @@
 
 #include "base/environment.h"
 #include "base/files.h"
+#include "metrics/meter.h"
 #include "model/benchmark.h"
 #include "model/result.h"
 
@@ -24,6 +25,8 @@ struct PassRequest {
     // The wrapper spoils arguments: it is run in Subject::folder and given three plain words, which
     // start the program. Of its environment only the variables LIKWID_* reach that.
     bool needs_plain_words = false;
+
+    Meter* meter = nullptr;  // started and stopped around the program, or around its region
 };
 
 struct PassOutcome {
@@ -63,6 +66,9 @@ struct Subject {
     // Why no pass can measure it on the CPU, or on a GPU, with the remedy; empty if one can.
     std::string cpu_obstacle;
     std::string gpu_obstacle;
+
+    // Samples the program's GPUs; null where it has none that may be sampled.
+    std::function<std::unique_ptr<Meter>()> make_gpu_meter;
 };
 
 // What a source found. Amounts are those of one run of the program; rates are derived later.

@@ -14,4 +14,10 @@ namespace daisyflow {
 // The top functions, or a warning.
 [[nodiscard]] Counts profile_with_perf(const Subject& subject);
 
+// From the lines of `perf report`: samples, nanoseconds, object and function, with tabs between.
+// Most systems let an ordinary user sample only user mode. The time in the kernel is then the
+// subject's system time, which the operating system keeps for everybody.
+[[nodiscard]] Counts read_perf_report(const std::string& report, bool is_user_mode_only,
+                                      const Subject& subject);
+
 }  // namespace daisyflow

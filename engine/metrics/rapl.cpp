@@ -21,6 +21,7 @@ constexpr double least_seconds = 0.05;
 struct Zone {
     Path folder;
     double range = 0;  // microjoules, after which the counter starts over
+    bool is_memory = false;
     double last = 0;
 
     [[nodiscard]] std::optional<double> read() const {
@@ -29,15 +30,20 @@ struct Zone {
 };
 
 // Cores and graphics lie within their package, the platform zone holds everything a second time,
-// and so does intel-rapl-mmio.
+// and so does intel-rapl-mmio. Intel's dies have counters of their own, but Linux 6.10 shows the
+// one counter of an AMD package once for each die.
 std::vector<Zone> find_zones() {
+    const bool is_amd = this_cpu().core.starts_with("AuthenticAMD");
     std::vector<Zone> zones;
     for (const auto& name : list_directory(system_root() / powercap)) {
         const Path folder = Path(powercap) / name;
         const std::string kind = system_value(folder / "name");
+        if (is_amd && kind.find("-die-") != std::string::npos && !kind.ends_with("-die-0"))
+            continue;
         if (name.starts_with("intel-rapl:") && (kind.starts_with("package") || kind == "dram"))
-            zones.push_back(
-                {folder, parse_number(system_value(folder / "max_energy_range_uj")).value_or(0)});
+            zones.push_back({folder,
+                             parse_number(system_value(folder / "max_energy_range_uj")).value_or(0),
+                             kind == "dram"});
     }
     return zones;
 }
@@ -81,7 +87,11 @@ public:
         if (reason.empty() && joules == 0)
             reason = "the counters stand still, as in a virtual machine; use a physical node";
         if (!reason.empty()) return {.source = "rapl", .reasons = {{"energy", reason}}};
-        return {"rapl", {{"energy", joules}}};
+        const char* note = std::ranges::any_of(zones_, &Zone::is_memory)
+                               ? "of all the node's CPU packages and their memory"
+                               : "of all the node's CPU packages, without their memory, for which "
+                                 "this CPU has no counter";
+        return {.source = "rapl", .figures = {{"energy", joules}}, .notes = {{"energy", note}}};
     }
 
 private:

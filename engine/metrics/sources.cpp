@@ -28,6 +28,7 @@ std::string obstacle_to(const SourceKind& source, const Subject& subject) {
     const std::string& known = source.is_for_gpus ? subject.gpu_obstacle : subject.cpu_obstacle;
     if (!known.empty()) return known;
     if (subject.time_limit <= 0) return "no time was left for its pass; raise 'pass_timeout'";
+    if (source.name == "nvml") return "";
     if (source.is_for_gpus && subject.device.starts_with("opencl"))
         return "it counts CUDA programs only; use 'device: cuda'";
     if (!source.is_for_gpus && subject.in_container)
@@ -58,6 +59,7 @@ public:
     Profiles run() && {
         explain_meter("rapl");
         explain_meter("nvml");
+        sample_gpus();
         count_on_gpu();
         if (const Strings keys = missing({"likwid"}, {"counted", "modelled"}); !keys.empty())
             file("likwid", keys,
@@ -153,15 +155,29 @@ private:
         for (const auto& amount : amounts) {
             if (!demand().suits(source_kind(source), amount)) continue;
             const std::string_view name = without_device(amount);
-            const std::string* note = lookup(counts.notes, name);
+            std::string notes;
+            for (const auto& [key, note] : counts.notes) {
+                if (key == name) add_note(notes, note);
+            }
             if (const double* value = lookup(counts.figures, name)) {
-                collection_.set(amount, *value, source, note != nullptr ? *note : "",
-                                contains(counts.sampled, name));
+                collection_.set(amount, *value, source, notes, contains(counts.sampled, name));
             } else if (const std::string* reason = lookup(counts.reasons, name)) {
                 collection_.explain(amount, fmt::format("{}: {}", source, *reason));
             }
         }
         for (const auto& warning : counts.warnings) collection_.warn(warning);
+    }
+
+    // What a kernel's sensors gave in its timed repetitions stays.
+    void sample_gpus() {
+        if (!subject_.make_gpu_meter || missing({"nvml"}, {}).empty()) return;
+        Reading reading = sample_with_nvml(subject_for("nvml"));
+        const auto is_there = [&](const auto& one) {
+            return demand().runs_on_gpu() && collection_.find(one.first) != nullptr;
+        };
+        std::erase_if(reading.notes, is_there);
+        std::erase_if(reading.figures, is_there);
+        collection_.add(reading);
     }
 
     void count_on_gpu() {

@@ -109,7 +109,8 @@ private:
             collection_.add(no_nvml_reading(gpus.why_none));
             return meters;
         }
-        meters.push_back(make_nvml_meter(gpus.pci));
+        meters.push_back(make_throttling_meter(gpus.pci));
+        sampled_gpus_ = gpus.pci;
         execution_.spare_children();
         return meters;
     }
@@ -219,7 +220,8 @@ private:
                     .has_region = has_region_,
                     .timed = last_.whole,
                     .cpu_obstacle = obstacle_to_passes(false),
-                    .gpu_obstacle = obstacle_to_passes(true)},
+                    .gpu_obstacle = obstacle_to_passes(true),
+                    .gpus = sampled_gpus_},
                    execution_, collection_);
         return has_run;
     }
@@ -263,6 +265,7 @@ private:
     bool has_region_;
     std::optional<Sample> first_;
     Repetition last_;
+    std::optional<Strings> sampled_gpus_;
 };
 
 }  // namespace

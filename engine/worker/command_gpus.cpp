@@ -7,6 +7,20 @@
 #include "worker/execution.h"
 
 namespace daisyflow {
+namespace {
+
+// A command's flop_dp includes what it did on the tensor cores.
+Named<double> ceilings_of_command(const gpu::Description& device) {
+    const DevicePeaks peaks = peaks_of(device);
+    const Architecture& unit = peaks.architecture;
+    Named<double> ceilings = peaks.ceilings();
+    for (auto& [key, ceiling] : ceilings) {
+        if (key == "flops_dp") ceiling *= std::max(1.0, unit.tensor_dp / unit.fma_dp);
+    }
+    return ceilings;
+}
+
+}  // namespace
 
 std::string only_visible(const std::string& device, const Environment& environment) {
     const auto colon = device.find(':');
@@ -36,7 +50,7 @@ CommandGpus gpus_of_command(const Environment& environment, TaskContext& task) {
     }
     if (!devices.empty())
         gpus.circumstances = {{"gpu", join(names, ", ")}, {"driver", devices[0].driver}};
-    if (devices.size() == 1) gpus.peaks = peaks_of(devices[0]).ceilings();
+    if (devices.size() == 1) gpus.peaks = ceilings_of_command(devices[0]);
     return gpus;
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
+#include "hardware/this_node.h"
 #include "metrics/analytic.h"
 #include "model/kernel_catalogue.h"
 #include "worker/kernel_devices.h"
@@ -47,6 +48,8 @@ public:
         if (!option("threads").empty() && one.threads == 0)
             threads_ = std::stoul(option("threads"));
         assign(options_, "threads", std::to_string(threads_));
+        // A repetition on a GPU grows with the duration, and a pass must do the same work.
+        if (!option("duration").empty()) assign(options_, "timed_duration", option("duration"));
         if (!option("per").empty())
             assign(options_, "cores", std::to_string(execution.task().cores()));
     }
@@ -170,6 +173,7 @@ private:
         part.features = report.features;
         if (!report.cpus.empty()) set_peaks_of_part(part, collection, cores, report.sockets, task);
         if (is_burn_in()) conclude_burn_in(part);
+        if (kind_.name == "memory_latency") note_small_pages(part);
         if (part.name.empty()) return;
         // What makes parts each other's peers. The cores that fed a GPU are a matter of chance.
         assign(part.circumstances, "cpu", *lookup(task.node().circumstances, "cpu"));
@@ -183,6 +187,21 @@ private:
         std::erase_if(part.metrics, [](const Metric& metric) {
             return metric.key == "cpu_time" || metric.key == "max_rss";
         });
+    }
+
+    static void note_small_pages(Part& part) {
+        const std::string mode = system_value("sys/kernel/mm/transparent_hugepage/enabled");
+        if (!mode.empty() && mode.find("[never]") == std::string::npos) return;
+        for (Metric& metric : part.metrics) {
+            if (metric.value && metric.key.starts_with("latency"))
+                add_note(metric.note,
+                         "with misses of the TLB, since transparent huge pages are off");
+        }
+    }
+
+    static std::optional<Strings> sampled_gpus(const KernelReport& report) {
+        if (std::ranges::count(report.readings, "nvml", &Reading::source) == 0) return std::nullopt;
+        return split(value_in(report.circumstances, "pci"), " ");
     }
 
     [[nodiscard]] Rerun rerun(const KernelReport& report, const Collection& collection,
@@ -212,7 +231,8 @@ private:
                 .pinned_cores = cores,
                 .has_region = true,
                 .timed = timed,
-                .cpus = report.cpus};
+                .cpus = report.cpus,
+                .gpus = sampled_gpus(report)};
     }
 
     const KernelKind& kind_;

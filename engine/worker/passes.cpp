@@ -1,6 +1,7 @@
 #include "worker/passes.h"
 
 #include "base/installation.h"
+#include "metrics/cuda/nvml.h"
 #include "metrics/region_channel.h"
 #include "worker/command_line.h"
 #include "worker/launcher.h"
@@ -41,17 +42,26 @@ Outcome run_wrapped(const Script& script, const PassRequest& request, const Path
 PassOutcome run_pass(const Rerun& rerun, const PassRequest& request, const Path& folder,
                      Execution& execution) {
     Script script = rerun.script();
+    const auto switch_meter = [&](bool on) {
+        if (request.meter != nullptr) on ? request.meter->start() : request.meter->stop();
+    };
     std::optional<RegionChannel> channel;
     std::vector<Drain> drains;
     if (rerun.has_region) {
-        channel.emplace(folder / "region", request.on_region);
+        channel.emplace(folder / "region", [&](bool is_inside) {
+            switch_meter(is_inside);
+            if (request.on_region) request.on_region(is_inside);
+        });
         for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
         drains.push_back(channel->drain());
     }
     for (const auto& [name, value] : request.environment) script.environment[name] = value;
     Transcripts transcripts;
     const Start start = [&](const Launch& launch) {
-        return execution.rehearse(launch, request.time_limit, drains, transcripts);
+        if (!rerun.has_region) switch_meter(true);
+        const Outcome ended = execution.rehearse(launch, request.time_limit, drains, transcripts);
+        if (!rerun.has_region) switch_meter(false);
+        return ended;
     };
     Outcome outcome;
     try {
@@ -62,6 +72,7 @@ PassOutcome run_pass(const Rerun& rerun, const PassRequest& request, const Path&
     } catch (const Verdict& verdict) {
         return {PassOutcome::End::failed, 0, verdict.what()};
     }
+    if (channel) static_cast<void>(channel->finish());
     PassOutcome pass{PassOutcome::End::succeeded, outcome.seconds, outcome.describe(),
                      transcripts.errors.text};
     if (!outcome.succeeded()) {
@@ -96,7 +107,7 @@ void run_passes(const Rerun& rerun, Execution& execution, Collection& collection
     const TemporaryFolder folder(task.log_folder());
 
     const double time_limit = execution.time_for_passes(benchmark.pass_timeout);
-    const Subject subject{
+    Subject subject{
         .benchmark = &benchmark,
         .environment = &example.environment,
         .host_environment = example.stage->container.empty() ? &example.environment
@@ -115,6 +126,13 @@ void run_passes(const Rerun& rerun, Execution& execution, Collection& collection
             task.topology().cache_bytes(cores_used(collection, rerun.pinned_cores, task)),
         .cpu_obstacle = rerun.cpu_obstacle,
         .gpu_obstacle = rerun.gpu_obstacle};
+    if (rerun.gpus) {
+        subject.make_gpu_meter = [&] {
+            auto meter = make_nvml_meter(*rerun.gpus);
+            execution.spare_children();
+            return meter;
+        };
+    }
     Profiles profiles = task.sources.run_passes(subject, collection,
                                                 [&](const PassRequest& request, const Path& own) {
                                                     return run_pass(rerun, request, own, execution);

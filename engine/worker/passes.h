@@ -21,6 +21,7 @@ struct Rerun {
     std::vector<unsigned> cpus;  // of those pinned cores, where they are not the first
     std::string cpu_obstacle;    // see Subject
     std::string gpu_obstacle;
+    std::optional<Strings> gpus;  // that NVML may sample, as make_nvml_meter() takes them
 };
 
 // Adds to the collection, and gives the result its profiles.

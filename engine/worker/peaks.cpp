@@ -58,10 +58,10 @@ void set_peak(Metric& metric, const Named<double>& peaks, const Collection& coll
     if (double_peak != nullptr && all != nullptr && doubles != nullptr && all->samples[0] > 0) {
         const double share = std::min(1.0, doubles->samples[0] / all->samples[0]);
         metric.peak = 1 / (share / *double_peak + (1 - share) / *metric.peak);
-    } else if (metric.source != "analytic" && metric.note.empty()) {
-        metric.note =
-            "its peak is that of single precision; ask for flop_dp too, to have that of the "
-            "program's mix";
+    } else if (metric.source != "analytic") {
+        add_note(metric.note,
+                 "its peak is that of single precision; ask for flop_dp too, to have that of the "
+                 "program's mix");
     }
 }
 
@@ -96,15 +96,22 @@ Part conclude_part(const Collection& collection, std::size_t pinned_cores,
         if (key == nullptr || !key->has_peak() || key->unit != metric.unit) continue;
         if (is_gpu_kernel || demand.is_of_gpu(metric.key)) {
             set_peak(metric, gpu_peaks, collection);
+            if (metric.source == "cupti" && demand.benchmark().kernel.empty() &&
+                !demand.benchmark().control)
+                add_note(metric.note,
+                         "over the whole command, with its start of CUDA and its copies; "
+                         "'control: true' measures a region");
         } else if (all_cores > 1 && pinned_cores == 0 &&
                    (demand.benchmark().control ||
                     (metric.source == "output" && collection.find(metric.key) != nullptr))) {
             set_peak(metric, cpu_peaks(collection, all_cores, 0, task), collection);
-            if (metric.peak && metric.note.empty() && metric.key != "memory_bandwidth")
-                metric.note = fmt::format(
-                    "its peak is that of all the task's {} cores; set 'threads' if the program "
-                    "uses fewer",
-                    all_cores);
+            if (metric.peak && metric.key != "memory_bandwidth")
+                add_note(
+                    metric.note,
+                    fmt::format(
+                        "its peak is that of all the task's {} cores; set 'threads' if the program "
+                        "uses fewer",
+                        all_cores));
         } else {
             set_peak(metric, of_cpu, collection);
         }

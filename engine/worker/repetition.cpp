@@ -29,16 +29,6 @@ Reading usage_of(const Repetition& repetition, bool has_region, const Resources&
             {{"max_rss", "this system cannot start a process apart from the worker's memory"}}};
 }
 
-// The container or the launcher starts and ends between the meter's readings.
-void drop_energy(Reading& reading, const std::string& whose) {
-    std::erase_if(reading.figures, [](const auto& figure) {
-        return figure.first == "energy" || figure.first == "power";
-    });
-    assign(
-        reading.reasons, "energy",
-        fmt::format("it would include the {}'s start; mark the work with 'control: true'", whose));
-}
-
 void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources& resources,
                         Repetition& repetition) {
     if (calls.empty()) {
@@ -132,7 +122,7 @@ std::optional<Repetition> time_command(Script script, bool has_region, const Met
         repetition.notes.clear();
     } else if (!calls.empty() || !script.stage->container.empty()) {
         for (Reading& reading : repetition.readings)
-            drop_energy(reading, calls.empty() ? "container" : "launcher");
+            leave_out_energy(reading, calls.empty() ? "container" : "launcher");
     }
     repetition.readings.insert(repetition.readings.begin(),
                                usage_of(repetition, has_region, resources));

@@ -25,7 +25,8 @@ bool may_need_a_pass(const Benchmark& benchmark) {
     const auto is_counted = [&](const std::string& amount) {
         if (std::ranges::count(benchmark.extract, amount, &Extraction::name) > 0) return false;
         return amount.starts_with(cuda_prefix) || contains(source_kind("likwid").keys, amount) ||
-               contains(source_kind("cupti").keys, amount);
+               contains(source_kind("cupti").keys, amount) ||
+               (!benchmark.device.empty() && contains(source_kind("nvml").keys, amount));
     };
     return benchmark.profiles_functions || benchmark.profiles_gpu_kernels ||
            std::ranges::any_of(benchmark.metrics, [&](const auto& key) {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <functional>
 #include <random>
 
@@ -36,9 +37,10 @@ CountingPass pass_for(const Trace& trace, double launches, double most = 1e9) {
             .strata = choose_samples(trace, {.per_kernel = 1, .most = most, .enough = launches})};
 }
 
-// The counters are additions, multiplications, FMAs and all instructions.
+// The counters are additions, multiplications and FMAs; the packed ones, which this chip lacks;
+// and all instructions.
 CountedRange range_of(double fmas) {
-    return {0, 0, fmas, 1};
+    return {0, 0, fmas, NAN, NAN, NAN, 1};
 }
 
 Counts estimate(const Trace& trace, const CountingPass& pass) {
@@ -145,8 +147,8 @@ TEST_CASE("cupti: zeros from a kernel that was not patched, or a missing counter
     const auto with = [](const std::vector<double>& values) {
         return reason(count({{}}, 1, 1, [&](Samples& all) { all.launches[{7, 0}] = {values}; }));
     };
-    CHECK_HAS(with({0, 0, 0, 0}), "could not patch");
-    CHECK_HAS(with({0, 0, NAN, 1}), "this GPU gives no value for smsp__sass_thread_inst");
+    CHECK_HAS(with({0, 0, 0, NAN, NAN, NAN, 0}), "could not patch");
+    CHECK_HAS(with(range_of(NAN)), "this GPU gives no value for smsp__sass_thread_inst");
 }
 
 TEST_CASE("cupti: a graph counts for each of its kernels, and only if all were seen") {
@@ -238,6 +240,24 @@ TEST_CASE("cupti: a trace tells of lost kernels, strays and processes that overl
     CHECK(read_trace({first, "process 4 h\nlaunching\nend 9\n"}).processes_overlap);
     CHECK_FALSE(read_trace({first, "process 6 h\nlaunching\nend 9\n"}).processes_overlap);
     CHECK_FALSE(read_trace({first, "process 4 h\n"}).processes_overlap);
+}
+
+TEST_CASE("a count of halves that may be double is given only as a bound") {
+    Counts counts{.figures = {{"flop_fp16", 4e6}, {"flop_sp", 8}},
+                  .profile = {{.figures = {{"flop_fp16", 4e6}}}, {.figures = {{"flop_fp16", 0}}}}};
+    withhold_count_of_halves(counts);
+    CHECK(counts.figures == Named<double>{{"flop_sp", 8}});
+    CHECK_HAS(value_in(counts.reasons, "flop_fp16"),
+              "4 MFLOP if the program works on pairs of halves and 2 MFLOP if on single ones");
+    CHECK(counts.profile[0].figures.empty());
+    CHECK(counts.profile[0].note == "flop_fp16 is at most 4 MFLOP");
+    CHECK(counts.profile[1].figures == Named<double>{{"flop_fp16", 0}});
+}
+
+TEST_CASE("packed single-precision instructions count for both their numbers") {
+    const Recipe recipe = *recipe_for("flop_sp");
+    CHECK(evaluate(recipe, counters_for({recipe}), {1, 1, 1, 10, 100, 1000, 1}, 1).numerator ==
+          4224);
 }
 
 }  // namespace daisyflow::test

@@ -153,7 +153,7 @@ TEST_CASE("gpu: a program that knows nothing of us is counted, by every key") {
 TEST_CASE("gpu: every way of launching is counted") {
     GpuSandbox box;
     if (!box.start()) return;
-    box.measure({{"ways", "$KNOWN every_way, metrics: [flop_sp, flop_fp16]"},
+    box.measure({{"ways", "$KNOWN every_way, metrics: [flop_sp]"},
                  {"graph", "$KNOWN graph 3, kernels: true, metrics: [flop_sp]"},
                  {"branches", "$KNOWN branches 4, kernels: true, metrics: [flop_sp]"},
                  {"threads", "$KNOWN threads 10, metrics: [flop_sp]"},
@@ -167,11 +167,43 @@ TEST_CASE("gpu: every way of launching is counted") {
                                  {"children", 6}, {"reset", 4},  {"region", 4}};
     for (const auto& [name, count] : launches) box.expect(name, "flop_sp", count * chain_flop);
     box.expect("blas_graph", "flop_tensor_fp16", 4 * 2 * std::pow(1024.0, 3));
-    box.expect("ways", "flop_fp16", 2 * chain_flop);
     box.expect("grow", "flop_sp", 5000 * 5001 / 200.0 * chain_flop, 0.02);
     CHECK(box.row("graph", "chain<double>")["figures"]["flop_dp"] == 3 * chain_flop);
     CHECK(box.row("graph", "chain<double>")["figures"]["flop_sp"] == 0);
     CHECK(box.row("branches", "chain<double>")["calls"] == 20);
+}
+
+TEST_CASE("gpu: halves are counted only where they are known to come in pairs") {
+    GpuSandbox box;
+    if (!box.start()) return;
+    box.measure({{"single", "$KNOWN halves 1, metrics: [flop_fp16]"},
+                 {"pairs", "$KNOWN halves 2, metrics: [flop_fp16]"},
+                 {"stated", "$KNOWN halves 2, metrics: [flop_fp16], sources: {force: cupti}"}});
+    for (const char* name : {"single", "pairs"}) {
+        const json& metric = box[name]["metrics"]["flop_fp16"];
+        CHECK(metric["value"].is_null());
+        CHECK_HAS(metric["reason"],
+                  "409.6 kFLOP if the program works on pairs of halves and 204.8 kFLOP");
+    }
+    box.expect("stated", "flop_fp16", 2 * chain_flop);
+}
+
+TEST_CASE("gpu: a command's throttling is noticed without sampling, and a pass gives its energy") {
+    GpuSandbox box;
+    if (!box.start()) return;
+    box.measure(
+        {{"timed", "$KNOWN heat 2000"},
+         {"kernel", "kernel: peak_flops, with: {device: cuda, duration: 1s}, metrics: [power]"},
+         {"long", "kernel: stream, with: {device: cuda, iterations: 2000}, metrics: [energy]"},
+         {"sampled", "$KNOWN heat 2000, control: true, metrics: [energy, power, throttled]"}});
+    if (value_of(box["sampled"], "throttled") > 0.5)
+        CHECK(box["timed"]["circumstances"].contains("throttled"));
+    CHECK(value_of(box["kernel"], "power") > 0);
+    CHECK_FALSE(box["kernel"]["metrics"].contains("energy"));
+    // The kernel's power is from the sensor in the timed run, and its energy from the pass.
+    for (const char* name : {"sampled", "long"})
+        CHECK(value_of(box[name], "energy") / value_of(box[name], "runtime") ==
+              doctest::Approx(value_of(box[name], "power")).epsilon(0.1));
 }
 
 }  // namespace daisyflow::test

@@ -88,4 +88,16 @@ TEST_CASE("nvml: a sampler that stopped, or a counter that stands still, gives n
     CHECK(figure(reading, "power") == 300);
 }
 
+TEST_CASE("nvml: throttling shows in a counter that moved, or in a cause that lasts") {
+    const NvmlSample start{.clock_reasons = 0x1, .power_limited = 5, .heat_limited = 2};
+    const auto causes = [&](const NvmlSample& end) {
+        return value_in(throttling_between({start, start}, {start, end}).circumstances,
+                        "throttled");
+    };
+    CHECK(causes(start).empty());
+    CHECK(causes({}).empty());
+    CHECK(causes({.power_limited = 5.1, .heat_limited = 2}) == "power limit");
+    CHECK(causes({.clock_reasons = 0x80, .heat_limited = 3}) == "power brake, temperature");
+}
+
 }  // namespace daisyflow::test

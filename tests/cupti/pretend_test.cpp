@@ -144,4 +144,26 @@ TEST_CASE("NVML gives a command's energy and clocks, and marks it as throttled")
     CHECK_HAS(box.must("daisyflow report"), "throttled");
 }
 
+TEST_CASE(
+    "NVML is left alone while a command is timed, and its throttling is noticed all the same") {
+    PretendSandbox box;
+    box.environment["PRETEND_SPELLS"] = "1";
+    box.environment["PRETEND_CALLS"] = box.root() / "calls";
+    const std::string command =
+        "command: echo begin >>$PRETEND_CALLS; sleep 0.5; echo end >>$PRETEND_CALLS, device: cuda";
+    const auto calls = [&] { return box.must("uniq $PRETEND_CALLS | xargs; rm $PRETEND_CALLS"); };
+    CHECK(box.measure(command)["circumstances"]["throttled"] == "power limit");
+    CHECK(calls() == "call begin end call");
+
+    const json one = box.measure(command + ", metrics: [memory_frequency]");
+    CHECK(value_of(one, "memory_frequency") == 2.6e9);
+    CHECK(calls().starts_with("call begin end call begin call end"));
+}
+
+TEST_CASE("a command that fails under NVML's sampling keeps its timings") {
+    const PretendSandbox box;
+    const json one = box.measure("command: mkdir $T/once, device: cuda, metrics: [power]");
+    CHECK_HAS(one["metrics"]["power"]["reason"], "in its pass the program exited with status 1");
+}
+
 }  // namespace daisyflow::test

@@ -119,6 +119,46 @@ Clock [MHz],1000,3000,,,
         CHECK(likwid_quantities(group, parse_likwid_table(csv.substr(0, size))).empty());
 }
 
+TEST_CASE("LIKWID's energy has the memory's in it, whatever else is asked for") {
+    if (lacks_groups()) return;
+    for (const char* other : {"energy", "frequency", "flop_dp"}) {
+        const std::string last = split(groups_for("CLX", {other, "energy"}), " ").back();
+        Strings offered;
+        for (const auto& offer : group_of("CLX", last).offers) offered.push_back(offer.quantity);
+        CHECK(likwid_recipe("energy", offered) == Strings{"energy", "energy_of_memory"});
+    }
+    CHECK(likwid_recipe("energy", {"energy"}) == Strings{"energy"});
+}
+
+TEST_CASE("the memory traffic of a Xeon Max is that of DDR and HBM, or none") {
+    CHECK(has_hbm("Intel(R) Xeon(R) CPU Max 9468"));
+    CHECK_FALSE(has_hbm("Intel(R) Xeon(R) Platinum 8480+"));
+    const test::Scratch folder;
+    folder.write("MEM.txt",
+                 "EVENTSET\nMBOX0C0 CAS\nMETRICS\nMemory data volume [GBytes] MBOX0C0\n");
+    const auto chosen = [&](bool with_hbm) {
+        return fewest_likwid_groups(read_likwid_groups(folder.path(), "", with_hbm),
+                                    {"memory_volume"});
+    };
+    CHECK(chosen(true).empty());
+    folder.write("DDR_HBM.txt",
+                 "EVENTSET\nMBOX0C0 CAS\nHBM0C0 CAS\nMETRICS\n"
+                 "DDR data volume [GBytes] 1.0E-09*MBOX0C0*64.0\n"
+                 "HBM data volume [GBytes] 1.0E-09*HBM0C0*64.0\n");
+    CHECK(chosen(false) == Strings{"MEM"});
+    CHECK(chosen(true) == Strings{"DDR_HBM"});
+    const auto volume = [&](const std::string& ddr, const std::string& hbm) {
+        const auto found =
+            likwid_quantities(read_likwid_groups(folder.path(), "", true).back(),
+                              parse_likwid_table("Event,Counter,HWThread 0\nCAS,MBOX0C0," + ddr +
+                                                 "\nCAS,HBM0C0," + hbm));
+        return found.empty() ? -1 : found[0].second;
+    };
+    CHECK(volume("3", "100") == doctest::Approx(103 * 64));
+    CHECK(volume("-", "100") == doctest::Approx(100 * 64));
+    CHECK(volume("3", "-") == -1);
+}
+
 TEST_CASE("dead counters in LIKWID's real output are unavailable, not 0") {
     const Path data = Path(variable("DAISYFLOW_TEST_DATA")) / "likwid";
     if (lacks_groups() || test::skip_unless(path_exists(data), "DAISYFLOW_TEST_DATA")) return;

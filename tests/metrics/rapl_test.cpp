@@ -21,6 +21,8 @@ public:
                     std::to_string(joules) + "000000\n");
     }
 
+    void write_cpuinfo(const std::string& text) const { root_.write("proc/cpuinfo", text); }
+
 private:
     test::SystemRoot root_;
 };
@@ -59,6 +61,29 @@ TEST_CASE("RAPL adds packages and memory once, through every wrap-around") {
     pause_for(60);
     meter->stop();
     CHECK_HAS(meter->take().reasons.at(0).second, "stand still");
+}
+
+TEST_CASE("RAPL says whether the memory is in it, and takes an AMD package once") {
+    const Powercap node;
+    const auto measure = [&](const std::string& vendor, const Pairs& zones) {
+        node.write_cpuinfo("vendor_id : " + vendor +
+                           "\ncpu family : 25\nmodel : 17\nmodel name : x\n");
+        for (const auto& zone : zones) node.add(zone.first, zone.second, 10);
+        const auto meter = make_rapl_meter();
+        meter->start();
+        for (const auto& zone : zones) node.set(zone.first, 15);
+        pause_for(60);
+        meter->stop();
+        return meter->take();
+    };
+    Pairs zones{{"intel-rapl:0", "package-0-die-0"}, {"intel-rapl:1", "package-0-die-1"}};
+    const Reading amd = measure("AuthenticAMD", zones);
+    CHECK(amd.figures == Named<double>{{"energy", 5}});
+    CHECK_HAS(value_in(amd.notes, "energy"), "without their memory");
+    zones.emplace_back("intel-rapl:0:0", "dram");
+    const Reading intel = measure("GenuineIntel", zones);
+    CHECK(intel.figures == Named<double>{{"energy", 15}});
+    CHECK_HAS(value_in(intel.notes, "energy"), "and their memory");
 }
 
 }  // namespace daisyflow

@@ -14,6 +14,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "hardware/this_node.h"
 #include "metrics/counted/counts_json.h"
 
 namespace daisyflow {
@@ -197,6 +198,12 @@ Counts count_with_callgrind(const Strings& keys, const Subject& subject) {
         counts.notes.emplace_back("memory_volume",
                                   "without the traffic of system calls and page faults, in which "
                                   "the program spent most of its time");
+    if (system_value("proc/cpuinfo").find(" avx512f") != std::string::npos) {
+        for (const char* key : {"loads", "instructions"})
+            counts.notes.emplace_back(key,
+                                      "Valgrind hides AVX-512, so a library that would use it ran "
+                                      "its AVX2 code, which needs more of these");
+    }
     if (!models_memory) {
         std::erase_if(counts.figures,
                       [](const auto& figure) { return figure.first == "memory_volume"; });

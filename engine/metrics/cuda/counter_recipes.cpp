@@ -18,9 +18,10 @@ bool needs_patch(const WantedCounter& counter) {
 
 // Additions, multiplications and FMAs of the threads that are not masked off. `type` is the letter
 // that starts the instructions' names.
-Named<double> arithmetic(const std::string& type, double numbers_per_instruction = 1) {
+Named<double> arithmetic(const std::string& type, double numbers_per_instruction = 1,
+                         const std::string& suffix = "") {
     const auto counter = [&](const char* operation) {
-        return "smsp__sass_thread_inst_executed_op_" + type + operation + "_pred_on.sum";
+        return "smsp__sass_thread_inst_executed_op_" + type + operation + suffix + "_pred_on.sum";
     };
     return {{counter("add"), numbers_per_instruction},
             {counter("mul"), numbers_per_instruction},
@@ -39,13 +40,17 @@ Formula plain(Named<double> terms) {
 std::vector<Recipe> make_recipes() {
     Named<double> doubles = arithmetic("d");
     doubles.push_back(tensor("fp64"));
-    const Formula halves{.numerator = arithmetic("h", 2),
-                         .note =
-                             "each instruction counts as working on two numbers, so code on "
-                             "single halves counts double; bfloat16 is included"};
+    const Formula halves{
+        .numerator = arithmetic("h", 2),
+        .note = "each instruction is taken to work on a pair of halves; bfloat16 is included"};
+    // The chips that have these instructions run each on two numbers.
+    Named<double> with_packed = arithmetic("f");
+    for (auto& term : arithmetic("f", 2, "2")) with_packed.push_back(std::move(term));
     // Noted at any size: the shortfall depends on the cache and on the launches, not on the total.
-    const Formula dram{.numerator = {{"dram__bytes.sum", 1}},
-                       .note = "without the writes that were still in the L2 cache at the end"};
+    const Formula dram{
+        .numerator = {{"dram__bytes.sum", 1}},
+        .note =
+            "without copies, and without the writes that were still in the L2 cache at the end"};
     const Formula shared_dram{
         .numerator = {{"lts__d_sectors_fill_sysmem.sum", sector_bytes},
                       {"lts__t_sectors_aperture_sysmem_op_write.sum", sector_bytes}},
@@ -58,7 +63,7 @@ std::vector<Recipe> make_recipes() {
     const Formula stalls{{{"smsp__warps_active.sum", 1}, {"smsp__warps_eligible.sum", -1}},
                          {{"smsp__warps_active.sum", 1}}};
     return {{"flop_dp", {plain(doubles), plain(arithmetic("d"))}},
-            {"flop_sp", {plain(arithmetic("f"))}},
+            {"flop_sp", {plain(with_packed), plain(arithmetic("f"))}},
             {.key = "memory_volume", .formulas = {dram, shared_dram}, .needs_true_cache = true},
             {"flop_fp16", {halves}},
             {"flop_tensor_fp16",

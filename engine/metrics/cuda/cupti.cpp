@@ -236,6 +236,9 @@ Counts count_with_cupti(const Strings& keys, const Subject& subject) {
                                                    : "no table of GPU kernels: ") +
                                   *reason);
     }
+    // Our own kernels work on pairs.
+    if (subject.benchmark->kernel.empty() && !contains(subject.benchmark->sources.force, "cupti"))
+        withhold_count_of_halves(counts);
     const auto is_unasked = [&](const auto& entry) { return !contains(keys, entry.first); };
     std::erase_if(counts.figures, is_unasked);
     std::erase_if(counts.reasons, is_unasked);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace daisyflow {
 namespace {
@@ -17,10 +18,6 @@ std::string demangled(const std::string& symbol) {
     const std::unique_ptr<char, decltype(&std::free)> name(
         abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
     return name ? name.get() : symbol;
-}
-
-void append(std::string& notes, const std::string& note) {
-    if (!note.empty()) notes += (notes.empty() ? "" : "; ") + note;
 }
 
 // One recipe over many kernels.
@@ -73,24 +70,24 @@ public:
             if (coverage_.total.is_sampled()) counts.sampled.push_back(recipe.key);
             std::string note = coverage_.total.note();
             if (coverage_.total.left_out > 0) note += ": " + coverage_.why_left_out;
-            append(note, totals_[i].note());
+            add_note(note, totals_[i].note());
             if (recipe.needs_true_cache && trace_->processes_overlap)
-                append(note, "other processes of the program may have added to it");
+                add_note(note, "other processes of the program may have added to it");
             if (!note.empty()) counts.notes.emplace_back(recipe.key, note);
         }
     }
 
     void give_row(std::size_t symbol, ProfileRow& row) const {
         const Covered& covered = coverage_.kernels[symbol];
-        if (!covered.suffices()) return append(row.note, "no " + pass_->label);
+        if (!covered.suffices()) return add_note(row.note, "no " + pass_->label);
         if (is_unnamed_[symbol])
-            return append(row.note, pass_->label + " only for its whole graph");
+            return add_note(row.note, pass_->label + " only for its whole graph");
         for (std::size_t i = 0; i < pass_->recipes.size(); ++i) {
             const double value = rows_[symbol][i].value(pass_->recipes[i]);
             if (std::isfinite(value)) row.figures.emplace_back(pass_->recipes[i].key, value);
         }
         row.is_sampled = row.is_sampled || covered.is_sampled();
-        if (!covered.note().empty()) append(row.note, pass_->label + " " + covered.note());
+        if (!covered.note().empty()) add_note(row.note, pass_->label + " " + covered.note());
     }
 
 private:
@@ -155,6 +152,28 @@ void add_estimates(const Trace& trace, const CountingPass& pass, Counts& counts)
     estimator.give_totals(counts);
     for (std::size_t i = 0; i < counts.profile.size(); ++i)
         estimator.give_row(i, counts.profile[i]);
+}
+
+void withhold_count_of_halves(Counts& counts) {
+    constexpr const char* key = "flop_fp16";
+    // Gives the count if it was taken out.
+    const auto withhold = [](Named<double>& figures) {
+        const double* count = lookup(figures, key);
+        const double most = count != nullptr ? *count : 0;
+        if (most > 0) std::erase_if(figures, [](const auto& one) { return one.first == key; });
+        return most;
+    };
+    if (const double most = withhold(counts.figures); most > 0) {
+        counts.reasons.emplace_back(
+            key, fmt::format("it is {} if the program works on pairs of halves and {} if on single "
+                             "ones, which the GPU's counters do not tell apart; for pairs add "
+                             "'sources: {{force: cupti}}'",
+                             format_quantity(most, "FLOP"), format_quantity(most / 2, "FLOP")));
+    }
+    for (ProfileRow& row : counts.profile) {
+        if (const double most = withhold(row.figures); most > 0)
+            add_note(row.note, fmt::format("{} is at most {}", key, format_quantity(most, "FLOP")));
+    }
 }
 
 }  // namespace daisyflow

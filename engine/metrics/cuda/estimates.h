@@ -15,4 +15,8 @@ namespace daisyflow {
 // must be `counts.profile`.
 void add_estimates(const Trace& trace, const CountingPass& pass, Counts& counts);
 
+// One instruction serves a single half and a pair, so a count of flop_fp16 other than 0 is only an
+// upper bound. This replaces it with a reason, and in the table with a note, that gives the bound.
+void withhold_count_of_halves(Counts& counts);
+
 }  // namespace daisyflow

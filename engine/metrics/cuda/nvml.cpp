@@ -33,8 +33,8 @@ Descriptor memory_file() {
 // The child writes to a file, not a pipe, since nobody reads during a repetition of any length.
 class Sampler {
 public:
-    explicit Sampler(const Strings& pci_bus_ids) {
-        Launch launch{.arguments = {helper_program("nvml")},
+    Sampler(const char* verb, const Strings& pci_bus_ids) {
+        Launch launch{.arguments = {helper_program("nvml"), verb},
                       .input = lifeline_.reader.get(),
                       .output = output_.get(),
                       .errors = errors_.get()};
@@ -51,8 +51,8 @@ public:
             wait_for_event(0.01);
     }
 
-    // Throws SystemError with the cause.
-    void await_first_samples() {
+    // Until there is one of each GPU. Throws SystemError with the cause.
+    void await_samples() {
         for (const double deadline = steady_time() + start_seconds;;) {
             const bool was_alive = is_alive();
             if (!samples().empty() && samples_.size() >= samples_.front().gpus) return;
@@ -61,6 +61,14 @@ public:
                 throw SystemError("NVML does not answer; see whether nvidia-smi works");
             wait_for_event(0.005);
         }
+    }
+
+    // Of a child that samples on request: those that it has written, and then one more of each GPU.
+    [[nodiscard]] std::pair<std::vector<NvmlSample>, std::vector<NvmlSample>> sample_again() {
+        std::vector<NvmlSample> earlier = std::exchange(samples_, {});
+        lifeline_.writer.write_all("\n", "a request to NVML");
+        await_samples();
+        return {std::move(earlier), samples_};
     }
 
     const std::vector<NvmlSample>& samples() {
@@ -100,10 +108,10 @@ private:
 
 class NvmlMeter : public Meter {
 public:
-    explicit NvmlMeter(const Strings& pci_bus_ids) {
+    NvmlMeter(const Strings& pci_bus_ids, bool reads_energy) : reads_energy_(reads_energy) {
         try {
-            sampler_ = std::make_unique<Sampler>(pci_bus_ids);
-            sampler_->await_first_samples();
+            sampler_ = std::make_unique<Sampler>(reads_energy ? "all" : "sensors", pci_bus_ids);
+            sampler_->await_samples();
         } catch (const std::runtime_error& error) {
             sampler_.reset();
             failure_ = message_of(error);
@@ -120,6 +128,8 @@ public:
         if (!sampler_) return no_nvml_reading(failure_);
         if (!stretches.empty()) await_energy(stretches);
         Reading reading = summarise_nvml(sampler_->samples(), stretches, shortest_, earlier_);
+        if (!reads_energy_)
+            std::erase_if(reading.reasons, [](const auto& one) { return one.first == "energy"; });
         const double long_ago = steady_time() - 1;
         sampler_->forget_before(long_ago);
         earlier_.insert(earlier_.end(), stretches.begin(), stretches.end());
@@ -140,6 +150,7 @@ private:
             sleep_unless_stopped(nvml_sample_seconds / 4);
     }
 
+    bool reads_energy_;
     std::unique_ptr<Sampler> sampler_;
     std::string failure_;
     double started_ = 0;
@@ -148,14 +159,73 @@ private:
     std::vector<Stretch> earlier_;
 };
 
+class ThrottlingMeter : public Meter {
+public:
+    explicit ThrottlingMeter(const Strings& pci_bus_ids) {
+        attempt([&] {
+            sampler_ = std::make_unique<Sampler>("throttling", pci_bus_ids);
+            sampler_->await_samples();
+        });
+    }
+
+    void start() override {}
+    void stop() override {}
+
+    Reading take() override {
+        if (sampler_) {
+            attempt([&] {
+                const auto [before, after] = sampler_->sample_again();
+                last_ = throttling_between(before, after);
+            });
+        }
+        return last_;
+    }
+
+private:
+    void attempt(const std::function<void()>& work) {
+        try {
+            work();
+        } catch (const std::runtime_error& error) {
+            sampler_.reset();
+            last_ = no_nvml_reading(error.what());
+        }
+    }
+
+    std::unique_ptr<Sampler> sampler_;
+    Reading last_;
+};
+
 }  // namespace
 
+std::unique_ptr<Meter> make_throttling_meter(const Strings& pci_bus_ids) {
+    return std::make_unique<ThrottlingMeter>(pci_bus_ids);
+}
+
+Reading sample_with_nvml(const Subject& subject) {
+    const std::unique_ptr<Meter> meter = subject.make_gpu_meter();
+    const PassOutcome outcome =
+        subject.run({.time_limit = subject.time_limit, .meter = meter.get()});
+    if (outcome.end == PassOutcome::End::overran)
+        return no_nvml_reading("its pass did not end in time; raise 'pass_timeout'");
+    if (outcome.end == PassOutcome::End::failed)
+        return no_nvml_reading("in its pass the program " + outcome.description);
+    Reading reading = meter->take();
+    // Only a launcher keeps passes from the CPU and not from the GPU.
+    if (!subject.has_region && (subject.in_container || !subject.cpu_obstacle.empty()))
+        leave_out_energy(reading, subject.in_container ? "container" : "launcher");
+    return reading;
+}
+
 std::unique_ptr<Meter> make_nvml_meter(const Strings& pci_bus_ids) {
-    return std::make_unique<NvmlMeter>(pci_bus_ids);
+    return std::make_unique<NvmlMeter>(pci_bus_ids, true);
+}
+
+std::unique_ptr<Meter> make_sensor_meter(const Strings& pci_bus_ids) {
+    return std::make_unique<NvmlMeter>(pci_bus_ids, false);
 }
 
 std::string why_no_nvml() {
-    return NvmlMeter({}).failure();
+    return NvmlMeter({}, false).failure();
 }
 
 }  // namespace daisyflow

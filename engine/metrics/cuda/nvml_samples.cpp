@@ -27,6 +27,10 @@ constexpr std::array<std::pair<std::int32_t, const char*>, 5> throttles{{{0x4, "
 
 // A healthy GPU under load may well be at its power limit, and at none of the others.
 constexpr std::int32_t power_limit = 0x4;
+constexpr std::int32_t heat_limit = 0x20;
+
+// From this length on, the steps of the energy counter at its ends are 1% of a stretch at most.
+constexpr double shortest_for_exact_energy = 10;
 
 std::map<int, Series> by_gpu(const std::vector<NvmlSample>& samples) {
     std::map<int, Series> all;
@@ -129,7 +133,31 @@ struct Summary {
     }
 };
 
+void warn_of_throttling(const Strings& causes, Reading& reading) {
+    if (causes.empty()) return;
+    reading.circumstances.emplace_back("throttled", join(causes, ", "));
+    reading.warnings.push_back(fmt::format(
+        "the GPU was throttled ({}), so it ran below its full clock", join(causes, ", ")));
+}
+
 }  // namespace
+
+Reading throttling_between(const std::vector<NvmlSample>& before,
+                           const std::vector<NvmlSample>& after) {
+    // The causes without a counter last long enough to show after the program's end.
+    Series series = after;
+    for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+        if (after[i].power_limited > before[i].power_limited)
+            series.push_back({.clock_reasons = power_limit});
+        if (after[i].heat_limited > before[i].heat_limited)
+            series.push_back({.clock_reasons = heat_limit});
+    }
+    Strings causes;
+    static_cast<void>(throttled_share(series, causes));
+    Reading reading{"nvml"};
+    warn_of_throttling(causes, reading);
+    return reading;
+}
 
 double mean_length(const std::vector<Stretch>& stretches) {
     constexpr double longest_pause = 0.1;  // of the stretch before it
@@ -186,6 +214,9 @@ Reading summarise_nvml(const std::vector<NvmlSample>& samples,
         if (seconds_since(stretches, since) + seconds_since(earlier, since) >
             sensor_lag_seconds / 2) {
             give("power", summary.power);
+            reading.notes.emplace_back(
+                "power",
+                fmt::format("the mean of a sensor that lags by up to {} s", sensor_lag_seconds));
         } else {
             reading.reasons.emplace_back(
                 "power",
@@ -196,6 +227,11 @@ Reading summarise_nvml(const std::vector<NvmlSample>& samples,
         const bool is_counted = summary.energy > 0;
         give("energy", is_counted ? summary.energy : NAN);
         give("power", is_counted ? summary.energy / seconds : summary.power);
+        if (is_counted && mean_length(stretches) < shortest_for_exact_energy) {
+            const char* note =
+                "the GPU's counter moves in steps of 0.1 s, so this can be off by 5%";
+            reading.notes = {{"energy", note}, {"power", note}};
+        }
     }
     give("frequency", summary.frequency);
     give("memory_frequency", summary.memory_frequency);
@@ -204,12 +240,7 @@ Reading summarise_nvml(const std::vector<NvmlSample>& samples,
     give("overheated", summary.overheated);
     if (gpus.size() > 1)
         reading.circumstances.emplace_back("metered_gpus", std::to_string(gpus.size()));
-    if (summary.throttled > 0) {
-        const std::string causes = join(summary.causes, ", ");
-        reading.circumstances.emplace_back("throttled", causes);
-        reading.warnings.push_back(
-            fmt::format("the GPU was throttled ({}), so it ran below its full clock", causes));
-    }
+    warn_of_throttling(summary.causes, reading);
     return reading;
 }
 

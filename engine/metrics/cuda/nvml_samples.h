@@ -21,9 +21,14 @@ struct NvmlSample {
     std::int32_t clock_reasons = -1;  // NVML's bits; negative if unknown
     std::uint16_t gpu = 0;            // from 0 to gpus - 1
     std::uint16_t gpus = 1;
+
+    // For how long these have held the clock down since the driver was loaded. Read only on
+    // request.
+    double power_limited = NAN;
+    double heat_limited = NAN;
 };
 
-// The driver is locked for about 3 ms a sample, which holds up a program that is starting CUDA.
+// The pace of the energy counter.
 inline constexpr double nvml_sample_seconds = 0.1;
 
 // A step of the energy counter straddles each end of a stretch, and can only be shared out evenly.
@@ -47,6 +52,10 @@ struct Stretch {
 [[nodiscard]] Reading summarise_nvml(const std::vector<NvmlSample>& samples,
                                      const std::vector<Stretch>& stretches, double shortest,
                                      const std::vector<Stretch>& earlier = {});
+
+// The warning and the circumstance, if any GPU was throttled. Each list has a sample of each GPU.
+[[nodiscard]] Reading throttling_between(const std::vector<NvmlSample>& before,
+                                         const std::vector<NvmlSample>& after);
 
 // No figure, and this reason for each.
 [[nodiscard]] Reading no_nvml_reading(const std::string& reason);

@@ -53,6 +53,7 @@ const std::vector<Rule>& labelled_rules() {
         {"memory_high_channels", "Memory data volume (channels 4-7) [GBytes]", 1e9, ""},
         {"energy", "Energy [J]", 1, "PKG"},
         {"energy", "Energy PKG [J]", 1, "PKG"},
+        {"energy_of_memory", "Energy DRAM [J]", 1, "DRAM"},
         {"frequency", "Clock [MHz]", 1e6, ""}};
     return rules;
 }
@@ -80,7 +81,8 @@ std::vector<LikwidOffer> offers_in(const GroupFile& file, const std::string& cpu
         LikwidOffer offer{rule.quantity, rule.label, *formula, rule.scale};
         const Strings names = split(*formula, "+-*/() \t");
         const Pattern fitting(rule.events);
-        bool is_truthful = true;
+        // Cycles over the wall time are a clock only for cores that never idle.
+        bool is_truthful = offer.quantity != "frequency" || !contains(names, "time");
         for (const auto& [counter, event] : file.events) {
             if (!contains(names, counter)) continue;
             offer.counters.push_back(counter);
@@ -116,9 +118,50 @@ void drop_partial_memory(std::vector<LikwidGroup>& groups) {
     }
 }
 
+// Otherwise what `energy` covers would depend on the other keys that were asked for.
+void drop_partial_energy(std::vector<LikwidGroup>& groups) {
+    const auto has_memory = [](const LikwidGroup& group) {
+        return std::ranges::count(group.offers, "energy_of_memory", &LikwidOffer::quantity) > 0;
+    };
+    if (std::ranges::none_of(groups, has_memory)) return;
+    for (LikwidGroup& group : groups) {
+        if (!has_memory(group))
+            std::erase_if(group.offers, [](const auto& one) { return one.quantity == "energy"; });
+    }
+}
+
+// The MEM groups see only DDR. DDR_HBM has a volume for each kind of memory, and none for both.
+void count_hbm_too(const Path& folder, const std::string& cpu_type,
+                   std::vector<LikwidGroup>& groups) {
+    for (LikwidGroup& group : groups)
+        std::erase_if(group.offers,
+                      [](const auto& one) { return one.quantity.starts_with("memory"); });
+    GroupFile file = parse_group(read_if_present(folder / "DDR_HBM.txt").value_or(""));
+    const std::string ddr = value_in(file.formulas, "DDR data volume [GBytes]");
+    const std::string hbm = value_in(file.formulas, "HBM data volume [GBytes]");
+    if (ddr.empty() || hbm.empty()) return;
+    assign(file.formulas, "Memory data volume [GBytes]", ddr + "+" + hbm);
+    groups.push_back({"DDR_HBM", file.events.size(), offers_in(file, cpu_type)});
+}
+
 }  // namespace
 
-std::vector<LikwidGroup> read_likwid_groups(const Path& folder, const std::string& cpu_type) {
+bool has_hbm(const std::string& cpu_name) {
+    return Pattern(R"(Xeon.*\bMax\b|Xeon Phi)").found_in(cpu_name);
+}
+
+std::string likwid_memory_note(const std::string& architecture, const std::string& version) {
+    if (architecture == "zen2") return "an estimate, scaled up from two of the memory channels";
+    if (architecture == "zen3")
+        return "an estimate from two runs, which holds only with one NUMA domain to a socket";
+    if (Pattern("^zen[45]").found_in(architecture) && (version == "5.5.0" || version == "5.5.1"))
+        return "this release of LIKWID may count half of the memory channels twice and the others "
+               "not at all, which is right only for evenly spread traffic";
+    return "";
+}
+
+std::vector<LikwidGroup> read_likwid_groups(const Path& folder, const std::string& cpu_type,
+                                            bool with_hbm) {
     std::vector<LikwidGroup> groups;
     for (const std::string name :
          {"BRANCH", "CLOCK", "DATA", "ENERGY", "FLOPS_DP", "FLOPS_SP", "MEM", "MEM1", "MEM2",
@@ -132,12 +175,15 @@ std::vector<LikwidGroup> read_likwid_groups(const Path& folder, const std::strin
         groups.push_back({name, file.events.size(), offers_in(file, cpu_type)});
     }
     drop_partial_memory(groups);
+    drop_partial_energy(groups);
+    if (with_hbm) count_hbm_too(folder, cpu_type, groups);
     return groups;
 }
 
 Strings likwid_recipe(const std::string& key, const Strings& known) {
     std::vector<Strings> recipes{{key}};
     if (key == "flop") recipes.push_back({"flop_dp", "flop_sp"});
+    if (key == "energy") recipes.insert(recipes.begin(), Strings{"energy", "energy_of_memory"});
     if (key == "memory_volume")
         recipes.insert(recipes.end(), {Strings{"memory_read", "memory_write"},
                                        Strings{"memory_low_channels", "memory_high_channels"}});

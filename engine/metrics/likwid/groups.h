@@ -13,7 +13,7 @@
 namespace daisyflow {
 
 struct LikwidOffer {
-    std::string quantity;  // a metric key, or a part of memory_volume
+    std::string quantity;  // a metric key, or a part of memory_volume or of energy
     std::string label;     // of its row among the metrics; empty for a bare event
     std::string formula;
     double scale = 1;  // to the base unit
@@ -28,7 +28,15 @@ struct LikwidGroup {
 
 // From the folder of one architecture. `cpu_type` is LIKWID's name for the CPU.
 [[nodiscard]] std::vector<LikwidGroup> read_likwid_groups(const Path& folder,
-                                                          const std::string& cpu_type);
+                                                          const std::string& cpu_type,
+                                                          bool with_hbm = false);
+
+// By the model's name, since LIKWID has the same groups for the models with and without it.
+[[nodiscard]] bool has_hbm(const std::string& cpu_name);
+
+// How memory_volume falls short of exact with the groups of this folder and release; often empty.
+[[nodiscard]] std::string likwid_memory_note(const std::string& architecture,
+                                             const std::string& version);
 
 // The first list of quantities that add up to the key and are all among `known`; empty if none is.
 [[nodiscard]] Strings likwid_recipe(const std::string& key, const Strings& known);

@@ -102,7 +102,10 @@ std::string Likwid::find_groups() {
     if (architecture.empty() || architecture == "nil" || architecture == "unknown")
         return fmt::format("LIKWID {} does not know this CPU; install a later release", version);
     const Path folder = prefix_ / "share/likwid/perfgroups" / architecture;
-    groups_ = read_likwid_groups(folder, cpu_type_);
+    const bool with_hbm = has_hbm(after(said, "CPU name:"));
+    groups_ = read_likwid_groups(folder, cpu_type_, with_hbm);
+    memory_note_ = with_hbm ? "of DDR and HBM together; where HBM is a cache, a miss counts in both"
+                            : likwid_memory_note(architecture, version);
     if (groups_.empty())
         return fmt::format("there are no groups in {}; install a later release of LIKWID",
                            folder.string());
@@ -246,7 +249,10 @@ Counts Likwid::count(const Strings& keys, const Subject& subject) {
             counts.figures.emplace_back(key, total);
             if (key == "energy")
                 counts.notes.emplace_back(
-                    key, "of the CPU packages that the program ran on, without their memory");
+                    key, fmt::format("of the CPU packages that the program ran on, {} their memory",
+                                     parts.size() > 1 ? "with" : "without"));
+            if (key == "memory_volume" && !memory_note_.empty())
+                counts.notes.emplace_back(key, memory_note_);
             if (subject.shares_node)
                 counts.notes.emplace_back(key,
                                           "the counters may have seen other jobs on this node too");

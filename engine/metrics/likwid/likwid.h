@@ -42,6 +42,7 @@ private:
     Path program_;
     Path prefix_;
     std::string cpu_type_;
+    std::string memory_note_;
     std::string trouble_;
     std::vector<LikwidGroup> groups_;  // without the offers that their trial showed to be dead
     std::set<std::string> tried_;

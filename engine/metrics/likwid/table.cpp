@@ -30,6 +30,12 @@ bool is_alive(const LikwidOffer& offer, const LikwidTable& table) {
         const Row* row = lookup(table.counters, counter);
         return row != nullptr && std::ranges::any_of(*row, &std::optional<double>::has_value);
     };
+    const auto is_of_hbm = [](const std::string& counter) { return counter.starts_with("HBM"); };
+    if (std::ranges::any_of(offer.counters, is_of_hbm) &&
+        std::ranges::none_of(offer.counters, [&](const std::string& counter) {
+            return is_of_hbm(counter) && has_values(counter);
+        }))
+        return false;
     return std::ranges::all_of(offer.counters, [&](const std::string& counter) {
         const Row* row = lookup(table.counters, counter);
         if (!counter.starts_with("PMC") && !counter.starts_with("FIXC")) {

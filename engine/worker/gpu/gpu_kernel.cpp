@@ -55,7 +55,8 @@ private:
         const gpu::Description& device = device_->description();
         Meters wanted;
         if (request_.wants_meter("nvml") && device.vendor == "NVIDIA")
-            wanted.push_back(make_nvml_meter(device.pci.empty() ? Strings{} : Strings{device.pci}));
+            wanted.push_back(
+                make_sensor_meter(device.pci.empty() ? Strings{} : Strings{device.pci}));
         return wanted;
     }
 
@@ -114,7 +115,7 @@ private:
         setting.launch_shape = request_.text("launch_shape");
         if (request_.kernel != "burn_in")
             setting.stretch +=
-                static_cast<std::uint64_t>(request_.number("duration") / seconds_per_stretch);
+                static_cast<std::uint64_t>(request_.number("timed_duration") / seconds_per_stretch);
         return setting;
     }
 
@@ -213,6 +214,7 @@ private:
         for (std::size_t i = 0; i < own.size(); ++i) {
             const double clock = is_measured ? *lookup(own[i]->figures, "frequency") : peaks_.clock;
             own[i]->figures.emplace_back(key, operations / (report_.seconds.at(i) * lanes * clock));
+            if (!is_measured) own[i]->notes.emplace_back(key, "the nominal clock is assumed");
         }
         report_.circumstances.emplace_back("lanes", fmt::format("{:g}", lanes));
         report_.circumstances.emplace_back("clock", is_measured ? "measured" : "nominal");

@@ -48,4 +48,8 @@ void chain_half2(void* out, int steps, cudaStream_t stream) {
                                           steps);
 }
 
+void chain_half(void* out, int steps, cudaStream_t stream) {
+    chain<<<blocks, threads, 0, stream>>>(static_cast<__half*>(out), __float2half(0.5F), steps);
+}
+
 }  // namespace known

@@ -20,5 +20,6 @@ enum class Way { chevrons, extended, cooperative };
 void chain_sp(void* out, int steps, cudaStream_t stream, Way way = Way::chevrons);
 void chain_dp(void* out, int steps, cudaStream_t stream);
 void chain_half2(void* out, int steps, cudaStream_t stream);  // each FMA on two numbers
+void chain_half(void* out, int steps, cudaStream_t stream);
 
 }  // namespace known

@@ -4,9 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
 #include <iostream>
 #include <map>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -97,6 +99,37 @@ void every_way(int /*unused*/) {
     chain_sp(out, steps, cudaStreamPerThread);
     chain_half2(out, steps, nullptr);
     finish();
+}
+
+// On so many numbers at a time: 1 or 2.
+void halves(int width) {
+    (width == 1 ? chain_half : chain_half2)(allocate(), steps, nullptr);
+    finish();
+}
+
+// Products of half-precision matrices, which reach the power limit of an H100.
+void heat(int launches) {
+    constexpr int size = 8192;
+    std::vector<unsigned short> host(std::size_t{size} * size);
+    std::ranges::generate(host,
+                          [random = std::minstd_rand()]() mutable { return random() & 0xb7ffU; });
+    const std::size_t bytes = host.size() * sizeof host[0];
+    void* in = allocate(bytes);
+    void* out = allocate(bytes);
+    check(cudaMemcpy(in, host.data(), bytes, cudaMemcpyDefault));
+    cublasHandle_t handle = nullptr;
+    if (cublasCreate(&handle) != CUBLAS_STATUS_SUCCESS) throw std::runtime_error("no cuBLAS");
+    const float one = 1;
+    const float zero = 0;
+    daisyflow_enable();
+    for (int i = 0; i < launches; ++i) {
+        if (cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, size, size, size, &one, in, CUDA_R_16F,
+                         size, in, CUDA_R_16F, size, &zero, out, CUDA_R_16F, size,
+                         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT) != CUBLAS_STATUS_SUCCESS)
+            throw std::runtime_error("cuBLAS failed");
+    }
+    finish();
+    daisyflow_disable();
 }
 
 void launch_captured(cudaStream_t stream, int launches) {
@@ -228,6 +261,8 @@ const std::map<std::string, std::function<void(int)>> scenarios{
     {"grow", grow},
     {"spike", spike},
     {"every_way", every_way},
+    {"halves", halves},
+    {"heat", heat},
     {"graph", graph},
     {"threads", four_threads},
     {"children", children},

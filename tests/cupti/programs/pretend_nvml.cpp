@@ -1,11 +1,32 @@
 // A libnvidia-ml.so.1 with one GPU that draws 200 W and is held back by its power limit. Like the
 // real one, its energy counter steps ten times a second. With PRETEND_SICK set, its memory has
-// had errors.
+// had errors. With PRETEND_SPELLS set, it is held back only while nobody looks, which its counter
+// of that time shows. Each reading of a counter adds a line to the file PRETEND_CALLS.
 #include <strings.h>
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+
+namespace {
+
+struct FieldValue {
+    unsigned field;
+    unsigned scope;
+    long long timestamp;
+    long long latency;
+    int type;
+    int status;
+    unsigned long long value;
+};
+
+void log_call() {
+    if (const char* file = std::getenv("PRETEND_CALLS"))
+        std::ofstream(file, std::ios::app) << "call\n";
+}
+
+}  // namespace
 
 // NOLINTBEGIN(readability-*): the names are NVIDIA's
 extern "C" {
@@ -32,8 +53,17 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void**) {
 }
 
 int nvmlDeviceGetTotalEnergyConsumption(void*, unsigned long long* millijoules) {
+    log_call();
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
     *millijoules = 20'000 * (now / std::chrono::milliseconds(100));
+    return 0;
+}
+
+int nvmlDeviceGetFieldValues(void*, int, FieldValue* field) {
+    log_call();
+    if (field->field != 74 || std::getenv("PRETEND_SPELLS") == nullptr) return 3;
+    field->type = 3;
+    field->value = std::chrono::steady_clock::now().time_since_epoch().count();
     return 0;
 }
 
@@ -48,7 +78,7 @@ int nvmlDeviceGetClockInfo(void*, int clock, unsigned* megahertz) {
 }
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(void*, unsigned long long* reasons) {
-    *reasons = 0x4;
+    *reasons = std::getenv("PRETEND_SPELLS") != nullptr ? 0 : 0x4;
     return 0;
 }
 
