@@ -1,9 +1,12 @@
 #include "analysis/comparisons.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "model/kernel_catalogue.h"
 
@@ -54,6 +57,33 @@ std::optional<double> scale_of(const Case& one, const Pairs& baseline) {
     const double own = parse_number(*text).value_or(0);
     const double reference = parse_number(baseline[0].second).value_or(0);
     return own > 0 && reference > 0 ? std::optional(own / reference) : std::nullopt;
+}
+
+// How a primary figure follows from the time and the work.
+enum class Figure {
+    time,          // or any figure of the program's that is better when lower
+    rate_of_work,  // of the catalogue, such as FLOP/s: that of all processors together
+    own_rate,      // any figure of the program's that is better when higher
+    other          // of the catalogue, such as energy: more processors do not divide it
+};
+
+Figure kind_of_primary(const Benchmark& benchmark, const Result& result) {
+    const Metric* metric = result.find_metric(primary_key(benchmark, result));
+    if (metric == nullptr) return Figure::other;
+    const MetricKey* known = find_metric_key(metric->key);
+    if (known == nullptr || known->unit != metric->unit)
+        return metric->better == Better::higher ? Figure::own_rate : Figure::time;
+    if (known->name == "runtime") return Figure::time;
+    return known->unit.ends_with("/s") ? Figure::rate_of_work : Figure::other;
+}
+
+// With work that grows as the processors do, a time should stay the same. A rate should grow with
+// them either way.
+std::optional<double> efficiency_of(const Benchmark& benchmark, const Result& result, double gain,
+                                    double scale) {
+    const Figure figure = kind_of_primary(benchmark, result);
+    if (figure == Figure::other) return std::nullopt;
+    return figure == Figure::time && benchmark.has_weak_scaling ? gain : gain / scale;
 }
 
 // Finds a benchmark's case by partition, nodes and parameters.
@@ -130,6 +160,25 @@ bool is_named(const Benchmark& benchmark, const Result& result, const std::strin
            std::ranges::count(benchmark.extract, key, &Extraction::name) > 0;
 }
 
+std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
+    const std::string parameter = join(names_of(benchmark.baseline), ", ");
+    const Figure figure = kind_of_primary(benchmark, result);
+    if (figure == Figure::rate_of_work)
+        return fmt::format(
+            "100% is a rate that grows in proportion to {}, in strong and weak scaling alike",
+            parameter);
+    if (!benchmark.has_weak_scaling)
+        return fmt::format(
+            "strong scaling is assumed, with the same work for every {0}; if the work grows with "
+            "{0}, set 'scaling: weak'",
+            parameter);
+    return fmt::format("weak scaling: the work {} taken to grow in proportion to {}",
+                       figure == Figure::time ? "is"
+                                              : fmt::format("and the best possible {} are",
+                                                            primary_key(benchmark, result)),
+                       parameter);
+}
+
 std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
                                                               const ResultList& results) {
     const auto variants = baseline_variants(plan.benchmarks);
@@ -146,7 +195,8 @@ std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
         const auto scale = scale_of(one, point);
         const auto start = scale ? index.find(one.benchmark, one, point) : std::nullopt;
         if (const auto gain = start ? speedup(plan, results, i, *start) : std::nullopt) {
-            comparison.efficiency = *gain / *scale;
+            comparison.efficiency =
+                efficiency_of(plan.benchmark_of(one), results[i], *gain, *scale);
         }
         comparisons[i] = comparison;
     }

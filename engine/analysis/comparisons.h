@@ -16,6 +16,9 @@ namespace daisyflow {
 [[nodiscard]] bool is_named(const Benchmark& benchmark, const Result& result,
                             const std::string& key);
 
+// What the case's efficiency assumes, to be shown beside it.
+[[nodiscard]] std::string efficiency_note(const Benchmark& benchmark, const Result& result);
+
 // For each case that has a baseline on its own partition. There is a speed-up only where both
 // passed and have the same primary figure.
 [[nodiscard]] std::vector<std::optional<Comparison>> compare_with_baselines(

@@ -5,6 +5,7 @@
 #include "base/spreadsheet.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "report/notes.h"
 
 namespace daisyflow {
 namespace {
@@ -34,7 +35,7 @@ void csv_report(const Report& report, const Sink& sink) {
     const Plan& plan = *report.plan;
     sink(
         "run,case,benchmark,partition,node,status,part,metric,unit,source,value,peak,verdict,"
-        "change,change_low,change_high,reason\n");
+        "change,change_low,change_high,reason,note\n");
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = plan.cases[i];
         const Result& result = report.cases[i];
@@ -46,7 +47,8 @@ void csv_report(const Report& report, const Sink& sink) {
             sink(fmt::format("{},{},{},{},{},{}\n", start,
                              texts({part, metric.key, metric.unit, metric.source}),
                              number(metric.value), number(metric.peak), finding_cells(found),
-                             csv_text(result.reason.empty() ? metric.reason : result.reason)));
+                             texts({result.reason.empty() ? metric.reason : result.reason,
+                                    join(notes_on(metric), "; ")})));
         };
         for (const Metric& metric : result.metrics)
             add("", metric, report.find_assessment(i, metric.key));

@@ -103,6 +103,8 @@ Json describe_case(const Report& report, std::size_t index) {
         json["baseline"] = plan.cases[comparison->baseline].id;
         json["speedup"] = comparison->speedup;
         json["efficiency"] = comparison->efficiency;
+        if (comparison->efficiency)
+            json["efficiency_note"] = efficiency_note(plan.benchmark_of(plan.cases[index]), result);
     }
     json["metrics"] = describe(result.metrics);
     for (const Metric& metric : result.metrics) {

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "base/units.h"
 #include "report/findings.h"
+#include "report/notes.h"
 
 namespace daisyflow {
 namespace {
@@ -30,7 +30,8 @@ std::string escaped(const std::string& text) {
 
 class Suite {
 public:
-    // `verdict` is the element that says why it did not pass, or empty.
+    // `verdict` is the element that says why it did not pass, or empty. Jenkins shows its
+    // `message`, and GitLab only its text, so the `details` must give the reason too.
     void add(const std::string& name, const std::string& group, double seconds,
              const std::string& verdict, const std::string& message, const std::string& details,
              const std::string& output) {
@@ -107,29 +108,37 @@ std::string junit_report(const Report& report) {
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Result& result = report.cases[i];
         Strings figures;
-        Strings regressions;
+        Footnotes footnotes;
+        Strings reasons;
+        if (result.status != Status::passed)
+            reasons.emplace_back(result.reason.empty() ? name_of(result.status) : result.reason);
+        std::string element = element_for(result.status);
         for (const Metric& metric : result.metrics) {
             if (!metric.value) continue;
             const Assessment* found = report.find_assessment(i, metric.key);
+            const std::string marks = footnotes.marks(metric);
             figures.push_back(fmt::format(
-                "{} = {} ({}){}", metric.key, format_quantity(*metric.value, metric.unit),
-                metric.source,
+                "{} = {} ({}){}{}", metric.key, value_text(metric), metric.source,
+                marks.empty() ? "" : " " + marks,
                 found != nullptr
                     ? fmt::format(", {} {}", name_of(found->finding), describe_change(*found))
                     : ""));
-            if (found != nullptr && found->is_confirmed)
-                regressions.push_back(describe_finding(*found, metric));
+            if (found == nullptr || !found->is_confirmed) continue;
+            reasons.push_back(describe_finding(*found, metric));
+            element = "failure";
         }
-        const std::string reason =
-            result.reason.empty() ? std::string(name_of(result.status)) : result.reason;
+        for (auto& line : footnotes.lines()) figures.push_back(std::move(line));
+        for (const auto& warning : result.warnings) figures.push_back("warning: " + warning);
+        const std::string message = join(reasons, "\n");
         suite.add(plan.cases[i].id, plan.workflow + "." + plan.benchmark_of(plan.cases[i]).name,
-                  std::max(0.0, result.finished - result.started),
-                  regressions.empty() ? element_for(result.status) : "failure",
-                  regressions.empty() ? reason : join(regressions, "\n"), result.tail,
+                  std::max(0.0, result.finished - result.started), element, message,
+                  result.tail.empty() ? message : message + "\n\n" + result.tail,
                   join(figures, "\n"));
     }
-    if (report.tally.lacks_baseline)
-        suite.add("baseline", plan.workflow, 0, "failure", join(report.warnings(), "\n"), "", "");
+    if (report.tally.lacks_baseline) {
+        const std::string message = join(report.warnings(), "\n");
+        suite.add("baseline", plan.workflow, 0, "failure", message, message, "");
+    }
     return suite.document(plan);
 }
 

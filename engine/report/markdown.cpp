@@ -7,15 +7,15 @@
 #include "analysis/comparisons.h"
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "report/findings.h"
 #include "report/nodes.h"
+#include "report/notes.h"
 
 namespace daisyflow {
 namespace {
 
-// A comment on GitHub holds 65,536 characters, and there are three lists.
-constexpr std::size_t most_list_bytes = 18'000;
+// A comment on GitHub holds 65,536 characters, and there are four lists.
+constexpr std::size_t most_list_bytes = 14'000;
 constexpr std::size_t widest_text = 600;
 
 std::string code(const std::string& text, bool is_in_table = false) {
@@ -45,18 +45,16 @@ std::string section(const std::string& head, const Strings& lines) {
     return text;
 }
 
-Strings table_rows(const Report& report, std::size_t index) {
+Strings table_rows(const Report& report, std::size_t index, Footnotes& footnotes) {
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[index]);
     const Result& result = report.cases[index];
     Strings rows;
     for (const Metric& metric : result.metrics) {
         if (!is_named(benchmark, result, metric.key)) continue;
         const Assessment* found = report.find_assessment(index, metric.key);
-        const std::string value = metric.value
-                                      ? code((metric.is_estimate() ? "~" : "") +
-                                                 format_quantity(*metric.value, metric.unit),
-                                             true)
-                                      : "n/a";
+        std::string value = metric.value ? code(value_text(metric), true) : "n/a";
+        if (const std::string marks = footnotes.marks(metric); !marks.empty())
+            value += " " + code(marks, true);
         rows.push_back(fmt::format(
             "| {} | {} | {} | {} | {} | {} |", code(report.plan->cases[index].id, true),
             name_of(result.status), code(metric.key, true), value,
@@ -109,17 +107,21 @@ std::string markdown_report(const Report& report) {
                                       code(describe_finding(*one.found, *one.metric))));
     Strings failures;
     Strings rows;
+    Footnotes footnotes;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Result& result = report.cases[i];
         if (!result.reason.empty() && result.status != Status::skipped)
             failures.push_back(fmt::format("- {}: {}: {}", code(plan.cases[i].id),
                                            name_of(result.status), code(result.reason)));
-        for (auto& row : table_rows(report, i)) rows.push_back(std::move(row));
+        for (auto& row : table_rows(report, i, footnotes)) rows.push_back(std::move(row));
     }
+    Strings notes;
+    for (const auto& line : footnotes.lines()) notes.push_back("- " + code(line));
     return text + section("### Changes\n\n", changes) + section("### Failures\n\n", failures) +
            section(
                "| Case | Status | Metric | Value | Change | Verdict |\n|---|---|---|--:|---|---|\n",
-               rows);
+               rows) +
+           section("", notes);
 }
 
 std::string markdown_notice(const std::string& workflow, const std::string& text) {

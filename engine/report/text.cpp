@@ -9,9 +9,9 @@
 #include "analysis/statistics.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "report/findings.h"
 #include "report/nodes.h"
+#include "report/notes.h"
 #include "report/table.h"
 #include "report/text_details.h"
 
@@ -76,36 +76,33 @@ std::vector<Section> sections_of(const Report& report) {
     return sections;
 }
 
-// Below a table: each remark once, with all the keys that it is about.
+// Below a table: the footnotes, and each reason for a missing value once, with all its keys.
 class Notes {
 public:
-    void add(const std::string& kind, const std::string& key, const std::string& remark) {
-        auto note = std::ranges::find_if(
-            notes_, [&](const Note& one) { return one.kind == kind && one.remark == remark; });
-        if (note == notes_.end()) note = notes_.insert(note, {kind, remark});
-        add_new(note->keys, key);
+    void add_reason(const std::string& key, const std::string& reason) {
+        auto known = std::ranges::find(reasons_, reason, &Named<Strings>::value_type::first);
+        if (known == reasons_.end() && reasons_.size() > most_problems) return;
+        if (known == reasons_.end()) known = reasons_.insert(known, {reason, {}});
+        add_new(known->second, key);
     }
 
     [[nodiscard]] std::string format() const {
         std::string text;
-        for (std::size_t i = 0; i < std::min(notes_.size(), most_problems); ++i)
-            text += fmt::format("{}: {}: {}\n", notes_[i].kind, join(notes_[i].keys, ", "),
-                                notes_[i].remark);
-        if (notes_.size() > most_problems)
-            text += "... and more notes, in `daisyflow report --json`\n";
+        for (const auto& line : footnotes.lines()) text += line + '\n';
+        for (std::size_t i = 0; i < std::min(reasons_.size(), most_problems); ++i)
+            text += fmt::format("n/a: {}: {}\n", join(reasons_[i].second, ", "), reasons_[i].first);
+        if (reasons_.size() > most_problems)
+            text += "... and more reasons, in `daisyflow report --json`\n";
         return printable(text);
     }
 
+    Footnotes footnotes;
+
 private:
-    struct Note {
-        std::string kind;
-        std::string remark;
-        Strings keys;
-    };
-    std::vector<Note> notes_;
+    Named<Strings> reasons_;
 };
 
-std::string spread_and_share(const Metric& metric) {
+std::string spread_share_and_marks(const Metric& metric, Footnotes& footnotes) {
     Strings parts;
     const double spread = relative_spread(metric.samples);
     if (std::ranges::min(metric.samples) != std::ranges::max(metric.samples) && spread < 10)
@@ -113,6 +110,8 @@ std::string spread_and_share(const Metric& metric) {
     if (metric.peak)
         parts.push_back(fmt::format("{:.3g}% of peak{}", 100 * *metric.value / *metric.peak,
                                     metric.is_above_peak() ? "!" : ""));
+    if (std::string marks = footnotes.marks(metric); !marks.empty())
+        parts.push_back(std::move(marks));
     return join(parts, " ");
 }
 
@@ -123,25 +122,26 @@ void add_metric_cells(const std::vector<Metric>& metrics, const std::string& key
     const bool was_measured = !metrics.empty() && metrics.front().value;
     if (metric == nullptr || !metric->value) {
         row.insert(row.end(), {metric != nullptr && was_measured ? "n/a" : "", ""});
-        if (metric != nullptr && was_measured) notes.add("n/a", key, metric->reason);
+        if (metric != nullptr && was_measured) notes.add_reason(key, metric->reason);
         return;
     }
-    row.push_back((metric->is_estimate() ? "~" : "") +
-                  format_quantity(*metric->value, metric->unit));
-    row.push_back(spread_and_share(*metric));
-    if (!metric->note.empty()) notes.add("note", key, metric->note);
+    row.push_back(value_text(*metric));
+    row.push_back(spread_share_and_marks(*metric, notes.footnotes));
     add_new(sources, metric->source);
 }
 
-void add_comparison_cells(const std::optional<Comparison>& comparison, std::size_t index,
-                          const Section& section, Strings& row) {
-    const Comparison known = comparison.value_or(Comparison{index + 1});
+void add_comparison_cells(const Report& report, std::size_t index, const Section& section,
+                          Strings& row, Footnotes& footnotes) {
+    const Comparison known = report.comparisons[index].value_or(Comparison{index + 1});
     if (section.has_speedup) {
         const std::string speedup = known.speedup ? fmt::format("{:.2f}x", *known.speedup) : "";
         row.push_back(known.baseline == index ? "baseline" : speedup);
     }
-    if (section.has_efficiency)
-        row.push_back(known.efficiency ? fmt::format("{:.0f}%", 100 * *known.efficiency) : "");
+    if (!known.efficiency) return;
+    const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[index]);
+    row.push_back(fmt::format(
+        "{:.0f}% {}", 100 * *known.efficiency,
+        footnotes.marks("efficiency", {efficiency_note(benchmark, report.cases[index])})));
 }
 
 std::string format_section(const Report& report, const Section& section) {
@@ -157,7 +157,7 @@ std::string format_section(const Report& report, const Section& section) {
     for (std::size_t i = section.first; i < section.end; ++i) {
         const Result& result = report.cases[i];
         add_row(report.plan->cases[i].id, result.status, result.metrics);
-        add_comparison_cells(report.comparisons[i], i, section, rows.back());
+        add_comparison_cells(report, i, section, rows.back(), notes.footnotes);
         for (const Part& part : result.parts) add_row("  " + part.name, part.status, part.metrics);
     }
     std::string alignment = "ll";

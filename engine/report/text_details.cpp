@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/notes.h"
 #include "report/table.h"
 
 namespace daisyflow {
@@ -30,10 +31,11 @@ std::string profile_table(const std::string& title, const std::vector<ProfileRow
     }
     const bool has_calls = profile.front().calls.has_value();
     std::vector<Strings> rows{{"share", "time"}};
+    Footnotes footnotes;
     if (has_calls) rows[0].emplace_back("calls");
     rows[0].insert(rows[0].end(), keys.begin(), keys.end());
     const std::string alignment(rows[0].size(), 'r');
-    rows[0].insert(rows[0].end(), {"name", ""});
+    rows[0].insert(rows[0].end(), {"", "name", ""});
     for (std::size_t i = 0; i < std::min(profile.size(), most_rows); ++i) {
         const ProfileRow& row = profile[i];
         Strings& cells = rows.emplace_back(
@@ -44,13 +46,16 @@ std::string profile_table(const std::string& title, const std::vector<ProfileRow
             const MetricKey* known = find_metric_key(key);
             cells.push_back(value == nullptr
                                 ? "n/a"
-                                : format_quantity(*value, known != nullptr ? known->unit : ""));
+                                : (row.is_sampled ? "~" : "") +
+                                      format_quantity(*value, known != nullptr ? known->unit : ""));
         }
-        cells.insert(cells.end(), {shortened(row.name, widest_name), row.object + row.note});
+        cells.insert(cells.end(), {footnotes.marks("", {row.note}),
+                                   shortened(row.name, widest_name), row.object});
     }
-    const std::string rest = profile.size() > most_rows
-                                 ? fmt::format("... and {} more\n", profile.size() - most_rows)
-                                 : "";
+    std::string rest = profile.size() > most_rows
+                           ? fmt::format("... and {} more\n", profile.size() - most_rows)
+                           : "";
+    for (const auto& line : footnotes.lines()) rest += printable(line) + '\n';
     return printable(title) + '\n' + format_table(std::move(rows), alignment) + rest + '\n';
 }
 

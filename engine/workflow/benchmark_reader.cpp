@@ -147,6 +147,16 @@ void read_baseline(const Field& field, const Matrix& build_matrix, Definition& d
     }
 }
 
+void read_scaling(const Field& field, Benchmark& benchmark) {
+    const std::string scaling = lower_case(field.text());
+    if (!scaling.empty() && scaling != "strong" && scaling != "weak")
+        field.error(
+            fmt::format("unknown scaling '{}'; write 'strong' for the same work in every case, or "
+                        "'weak' for work that grows with the processors",
+                        field.text()));
+    benchmark.has_weak_scaling = scaling == "weak";
+}
+
 }  // namespace
 
 Definition read_definition(const Field& field, Workflow& workflow, std::size_t& room) {
@@ -185,6 +195,7 @@ Definition read_definition(const Field& field, Workflow& workflow, std::size_t& 
     read_figures(field, definition, workflow.per_partition_keys);
     read_measuring(field, definition);
     read_baseline(field, workflow.build_matrix, definition);
+    read_scaling(field["scaling"], benchmark);
     for (const char* script : {"command", "setup", "teardown"})
         warn_of_stray_variables(field[script], parameters, benchmark.env);
     warn_of_fixed_threads(field);

@@ -18,7 +18,7 @@ inline const Strings benchmark{
     "timeout",    "slurm",    "modules", "container",    "measurements", "warmup",   "metrics",
     "extract",    "primary",  "expect",  "energy",       "threshold",    "profiler", "kernels",
     "control",    "mode",     "loops",   "docc_version", "device",       "sources",  "pass_timeout",
-    "fixed_time", "roofline", "nodes",   "in_place"};
+    "fixed_time", "roofline", "nodes",   "in_place",     "scaling"};
 inline const Strings slurm{"account", "qos",    "reservation", "constraint", "gpus",
                            "cpus",    "memory", "exclusive",   "nodes",      "tasks"};
 inline const Strings range{"from", "to", "step", "factor"};

@@ -115,7 +115,7 @@ steps:
     CHECK(report["cases"][1]["efficiency"] == 0.625);
     const std::string text = box.must("daisyflow report | tr -s ' '");
     CHECK_HAS(text, "ns_per_day (output) speed-up efficiency");
-    CHECK_HAS(text, "25 ns/day 2.50x 62%");
+    CHECK_HAS(text, "25 ns/day [1] 2.50x 62% [2]");
 }
 
 TEST_CASE("threads pin a command and skip what does not fit") {

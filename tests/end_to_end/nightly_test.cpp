@@ -177,7 +177,7 @@ steps: {run: {'@all `x` | [a](b)': {command: "printf '</failure>\\001'; false"}}
     CHECK_HAS(box.must("daisyflow report --format csv"), R"(,"'@all `x` | [a](b)@local",)");
     box.must("daisyflow report --format junit --output junit.xml");
     CHECK(box.must("xmllint --xpath 'concat(//testsuite/@name, //testsuite/@failures, //failure)' "
-                   "junit.xml") == R"(=cmd|<b>1</failure>\x01)");
+                   "junit.xml") == "=cmd|<b>1the command exited with status 1\n\n</failure>\\x01");
 }
 
 TEST_CASE("changes reads a spreadsheet's file") {

@@ -144,8 +144,8 @@ steps: {run: {a: {command: x}, b: {command: x}, g: {command: x, device: cuda}}})
           "All is well: 9 passed.\n"
           "p, cpu|p, cuda:0\n"
           "1|a (dp)|~4 FLOP/B|40 GFLOP/s|memory-bound|~50%|counted, modelled\n"
-          "2|b (dp)|6 FLOP/B|40 GFLOP/s|compute-bound|40%|likwid\n"
-          "1|g (sp)|6 FLOP/B|~3 TFLOP/s|memory-bound|~25%|cupti, sampled\n"
+          "2|b (dp)|6 FLOP/B|40 GFLOP/s|neither: far below the roof|40%|likwid\n"
+          "1|g (sp)|6 FLOP/B|~3 TFLOP/s|neither: far below the roof|~25%|cupti, sampled\n"
           "dp, measured: 100 GFLOP/s|theoretical: 125 GFLOP/s|memory, measured: 20 GB/s|"
           "theoretical: 25 GB/s|hollow: an estimate\n"
           "a|g\n0");

@@ -49,6 +49,15 @@ const Metric* primary_of(const Report& report, std::size_t index) {
         primary_key(report.plan->benchmark_of(report.plan->cases[index]), result));
 }
 
+std::string efficiency_cell(const Report& report, std::size_t index, Footnotes& footnotes) {
+    const auto efficiency = report.comparisons[index]->efficiency;
+    if (!efficiency) return cell("");
+    const std::string note =
+        efficiency_note(report.plan->benchmark_of(report.plan->cases[index]), report.cases[index]);
+    return number_cell(*efficiency, fmt::format("{:.0f}%", 100 * *efficiency), "",
+                       footnotes.marks("efficiency", {note}));
+}
+
 // How long `inventory` or `numerics` took says nothing of the hardware.
 bool is_worth_comparing(const Subject& subject, const Reading& reading) {
     const Benchmark& benchmark = subject.benchmark_of(reading);
@@ -124,7 +133,7 @@ std::string partitions_section(const Subject& subject) {
             bar.series = colours.try_emplace(kind, colours.size()).first->second;
             table.add_row(cell(stem, "name") + cell(where_of(subject, row), "name") +
                               cell(metric != nullptr ? figure_name(*metric) : "") + bar_cell(bar) +
-                              figure_cells(metric, *reading.metrics),
+                              figure_cells(metric, *reading.metrics, table.footnotes),
                           &row == &group.front());
         }
     }
@@ -146,7 +155,7 @@ std::string speedups_section(const Subject& subject) {
             longest = std::max(longest, *report.comparisons[i]->speedup);
         for (const std::size_t i : group) {
             const double speedup = *report.comparisons[i]->speedup;
-            const auto efficiency = report.comparisons[i]->efficiency;
+            const std::string efficiency = efficiency_cell(report, i, table.footnotes);
             const Metric* metric = primary_of(report, i);
             const bool is_estimate =
                 is_estimated(*metric) || is_estimated(*primary_of(report, baseline));
@@ -158,10 +167,8 @@ std::string speedups_section(const Subject& subject) {
                               .is_estimate = is_estimate}) +
                     number_cell(speedup, fmt::format("{}{:.2f}×", is_estimate ? "~" : "", speedup),
                                 is_estimate ? "estimate" : "") +
-                    (efficiency
-                         ? number_cell(*efficiency, fmt::format("{:.0f}%", 100 * *efficiency))
-                         : cell("")) +
-                    cell(metric->key) + figure_cells(metric, report.cases[i].metrics) +
+                    efficiency + cell(metric->key) +
+                    figure_cells(metric, report.cases[i].metrics, table.footnotes) +
                     cell(i == baseline ? "itself" : report.plan->cases[baseline].id, "name"),
                 i == group.front());
         }

@@ -19,8 +19,10 @@ constexpr std::size_t widest_id = 200;
 
 std::string describe_metric(const Metric& metric) {
     if (!metric.value) return fmt::format("{}: n/a: {}", metric.key, metric.reason);
-    return fmt::format("{}: {} ({}){}", metric.key, value_text(metric), source_text(metric),
-                       metric.note.empty() ? "" : "; " + metric.note);
+    Strings parts = notes_on(metric);
+    parts.insert(parts.begin(),
+                 fmt::format("{}: {} ({})", metric.key, value_text(metric), source_text(metric)));
+    return join(parts, "; ");
 }
 
 // Every figure and circumstance, folded away under the case's name.
@@ -82,9 +84,9 @@ std::string cases_section(const Subject& subject) {
             ++bare;
         }
         cells += status_cell(reading.status) + cell(subject.report.cases[reading.index].node) +
-                 value_cell(find_metric(*reading.metrics, "runtime")) +
-                 cell(reading.primary != nullptr ? reading.primary->key : "") +
-                 figure_cells(reading.primary, *reading.metrics);
+                 value_cell(find_metric(*reading.metrics, "runtime"), table.footnotes);
+        cells += cell(reading.primary != nullptr ? reading.primary->key : "") +
+                 figure_cells(reading.primary, *reading.metrics, table.footnotes);
         table.add_row(is_judged ? cells + verdict_cell(subject.report, reading) : cells);
     }
     if (bare == 0) return table.html();

@@ -6,7 +6,6 @@
 
 #include "analysis/statistics.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace daisyflow::html {
 namespace {
@@ -22,7 +21,8 @@ double share_of(const Metric& metric) {
     return metric.value && metric.peak ? *metric.value / *metric.peak : 0;
 }
 
-std::string share_cell(const Metric& figure, const std::vector<Metric>& others) {
+std::string share_cell(const Metric& figure, const std::vector<Metric>& others,
+                       Footnotes& footnotes) {
     const Metric* metric = &figure;
     for (const Metric& other : others) {
         const bool may_stand_in =
@@ -32,11 +32,12 @@ std::string share_cell(const Metric& figure, const std::vector<Metric>& others) 
     if (!metric->peak) return cell("");
     const double share = 100 * share_of(*metric);
     const std::string whose = metric == &figure ? "" : " in " + metric->key;
+    const std::string marks = metric == &figure ? "" : footnotes.marks(*metric);
     if (metric->is_above_peak())
-        return number_cell(share, fmt::format("{:.0f}%{}, above!", share, whose), "bad");
+        return number_cell(share, fmt::format("{:.0f}%{}, above!", share, whose), "bad", marks);
     const bool is_estimate = is_estimated(*metric);
     return number_cell(share, fmt::format("{}{:.3g}%{}", is_estimate ? "~" : "", share, whose),
-                       is_estimate ? "estimate" : "");
+                       is_estimate ? "estimate" : "", marks);
 }
 
 }  // namespace
@@ -73,12 +74,14 @@ std::string left_out(std::size_t count, std::string_view noun) {
                    "remark");
 }
 
-bool is_estimated(const Metric& metric) {
-    return metric.is_estimate() || metric.is_sampled;
+std::string marks_html(const std::string& marks) {
+    return marks.empty() ? "" : element("sup", marks);
 }
 
-std::string value_text(const Metric& metric) {
-    return (is_estimated(metric) ? "~" : "") + format_quantity(*metric.value, metric.unit);
+std::string footnotes_html(const Footnotes& footnotes) {
+    std::string html;
+    for (const auto& line : footnotes.lines()) html += element("p", line, "remark footnote");
+    return html;
 }
 
 std::string source_text(const Metric& metric) {
@@ -98,25 +101,28 @@ std::string cell(std::string_view text, std::string_view style) {
     return fmt::format("<td{}>{}</td>", class_of(style), breakable(text));
 }
 
-std::string number_cell(double order, std::string_view text, std::string_view style) {
-    return fmt::format(R"(<td data-n="{:.6g}"{}>{}</td>)", order, class_of(style), escaped(text));
+std::string number_cell(double order, std::string_view text, std::string_view style,
+                        const std::string& marks) {
+    return fmt::format(R"(<td data-n="{:.6g}"{}>{}{}</td>)", order, class_of(style), escaped(text),
+                       marks_html(marks));
 }
 
-std::string value_cell(const Metric* metric) {
+std::string value_cell(const Metric* metric, Footnotes& footnotes) {
     if (metric == nullptr) return cell("");
     if (!metric->value)
         return fmt::format(R"(<td class="absent" title="{}">n/a</td>)", escaped(metric->reason));
-    return number_cell(*metric->value, value_text(*metric),
-                       is_estimated(*metric) ? "estimate" : "");
+    return number_cell(*metric->value, value_text(*metric), is_estimated(*metric) ? "estimate" : "",
+                       footnotes.marks(*metric));
 }
 
-std::string figure_cells(const Metric* metric, const std::vector<Metric>& others) {
-    if (metric == nullptr || !metric->value)
-        return value_cell(metric) + cell("") + cell("") + cell("");
+std::string figure_cells(const Metric* metric, const std::vector<Metric>& others,
+                         Footnotes& footnotes) {
+    const std::string value = value_cell(metric, footnotes);
+    if (metric == nullptr || !metric->value) return value + cell("") + cell("") + cell("");
     const std::string spread = spread_text(*metric);
-    return value_cell(metric) +
+    return value +
            (spread.empty() ? cell("") : number_cell(relative_spread(metric->samples), spread)) +
-           share_cell(*metric, others) + cell(source_text(*metric));
+           share_cell(*metric, others, footnotes) + cell(source_text(*metric));
 }
 
 std::string bar_cell(const Bar& bar) {
@@ -153,7 +159,7 @@ std::string Table::html() const {
     if (body_.empty()) return "";
     return fmt::format(
         "<div class=\"table\"><table><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table></div>{}",
-        head_, body_, left_out(left_out_, "row"));
+        head_, body_, left_out(left_out_, "row") + footnotes_html(footnotes));
 }
 
 bool Gallery::admits_another() {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "model/result.h"
+#include "report/notes.h"
 
 namespace daisyflow::html {
 
@@ -26,11 +27,10 @@ inline constexpr std::size_t neutral_series = most_series - 1;
 // "3 more rows in report.json."; empty for none.
 [[nodiscard]] std::string left_out(std::size_t count, std::string_view noun);
 
-// Modelled, or scaled up from a sample of a GPU's launches.
-[[nodiscard]] bool is_estimated(const Metric& metric);
+// The marks of footnotes, to stand after a number; and the footnotes themselves.
+[[nodiscard]] std::string marks_html(const std::string& marks);
+[[nodiscard]] std::string footnotes_html(const Footnotes& footnotes);
 
-// "24.86 GB/s", and "~24.86 GB/s" for an estimate. These need a value.
-[[nodiscard]] std::string value_text(const Metric& metric);
 [[nodiscard]] std::string source_text(const Metric& metric);
 
 // "±1.2%"; empty where the samples do not differ.
@@ -40,14 +40,15 @@ inline constexpr std::size_t neutral_series = most_series - 1;
 
 // It is sorted by `order`, not by its text.
 [[nodiscard]] std::string number_cell(double order, std::string_view text,
-                                      std::string_view style = "");
+                                      std::string_view style = "", const std::string& marks = "");
 
 // Empty for null, and "n/a" with its reason where there is no value.
-[[nodiscard]] std::string value_cell(const Metric* metric);
+[[nodiscard]] std::string value_cell(const Metric* metric, Footnotes& footnotes);
 
 // The value, its spread, its share of peak and its source. A figure that has no peak, such as a
 // time, gets the share of whichever of the `others` comes nearest to its own, and that one's name.
-[[nodiscard]] std::string figure_cells(const Metric* metric, const std::vector<Metric>& others);
+[[nodiscard]] std::string figure_cells(const Metric* metric, const std::vector<Metric>& others,
+                                       Footnotes& footnotes);
 
 // Lengths are shares of the cell's width. The whisker spans `low` to `high`.
 struct Bar {
@@ -70,6 +71,8 @@ public:
 
     // Empty if it has no rows.
     [[nodiscard]] std::string html() const;
+
+    Footnotes footnotes;  // shown below it
 
 private:
     std::string head_;

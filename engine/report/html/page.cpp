@@ -35,8 +35,8 @@ constexpr std::array<Section, 12> sections{{
      "repetitions.",
      partitions_section},
     {"roofline", "Roofline",
-     "A case left of where its measured ceilings meet is memory-bound, and one right of it "
-     "compute-bound. The roof is the most that they allow at its intensity.",
+     "The roof is the most that the measured ceilings allow at a case's intensity. A case that "
+     "reaches half of it is memory-bound left of where they meet, and compute-bound right of it.",
      roofline_section},
     {"sweeps", "Sweeps", "A point is the median, and its whisker spans the repetitions.",
      sweeps_section},

@@ -22,12 +22,14 @@ std::string quantity_cell(const double* value, std::string_view unit, bool is_es
                        is_estimate ? "estimate" : "");
 }
 
-std::string profile_row(const ProfileRow& row, const Strings& keys, bool is_sampled) {
+std::string profile_row(const ProfileRow& row, const Strings& keys, bool is_sampled,
+                        Footnotes& footnotes) {
     std::string cells =
         cell(shortened(row.name, widest_name), "name symbol") +
         bar_cell({.length = row.share, .is_estimate = is_sampled}) +
         number_cell(row.share, fmt::format("{}{:.1f}%", is_sampled ? "~" : "", 100 * row.share),
-                    is_sampled ? "estimate" : "") +
+                    is_sampled ? "estimate" : "",
+                    is_sampled ? footnotes.marks("", {row.note}) : "") +
         quantity_cell(row.seconds ? &*row.seconds : nullptr, "s", is_sampled);
     if (!is_sampled) cells += quantity_cell(row.calls ? &*row.calls : nullptr, "", false);
     for (const auto& key : keys) {
@@ -35,7 +37,7 @@ std::string profile_row(const ProfileRow& row, const Strings& keys, bool is_samp
         cells += quantity_cell(lookup(row.figures, key), known != nullptr ? known->unit : "",
                                row.is_sampled);
     }
-    return cells + cell(row.object + row.note, "name");
+    return cells + cell(is_sampled ? row.object : row.note, "name");
 }
 
 // Functions are sampled; a GPU's kernels are each timed.
@@ -52,7 +54,7 @@ std::string profile_table(const std::vector<ProfileRow>& profile, bool is_sample
     headings.emplace_back(is_sampled ? "in" : "note");
     Table table(headings);
     for (std::size_t i = 0; i < std::min(profile.size(), most_rows); ++i)
-        table.add_row(profile_row(profile[i], keys, is_sampled));
+        table.add_row(profile_row(profile[i], keys, is_sampled, table.footnotes));
     return table.html() + left_out(profile.size() - std::min(profile.size(), most_rows), "row");
 }
 

@@ -27,12 +27,15 @@ constexpr double least_share = 0.01;
 // A case up to this far above its roof is taken to lie on it.
 constexpr double roof_tolerance = 1.05;
 
+// Below this share of its roof, most of a case's time goes to something that the roof does not
+// show.
+constexpr double least_share_of_roof = 0.5;
+
 struct Placed {
     std::string name;
     std::size_t precision = 0;
     const Metric* rate = nullptr;
     const Metric* intensity = nullptr;
-    bool includes_start = false;  // of CUDA, in the time that its rate divides by
 
     [[nodiscard]] Spot spot() const { return {*intensity->value, *rate->value}; }
     [[nodiscard]] bool is_estimate() const {
@@ -104,8 +107,7 @@ void add_case(Roof& roof, const Subject& subject, const Reading& reading, const 
         const Metric* intensity =
             positive(reading, fmt::format("operational_intensity_{}", precisions.at(i)));
         if (rate == nullptr || intensity == nullptr) continue;
-        found.push_back({name, i, rate, intensity,
-                         !is_on_cpu && benchmark.kernel.empty() && !benchmark.control});
+        found.push_back({name, i, rate, intensity});
         highest = std::max(highest, *rate->value);
     }
     for (const Placed& placed : found) {
@@ -165,7 +167,14 @@ void draw_ceilings(Plot& plot, const Roof& roof, const Axis& x, bool is_measured
                   style);
 }
 
-std::string row_of(const Roof& roof, std::size_t index) {
+// Which ceiling lies above a case says nothing unless the case comes near it.
+std::string_view bound_of(const Roof& roof, const Placed& one, double height) {
+    if (one.spot().y > roof_tolerance * height) return "unknown: above the roof";
+    if (one.spot().y < least_share_of_roof * height) return "neither: far below the roof";
+    return height < *roof.rates.at(one.precision)->value ? "memory-bound" : "compute-bound";
+}
+
+std::string row_of(const Roof& roof, std::size_t index, Footnotes& footnotes) {
     const Placed& one = roof.placed[index];
     Strings sources = split(source_text(*one.rate), ", ");
     for (const auto& word : split(source_text(*one.intensity), ", ")) {
@@ -175,17 +184,16 @@ std::string row_of(const Roof& roof, std::size_t index) {
     if (const auto height = roof.height_at(one)) {
         const double share = 100 * one.spot().y / *height;
         const char* style = one.is_estimate() ? "estimate" : "";
-        bound =
-            cell(*height < *roof.rates.at(one.precision)->value ? "memory-bound" : "compute-bound",
-                 style) +
-            number_cell(
-                share,
-                fmt::format("{}{:.{}f}%", one.is_estimate() ? "~" : "", share, share < 1 ? 2 : 0),
-                style);
+        bound = cell(bound_of(roof, one, *height), style) +
+                number_cell(share,
+                            fmt::format("{}{:.{}f}%", one.is_estimate() ? "~" : "", share,
+                                        share < 1 ? 2 : 0),
+                            style);
     }
+    const std::string intensity = value_cell(one.intensity, footnotes);
     return number_cell(static_cast<double>(index), std::to_string(index + 1)) +
            cell(fmt::format("{} ({})", one.name, precisions.at(one.precision)), "name") +
-           value_cell(one.intensity) + value_cell(one.rate) + bound + cell(join(sources, ", "));
+           intensity + value_cell(one.rate, footnotes) + bound + cell(join(sources, ", "));
 }
 
 std::string remarks_on(const Roof& roof) {
@@ -199,10 +207,12 @@ std::string remarks_on(const Roof& roof) {
         remark(
             "The roof is that of the vector units and the triad. A case can lie above it by using "
             "matrix units, or by moving data faster than the triad did.");
-    if (std::ranges::any_of(roof.placed, &Placed::includes_start))
+    if (std::ranges::any_of(roof.placed, [&](const Placed& one) {
+            return one.spot().y < least_share_of_roof * roof.height_at(one).value_or(0);
+        }))
         remark(
-            "A command's rate includes its start of CUDA and its copies, unless it marks a region "
-            "with 'control: true'.");
+            "A case far below the roof is held back by something that is not drawn, such as the "
+            "caches, latency, scalar code, idle cores or its start-up.");
     if (!roof.bandwidth->peak) remark("Not all of this hardware's theoretical ceilings are known.");
     if (!roof.unplaced.empty())
         remark("Not placed, for want of operations or memory traffic counted on one whole node: " +
@@ -232,7 +242,8 @@ std::string figure_of(const Roof& roof) {
         plot.explain_marker(0, true, "hollow: an estimate");
     Table table({">", "case", ">intensity", ">performance", "bound", ">of roof", "source"},
                 100'000);
-    for (std::size_t i = 0; i < roof.placed.size(); ++i) table.add_row(row_of(roof, i));
+    for (std::size_t i = 0; i < roof.placed.size(); ++i)
+        table.add_row(row_of(roof, i, table.footnotes));
     return fmt::format("<div>{}</div><div>{}{}</div>", plot.html(), table.html(), remarks_on(roof));
 }
 

@@ -189,18 +189,22 @@ Axis figure_axis(const Sweep& sweep, const Metric& metric) {
 }
 
 void draw_curve(Plot& plot, const Subject& subject, const std::string& name, const Curve& curve,
-                std::size_t series) {
+                std::size_t series, Footnotes& footnotes) {
     std::vector<Spot> spots;
     Strings sources;
+    Strings marks;
     bool has_estimate = false;
     for (const auto& [x, sample] : curve) {
         const Metric& metric = *sample.reading->primary;
         spots.push_back({x, *metric.value});
         has_estimate = has_estimate || is_estimated(metric);
         if (!contains(sources, source_text(metric))) sources.push_back(source_text(metric));
+        for (const auto& note : notes_on(metric))
+            add_new(marks, footnotes.marks(metric.key, {note}));
     }
     const char* style = has_estimate ? "dashed" : "";
-    const std::string legend = fmt::format("{} ({})", name, join(sources, ", "));
+    const std::string legend = fmt::format("{} ({}){}{}", name, join(sources, ", "),
+                                           marks.empty() ? "" : " ", join(marks, ""));
     plot.line(spots, series, style);
     if (curve.size() > most_markers) return plot.explain_line(series, style, legend);
     plot.explain_marker(series, has_estimate, legend);
@@ -228,13 +232,14 @@ std::string sweeps_section(const Subject& subject) {
         const Metric& metric = *sweep.curves.begin()->second.begin()->second.reading->primary;
         Plot plot(parameter_axis(sweep), figure_axis(sweep, metric));
         std::size_t series = 0;
+        Footnotes footnotes;
         for (const auto& [name, curve] : sweep.curves)
-            draw_curve(plot, subject, name, curve, series++);
+            draw_curve(plot, subject, name, curve, series++, footnotes);
         std::string subtitle = fmt::format("{} by {}", metric.key, sweep.parameter);
         if (metric.better != Better::unknown)
             subtitle += fmt::format("; {} is better", name_of(metric.better));
         if (curves > series) subtitle += fmt::format("; {} of {} curves", series, curves);
-        gallery.add(sweep.benchmark, subtitle, plot.html());
+        gallery.add(sweep.benchmark, subtitle, plot.html() + footnotes_html(footnotes));
     }
     return gallery.html();
 }
