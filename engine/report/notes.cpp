@@ -35,8 +35,10 @@ Strings notes_on(const Metric& metric) {
     if (!metric.value) return notes;
     if (!metric.note.empty()) notes.push_back(metric.note);
     const std::size_t samples = metric.samples.size();
-    if ((samples == 1 || samples == 2) && !is_a_count(metric))
-        notes.emplace_back(samples == 1 ? "from only 1 sample" : "from only 2 samples");
+    // The worker says so itself of a command's repetitions, but not of a kernel's or of a pass.
+    const bool is_said = metric.note.find("it is from ") != std::string::npos;
+    if ((samples == 1 || samples == 2) && !is_said && !is_a_count(metric))
+        notes.emplace_back(samples == 1 ? "it is from one sample" : "it is from two samples");
     return notes;
 }
 

@@ -27,7 +27,8 @@ public:
         return marks(metric.key, notes_on(metric));
     }
 
-    // "[1] runtime, flops: from only 1 sample". Of very many, a last line says where the rest are.
+    // "[1] runtime, flops: it is from one sample". Of very many, a last line says where the rest
+    // are.
     [[nodiscard]] Strings lines() const;
 
 private:

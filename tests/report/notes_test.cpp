@@ -52,22 +52,25 @@ TEST_CASE("a note stands beside its number in every format, and is spelled out o
     const Run run("matrix: {n: [a, b]}", {{once}, {often}});
     CHECK_HAS(run.as("text"),
               "passed 2 s [1][2]\nb[n=b]@p passed 3 s [1]\n[1] runtime: with <srun>\n"
-              "[2] runtime: from only 1 sample\n\n");
+              "[2] runtime: it is from one sample\n\n");
     CHECK_HAS(run.as("markdown"), "| `2 s` `[1][2]` |");
     CHECK_HAS(run.as("markdown"),
-              "\n\n- `[1] runtime: with <srun>`\n- `[2] runtime: from only 1 sample`\n");
+              "\n\n- `[1] runtime: with <srun>`\n- `[2] runtime: it is from one sample`\n");
     CHECK_HAS(run.as("html"), ">2 s<sup>[1][2]</sup></td>");
     CHECK_HAS(run.as("html"), ">[1] runtime: with &#60;srun&#62;</p>");
     CHECK_HAS(run.as("junit"), "runtime = 3 s (clock) [1]&#10;[1] runtime: with &lt;srun&gt;<");
-    CHECK_HAS(run.as("csv"), R"(,"with <srun>; from only 1 sample")");
+    CHECK_HAS(run.as("csv"), R"(,"with <srun>; it is from one sample")");
 }
 
 TEST_CASE("one or two samples are noted, but not for a count of work") {
-    CHECK(notes_on(metric("runtime", 1, 2)) == Strings{"from only 2 samples"});
+    CHECK(notes_on(metric("runtime", 1, 2)) == Strings{"it is from two samples"});
     CHECK(notes_on(metric("runtime", 1, 3)).empty());
+    Metric noted = metric("runtime", 1, 1);
+    noted.note = "it is from one repetition";
+    CHECK(notes_on(noted) == Strings{noted.note});
     CHECK(notes_on(metric("flop_dp", 1, 1, "counted")).empty());
-    CHECK(notes_on(metric("flops_dp", 1, 1, "counted")) == Strings{"from only 1 sample"});
-    CHECK(notes_on(metric("cycles", 1, 1, "likwid")) == Strings{"from only 1 sample"});
+    CHECK(notes_on(metric("flops_dp", 1, 1, "counted")) == Strings{"it is from one sample"});
+    CHECK(notes_on(metric("cycles", 1, 1, "likwid")) == Strings{"it is from one sample"});
 }
 
 TEST_CASE("a profile's row has its note beside its share") {
