@@ -1,4 +1,4 @@
-// Text files as editors save them, turned into one form.
+// Text files, which must be UTF-8.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace daisyflow {
 
-// UTF-8 with "\n" line ends and no byte-order mark. UTF-16 and UTF-32 are known by their mark or
-// by their zero bytes. Throws InputError if they are damaged; other bytes are left as they are.
+// With "\n" line ends and no byte-order mark. Throws InputError, which names the line, if the
+// bytes are not UTF-8 text.
 [[nodiscard]] std::string decode_text(std::string_view bytes);
 
 }  // namespace daisyflow

@@ -34,17 +34,34 @@ bool Pattern::found_in(std::string_view text) const {
     return RE2::PartialMatch({text.data(), text.size()}, *compiled_);
 }
 
-void Pattern::for_each_match(std::string_view text,
-                             const std::function<void(std::string_view)>& visit) const {
+std::optional<Pattern::Match> Pattern::find(std::string_view text, std::size_t from) const {
     const int wanted = std::min(groups(), 1);
     std::array<re2::StringPiece, 2> match{};
-    std::size_t from = 0;
-    while (from < text.size() && compiled_->Match({text.data(), text.size()}, from, text.size(),
-                                                  RE2::UNANCHORED, match.data(), wanted + 1)) {
-        if (!match[0].empty()) visit({match.at(wanted).data(), match.at(wanted).size()});
-        from = static_cast<std::size_t>(match[0].data() - text.data()) +
-               std::max<std::size_t>(1, match[0].size());
+    if (!compiled_->Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
+                          match.data(), wanted + 1))
+        return std::nullopt;
+    const std::string_view whole(match[0].data(), match[0].size());
+    const re2::StringPiece group = match.at(wanted);
+    if (group.data() == nullptr) return Match{whole, whole.substr(0, 0)};
+    return Match{whole, {group.data(), group.size()}};
+}
+
+std::optional<Pattern::Match> Pattern::next(std::string_view text,
+                                            const std::optional<Match>& previous) const {
+    const auto end_of = [&](const Match& match) {
+        return static_cast<std::size_t>(match.whole.data() - text.data()) + match.whole.size();
+    };
+    for (std::size_t from = previous ? end_of(*previous) : 0; from < text.size();) {
+        const auto match = find(text, from);
+        if (!match || !match->whole.empty()) return match;
+        from = end_of(*match) + 1;
     }
+    return std::nullopt;
+}
+
+void Pattern::for_each_match(std::string_view text,
+                             const std::function<void(std::string_view)>& visit) const {
+    for (auto match = next(text); match; match = next(text, match)) visit(match->group);
 }
 
 bool matches_glob(std::string_view glob, const std::string& text) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,7 +21,20 @@ public:
     [[nodiscard]] int groups() const;
     [[nodiscard]] bool found_in(std::string_view text) const;
 
-    // Hands over the first group of each match, or the whole match if there is no group.
+    // Both lie in the text that was searched, also where they are empty.
+    struct Match {
+        std::string_view whole;
+        std::string_view group;  // the first, or the whole match if there is no group
+    };
+
+    // The first match that starts at `from` or later.
+    [[nodiscard]] std::optional<Match> find(std::string_view text, std::size_t from = 0) const;
+
+    // The first match that is not empty: after `previous`, if that is given.
+    [[nodiscard]] std::optional<Match> next(std::string_view text,
+                                            const std::optional<Match>& previous = {}) const;
+
+    // Hands over the group of each match that is not empty.
     void for_each_match(std::string_view text,
                         const std::function<void(std::string_view)>& visit) const;
 

@@ -4,242 +4,219 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "base/csv_rows.h"
+#include "base/decimal_mark.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/pattern.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace daisyflow {
 namespace {
 
-struct Row {
-    std::size_t line;
-    Strings cells;
-};
+using Rows = std::span<const CsvRow>;
 
-using Rows = std::vector<Row>;
-
-std::string from_latin1(std::string_view bytes) {
-    std::string text;
-    for (const char letter : bytes) {
-        const auto code = static_cast<unsigned char>(letter);
-        if (code >= 0x80) text += static_cast<char>(0xC0U | code >> 6U);
-        text += code >= 0x80 ? static_cast<char>(0x80U | (code & 0x3FU)) : letter;
-    }
-    return text;
+[[noreturn]] void refuse(const std::string& file, const CsvRow& row, const std::string& why) {
+    throw InputError(fmt::format("{}:{}: {}", file, row.line, why));
 }
 
-// Without the rows that hold nothing. `open_quote` is set to the line of a quote that never closes.
-Rows rows_of(std::string_view text, char delimiter, std::size_t& open_quote) {
-    Rows rows{{1, Strings(1)}};
-    std::size_t line = 1;
-    open_quote = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        std::string& cell = rows.back().cells.back();
-        line += text[i] == '\n' ? 1 : 0;
-        if (text[i] == '"' && open_quote == 0 && trim(cell).empty()) {
-            open_quote = line;
-        } else if (text[i] == '"' && open_quote != 0) {
-            if (text.substr(i + 1).starts_with('"')) {
-                cell += text[++i];
-            } else {
-                open_quote = 0;
-            }
-        } else if (text[i] == delimiter && open_quote == 0) {
-            rows.back().cells.emplace_back();
-        } else if (text[i] == '\n' && open_quote == 0) {
-            rows.push_back({line, Strings(1)});
-        } else {
-            cell += text[i];
-        }
-    }
-    for (Row& row : rows) {
-        for (auto& cell : row.cells) cell = std::string(trim(cell));
-    }
-    std::erase_if(
-        rows, [](const Row& row) { return std::ranges::all_of(row.cells, &std::string::empty); });
-    return rows;
+std::string_view cell_of(const CsvRow& row, std::size_t column) {
+    return column < row.cells.size() ? std::string_view(row.cells[column]) : "";
 }
 
-// The one that parts the most rows. Commas come last, since they may be decimal ones.
-char delimiter_of(std::string_view text) {
-    constexpr std::size_t sample_bytes = 1U << 16U;
-    if (text.starts_with("sep=") && text.substr(5).starts_with('\n')) return text[4];
-    char best = ',';
-    std::ptrdiff_t most = 0;
-    for (const char delimiter : {'\t', ';', ','}) {
-        std::size_t open_quote = 0;
-        const auto parted =
-            std::ranges::count_if(rows_of(text.substr(0, sample_bytes), delimiter, open_quote),
-                                  [](const Row& row) { return row.cells.size() > 1; });
-        if (parted <= most + most / 2) continue;
-        most = parted;
-        best = delimiter;
-    }
-    return best;
+std::string shown(std::string_view cell) {
+    return shortened(printable(cell), 40);
 }
 
-bool is_gap(const std::string& cell) {
+bool is_gap(std::string_view cell) {
     static const Strings words{"",   "-",   "--",  "\u2013", "\u2014", "?",
-                               "na", "n/a", "nan", "null",   "none"};
+                               "na", "n/a", "nan", "-nan",   "null",   "none"};
     return contains(words, lower_case(cell)) || cell.starts_with('#');  // #N/A, #DIV/0!
 }
 
-// With this decimal mark; the other one, spaces and apostrophes may part thousands.
-std::optional<double> number_with(char mark, std::string cell) {
-    static const std::string rest = R"([ '\x{A0}\x{202F}\x{2019}]\d{3})+)";
-    static const Pattern with_point(R"(^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+|(?:)" + rest +
-                                    R"()(?:\.\d*)?$)");
-    static const Pattern with_comma(R"(^[-+]?[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:)" + rest +
-                                    R"()(?:,\d*)?$)");
-    if (cell.ends_with('%')) cell = std::string(trim(cell.substr(0, cell.size() - 1)));
-    if (cell.starts_with("\u2212")) cell.replace(0, std::string_view("\u2212").size(), "-");
-    if ((mark == '.' ? with_point : with_comma).found_in(cell))
-        std::erase_if(cell, [&](char letter) {
-            return letter != mark && !contains(std::string_view("0123456789-"), letter);
-        });
-    if (mark == ',' && contains(cell, '.')) return std::nullopt;
-    std::ranges::replace(cell, mark, '.');
-    return parse_number(cell);
+std::optional<double> number_in(std::string_view cell, char mark) {
+    if (cell.ends_with('%')) cell = trim(cell.substr(0, cell.size() - 1));
+    return number_with_mark(cell, mark);
 }
 
-bool is_number(const std::string& cell) {
-    return number_with('.', cell) || number_with(',', cell);
+bool is_number(std::string_view cell) {
+    return number_in(cell, '.') || number_in(cell, ',');
 }
 
-std::ptrdiff_t named_columns(const Row& row) {
-    return std::count_if(row.cells.begin() + 1, row.cells.end(),
-                         [](const auto& cell) { return !cell.empty(); });
+bool has_number(const CsvRow& row) {
+    return std::any_of(row.cells.begin() + 1, row.cells.end(), is_number);
 }
 
-bool holds_no_data(const Row& row) {
-    const auto is_a_word = [](const std::string& cell) {
-        return !is_gap(cell) && cell.find_first_of("0123456789.") != 0;
+bool has_word(const CsvRow& row) {
+    return std::any_of(row.cells.begin() + 1, row.cells.end(),
+                       [](const auto& cell) { return !is_gap(cell) && !is_number(cell); });
+}
+
+// A day, a date or a run's number.
+bool has_counted_label(const CsvRow& row) {
+    return row.cells[0].find_first_of("0123456789") == 0;
+}
+
+bool holds_units(const CsvRow& row) {
+    static const Pattern label(R"(\A(?:|-|(?i:units?)|[\[(].*[\])])\z)");
+    return label.found_in(row.cells[0]) && !has_number(row);
+}
+
+// Without the rows at the top that are narrower than a row of names below them, such as "Runs,20".
+Rows without_titles(Rows rows) {
+    constexpr std::size_t most_titles = 50;
+    std::size_t widest = 0;
+    std::size_t start = 0;
+    bool has_names = false;
+    for (std::size_t i = 0; i < std::min(rows.size(), most_titles); ++i) {
+        const CsvRow& row = rows[i];
+        const bool is_set_apart = i > 0 && row.line > rows[i - 1].line + 1;
+        if (has_counted_label(row) && has_number(row)) break;
+        if (row.cells.size() > widest && !has_number(row) && !has_counted_label(row) &&
+            (!has_names || is_set_apart ||
+             std::none_of(rows.begin(), rows.begin() + i, has_number)))
+            start = i;
+        has_names = has_names || (has_word(row) && !has_number(row));
+        widest = std::max(widest, row.cells.size());
+    }
+    rows = rows.subspan(start);
+    while (!rows.empty() && rows[0].cells.size() < 2) rows = rows.subspan(1);
+    return rows;
+}
+
+// The row of names, and the rows of data. A later row without numbers could be the names as well
+// as a failed measurement. It is the names only if its label differs in kind from those of the
+// data, or if an empty line sets it apart from the rows above.
+std::pair<const CsvRow*, Rows> find_names(Rows rows, const std::string& file) {
+    const auto numbers = std::find_if(rows.begin() + 1, rows.end(), has_number);
+    const auto is_like_data = [](const CsvRow& row) {
+        return !has_number(row) || has_counted_label(row);
     };
-    return std::none_of(row.cells.begin() + 1, row.cells.end(), is_number) &&
-           (is_gap(row.cells[0]) || std::any_of(row.cells.begin() + 1, row.cells.end(), is_a_word));
-}
-
-// The row of names, and the first of data. Titles come before the names, and units may come after.
-std::pair<Rows::const_iterator, Rows::const_iterator> find_head(const Rows& rows) {
-    auto head = std::ranges::find_if(rows, [](const Row& row) { return named_columns(row) > 0; });
-    auto row = head == rows.end() ? head : head + 1;
-    for (; row != rows.end() && holds_no_data(*row); ++row) {
-        const auto more = named_columns(*row) - named_columns(*head);
-        if (more > 0 ||
-            (more == 0 && !row->cells[0].empty() && !lower_case(row->cells[0]).starts_with("unit")))
-            head = row;
-    }
-    return {head, row};
-}
-
-// For the cells that only one mark can read: how many more speak for the comma than for the point.
-int lead_of_comma(const Rows& data, std::size_t column) {
-    int lead = 0;
-    for (const Row& row : data) {
-        if (column < row.cells.size())
-            lead += (number_with(',', row.cells[column]) ? 1 : 0) -
-                    (number_with('.', row.cells[column]) ? 1 : 0);
-    }
-    return lead;
-}
-
-std::vector<double> read_column(const Rows& data, std::size_t column, char mark,
-                                const std::string& file, const std::string& name) {
-    std::vector<double> values;
-    for (const Row& row : data) {
-        const std::string cell = column < row.cells.size() ? row.cells[column] : "";
-        const auto value = is_gap(cell) ? std::optional<double>(NAN) : number_with(mark, cell);
-        if (!value) {
-            throw InputError(
-                fmt::format("{}:{}: '{}' under '{}' is not a number with a decimal {}; correct it, "
-                            "or leave the cell empty",
-                            file, row.line, shortened(cell, 40), shortened(name, 40),
-                            mark == '.' ? "point" : "comma"));
+    const bool labels_count = numbers != rows.end() &&
+                              std::all_of(numbers, rows.end() - 1, is_like_data) &&
+                              has_counted_label(*numbers);
+    auto names = rows.begin();
+    auto data = names + 1;
+    for (auto row = data; row != numbers && numbers != rows.end(); ++row) {
+        if (row == data && holds_units(*row)) {
+            ++data;
+        } else if (!has_word(*row) || has_counted_label(*row)) {
+            continue;
+        } else if (labels_count || (row->line > row[-1].line + 1 && row[1].line == row->line + 1)) {
+            names = row;
+            data = row + 1;
+        } else {
+            refuse(file, *row,
+                   fmt::format("this row holds no number, so either it or line {} could name the "
+                               "series; remove the title, or leave the cells of a failed "
+                               "measurement empty",
+                               names->line));
         }
-        values.push_back(*value);
+    }
+    const bool may_be_data = has_number(*names) && !names->cells[0].empty();
+    if (has_counted_label(*names) ? !has_word(*names) || has_number(*names) || labels_count
+                                  : may_be_data && !labels_count) {
+        refuse(file, *names,
+               "this row could be data as well as the names of the series; add a row of names "
+               "above it, or start each name with a letter");
+    }
+    return {&*names, {data, rows.end()}};
+}
+
+// A column, and what its cells say about their decimal mark.
+struct Column {
+    std::size_t index = 0;
+    std::string name;
+    std::size_t numbers = 0;
+    std::size_t words = 0;
+    char mark = 0;                     // of the first cell that only one mark can read
+    const CsvRow* doubtful = nullptr;  // the first like 1.234, which both can, with two values
+    bool has_hundreds = false;         // a cell like 999, beside which 1.001 may be a thousand
+};
+
+Column survey(const CsvRow& names, Rows data, std::size_t index) {
+    Column column{index, names.cells[index].empty() ? fmt::format("column {}", index + 1)
+                                                    : names.cells[index]};
+    for (const CsvRow& row : data) {
+        const std::string_view cell = cell_of(row, index);
+        const auto with_point = number_in(cell, '.');
+        const auto with_comma = number_in(cell, ',');
+        if (!with_point && !with_comma) {
+            column.words += is_gap(cell) ? 0 : 1;
+            continue;
+        }
+        ++column.numbers;
+        if (!with_point || !with_comma) {
+            if (column.mark == 0) column.mark = with_point ? '.' : ',';
+        } else if (*with_point != *with_comma) {
+            if (column.doubtful == nullptr) column.doubtful = &row;
+        } else if (std::abs(*with_point) >= 100 && std::abs(*with_point) < 1000) {
+            column.has_hundreds = true;
+        }
+    }
+    return column;
+}
+
+// A column's own cells settle its mark, or else all the other columns if they agree. Failing that,
+// 1.234 is a decimal between commas, and 1,234 is one between semicolons.
+char mark_of(const Column& column, const std::vector<Column>& all, char delimiter,
+             const std::string& file) {
+    if (column.mark != 0) return column.mark;
+    if (column.doubtful == nullptr) return '.';
+    const bool has_points = std::ranges::count(all, '.', &Column::mark) > 0;
+    const bool has_commas = std::ranges::count(all, ',', &Column::mark) > 0;
+    if (has_points != has_commas) return has_points ? '.' : ',';
+    const char usual = delimiter == ';' ? ',' : '.';
+    const std::string_view cell = cell_of(*column.doubtful, column.index);
+    if (contains(cell, usual) && !has_points && (delimiter == ',' || !column.has_hundreds))
+        return usual;
+    refuse(file, *column.doubtful,
+           fmt::format("'{0}' under '{1}' could have a decimal mark or a thousands separator; save "
+                       "the column without separators, or write this decimal as {0}0",
+                       shown(cell), shown(column.name)));
+}
+
+std::vector<double> read_column(Rows data, const Column& column, char mark,
+                                const std::string& file) {
+    std::vector<double> values;
+    values.reserve(data.size());
+    for (const CsvRow& row : data) {
+        const std::string_view cell = cell_of(row, column.index);
+        const auto value = number_in(cell, mark);
+        if (!value && !is_gap(cell)) {
+            refuse(file, row,
+                   fmt::format("'{}' under '{}' is not a number{}; correct it, or leave the cell "
+                               "empty",
+                               shown(cell), shown(column.name),
+                               is_number(cell) ? " with the decimal mark of the rows above" : ""));
+        }
+        values.push_back(value.value_or(NAN));
     }
     return values;
-}
-
-// Where no cell settles it, as with 1.001 beside 1 or beside 999: the mark that keeps them
-// together.
-char likelier_mark(const Rows& data, std::size_t column, char usual, const std::string& place,
-                   Sheet& sheet) {
-    const auto range_with = [&](char mark) {
-        double least = INFINITY;
-        double most = 0;
-        for (const Row& row : data) {
-            const double size = std::abs(
-                column < row.cells.size() ? number_with(mark, row.cells[column]).value_or(0) : 0);
-            least = size > 0 ? std::min(least, size) : least;
-            most = std::max(most, size);
-        }
-        return std::pair(most / least, most);
-    };
-    const char other = usual == ',' ? '.' : ',';
-    if (range_with(usual) == range_with(other)) return usual;
-    const char mark = 10 * range_with(other).first < range_with(usual).first ? other : usual;
-    sheet.warnings.push_back(
-        fmt::format("{} could have a decimal point or comma, and is read with a {}", place,
-                    mark == '.' ? "point" : "comma"));
-    return mark;
-}
-
-void read_columns(const Row& head, const Rows& data, char delimiter, const std::string& file,
-                  Sheet& sheet) {
-    std::vector<int> leads;
-    int whole_lead = 0;
-    for (std::size_t column = 1; column < head.cells.size(); ++column)
-        whole_lead += leads.emplace_back(lead_of_comma(data, column));
-    const char usual = delimiter == ';' ? ',' : '.';
-    for (std::size_t column = 1; column < head.cells.size(); ++column) {
-        const auto count_of = [&](bool numeric) {
-            return std::ranges::count_if(data, [&](const Row& row) {
-                return column < row.cells.size() && !is_gap(row.cells[column]) &&
-                       is_number(row.cells[column]) == numeric;
-            });
-        };
-        const auto numbers = count_of(true);
-        const bool is_text = count_of(false) > numbers;
-        const std::string name =
-            head.cells[column].empty() ? fmt::format("column {}", column + 1) : head.cells[column];
-        const std::string place = fmt::format("{}: warning: '{}'", file, name);
-        if (is_text) sheet.warnings.push_back(place + " holds text, and is left out");
-        if (is_text || (head.cells[column].empty() && numbers == 0)) continue;
-        const int lead = leads[column - 1] != 0 ? leads[column - 1] : whole_lead;
-        const char led = lead > 0 ? ',' : '.';
-        sheet.columns.emplace_back(
-            name, read_column(data, column,
-                              lead != 0 ? led : likelier_mark(data, column, usual, place, sheet),
-                              file, name));
-    }
 }
 
 std::string text_in(std::string_view bytes, const std::string& file) {
     if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0"))
         throw InputError(file + ": this is a workbook or an archive; save the sheet as CSV");
     try {
-        const std::string text = decode_text(bytes);
-        return find_invalid_utf8(text) == std::string::npos ? text : from_latin1(text);
+        return decode_text(bytes);
     } catch (const InputError& error) {
         throw InputError(file + ": " + error.what());
     }
 }
 
-Strings labels_of(const Row& head, const Rows& data, const std::string& file) {
+Strings labels_of(const CsvRow& names, Rows data, const std::string& file) {
     Strings labels;
-    for (const Row& row : data) {
-        const auto named =
-            static_cast<std::ptrdiff_t>(std::min(row.cells.size(), head.cells.size()));
-        if (!std::all_of(row.cells.begin() + named, row.cells.end(),
-                         [](const auto& cell) { return cell.empty(); }))
-            throw InputError(
-                fmt::format("{}:{}: this row has more cells than line {} has names; name the "
-                            "column, or quote a number with a decimal comma",
-                            file, row.line, head.line));
+    labels.reserve(data.size());
+    for (const CsvRow& row : data) {
+        if (row.cells.size() > names.cells.size()) {
+            refuse(file, row,
+                   fmt::format("this row has more cells than line {} has names; name the column, "
+                               "or quote a number with a decimal comma",
+                               names.line));
+        }
         labels.push_back(row.cells[0]);
     }
     return labels;
@@ -248,33 +225,32 @@ Strings labels_of(const Row& head, const Rows& data, const std::string& file) {
 }  // namespace
 
 Sheet read_sheet(std::string_view bytes, const std::string& file) {
-    const std::string text = text_in(bytes, file);
-    const char delimiter = delimiter_of(text);
-    std::size_t open_quote = 0;
-    const auto rows = rows_of(text, delimiter, open_quote);
-    if (open_quote != 0)
-        throw InputError(fmt::format("{}:{}: this quote is never closed; close it, or remove it",
-                                     file, open_quote));
-    const auto bounds = find_head(rows);
-    const auto head = bounds.first;
-    if (head == rows.end())
+    const CsvRows csv = read_csv_rows(text_in(bytes, file), file);
+    const Rows rows = without_titles(csv.rows);
+    if (rows.empty())
         throw InputError(file +
                          ": there is no series; write a row of names, then rows of a label and "
-                         "numbers, parted by commas, semicolons or tabs");
-
-    const Rows data(bounds.second, rows.end());
-    Sheet sheet{labels_of(*head, data, file)};
-    if (std::all_of(head->cells.begin() + 1, head->cells.end(),
-                    [](const auto& cell) { return cell.empty() || is_number(cell); }))
-        sheet.warnings.push_back(
-            fmt::format("{}:{}: warning: these numbers are taken as the names of the series; if "
-                        "they are data, add a row of names",
-                        file, head->line));
-    read_columns(*head, data, delimiter, file, sheet);
+                         "numbers, separated by commas, semicolons or tabs");
+    const auto [names, data] = find_names(rows, file);
+    Sheet sheet{labels_of(*names, data, file)};
+    std::vector<Column> columns;
+    for (std::size_t index = 1; index < names->cells.size(); ++index) {
+        Column column = survey(*names, data, index);
+        if (column.words > column.numbers) {
+            sheet.warnings.push_back(fmt::format("{}: warning: '{}' holds text, and is left out",
+                                                 file, shown(column.name)));
+        } else if (column.numbers > 0 || !names->cells[index].empty()) {
+            columns.push_back(std::move(column));
+        }
+    }
+    for (const Column& column : columns) {
+        sheet.columns.emplace_back(
+            column.name,
+            read_column(data, column, mark_of(column, columns, csv.delimiter, file), file));
+    }
     if (sheet.columns.empty() || data.empty())
-        throw InputError(fmt::format(
-            "{}:{}: no column after the first holds a number; write numbers without their units",
-            file, head->line));
+        refuse(file, *names,
+               "no column after the first holds a number; write numbers without their units");
     return sheet;
 }
 

@@ -15,8 +15,8 @@ struct Sheet {
     Strings warnings;
 };
 
-// Takes commas, semicolons or tabs, decimal points or commas, any encoding that base/encoding.h
-// does or Latin-1, title rows and gaps. Throws InputError, which names `file` and the line.
+// Takes UTF-8 with the delimiters of base/csv_rows.h, decimal points or commas, title rows and
+// gaps. Throws InputError, which names `file` and the line, also where the file has two readings.
 [[nodiscard]] Sheet read_sheet(std::string_view bytes, const std::string& file);
 
 // A cell of text: quoted, and behind an apostrophe if a spreadsheet would compute it.

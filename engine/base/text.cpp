@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -13,26 +14,8 @@ bool is_continuation(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
 
-// The length of the UTF-8 character that `text` starts with, or 0 if there is none.
-std::size_t character_length(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || lead > 0xF4) return 0;
-    std::size_t length = 2;
-    if (lead >= 0xE0) length = lead >= 0xF0 ? 4 : 3;
-    if (text.size() < length) return 0;
-    if (!std::all_of(text.begin() + 1, text.begin() + length, is_continuation)) return 0;
-    const auto second = static_cast<unsigned char>(text[1]);
-    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-    const bool surrogate = lead == 0xED && second > 0x9F;
-    const bool too_large = lead == 0xF4 && second > 0x8F;
-    return overlong || surrogate || too_large ? 0 : length;
-}
-
-bool is_control(std::string_view character) {
-    const auto lead = static_cast<unsigned char>(character[0]);
-    if (lead == 0xC2) return static_cast<unsigned char>(character[1]) < 0xA0;
-    return (lead < 0x20 && lead != '\n' && lead != '\t') || lead == 0x7F;
+bool is_control(char32_t code) {
+    return (code < 0x20 && code != '\n' && code != '\t') || (code >= 0x7F && code < 0xA0);
 }
 
 // Compilers colour their messages with "ESC [ numbers letter".
@@ -86,26 +69,28 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::size_t find_invalid_utf8(std::string_view text) {
-    for (std::size_t at = 0; at < text.size();) {
-        const auto length = character_length(text.substr(at));
-        if (length == 0) return at;
-        at += length;
-    }
-    return std::string_view::npos;
+    return utf8::find_invalid(text);
 }
 
 std::string printable(std::string_view text) {
     std::string shown;
     shown.reserve(text.size());
+    const auto spell = [&](std::string_view bytes) {
+        for (const char byte : bytes)
+            shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    };
     while (!text.empty()) {
-        const auto length = character_length(text);
-        if (length == 0 || is_control(text.substr(0, length))) {
-            shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-            text.remove_prefix(1);
-        } else {
-            shown += text.substr(0, length);
-            text.remove_prefix(length);
+        const std::string_view valid = text.substr(0, find_invalid_utf8(text));
+        for (const auto* next = valid.begin(); next != valid.end();) {
+            const auto* const start = next;
+            if (is_control(utf8::unchecked::next(next))) {
+                spell({start, next});
+            } else {
+                shown.append(start, next);
+            }
         }
+        spell(text.substr(valid.size(), 1));
+        text.remove_prefix(std::min(valid.size() + 1, text.size()));
     }
     return shown;
 }

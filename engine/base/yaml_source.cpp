@@ -159,10 +159,6 @@ bool screen_punctuation(Diagnostics& diagnostics) {
 
 bool screen_source(Diagnostics& diagnostics) {
     const std::string& source = diagnostics.text();
-    if (const auto at = find_invalid_utf8(source); at != npos) {
-        diagnostics.error({at}, "this byte is not UTF-8; save the file as UTF-8");
-        return false;
-    }
     const auto control = std::ranges::find_if(
         source, [](unsigned char byte) { return byte < ' ' && byte != '\n' && byte != '\t'; });
     if (control != source.end()) {

@@ -69,7 +69,7 @@ TEST_CASE("what yaml-cpp lets through is refused") {
         {"a: \"(\\d+)\"\n", "use single quotes"},
         {"a: echo x: y\n", "quote the value if it holds ': '"},
         {"a: *.txt\n", "no anchor of this name"},
-        {"a: caf\xe9\n", "f.yaml:1:7: this byte is not UTF-8"},
+        {"a: caf\xe9\n", "f.yaml: line 1 holds the byte \\xe9"},
         {"a:\n\u00a0\u00a0b: 1\n", "no-break space"},
         {"a:\u00a01\nb: 2\n", "f.yaml:1:3: this is a no-break space"},
         {"```yaml\na: 1\n```\n", "Markdown fence"},
@@ -83,16 +83,15 @@ TEST_CASE("what is harmless is not refused") {
     CHECK(read("a: \"one\n  two\"\n") == "{a:one two}");
 }
 
-TEST_CASE("encodings and line ends read the same") {
+TEST_CASE("line ends read the same, and a file that is not UTF-8 is refused") {
     const std::string expected = read("é: |\n  x\n  y\nb: 2\n");
     CHECK(expected == "{é:x\ny\n,b:2}");
     CHECK(read("\xEF\xBB\xBFé: |\r\n  x\r\n  y\r\nb: 2\r\n") == expected);
     CHECK(read("é: |\r  x\r  y\rb: 2") == expected);
     for (const bool big_endian : {false, true}) {
-        CHECK(read(widened(u"\uFEFFé: |\r\n  x\r\n  y\r\nb: 2\r\n", big_endian)) == expected);
-        CHECK(read(widened(u"é: |\n  x\n  y\nb: 2\n", big_endian)) == expected);
+        CHECK_HAS(read(widened(u"\uFEFFa: 1\n", big_endian)), "save it as UTF-8");
+        CHECK_HAS(read(widened(u"a: 1\n", big_endian)), "save it as UTF-8");
     }
-    CHECK_HAS(read(widened(u"\uFEFFa: 1", false) + "x"), "save it as UTF-8");
 }
 
 TEST_CASE("the limits of a YAML file hold") {
