@@ -4,10 +4,11 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/pattern.h"
+#include "base/units.h"
+#include "metrics/output/printed_text.h"
 #include "model/benchmark.h"
 
 namespace daisyflow {
@@ -24,10 +25,10 @@ public:
 
     [[nodiscard]] const Extraction& extraction() const { return *extraction_; }
 
-    // The figure in its base unit, from the texts in their order. `place` names them in messages.
-    // Throws BadOutput.
-    [[nodiscard]] double read(const std::vector<std::string_view>& texts,
-                              const std::string& place) const;
+    // The figure in its base unit, from the texts in their order. If the workflow gives no unit, it
+    // is in the one that was printed. `place` names the texts in messages. Throws BadOutput.
+    [[nodiscard]] Quantity read(const std::vector<const PrintedText*>& texts,
+                                const std::string& place) const;
 
 private:
     const Extraction* extraction_;

@@ -1,10 +1,10 @@
 #include "worker/figure_file.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cerrno>
 
 #include "base/signals.h"
 #include "base/text.h"
@@ -15,28 +15,37 @@
 namespace daisyflow {
 namespace {
 
-// Changes whenever the file is written or replaced; empty if there is none.
-std::string stamp_of(const Path& file) {
-    struct stat status {};
-    if (::stat(file.c_str(), &status) != 0) return "";
-    return fmt::format("{} {} {}.{:09}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                       status.st_mtim.tv_nsec);
-}
+struct RegularFile {
+    std::string content;
+    FileStamp stamp;  // from before it was read
+};
 
-// A write within the same tick of the file system's clock would leave the stamp as it is.
-void outwait_clock_tick(const std::string& stamp) {
-    const double tick = stamp.ends_with(".000000000") ? 1.02 : 0.02;
-    const double written = parse_number(split(stamp, " ").back()).value_or(0);
-    sleep_unless_stopped(std::clamp(written + tick - wall_time(), 0.0, tick));
-}
-
-// A file that cannot be read is the case's failure, not the task's.
-std::optional<std::string> content_of(const Path& file) {
-    try {
-        return read_if_present(file, 0, Transcript::most_bytes + 1);
-    } catch (const SystemError& error) {
-        throw BadOutput(error.what());
+// Nothing if there is no such file. One that cannot be read is the case's failure, not the task's.
+std::optional<RegularFile> read_regular_file(const Path& path) {
+    const auto refuse = [&](const std::string& why) {
+        throw BadOutput(fmt::format("cannot read {}: {}", path.string(), why));
+    };
+    const auto require_regular = [&](const std::optional<FileStamp>& stamp) {
+        if (!stamp || stamp->is_regular) return;
+        refuse("it is a folder, pipe, socket or device; have the command write a regular file");
+    };
+    // Merely opening a device or a pipe can have an effect.
+    require_regular(stamp_of(path));
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+    // Opening the file has made NFS fetch its true times.
+    const auto stamp = file.is_open() ? stamp_of(file) : std::nullopt;
+    if (!stamp) refuse(std::generic_category().message(errno));
+    require_regular(stamp);
+    RegularFile result{"", stamp.value_or(FileStamp{})};
+    std::string chunk(1U << 16U, '\0');
+    while (result.content.size() <= Transcript::most_bytes) {
+        const auto got = ::read(file.get(), chunk.data(), chunk.size());
+        if (got == 0) break;
+        if (got > 0) result.content.append(chunk, 0, static_cast<std::size_t>(got));
+        if (got < 0 && errno != EINTR) refuse(std::generic_category().message(errno));
     }
+    return result;
 }
 
 // A claim reads "process expiry".
@@ -50,13 +59,13 @@ bool is_abandoned(const std::string& claim) {
 
 FigureFile::FigureFile(Path file, bool is_own, Execution& execution) : file_(std::move(file)) {
     if (!is_own) claim(execution);
-    // Opening the file makes NFS fetch its true times.
-    const auto content = content_of(file_);
-    stamp_ = stamp_of(file_);
-    if (!content || stamp_.empty()) return;
-    old_size_ = content->size();
-    old_digest_ = digest_of(*content);
-    outwait_clock_tick(stamp_);
+    // The command may yet replace what is no regular file.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(file_, ignored)) return;
+    const auto old = read_regular_file(file_);
+    if (!old) return;
+    old_size_ = old->content.size();
+    old_digest_ = digest_of(old->content);
+    changes_.emplace(file_);
 }
 
 FigureFile::~FigureFile() {
@@ -67,7 +76,9 @@ void FigureFile::claim(Execution& execution) {
     constexpr double slack = 60;
     const Path folder = execution.task().directory.root().parent_path().parent_path() / "claims";
     make_directories(folder);
-    const Path claim = folder / digest_of(std::filesystem::weakly_canonical(file_).string());
+    std::error_code error;
+    const Path resolved = std::filesystem::weakly_canonical(file_, error);
+    const Path claim = folder / digest_of((error ? file_ : resolved).string());
     const auto ours = [&] {
         return fmt::format("{} {:.0f}", identity_of(::getpid()),
                            wall_time() + execution.time_left() + slack);
@@ -92,21 +103,26 @@ void FigureFile::claim(Execution& execution) {
 }
 
 std::string FigureFile::fresh_content(bool start_matters) const {
-    auto content = content_of(file_);
-    if (!content) throw BadOutput(fmt::format("the command did not write {}", file_.string()));
-    if (stamp_of(file_) == stamp_) {
-        throw BadOutput(fmt::format(
-            "{} is stale: it was there before, and the command did not write it", file_.string()));
+    auto now = read_regular_file(file_);
+    if (!now) throw BadOutput(fmt::format("the command did not write {}", file_.string()));
+    std::string& content = now->content;
+    const bool starts_as_before =
+        content.size() >= old_size_ &&
+        digest_of(std::string_view(content).substr(0, old_size_)) == old_digest_;
+    if (changes_ && starts_as_before && content.size() == old_size_ &&
+        !changes_->was_written(now->stamp)) {
+        throw BadOutput(
+            fmt::format("{} is stale: it was there before, and the command did not write it, or "
+                        "only touched it; have the command write to $DAISYFLOW_OUTPUT",
+                        file_.string()));
     }
-    if (content->size() > Transcript::most_bytes) {
+    if (content.size() > Transcript::most_bytes) {
         throw BadOutput(
             fmt::format("{} is larger than the {} MiB that figures are read from; write them "
                         "to a smaller file",
                         file_.string(), Transcript::most_bytes >> 20U));
     }
-    const bool has_grown =
-        old_size_ > 0 && content->size() > old_size_ &&
-        digest_of(std::string_view(*content).substr(0, old_size_)) == old_digest_;
+    const bool has_grown = old_size_ > 0 && content.size() > old_size_ && starts_as_before;
     if (has_grown && start_matters) {
         throw BadOutput(
             fmt::format("{} starts with what it held before, so its first match may be stale; use "
@@ -114,8 +130,8 @@ std::string FigureFile::fresh_content(bool start_matters) const {
                         file_.string()));
     }
     const bool has_new_lines =
-        has_grown && ((*content)[old_size_ - 1] == '\n' || (*content)[old_size_] == '\n');
-    return has_new_lines ? content->substr(old_size_) : std::move(*content);
+        has_grown && (content[old_size_ - 1] == '\n' || content[old_size_] == '\n');
+    return has_new_lines ? content.substr(old_size_) : std::move(content);
 }
 
 }  // namespace daisyflow

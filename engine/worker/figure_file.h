@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "worker/execution.h"
+#include "worker/file_changes.h"
 
 namespace daisyflow {
 
@@ -26,7 +28,7 @@ private:
 
     Path file_;
     Path claim_;
-    std::string stamp_;  // empty if there was no file
+    std::optional<FileChanges> changes_;  // nothing if there was no file
     std::size_t old_size_ = 0;
     std::string old_digest_;
 };

@@ -2,29 +2,36 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
+#include "metrics/output/printed_unit.h"
 #include "worker/stage.h"
 
 namespace daisyflow {
 namespace {
 
-// So that $ matches at the end of a line that was written the Windows way.
-void drop_carriage_returns(std::string& text) {
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i];
-    }
-    text.resize(kept);
+void require_whole(const Transcript& transcript, std::string_view remedy) {
+    if (!transcript.overflowed) return;
+    throw BadOutput(fmt::format("the command printed more than the {} MiB that are searched; {}",
+                                Transcript::most_bytes >> 20U, remedy));
 }
 
-std::string_view whole(const Transcript& transcript) {
-    if (!transcript.overflowed) return transcript.text;
-    throw BadOutput(
-        fmt::format("the command printed more than the {} MiB that are searched; have it print "
-                    "less, or extract from a file",
-                    Transcript::most_bytes >> 20U));
-}
+// A stream, which is prepared for searching when a figure is first read from it.
+class Stream {
+public:
+    explicit Stream(const Transcript& transcript) : transcript_(&transcript) {}
+
+    [[nodiscard]] const PrintedText* text() {
+        require_whole(*transcript_, "have it print less, or extract from a file");
+        if (!text_) text_.emplace(transcript_->text);
+        return &*text_;
+    }
+
+private:
+    const Transcript* transcript_;
+    std::optional<PrintedText> text_;
+};
 
 }  // namespace
 
@@ -33,15 +40,52 @@ OutputReader::OutputReader(const CaseScripts& scripts, Execution& execution)
       benchmark_(scripts.benchmark()),
       execution_(execution),
       extractors_(benchmark_.extract.begin(), benchmark_.extract.end()),
-      required_(benchmark_.required_output.begin(), benchmark_.required_output.end()) {}
+      required_(benchmark_.required_output.begin(), benchmark_.required_output.end()),
+      forbidden_(benchmark_.forbidden_output.begin(), benchmark_.forbidden_output.end()) {}
 
 Named<double> OutputReader::figures(const Script& script, const Transcripts& transcripts,
-                                    const Files& files) const {
+                                    const Files& files) {
+    Stream output(transcripts.output);
+    Stream errors(transcripts.errors);
+    const auto read = [&](const Extractor& extractor) {
+        using From = Extraction::From;
+        const Extraction& wanted = extractor.extraction();
+        if (wanted.from == From::output) return extractor.read({output.text()}, "standard output");
+        if (wanted.from == From::errors) return extractor.read({errors.text()}, "standard error");
+        if (wanted.from == From::both)
+            return extractor.read({output.text(), errors.text()}, "the output");
+        const Path file = file_of(wanted, script);
+        const PrintedText text(
+            files.at(file).fresh_content(wanted.match == Extraction::Match::first));
+        return extractor.read({&text}, file);
+    };
     Named<double> found;
-    for (const Extractor& extractor : extractors_)
-        found.emplace_back(extractor.extraction().name,
-                           extract(extractor, script, transcripts, files));
+    for (const Extractor& extractor : extractors_) {
+        const std::string& name = extractor.extraction().name;
+        const Quantity figure = read(extractor);
+        found.emplace_back(name, in_first_unit(name, figure));
+        if (figure.unit != extractor.extraction().unit &&
+            std::ranges::count(benchmark_.expect, name, &Expectation::metric) > 0) {
+            execution_.warn(fmt::format(
+                "'{}' has no 'unit', so its bounds are taken to be in {}, as it is printed; give "
+                "the figure and its bounds a unit",
+                name, value_in(first_units_, name)));
+        }
+    }
     return found;
+}
+
+double OutputReader::in_first_unit(const std::string& name, const Quantity& figure) {
+    if (lookup(first_units_, name) == nullptr) first_units_.emplace_back(name, figure.unit);
+    const std::string first = value_in(first_units_, name);
+    if (figure.unit == first) return figure.value;
+    if (!figure.unit.empty() && !first.empty()) {
+        if (const auto value = convert_unit(figure.value, figure.unit, first)) return *value;
+    }
+    throw BadOutput(
+        fmt::format("extract '{}': one repetition prints it with the unit '{}' and another with "
+                    "'{}'; give the figure a 'unit'",
+                    name, first, figure.unit));
 }
 
 Path OutputReader::file_of(const Extraction& extraction, const Script& script) const {
@@ -62,33 +106,30 @@ OutputReader::Files OutputReader::guard_files(const Script& script) const {
     return files;
 }
 
-void OutputReader::check(Transcripts& transcripts) const {
-    drop_carriage_returns(transcripts.output.text);
-    drop_carriage_returns(transcripts.errors.text);
+void OutputReader::check(const Transcripts& transcripts) const {
+    if (required_.empty() && forbidden_.empty()) return;
+    const PrintedText output(transcripts.output.text);
+    const PrintedText errors(transcripts.errors.text);
+    const auto require_both_whole = [&] {
+        for (const Transcript* transcript : {&transcripts.output, &transcripts.errors})
+            require_whole(*transcript, "have it print less, so that 'expect' can be checked");
+    };
+    for (std::size_t i = 0; i < forbidden_.size(); ++i) {
+        for (const std::string_view text : {output.text(), errors.text()}) {
+            const auto match = text.empty() ? std::nullopt : forbidden_[i].find(text);
+            if (!match) continue;
+            throw BadOutput(fmt::format("the command printed '{}', which 'no_output' forbids: {}",
+                                        benchmark_.forbidden_output[i],
+                                        quote_line(text, match->whole)));
+        }
+    }
+    if (!forbidden_.empty()) require_both_whole();
     for (std::size_t i = 0; i < required_.size(); ++i) {
-        if (required_[i].found_in(transcripts.output.text) ||
-            required_[i].found_in(transcripts.errors.text))
-            continue;
-        static_cast<void>(whole(transcripts.output));
-        static_cast<void>(whole(transcripts.errors));
+        if (required_[i].found_in(output.text()) || required_[i].found_in(errors.text())) continue;
+        require_both_whole();
         throw BadOutput(
             fmt::format("the expected output '{}' was not printed", benchmark_.required_output[i]));
     }
-}
-
-double OutputReader::extract(const Extractor& extractor, const Script& script,
-                             const Transcripts& transcripts, const Files& files) const {
-    using From = Extraction::From;
-    const From from = extractor.extraction().from;
-    if (from == From::output) return extractor.read({whole(transcripts.output)}, "standard output");
-    if (from == From::errors) return extractor.read({whole(transcripts.errors)}, "standard error");
-    if (from == From::both)
-        return extractor.read({whole(transcripts.output), whole(transcripts.errors)}, "the output");
-    const Path file = file_of(extractor.extraction(), script);
-    std::string content =
-        files.at(file).fresh_content(extractor.extraction().match == Extraction::Match::first);
-    drop_carriage_returns(content);
-    return extractor.read({content}, file);
 }
 
 }  // namespace daisyflow

@@ -17,28 +17,32 @@ public:
     OutputReader(const CaseScripts& scripts, Execution& execution);
 
     // Whether anything is read at all, so that the command's output has to be kept.
-    [[nodiscard]] bool needs_output() const { return !extractors_.empty() || !required_.empty(); }
+    [[nodiscard]] bool needs_output() const {
+        return !extractors_.empty() || !required_.empty() || !forbidden_.empty();
+    }
 
     // Called before a repetition. The result must live until its figures have been read.
     [[nodiscard]] Files guard_files(const Script& script) const;
 
-    // Prepares the output for searching, and checks it against `expect`. Throws BadOutput.
-    void check(Transcripts& transcripts) const;
+    // Checks the output against `output` and `no_output` of `expect`. Throws BadOutput.
+    void check(const Transcripts& transcripts) const;
 
-    // The figures under `extract`, from output that has been checked. Throws BadOutput.
+    // The figures under `extract`. One without a `unit` is in the unit that the first repetition
+    // printed it in. Throws BadOutput.
     [[nodiscard]] Named<double> figures(const Script& script, const Transcripts& transcripts,
-                                        const Files& files) const;
+                                        const Files& files);
 
 private:
     [[nodiscard]] Path file_of(const Extraction& extraction, const Script& script) const;
-    [[nodiscard]] double extract(const Extractor& extractor, const Script& script,
-                                 const Transcripts& transcripts, const Files& files) const;
+    [[nodiscard]] double in_first_unit(const std::string& name, const Quantity& figure);
 
     const CaseScripts& scripts_;
     const Benchmark& benchmark_;
     Execution& execution_;
     std::vector<Extractor> extractors_;
     std::vector<Pattern> required_;
+    std::vector<Pattern> forbidden_;
+    Pairs first_units_;  // by figure
 };
 
 }  // namespace daisyflow

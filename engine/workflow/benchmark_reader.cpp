@@ -78,9 +78,9 @@ void read_kernel(const Field& field, const Strings& build_parameters, Definition
                         "'with: {{{0}: ${0}}}'",
                         name));
     }
-    if (field["extract"] || field["expect"]["output"]) {
-        (field["extract"] ? field["extract"] : field["expect"]["output"])
-            .error_at_key("a kernel prints nothing to read; remove this, or use 'command'");
+    for (const Field& key :
+         {field["extract"], field["expect"]["output"], field["expect"]["no_output"]}) {
+        if (key) key.error_at_key("a kernel prints nothing to read; remove this, or use 'command'");
     }
     definition.uses_build = !benchmark.setup.empty() || !benchmark.teardown.empty() ||
                             std::ranges::any_of(used, [&](const auto& name) {

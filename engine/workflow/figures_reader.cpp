@@ -165,6 +165,17 @@ void read_primary(const Field& field, Definition& definition) {
     definition.benchmark.primary = figure->key;
 }
 
+Strings read_patterns(const Field& field, std::string_view demand) {
+    if (field.items().empty())
+        field.error_at_key(fmt::format("give the text that {}, or remove this", demand));
+    Strings patterns;
+    for (const Field& item : field.items()) {
+        if (item.parsed([](const std::string& text) { return Pattern(text); }))
+            patterns.push_back(item.text());
+    }
+    return patterns;
+}
+
 }  // namespace
 
 void read_figures(const Field& field, Definition& definition,
@@ -188,22 +199,17 @@ void read_figures(const Field& field, Definition& definition,
     }
     read_primary(field["primary"], definition);
     for (const Field& entry : field["expect"].entries()) {
-        if (entry.key().text == "features" &&
-            std::ranges::count(benchmark.extract, "features", &Extraction::name) == 0) {
+        const std::string& key = entry.key().text;
+        const bool is_extracted = std::ranges::count(benchmark.extract, key, &Extraction::name) > 0;
+        if (key == "features" && !is_extracted) {
             read_expected_features(entry, benchmark, partition_keys);
-            continue;
-        }
-        if (entry.key().text != output_key) {
-            if (const auto figure = require_figure(entry.key(), definition, field.diagnostics()))
-                read_bounds(entry, *figure, benchmark, partition_keys);
-            continue;
-        }
-        if (entry.items().empty())
-            entry.error_at_key("give the text that must be printed, or remove this");
-        for (const Field& item : entry.items()) {
-            if (item.parsed([](const std::string& text) { return Pattern(text); })) {
-                benchmark.required_output.push_back(item.text());
-            }
+        } else if (key == output_key) {
+            benchmark.required_output = read_patterns(entry, "must be printed");
+        } else if (key == "no_output" && !(is_extracted && entry.is_map())) {
+            benchmark.forbidden_output = read_patterns(entry, "must not be printed");
+        } else if (const auto figure =
+                       require_figure(entry.key(), definition, field.diagnostics())) {
+            read_bounds(entry, *figure, benchmark, partition_keys);
         }
     }
 }

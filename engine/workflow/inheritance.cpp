@@ -48,9 +48,10 @@ Yaml merge_matrix_entry(const YamlEntry& inherited, const YamlEntry& own) {
 
 // A variant's `max` does not take its benchmark's `min` away.
 Yaml merge_expectation(const YamlEntry& inherited, const YamlEntry& own) {
-    if (own.key.text == "output") return concatenated(inherited.value, own.value);
-    if (!inherited.value->is_map() || !own.value->is_map()) return own.value;
-    return shared(merge(*inherited.value, *own.value, replace));
+    if (inherited.value->is_map() && own.value->is_map())
+        return shared(merge(*inherited.value, *own.value, replace));
+    const bool adds_up = own.key.text == "output" || own.key.text == "no_output";
+    return adds_up ? concatenated(inherited.value, own.value) : own.value;
 }
 
 // An entry that builds on its own name keeps the inherited one before it.

@@ -7,7 +7,10 @@ namespace {
 
 double extract(const std::string& keys, std::string_view text) {
     const auto expanded = test::expand_benchmark("command: x, extract: {f: {" + keys + "}}");
-    return Extractor(expanded.plan.benchmarks.at(0).extract.at(0)).read({text}, "the output");
+    const PrintedText printed(text);
+    return Extractor(expanded.plan.benchmarks.at(0).extract.at(0))
+        .read({&printed}, "the output")
+        .value;
 }
 
 }  // namespace
@@ -24,7 +27,7 @@ TEST_CASE("a regular expression gives one figure in its base unit") {
                       "add 'match: first' or 'match: last'");
     CHECK_THROWS_WITH(extract("regex: 'r=(.)'", "s=1"),
                       "extract 'f': 'r=(.)' matches nothing in the output");
-    for (const char* bad : {"r=nan", "r=inf", "r=1,5", "r=12ms", "r=1e999", "r="}) {
+    for (const char* bad : {"r=nan", "r=inf", "r=1,5,2", "r=12ab", "r=1e999", "r="}) {
         CAPTURE(bad);
         CHECK_THROWS_AS(extract("regex: 'r=(.*)'", bad), BadOutput);
     }
@@ -35,7 +38,7 @@ TEST_CASE("a JSON pointer finds its figure in a document or among other lines") 
     CHECK(extract("json: /t", "starting\n{\n  \"t\": \"3\"\n}\ndone\n") == 3);
     CHECK(extract("json: /t, match: last", "[info] go\n{\"t\": 1}\n{\"t\": 2}\n") == 2);
     CHECK(extract("json: /t", "log\n  {\"t\": 4}\n") == 4);
-    CHECK_THROWS_WITH(extract("json: /t, match: last", "{\"t\": 1}\n{\"t\": 2, \"loss\": NaN}\n"),
+    CHECK_THROWS_WITH(extract("json: /t, match: last", "{\"t\": 1}\n{\"t\": 2, \"loss\": }\n"),
                       doctest::Contains("not valid JSON"));
     for (const char* bad : {"{\"t\": 1}\n{\"t\": 2}\n", R"({"t": null})", R"({"t": [1]})",
                             R"({"u": 1})", "{\"t\": 1"}) {

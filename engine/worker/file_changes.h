@@ -1,0 +1,48 @@
+// Tells a file that was written again with the same content from one that was only touched.
+//
+// inotify reports this for writers on this node. Each watch ends at its first event, so it does not
+// slow the command down. For writers on other nodes the file's times decide: a write moves the
+// times of modification and of status change together, while `touch` also sets the time of access.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "base/files.h"
+
+namespace daisyflow {
+
+struct FileStamp {
+    using Time = std::pair<std::int64_t, std::uint32_t>;  // seconds and nanoseconds
+
+    bool is_regular = false;
+    std::uint64_t inode = 0;
+    Time created;  // zero where the file system does not keep it
+    Time accessed;
+    Time modified;
+    Time status_changed;
+};
+
+// Nothing, with errno set, if the file cannot be examined.
+[[nodiscard]] std::optional<FileStamp> stamp_of(const Path& file);
+[[nodiscard]] std::optional<FileStamp> stamp_of(const Descriptor& file);
+
+// Whether the stamps show a write, or a new file in place of the old one.
+[[nodiscard]] bool times_show_write(const FileStamp& before, const FileStamp& after);
+
+class FileChanges {
+public:
+    // Returns once a write would change the file's time.
+    explicit FileChanges(const Path& file);
+
+    // `now` must have been taken before the file was read, which may change its time of access.
+    [[nodiscard]] bool was_written(const FileStamp& now) const;
+
+private:
+    FileStamp before_;
+    Descriptor writes_;
+    Descriptor touches_;
+};
+
+}  // namespace daisyflow
