@@ -136,8 +136,8 @@ Quantity Extractor::read(const std::vector<const PrintedText*>& texts,
         if (pattern_) {
             add_matches(*text, *pattern_, matches);
         } else {
-            for_each_json_value(text->text(), what, [&](JsonValue value) {
-                matches.add({.text = text, .where = value.document, .value = std::move(value)});
+            for_each_json_value(text->text(), what, [&](const JsonValue& value) {
+                matches.add({.text = text, .where = value.document, .value = value});
             });
         }
     }

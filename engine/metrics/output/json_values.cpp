@@ -102,7 +102,7 @@ Opening next_opening(std::string_view output, std::size_t from) {
 }
 
 void visit_documents(std::string_view output, const json::json_pointer& pointer,
-                     const std::function<void(JsonValue)>& visit) {
+                     const std::function<void(const JsonValue&)>& visit) {
     const std::string key = '"' + pointer.back() + '"';
     for (Opening opening = next_opening(output, 0); opening.offset != npos;) {
         const Scanned scanned = scan_document(output, opening.offset);
@@ -129,7 +129,7 @@ void visit_documents(std::string_view output, const json::json_pointer& pointer,
 }  // namespace
 
 void for_each_json_value(std::string_view output, const std::string& pointer,
-                         const std::function<void(JsonValue)>& visit) {
+                         const std::function<void(const JsonValue&)>& visit) {
     try {
         visit_documents(output, json::json_pointer(pointer), visit);
     } catch (const json::exception&) {

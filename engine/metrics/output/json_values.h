@@ -17,6 +17,6 @@ struct JsonValue {
 // A document starts on a line of its own, and other lines may stand between documents. NaN and
 // Infinity are accepted as values. Throws BadOutput if `pointer` is no JSON pointer.
 void for_each_json_value(std::string_view output, const std::string& pointer,
-                         const std::function<void(JsonValue)>& visit);
+                         const std::function<void(const JsonValue&)>& visit);
 
 }  // namespace daisyflow
