@@ -17,7 +17,7 @@ namespace {
 
 struct RegularFile {
     std::string content;
-    FileStamp stamp;  // from before it was read
+    FileTimes times;  // from before it was read
 };
 
 // Nothing if there is no such file. One that cannot be read is the case's failure, not the task's.
@@ -25,19 +25,19 @@ std::optional<RegularFile> read_regular_file(const Path& path) {
     const auto refuse = [&](const std::string& why) {
         throw BadOutput(fmt::format("cannot read {}: {}", path.string(), why));
     };
-    const auto require_regular = [&](const std::optional<FileStamp>& stamp) {
-        if (!stamp || stamp->is_regular) return;
+    const auto require_regular = [&](const std::optional<FileTimes>& times) {
+        if (!times || times->is_regular) return;
         refuse("it is a folder, pipe, socket or device; have the command write a regular file");
     };
     // Merely opening a device or a pipe can have an effect.
-    require_regular(stamp_of(path));
+    require_regular(times_of(path));
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
     // Opening the file has made NFS fetch its true times.
-    const auto stamp = file.is_open() ? stamp_of(file) : std::nullopt;
-    if (!stamp) refuse(std::generic_category().message(errno));
-    require_regular(stamp);
-    RegularFile result{"", stamp.value_or(FileStamp{})};
+    const auto times = file.is_open() ? times_of(file) : std::nullopt;
+    if (!times) refuse(std::generic_category().message(errno));
+    require_regular(times);
+    RegularFile result{"", times.value_or(FileTimes{})};
     std::string chunk(1U << 16U, '\0');
     while (result.content.size() <= Transcript::most_bytes) {
         const auto got = ::read(file.get(), chunk.data(), chunk.size());
@@ -65,7 +65,7 @@ FigureFile::FigureFile(Path file, bool is_own, Execution& execution) : file_(std
     if (!old) return;
     old_size_ = old->content.size();
     old_digest_ = digest_of(old->content);
-    changes_.emplace(file_);
+    watch_.emplace(file_);
 }
 
 FigureFile::~FigureFile() {
@@ -109,8 +109,8 @@ std::string FigureFile::fresh_content(bool start_matters) const {
     const bool starts_as_before =
         content.size() >= old_size_ &&
         digest_of(std::string_view(content).substr(0, old_size_)) == old_digest_;
-    if (changes_ && starts_as_before && content.size() == old_size_ &&
-        !changes_->was_written(now->stamp)) {
+    if (watch_ && starts_as_before && content.size() == old_size_ &&
+        !watch_->was_written(now->times)) {
         throw BadOutput(
             fmt::format("{} is stale: it was there before, and the command did not write it, or "
                         "only touched it; have the command write to $DAISYFLOW_OUTPUT",

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "worker/execution.h"
-#include "worker/file_changes.h"
+#include "worker/write_watch.h"
 
 namespace daisyflow {
 
@@ -28,7 +28,7 @@ private:
 
     Path file_;
     Path claim_;
-    std::optional<FileChanges> changes_;  // nothing if there was no file
+    std::optional<WriteWatch> watch_;  // nothing if there was no file
     std::size_t old_size_ = 0;
     std::string old_digest_;
 };

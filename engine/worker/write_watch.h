@@ -13,7 +13,7 @@
 
 namespace daisyflow {
 
-struct FileStamp {
+struct FileTimes {
     using Time = std::pair<std::int64_t, std::uint32_t>;  // seconds and nanoseconds
 
     bool is_regular = false;
@@ -25,22 +25,22 @@ struct FileStamp {
 };
 
 // Nothing, with errno set, if the file cannot be examined.
-[[nodiscard]] std::optional<FileStamp> stamp_of(const Path& file);
-[[nodiscard]] std::optional<FileStamp> stamp_of(const Descriptor& file);
+[[nodiscard]] std::optional<FileTimes> times_of(const Path& file);
+[[nodiscard]] std::optional<FileTimes> times_of(const Descriptor& file);
 
-// Whether the stamps show a write, or a new file in place of the old one.
-[[nodiscard]] bool times_show_write(const FileStamp& before, const FileStamp& after);
+// Whether the times show a write, or a new file in place of the old one.
+[[nodiscard]] bool times_show_write(const FileTimes& before, const FileTimes& after);
 
-class FileChanges {
+class WriteWatch {
 public:
     // Returns once a write would change the file's time.
-    explicit FileChanges(const Path& file);
+    explicit WriteWatch(const Path& file);
 
     // `now` must have been taken before the file was read, which may change its time of access.
-    [[nodiscard]] bool was_written(const FileStamp& now) const;
+    [[nodiscard]] bool was_written(const FileTimes& now) const;
 
 private:
-    FileStamp before_;
+    FileTimes before_;
     Descriptor writes_;
     Descriptor touches_;
 };
