@@ -174,7 +174,9 @@ private:
             add("schedule", schedule, "Have a workflow run at the times of its on.schedule",
                 "add nightly.yaml --branch main");
         scheduling
-            .add_option("ACTION", options_.action, "add, list, remove, or run: one night now")
+            .add_option(
+                "ACTION", options_.action,
+                "add, list, remove, or run: one night now; a crontab line may use run-if-due")
             ->required();
         scheduling.add_option("WORKFLOW", options_.name,
                               "Its file; once added, also its name or id");

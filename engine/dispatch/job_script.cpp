@@ -29,10 +29,11 @@ struct Start {
 std::string script_of(const Start& start) {
     return fmt::format(
         R"(#!/bin/sh
-umask {umask:03o}
 run={run}
 [ -d "$run/{writable}" ] && [ -w "$run/{writable}" ] || exit {no_directory}
+umask 077 # the login scripts may print anything
 exec >>"$run/{log}" 2>&1
+umask {umask:03o}
 program={installation}/libexec/daisyflow/$(uname -m)/daisyflow-{role}
 if [ ! -x "$program" ]; then
     echo "there is no $program; install daisyflow for $(uname -m) there," \

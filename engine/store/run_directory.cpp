@@ -1,11 +1,13 @@
 #include "store/run_directory.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "base/credentials.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/process_table.h"
@@ -55,6 +57,24 @@ void read_new_resumptions(const Path& folder, const Strings& names, std::vector<
     }
 }
 
+// The plan and the copy of the workflow hold the user's text, so they are no more readable than the
+// original. A URL in `notify` is most often a chat's webhook, which is a credential.
+mode_t mode_of_copies(const Plan& plan, const std::string& workflow_text) {
+    const auto has_credential = [](const Pairs& env) {
+        return std::ranges::any_of(env, [](const auto& entry) {
+            return !entry.second.starts_with('$') &&
+                   !credentials_in(entry.first, entry.second).empty();
+        });
+    };
+    if (has_credential(plan.build_step.env) ||
+        std::ranges::any_of(plan.benchmarks, has_credential, &Benchmark::env) ||
+        !credentials_in("", workflow_text).empty() || plan.notify.find("://") != std::string::npos)
+        return S_IRUSR | S_IWUSR;
+    struct stat original {};
+    return ::stat(plan.file.c_str(), &original) == 0 ? (original.st_mode & DEFFILEMODE) | S_IWUSR
+                                                     : DEFFILEMODE;
+}
+
 }  // namespace
 
 std::string RunDirectory::task_log(std::size_t batch, const std::string& task) {
@@ -94,11 +114,12 @@ RunDirectory::Creation RunDirectory::read_creation() const {
 void RunDirectory::create(const Plan& plan, const std::string& workflow_text,
                           const Environment& inherited) const {
     for (const Path& folder : {batches(), records(), root_ / "logs"}) make_directories(folder);
-    replace_file(root_ / "workflow.yaml", workflow_text);
+    const mode_t mode = mode_of_copies(plan, workflow_text);
+    replace_file(root_ / "workflow.yaml", workflow_text, mode);
     write_environment(inherited);
     std::string lines = encode(plan);
     for (const Case& one : plan.cases) lines += encode(one);
-    replace_file(root_ / plan_name, lines);
+    replace_file(root_ / plan_name, lines, mode);
     remove_tree(root_ / creation_name);
 }
 

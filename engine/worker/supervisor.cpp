@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <optional>
 
 #include "base/installation.h"
 #include "base/process.h"
 #include "base/signals.h"
+#include "base/time.h"
 #include "worker/leftovers.h"
 
 namespace daisyflow {
@@ -18,13 +20,16 @@ namespace {
 int wait_for_task(pid_t task, const RunDirectory& directory) {
     // Seconds. Looking more often could disturb what is being timed.
     constexpr double pause = 5;
+    // A task that is stuck in a system call would otherwise outlast `cancel`.
+    constexpr double time_to_stop = 25;
     int status = 0;
-    bool was_told = false;
+    std::optional<double> told;
     while (::waitpid(task, &status, WNOHANG) == 0) {
-        if (!was_told && (stop_requested() || directory.was_removed())) {
+        if (!told && (stop_requested() || directory.was_removed())) {
             ::kill(task, SIGTERM);
-            was_told = true;
+            told = steady_time();
         }
+        if (told && steady_time() > *told + time_to_stop) ::kill(task, SIGKILL);
         wait_for_event(pause);
     }
     return status;
