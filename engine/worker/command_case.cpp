@@ -87,6 +87,7 @@ public:
         for (const auto& warning : collection_.warnings()) execution_.warn(warning);
         Part part = conclude_part(collection_, cores, gpus.peaks, execution_.task());
         notes_.write(collection_, part.metrics);
+        output_.add_printed_units(part.metrics);
         return part;
     }
 

@@ -75,6 +75,12 @@ Named<double> OutputReader::figures(const Script& script, const Transcripts& tra
     return found;
 }
 
+void OutputReader::add_printed_units(std::vector<Metric>& metrics) const {
+    for (Metric& metric : metrics) {
+        if (metric.unit.empty()) metric.unit = value_in(first_units_, metric.key);
+    }
+}
+
 double OutputReader::in_first_unit(const std::string& name, const Quantity& figure) {
     if (lookup(first_units_, name) == nullptr) first_units_.emplace_back(name, figure.unit);
     const std::string first = value_in(first_units_, name);

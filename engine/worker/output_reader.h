@@ -32,6 +32,10 @@ public:
     [[nodiscard]] Named<double> figures(const Script& script, const Transcripts& transcripts,
                                         const Files& files);
 
+    // Gives each figure without a `unit` the one that it was printed in. The unit is part of the
+    // key of a history's series, so numbers in different units are never compared.
+    void add_printed_units(std::vector<Metric>& metrics) const;
+
 private:
     [[nodiscard]] Path file_of(const Extraction& extraction, const Script& script) const;
     [[nodiscard]] double in_first_unit(const std::string& name, const Quantity& figure);

@@ -90,4 +90,24 @@ steps:
           doctest::Approx(1500));
 }
 
+TEST_CASE("a figure without a unit is never judged against one that was printed in another") {
+    const Sandbox box;
+    const auto night = [&](const std::string& printed) {
+        box.must("echo took " + printed + " >$T/printed");
+        return box.submit(R"(
+steps:
+  run:
+    a:
+      command: cat "$T/printed"
+      measurements: 1
+      extract: {step: {regex: 'took (\S+)', better: lower}}
+)")["cases"][0]["metrics"]["step"];
+    };
+    for (int i = 0; i < 5; ++i) CHECK(night("980 us")["unit"] == "us");
+    const json step = night("1.02 ms");
+    CHECK(step["value"] == 1.02);
+    CHECK(step["unit"] == "ms");
+    CHECK(step["verdict"] == "inconclusive");
+}
+
 }  // namespace daisyflow::test
