@@ -237,13 +237,25 @@ std::string format_remarks(const Report& report) {
     return counts.empty() ? text : text + printable(counts + '\n');
 }
 
+// A user who looks for a case's files in the workspace has to be told where they are.
+std::string format_kept_files(const Report& report) {
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const std::string& output = report.cases[i].output;
+        if (!output.empty())
+            return printable(
+                fmt::format("The files that cases wrote are kept; those of {} are in {}/{}\n",
+                            report.plan->cases[i].id, report.directory, output));
+    }
+    return "";
+}
+
 }  // namespace
 
 std::string text_report(const Report& report) {
     if (report.nodes && report.judgement) return text_validation(report);
     std::string text;
     for (const Section& section : sections_of(report)) text += format_section(report, section);
-    return text + text_details(report) + format_remarks(report) +
+    return text + text_details(report) + format_remarks(report) + format_kept_files(report) +
            printable(fmt::format("{}, run {}: {} ({})\n{}\n", report.plan->workflow,
                                  report.plan->run, name_of(report.tally.verdict()),
                                  report.tally.describe(), report.directory));

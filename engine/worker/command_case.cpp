@@ -127,9 +127,11 @@ private:
                          output_.needs_output() ? &transcripts : nullptr, launchers_, execution_);
         if (!repetition) return std::nullopt;
         reuse_.add(script, {start, wall_time()}, repetition->runtime);
+        // A printed failure counts like an exit status, so in a warm-up too.
+        output_.check_forbidden(transcripts);
         Sample sample{*repetition};
         try {
-            output_.check(transcripts);
+            output_.check_required(transcripts);
             sample.figures = output_.figures(script, transcripts, files);
         } catch (const BadOutput& error) {
             sample.complaint = with_ranks_as_cause(error.what(), *repetition);
@@ -208,7 +210,8 @@ private:
         const auto complaint = [&](Transcripts& printed) -> std::string {
             has_run = true;
             try {
-                output_.check(printed);
+                output_.check_forbidden(printed);
+                output_.check_required(printed);
                 return "";
             } catch (const BadOutput& error) {
                 return error.what();

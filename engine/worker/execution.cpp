@@ -62,12 +62,6 @@ void Execution::warn(const std::string& warning) {
     if (!contains(result_.warnings, warning)) result_.warnings.push_back(warning);
 }
 
-void Execution::note_secrets(const Environment& environment) {
-    for (const auto& [name, value] : environment) {
-        if (is_secret(name, value)) secrets_[name] = value;
-    }
-}
-
 void Execution::prepare(const std::string& what, const Launch& launch) {
     judge(what, run_untimed(launch));
 }
@@ -122,7 +116,7 @@ std::string Execution::why_passes_are_cut() const {
 }
 
 std::string Execution::log_tail() const {
-    return log_.tail(secrets_);
+    return log_.tail();
 }
 
 void Execution::spare_children() {
@@ -182,7 +176,6 @@ Outcome Execution::run(const Launch& launch, std::vector<Drain> drains) {
 }
 
 Outcome Execution::run_script(const Script& script, const Start& start) {
-    note_secrets(script.environment);
     if (!script.stage->container.empty())
         return run_in_container(script, task_->exchange_file(), start);
     Launch launch{plain_words(script.text, script.environment), &script.environment,
@@ -258,9 +251,8 @@ Result Execution::conclude(const std::function<void()>& work) {
     result_.finished = wall_time();
     if (!log_.is_empty()) result_.log = log_name_;
     if (!log_.trouble().empty()) warn("the log is incomplete: " + log_.trouble());
-    note_secrets(task_->environment);
-    if (result_.status != Status::passed) result_.tail = log_.tail(secrets_);
-    remove_secrets(result_, secrets_);
+    if (result_.status != Status::passed) result_.tail = log_.tail();
+    remove_secrets(result_);
     return std::move(result_);
 }
 

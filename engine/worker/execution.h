@@ -118,7 +118,6 @@ private:
     [[nodiscard]] std::optional<Outcome> judge_timed(const std::string& what,
                                                      const Outcome& outcome);
     void judge(const std::string& what, const Outcome& outcome) const;
-    void note_secrets(const Environment& environment);
 
     TaskContext* task_;
     double deadline_;
@@ -127,7 +126,6 @@ private:
     Path log_name_;
     Log log_;
     Result result_;
-    Environment secrets_;
 
     // Outlives each script, because a server that `setup` started goes on writing to it.
     std::optional<Pipe> background_;

@@ -56,11 +56,10 @@ void Log::publish() {
     }
 }
 
-std::string Log::tail(const Environment& secrets) const {
+std::string Log::tail() const {
     constexpr std::size_t enough = 1U << 16U;
     return last_lines(without_secrets(
-        std::string_view(recent_).substr(recent_.size() - std::min(recent_.size(), enough)),
-        secrets));
+        std::string_view(recent_).substr(recent_.size() - std::min(recent_.size(), enough))));
 }
 
 void Log::write(std::string_view bytes) {

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/environment.h"
 #include "base/files.h"
 
 namespace daisyflow {
@@ -23,7 +22,7 @@ public:
     void close();
 
     [[nodiscard]] bool is_empty() const { return total_ == 0; }
-    [[nodiscard]] std::string tail(const Environment& secrets) const;
+    [[nodiscard]] std::string tail() const;
 
     // Why the file is incomplete; empty if all is well. A full disk costs the log, not the figures.
     [[nodiscard]] const std::string& trouble() const { return trouble_; }

@@ -33,6 +33,11 @@ private:
     std::optional<PrintedText> text_;
 };
 
+void require_both_whole(const Transcripts& transcripts) {
+    for (const Transcript* transcript : {&transcripts.output, &transcripts.errors})
+        require_whole(*transcript, "have it print less, so that 'expect' can be checked");
+}
+
 }  // namespace
 
 OutputReader::OutputReader(const CaseScripts& scripts, Execution& execution)
@@ -112,14 +117,10 @@ OutputReader::Files OutputReader::guard_files(const Script& script) const {
     return files;
 }
 
-void OutputReader::check(const Transcripts& transcripts) const {
-    if (required_.empty() && forbidden_.empty()) return;
+void OutputReader::check_forbidden(const Transcripts& transcripts) const {
+    if (forbidden_.empty()) return;
     const PrintedText output(transcripts.output.text);
     const PrintedText errors(transcripts.errors.text);
-    const auto require_both_whole = [&] {
-        for (const Transcript* transcript : {&transcripts.output, &transcripts.errors})
-            require_whole(*transcript, "have it print less, so that 'expect' can be checked");
-    };
     for (std::size_t i = 0; i < forbidden_.size(); ++i) {
         for (const std::string_view text : {output.text(), errors.text()}) {
             const auto match = text.empty() ? std::nullopt : forbidden_[i].find(text);
@@ -129,10 +130,16 @@ void OutputReader::check(const Transcripts& transcripts) const {
                                         quote_line(text, match->whole)));
         }
     }
-    if (!forbidden_.empty()) require_both_whole();
+    require_both_whole(transcripts);
+}
+
+void OutputReader::check_required(const Transcripts& transcripts) const {
+    if (required_.empty()) return;
+    const PrintedText output(transcripts.output.text);
+    const PrintedText errors(transcripts.errors.text);
     for (std::size_t i = 0; i < required_.size(); ++i) {
         if (required_[i].found_in(output.text()) || required_[i].found_in(errors.text())) continue;
-        require_both_whole();
+        require_both_whole(transcripts);
         throw BadOutput(
             fmt::format("the expected output '{}' was not printed", benchmark_.required_output[i]));
     }

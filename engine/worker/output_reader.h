@@ -24,8 +24,9 @@ public:
     // Called before a repetition. The result must live until its figures have been read.
     [[nodiscard]] Files guard_files(const Script& script) const;
 
-    // Checks the output against `output` and `no_output` of `expect`. Throws BadOutput.
-    void check(const Transcripts& transcripts) const;
+    // These check the output against `no_output` and `output` of `expect`. They throw BadOutput.
+    void check_forbidden(const Transcripts& transcripts) const;
+    void check_required(const Transcripts& transcripts) const;
 
     // The figures under `extract`. One without a `unit` is in the unit that the first repetition
     // printed it in. Throws BadOutput.

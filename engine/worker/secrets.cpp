@@ -1,6 +1,5 @@
 #include "worker/secrets.h"
 
-#include "base/credentials.h"
 #include "base/redactor.h"
 
 namespace daisyflow {
@@ -33,21 +32,15 @@ void redact_findings(Measured& measured) {
 
 }  // namespace
 
-bool is_secret(const std::string& name, const std::string& value) {
-    return !credentials_in(name, value).empty();
-}
-
 void remember_secrets(const Environment& environment) {
     remembered().add(environment);
 }
 
-std::string without_secrets(std::string_view text, const Environment& secrets) {
-    remember_secrets(secrets);
+std::string without_secrets(std::string_view text) {
     return remembered().redact(text);
 }
 
-void remove_secrets(Result& result, const Environment& secrets) {
-    remember_secrets(secrets);
+void remove_secrets(Result& result) {
     redact_findings(result);
     for (Part& part : result.parts) redact_findings(part);
     for (std::string& warning : result.warnings) redact(warning);

@@ -10,13 +10,10 @@
 
 namespace daisyflow {
 
-// Whether the variable holds a credential.
-[[nodiscard]] bool is_secret(const std::string& name, const std::string& value);
-
 void remember_secrets(const Environment& environment);
 
-// These take out the credentials in `secrets`, and all that are remembered.
-[[nodiscard]] std::string without_secrets(std::string_view text, const Environment& secrets = {});
-void remove_secrets(Result& result, const Environment& secrets);
+// These take out all the credentials that are remembered.
+[[nodiscard]] std::string without_secrets(std::string_view text);
+void remove_secrets(Result& result);
 
 }  // namespace daisyflow

@@ -86,7 +86,6 @@ Recipe recipe_for(const Venue& venue, Execution& execution) {
 
 Stage make_stage(const Recipe& recipe, const Venue& venue, Execution& execution) {
     const TaskContext& task = execution.task();
-    remember_secrets(task.environment);
     Stage stage{task.environment, venue.workspace};
     const Path prefix = venue.build_directory / "conda";
     if (stage.workspace != task.plan.workspace) {

@@ -19,6 +19,7 @@
 #include "worker/full_disk.h"
 #include "worker/leftovers.h"
 #include "worker/memory_kills.h"
+#include "worker/secrets.h"
 #include "worker/work.h"
 
 namespace daisyflow {
@@ -214,6 +215,7 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
     TaskContext context{directory, directory.read_plan(), directory.read_batch(batch),
                         attempt_prefix(batch, task) + random_hex(6)};
     context.environment = task_environment(directory, context.plan, context.batch);
+    remember_secrets(context.environment);
     context.sources.shares_node = !context.plan.local && !context.resources().exclusive;
     context.inherited_children = current_children();
     make_directories(context.log_folder());

@@ -16,10 +16,11 @@ steps:
         inherited: {command: echo unit b is FAULTY >&2, expect: {no_output: [ERROR]}}
         own: {command: 'printf "\033[31mERR\033[0mOR\rOK   \n"', expect: {no_output: [ERROR]}}
         endless: {command: yes OK | head -c 70M || true}
+        warm: {command: '! mkdir $T/warm || echo FAULTY', warmup: 1}
     named: {command: echo 3, extract: {no_output: '\d'}, expect: {no_output: {min: 2}}, measurements: 1}
 )",
                                    1);
-    REQUIRE(statuses(report) == "passed failed failed failed passed");
+    REQUIRE(statuses(report) == "passed failed failed failed failed passed");
     CHECK(report["cases"][1]["reason"] ==
           "the command printed 'FAULTY', which 'no_output' forbids: unit b is FAULTY");
     CHECK_HAS(report["cases"][3]["reason"], "more than the 64 MiB");

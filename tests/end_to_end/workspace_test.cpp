@@ -186,6 +186,7 @@ steps:
 )");
     const Path output = report["cases"][0]["output"];
     CHECK(read_file(output / "workspace/results/answer") == "42\n");
+    CHECK_HAS(box.must("daisyflow report"), "those of a@local are in " + output.string());
     CHECK(read_file(output / "left-out.txt") == "101000000\tfield\n");
     CHECK_HAS(report["cases"][0]["warnings"].dump(), "field (101 MB) was not kept");
     CHECK(box.must("stat -c %a " + (output / "workspace").string()) == "700");

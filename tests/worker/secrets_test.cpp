@@ -19,7 +19,8 @@ TEST_CASE("credentials leave every text of a result that has passed") {
                   .features = facts,
                   .functions = {row},
                   .gpu_kernels = {row}};
-    remove_secrets(result, {{"API_TOKEN", token}});
+    remember_secrets({{"API_TOKEN", token}});
+    remove_secrets(result);
     CHECK(result.warnings == Strings{"$API_TOKEN"});
     CHECK(encode(Record{.kind = Record::Kind::result, .result = result}).find("hush") ==
           std::string::npos);

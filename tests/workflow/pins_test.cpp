@@ -41,7 +41,7 @@ TEST_CASE("what cannot be pinned so is an error") {
     says("kernel: stream, nodes: pairs", "give it 'nodes: each'");
     says("command: x, nodes: each, slurm: {nodes: 2}", "write 'nodes: pairs'");
     says("command: x, nodes: pairs, slurm: {tasks: 1}", "one task cannot fill a pair");
-    says("command: x, nodes: each, matrix: {a: {from: 1, to: 300000}}", "cases");
+    says("command: x, nodes: each, matrix: {a: {from: 1, to: 300000}}", "limit of 1,000,000");
 }
 
 }  // namespace
