@@ -39,15 +39,19 @@ std::string words_of(std::string_view name) {
 bool is_named_as_credential(std::string_view name, const std::string& value) {
     if (value.size() < shortest) return false;
     const std::string words = words_of(name);
-    const bool is_password = has_any(words, {"passw", "passphrase", "_pass_", "_pwd_"});
+    // PASS by itself is as often a pass of the program's, such as "backward".
+    const bool is_password = has_any(words, {"passw", "passphrase", "_pwd_"}) ||
+                             (words.ends_with("_pass_") && words != "_pass_");
     const bool is_explicit =
         is_password || has_any(words, {"secret", "credential", "_creds_", "jwt", "cookie", "hook_",
                                        "token_", "bearer", "authorization", "apikey", "api_key",
                                        "access_key", "private_key", "license_key"});
-    if (!is_explicit && !has_any(words, {"key_", "keys_", "tokens_", "_auth_", "_pat_", "_sig_"}))
+    if (!is_explicit &&
+        !has_any(words, {"key_", "keys_", "tokens_", "_auth_", "_pat_", "_sig_", "_pass_"}))
         return false;
-    const Words settings{"_file_", "_path_", "_dir_",  "_sock_",      "_type_",   "_mode_",
-                         "_name_", "_user_", "_host_", "_cache_key_", "_helper_", "_public_key_"};
+    const Words settings{"_file_",   "_path_",       "_dir_",  "_sock_", "_type_",
+                         "_mode_",   "_name_",       "_user_", "_host_", "_cache_key_",
+                         "_helper_", "_public_key_", "_count_"};
     if (words == "_pwd_" ||
         std::ranges::any_of(settings, [&](auto end) { return words.ends_with(end); }) ||
         contains(Words{"enabled", "disabled", "default", "required"}, lower_case(value)) ||

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/credentials.h"
+#include "base/pattern.h"
 #include "base/text.h"
 
 namespace daisyflow {
@@ -140,13 +141,25 @@ void Redactor::find_unnamed(std::string_view text, std::vector<Span>& spans) {
         if (!url.password.empty() && !url.password.starts_with('$'))
             spans.push_back({url.end - url.password.size(), url.end, stars});
     }
-    for (const std::string_view header : {"uthorization: Basic ", "uthorization: Bearer "}) {
-        for (auto at = text.find(header); at != npos; at = text.find(header, at + 1)) {
-            const std::size_t start = at + header.size();
-            const auto end = std::min(text.find_first_of(" \r\n'\"$", start), text.size());
-            if (end > start) spans.push_back({start, end, stars});
-        }
-    }
+    // A script may have read these from a file, so that no variable of ours holds them.
+    static const Pattern header(
+        R"((?i)(?:authorization: *(?:\w+ +)?|(?:private-token|x-api-key): *)([^\s'"$]{6,}))");
+    static const Pattern token(R"(\b(?:gh[pousr]_|github_pat_|glpat-|hf_|xox[abp]-)[\w-]{20,})");
+    static const Pattern setting(R"((?i)\w*(?:token|passw|secret|api_?key)\w*=['"]?[^\s'"$]+)");
+    const auto hide = [&](std::string_view part) {
+        const auto start = static_cast<std::size_t>(part.data() - text.data());
+        spans.push_back({start, start + part.size(), stars});
+    };
+    header.for_each_match(text, [&](std::string_view value) {
+        if (lower_case(value) != "bearer") hide(value);
+    });
+    token.for_each_match(text, hide);
+    setting.for_each_match(text, [&](std::string_view both) {
+        const auto equals = both.find('=');
+        const auto value = both.substr(both.find_first_not_of("'\"", equals + 1));
+        if (!credentials_in(std::string(both.substr(0, equals)), std::string(value)).empty())
+            hide(value);
+    });
 }
 
 std::string Redactor::redact(std::string_view text) const {

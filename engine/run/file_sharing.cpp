@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "run/fixed_paths.h"
 #include "run/packing.h"
 #include "store/home.h"
 #include "store/sources.h"
@@ -31,22 +32,6 @@ std::size_t tasks_at_once(const Plan& plan) {
     return std::max<std::size_t>(all, 1);
 }
 
-// Without a build, such a benchmark would reach some files in the copy and others in the original.
-bool names_workspace(const Benchmark& benchmark, const Plan& plan) {
-    std::string text =
-        join({benchmark.command, benchmark.setup, benchmark.teardown, benchmark.cwd}, "\n");
-    for (const auto& [name, value] : benchmark.env) text += '\n' + value;
-    for (const Extraction& extraction : benchmark.extract) text += '\n' + extraction.file;
-    Strings spellings{"DAISYFLOW_SOURCE", plan.workspace};
-    if (const Path home = variable("HOME"); !home.empty() && is_within(plan.workspace, home)) {
-        const std::string rest =
-            plan.workspace.substr(std::min(home.string().size(), plan.workspace.size()));
-        for (const char* start : {"$HOME", "${HOME}", "~"}) spellings.push_back(start + rest);
-    }
-    return std::ranges::any_of(
-        spellings, [&](const std::string& name) { return text.find(name) != std::string::npos; });
-}
-
 // Whether a `cwd`, with an extracted file after it, is something that another task may also use.
 bool is_shared(const Benchmark& benchmark, const Case& one, const std::string& file) {
     Pairs known = one.parameters;
@@ -69,9 +54,6 @@ bool is_shared(const Benchmark& benchmark, const Case& one, const std::string& f
 
 std::string why_shared(const Plan& plan, const Case& one) {
     const Benchmark& benchmark = plan.benchmark_of(one);
-    if (benchmark.in_place)
-        return fmt::format("'{}' has 'in_place', or names the workspace by its path",
-                           benchmark.name);
     if (!benchmark.cwd.empty() && is_shared(benchmark, one, ""))
         return fmt::format("the 'cwd' of '{}' lies outside the workspace", benchmark.name);
     for (const Extraction& extraction : benchmark.extract) {
@@ -84,27 +66,53 @@ std::string why_shared(const Plan& plan, const Case& one) {
     return "";
 }
 
+// These two give the first reason that they find for the tasks to take turns.
+std::string keep_benchmarks_in_place(Plan& plan) {
+    std::vector<bool> is_run(plan.benchmarks.size());
+    for (const Case& one : plan.cases)
+        is_run[one.benchmark] = is_run[one.benchmark] || one.skip_reason.empty();
+    std::string first;
+    for (std::size_t i = 0; i < plan.benchmarks.size(); ++i) {
+        Benchmark& benchmark = plan.benchmarks[i];
+        if (!is_run[i] || !benchmark.runs_scripts()) continue;
+        std::string why = benchmark.in_place ? "has 'in_place'" : why_not_movable(benchmark, plan);
+        benchmark.in_place = !why.empty();
+        if (why.empty() && plan.copies_sources() && may_write_to_source(benchmark, plan))
+            why = "may write to the original workspace";
+        if (first.empty() && !why.empty()) first = fmt::format("'{}' {}", benchmark.name, why);
+    }
+    return first;
+}
+
+std::string why_not_copied(const Plan& plan, std::size_t tasks) {
+    if (std::ranges::none_of(plan.cases, [&](const Case& one) { return plan.works_in_copy(one); }))
+        return "";
+    const TreeSize limit{std::min(most_in_copy.files, most_in_all_copies.files / tasks),
+                         std::min(most_in_copy.bytes, most_in_all_copies.bytes / tasks)};
+    const FileTree tree = list_workspace(plan, runs_directory(), scratch_directory(), limit);
+    if (tree.size.exceeds(limit)) {
+        return fmt::format(
+            "{} holds more than the {} files or {} MB that each would get a "
+            "copy of; keep large data outside it, behind a link",
+            plan.workspace, limit.files, limit.bytes / 1'000'000);
+    }
+    const std::string program =
+        plan.copies_sources() ? "" : program_with_fixed_path(tree, plan.workspace);
+    if (program.empty()) return "";
+    return fmt::format("the program {} holds the workspace's path; make it in 'steps.build'",
+                       printable(program));
+}
+
 }  // namespace
 
 std::string separate_files(Plan& plan) {
     plan.tasks_copy_workspace = true;
-    if (!plan.copies_sources() && !plan.local) {
-        for (Benchmark& benchmark : plan.benchmarks)
-            benchmark.in_place = benchmark.in_place || names_workspace(benchmark, plan);
-    }
+    if (plan.local && !plan.copies_sources()) return "";
     const std::size_t tasks = plan.local ? 1 : tasks_at_once(plan);
-    std::string why;
-    if (std::ranges::any_of(plan.cases, [&](const Case& one) { return plan.works_in_copy(one); })) {
-        const TreeSize limit{std::min(most_in_copy.files, most_in_all_copies.files / tasks),
-                             std::min(most_in_copy.bytes, most_in_all_copies.bytes / tasks)};
-        plan.tasks_copy_workspace =
-            !list_workspace(plan, runs_directory(), scratch_directory(), limit).size.exceeds(limit);
-        if (!plan.tasks_copy_workspace) {
-            why = fmt::format(
-                "{} holds more than the {} files or {} MB that each would get a "
-                "copy of; keep large data outside it, behind a link",
-                plan.workspace, limit.files, limit.bytes / 1'000'000);
-        }
+    std::string why = keep_benchmarks_in_place(plan);
+    if (std::string in_place = why_not_copied(plan, tasks); !in_place.empty()) {
+        plan.tasks_copy_workspace = false;
+        why = std::move(in_place);
     }
     if (plan.local) return "";
     for (auto one = plan.cases.begin(); why.empty() && one != plan.cases.end(); ++one) {

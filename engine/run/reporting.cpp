@@ -19,6 +19,11 @@ Result result_of(const Standing& standing, Purpose purpose, std::size_t index,
                  const RunDirectory& directory) {
     if (standing.result != nullptr) return *standing.result;
     Result result{.status = standing.status, .reason = standing.reason};
+    if (standing.attempt != nullptr && purpose == Purpose::measure) {
+        const Path output = Path("output") / *standing.attempt / std::to_string(index);
+        if (is_settled(result.status) && path_exists(directory.root() / output))
+            result.output = output;
+    }
     Strings logs;
     if (standing.attempt != nullptr)
         logs.push_back(RunDirectory::work_log(*standing.attempt, purpose, index));

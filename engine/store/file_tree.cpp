@@ -51,6 +51,14 @@ Path resolved(const Path& path) {
     return error ? path.lexically_normal() : real;
 }
 
+// As a program in bin/ does that finds its libraries in $ORIGIN/../lib.
+bool looks_upwards(const std::pair<const std::string, TreeEntry>& named) {
+    const TreeEntry& entry = named.second;
+    if (entry.kind != Kind::file || (entry.mode & S_IXUSR) == 0) return false;
+    const std::string start = read_if_present(entry.source, 0, 1U << 20U).value_or("");
+    return start.find(start.starts_with("#!") ? "/.." : "$ORIGIN/..") != std::string::npos;
+}
+
 class Lister {
 public:
     Lister(const Path& root, TreeContent content, const std::vector<Path>& left_out, TreeSize limit)
@@ -179,9 +187,10 @@ private:
             return (status.st_mode & S_IXUSR) == 0 &&
                    static_cast<std::uintmax_t>(status.st_size) <= most_behind_link.bytes;
         try {
-            return S_ISDIR(status.st_mode) &&
-                   !list_tree(target, TreeContent::copy, {}, most_behind_link)
-                        .size.exceeds(most_behind_link);
+            if (!S_ISDIR(status.st_mode)) return false;
+            const FileTree tree = list_tree(target, TreeContent::copy, {}, most_behind_link);
+            return !tree.size.exceeds(most_behind_link) &&
+                   std::ranges::none_of(tree.entries, looks_upwards);
         } catch (const SystemError&) {
             return false;  // a part of it cannot be read
         }

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "store/build_products.h"
 #include "store/git.h"
 #include "store/tree_copy.h"
@@ -39,7 +40,10 @@ Path snapshot_of(const Plan& plan) {
 
 void remove_task_copies(const Plan& plan) {
     for (const auto& name : list_directory(plan.scratch)) {
-        if (name.starts_with(task_copy_prefix)) remove_tree(Path(plan.scratch) / name);
+        const auto mark = name.find(free_copy_mark);
+        if (!name.starts_with(task_copy_prefix) || mark == std::string::npos) continue;
+        remove_tree(Path(plan.scratch) / name.substr(0, mark));
+        remove_tree(Path(plan.scratch) / name);
     }
 }
 
@@ -54,7 +58,12 @@ void take_snapshot(const Plan& plan, const Path& runs) {
                         "and reach it through $DAISYFLOW_SOURCE, not through a link",
                         plan.workspace, limit.files, limit.bytes / 1'000'000'000));
     }
-    backdate_build_products(sources);
+    Strings options = names_of(plan.builds.at(0).parameters);
+    add_all_new(options, names_of(plan.build_step.env));
+    Pattern(R"((\w+)=)").for_each_match(plan.build_step.script, [&](std::string_view name) {
+        options.emplace_back(name);
+    });
+    backdate_build_products(sources, options);
     make_scratch(plan);
     TreeCopy(sources, snapshot_of(plan)).copy_all();
 }

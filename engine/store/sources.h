@@ -25,6 +25,11 @@ void make_scratch(const Plan& plan);
 
 // The folders of the tasks' own copies in the scratch folder have names that start with this.
 inline constexpr std::string_view task_copy_prefix = "copy-";
+
+// A file beside such a folder, with this in its name, says that no task uses it.
+inline constexpr std::string_view free_copy_mark = ".free-";
+
+// The copy of a task that was killed stays, since it holds what its last case wrote.
 void remove_task_copies(const Plan& plan);
 
 // Throws InputError if the workspace is too large to be meant.

@@ -7,11 +7,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cerrno>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "base/signals.h"
+#include "store/path_mentions.h"
 
 namespace daisyflow {
 namespace {
@@ -34,10 +35,11 @@ Descriptor create_file(const Path& path, mode_t mode) {
     return file;
 }
 
-void copy_data(const Descriptor& from, const Descriptor& to, off_t size, const std::string& name) {
+void copy_data(const Descriptor& from, const Descriptor& to, off_t size, const std::string& name,
+               bool may_stop) {
     for (off_t at = 0; (at = ::lseek(from.get(), at, SEEK_DATA)) >= 0 && at < size;) {
         const off_t end = std::min({::lseek(from.get(), at, SEEK_HOLE), at + chunk_bytes, size});
-        stop_if_requested();
+        if (may_stop) stop_if_requested();
         ::lseek(to.get(), at, SEEK_SET);
         const auto sent = ::sendfile(to.get(), from.get(), &at, static_cast<size_t>(end - at));
         if (sent < 0 && errno != EINTR) throw_errno("cannot write " + name);
@@ -46,23 +48,26 @@ void copy_data(const Descriptor& from, const Descriptor& to, off_t size, const s
     if (::ftruncate(to.get(), size) != 0) throw_errno("cannot write " + name);
 }
 
-bool is_name_letter(char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-           contains(std::string_view("_.-+"), letter);
+// Checksums may be taken of any other source, so that is copied as it is.
+bool steers_build(const std::string& name, const TreeEntry& entry) {
+    static const Pattern names(
+        R"((?i)(^|/)((gnu)?makefile|make\.|config\.|cmakelists)[^/]*$|\.(mk|make|cmake|ninja|sh|py|pc|la|cfg|conf|toml)$)");
+    return (entry.mode & S_IXUSR) != 0 || names.found_in(name);
 }
 
-// Not so for /a/b in /a/b2 or in /mnt/a/b, but so in -I/a/b.
-bool is_whole_path(std::string_view text, std::size_t start, std::size_t end) {
-    if (end < text.size() && is_name_letter(text[end])) return false;
-    std::size_t word = start;
-    while (word > 0 && is_name_letter(text[word - 1])) --word;
-    return word == start || word == 0 || text[word - 1] != '/';
+bool is_in_comment(std::string_view text, std::size_t at) {
+    constexpr std::size_t longest_comment = 1000;
+    const std::size_t from = at - std::min(at, longest_comment);
+    const auto newline = text.substr(from, at - from).rfind('\n');
+    if (newline == std::string_view::npos && from > 0) return false;
+    return text.substr(newline == std::string_view::npos ? 0 : from + newline + 1)
+        .starts_with("# ");
 }
 
 }  // namespace
 
-TreeCopy::TreeCopy(const FileTree& tree, Path destination, const Path& original)
-    : tree_(&tree), destination_(std::move(destination)) {
+TreeCopy::TreeCopy(const FileTree& tree, Path destination, const Path& original, Rewrite rewrite)
+    : tree_(&tree), destination_(std::move(destination)), rewrite_(rewrite) {
     if (!original.has_relative_path()) return;
     replacements_.emplace_back(original, destination_);
     std::error_code error;
@@ -106,7 +111,9 @@ void TreeCopy::copy_entry(const std::string& name, const TreeEntry& entry) const
         throw_errno("cannot read " + entry.source);
     const Descriptor to = create_file(target, entry.mode);
 
-    std::string content(replacements_.empty() ? 0 : std::min<off_t>(status.st_size, 4096), '\0');
+    const bool may_change =
+        !replacements_.empty() && (rewrite_ == Rewrite::all_files || steers_build(name, entry));
+    std::string content(may_change ? std::min<off_t>(status.st_size, 4096) : 0, '\0');
     content.resize(std::max<ssize_t>(::pread(from.get(), content.data(), content.size(), 0), 0));
     const bool is_program = content.starts_with("\177ELF");
     const bool is_searched = !content.empty() && status.st_size <= most_searched_bytes &&
@@ -115,7 +122,7 @@ void TreeCopy::copy_entry(const std::string& name, const TreeEntry& entry) const
     if (is_searched && replace_paths(content, is_program || contains(content, '\0'))) {
         to.write_all(content, target);
     } else {
-        copy_data(from, to, status.st_size, target);
+        copy_data(from, to, status.st_size, target, true);
     }
     constexpr std::int64_t second = 1'000'000'000;
     const std::int64_t fraction = (entry.modified % second + second) % second;
@@ -125,9 +132,7 @@ void TreeCopy::copy_entry(const std::string& name, const TreeEntry& entry) const
 }
 
 bool TreeCopy::is_in_copy(const std::string& original, std::string_view rest) const {
-    const auto* const end = std::ranges::find_if_not(
-        rest, [](char letter) { return letter == '/' || is_name_letter(letter); });
-    const std::string path(rest.begin(), end);
+    const std::string path(rest);
     std::string name = Path(path).relative_path().lexically_normal();
     if (name.ends_with('/')) name.pop_back();
     return name.empty() || tree_->entries.contains(name) || !path_exists(original + path);
@@ -139,14 +144,12 @@ bool TreeCopy::replace_paths(std::string& content, bool must_keep_length) const 
         if (must_keep_length && from.size() != to.size()) continue;
         std::string replaced;
         std::size_t done = 0;
-        for (auto at = content.find(from); at != std::string::npos;
-             at = content.find(from, at + from.size())) {
-            const std::size_t end = at + from.size();
-            if (!is_whole_path(content, at, end) ||
-                !is_in_copy(from, std::string_view(content).substr(end)))
+        for (const PathMention& mention : find_mentions(content, from)) {
+            if (!is_in_copy(from, mention.rest) ||
+                (!must_keep_length && is_in_comment(content, mention.start)))
                 continue;
-            replaced.append(content, done, at - done).append(to);
-            done = end;
+            replaced.append(content, done, mention.start - done).append(to);
+            done = mention.start + from.size();
         }
         if (done == 0) continue;
         content = std::move(replaced.append(content, done));
@@ -160,7 +163,7 @@ void copy_sparse_file(const Path& from, const Path& to) {
     struct stat status {};
     if (!source.is_open() || ::fstat(source.get(), &status) != 0)
         throw_errno("cannot read " + from.string());
-    copy_data(source, create_file(to, status.st_mode), status.st_size, to);
+    copy_data(source, create_file(to, status.st_mode), status.st_size, to, false);
 }
 
 }  // namespace daisyflow

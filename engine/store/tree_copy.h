@@ -9,11 +9,15 @@ namespace daisyflow {
 
 // Makefiles, scripts and programs often hold the absolute path of the folder that they lie in.
 // Where `original` is given, that path is replaced by the copy's: in text files, and in compiled
-// programs if the two are equally long. A path to something that the copy lacks is left as it is.
+// programs if the two are equally long. A comment, and a path to something that the copy lacks,
+// are left as they are.
 class TreeCopy {
 public:
+    enum class Rewrite { all_files, build_files };
+
     // The tree must outlive this.
-    TreeCopy(const FileTree& tree, Path destination, const Path& original = {});
+    TreeCopy(const FileTree& tree, Path destination, const Path& original = {},
+             Rewrite rewrite = Rewrite::all_files);
 
     // Throws SystemError, also when a stop is requested.
     void copy_all() const;
@@ -28,10 +32,12 @@ private:
 
     const FileTree* tree_;
     Path destination_;
+    Rewrite rewrite_;
     Pairs replacements_;
 };
 
-// One regular file, with its holes and permissions. Throws SystemError.
+// One regular file, with its holes and permissions, even after a request to stop. Throws
+// SystemError.
 void copy_sparse_file(const Path& from, const Path& to);
 
 }  // namespace daisyflow

@@ -21,7 +21,7 @@ void require_own_build(TaskContext& task, const Path& build_directory, const Pat
     if (is_first) place->second = overwritten_since_build(build_directory, workspace);
     if (place->second.empty()) return;
     throw Verdict(Status::failed,
-                  fmt::format("its build wrote {}, through a link that leads out of the workspace, "
+                  fmt::format("its build wrote {}, which lies outside its copy of the workspace, "
                               "and another build has overwritten it; build in a folder inside the "
                               "workspace, or in one for each variant and partition",
                               printable(place->second)));
@@ -70,15 +70,29 @@ CaseWorkspace::CaseWorkspace(TaskContext& task, const Case& one)
 
 void CaseWorkspace::keep_written_files(const Path& output, bool has_failed, Execution& execution) {
     if (copy_ == nullptr && build_changes_ == nullptr) return;
-    std::uintmax_t& kept_bytes = execution.task().kept_bytes;
-    // A core dump or a checkpoint may be what tells why a case failed.
-    const TreeSize limit{most_kept_of_case.files,
-                         std::min(has_failed ? most_kept_of_task : most_kept_of_case.bytes,
-                                  most_kept_of_task - kept_bytes)};
-    const KeptFiles kept = keep_files(
-        path_, copy_ != nullptr ? copy_->changes() : build_changes_->take(), output, limit);
-    kept_bytes += kept.bytes;
-    if (!kept.left_out.empty()) execution.warn(kept.left_out);
+    const auto keep = [&](const Path& root, const Strings& names, const Path& folder) {
+        std::uintmax_t& kept_bytes = execution.task().kept_bytes;
+        // A core dump or a checkpoint may be what tells why a case failed.
+        const std::uintmax_t most = has_failed ? most_kept_of_task : most_kept_of_case.bytes;
+        const KeptFiles kept =
+            keep_files(root, names, folder,
+                       {most_kept_of_case.files, std::min(most, most_kept_of_task - kept_bytes)}, copy_ != nullptr);
+        kept_bytes += kept.bytes;
+        if (!kept.left_out.empty()) execution.warn(kept.left_out);
+    };
+    keep(path_, copy_ != nullptr ? copy_->changes() : build_changes_->take(), output);
+    for (const auto& name : copy_ != nullptr ? copy_->written_above() : Strings()) {
+        const Path top = copy_->folder() / name;
+        Strings files;
+        for (const auto& [file, stamp] : stamps_below(top.parent_path(), top.filename()))
+            files.push_back(file);
+        keep(top.parent_path(), files, output / "outside");
+        remove_tree(top);
+        execution.warn(fmt::format(
+            "{} was written beside the task's copy of the workspace, and is kept in the case's "
+            "output under outside/; add 'in_place: true' to have it beside the original",
+            printable(top.lexically_relative(path_).string())));
+    }
     if (const FileStamps shared = links_ ? links_->written() : FileStamps(); !shared.empty()) {
         execution.warn(fmt::format(
             "{} was written while the case ran, and lies behind a link that all tasks share; if "

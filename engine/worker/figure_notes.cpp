@@ -5,11 +5,6 @@
 namespace daisyflow {
 namespace {
 
-void add_note(Metric& metric, const std::string& note) {
-    if (metric.note.find(note) != std::string::npos) return;
-    metric.note += (metric.note.empty() ? "" : "; ") + note;
-}
-
 bool is_from_a_pass(const Metric& metric) {
     static const Strings sources{"likwid", "counted", "modelled", "cupti"};
     return contains(sources, metric.source);
@@ -29,14 +24,15 @@ void note_samples(Metric& metric, const Collection& collection) {
     const bool uses_time = rests_on(metric, "runtime", collection);
     if (is_from_a_pass(metric)) {
         if (!uses_time) return;
-        add_note(metric, "it assumes that the timed repetitions did the work that a pass counted");
+        add_note(metric.note,
+                 "it assumes that the timed repetitions did the work that a pass counted");
     } else if (metric.samples.size() < repetitions) {
-        add_note(metric, fmt::format("it is from {} of the {} repetitions", metric.samples.size(),
-                                     repetitions));
+        add_note(metric.note, fmt::format("it is from {} of the {} repetitions",
+                                          metric.samples.size(), repetitions));
     }
     const bool is_constant = metric.samples.size() == 2 && metric.samples[0] == metric.samples[1];
     if (repetitions < enough && !is_constant)
-        add_note(metric,
+        add_note(metric.note,
                  repetitions == 1 ? "it is from one repetition" : "it is from two repetitions");
 }
 
@@ -53,12 +49,12 @@ void FigureNotes::add_to_all(const std::string& note) {
 void FigureNotes::write(const Collection& collection, std::vector<Metric>& metrics) const {
     for (Metric& metric : metrics) {
         if (!metric.value) continue;
-        for (const auto& note : for_all_) add_note(metric, note);
+        for (const auto& note : for_all_) add_note(metric.note, note);
         for (const auto& [key, note] : by_key_) {
             const Metric* figure = collection.find(key);
             if (figure != nullptr && figure->source != "output" &&
                 rests_on(metric, key, collection))
-                add_note(metric, note);
+                add_note(metric.note, note);
         }
         note_samples(metric, collection);
     }

@@ -6,7 +6,7 @@
 
 namespace daisyflow {
 
-// Makes such a failure `lost`, so that `resume` runs it again, and frees what it has written.
+// Makes such a failure `lost`, so that `resume` runs it again.
 void blame_full_disk(Result& result, const TaskContext& task);
 
 }  // namespace daisyflow

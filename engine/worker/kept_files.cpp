@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -33,7 +34,7 @@ std::string in_bytes(std::uintmax_t bytes) {
 
 }  // namespace
 
-KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit) {
+KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit, bool linked) {
     Sizes sizes = smallest_first(root, names);
     if (sizes.empty()) return {};
     KeptFiles kept;
@@ -47,7 +48,8 @@ KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
         for (const auto& [bytes, name] : sizes) {
             if (TreeSize{kept.files + 1, kept.bytes + bytes}.exceeds(limit)) break;
             make_directories((destination / name).parent_path());
-            copy_sparse_file(root / name, destination / name);
+            if (!linked || ::link((root / name).c_str(), (destination / name).c_str()) != 0)
+ copy_sparse_file(root / name, destination / name);
             kept = {kept.files + 1, kept.bytes + bytes};
         }
     } catch (const SystemError& error) {

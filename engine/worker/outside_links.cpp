@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/environment.h"
 #include "store/file_tree.h"
 
@@ -26,9 +28,9 @@ OutsideLinks::OutsideLinks(const Plan& plan, Path root, const Strings& links)
     : root_(std::move(root)) {
     for (const auto& link : links) {
         std::error_code error;
-        const Path target = std::filesystem::canonical(root_ / link, error);
+        const Path target = std::filesystem::weakly_canonical(root_ / link, error);
         // We ourselves write below a folder that holds the scratch folder.
-        if (links_.size() < most_links && !error && ::access(target.c_str(), W_OK) == 0 &&
+        if (links_.size() < most_links && !error && (::access(target.c_str(), W_OK) == 0 || !path_exists(target)) &&
             !is_within(std::filesystem::weakly_canonical(plan.scratch, error), target))
             links_.push_back(link);
     }
@@ -60,6 +62,13 @@ void note_outside_writes(const Path& build_directory, const FileStamps& written)
         if (!contains(name, '=')) notes[name] = text_of(stamp);
     }
     if (!notes.empty()) replace_file(build_directory / notes_name, pack_environment(notes));
+}
+
+bool has_other_build_written_outside(const Plan& plan, std::size_t index) {
+    return std::ranges::any_of(list_directory(plan.scratch), [&](const std::string& name) {
+        return !name.starts_with(fmt::format("build-{}-", index)) &&
+               path_exists(Path(plan.scratch) / name / notes_name);
+    });
 }
 
 std::string overwritten_since_build(const Path& build_directory, const Path& workspace) {

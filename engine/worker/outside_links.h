@@ -28,6 +28,9 @@ private:
 // Notes in a build's folder what the build wrote behind such links.
 void note_outside_writes(const Path& build_directory, const FileStamps& written);
 
+// Whether a build of the run other than that with this index has written behind such links.
+[[nodiscard]] bool has_other_build_written_outside(const Plan& plan, std::size_t index);
+
 // One of those files that is no longer as the build left it; empty if all are.
 [[nodiscard]] std::string overwritten_since_build(const Path& build_directory,
                                                   const Path& workspace);

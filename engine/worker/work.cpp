@@ -15,17 +15,7 @@ namespace {
 // Seconds that `teardown` gets even after the case has used up its time.
 constexpr double least_teardown_time = 15;
 
-}  // namespace
-
-void run_case(std::size_t index, Execution& execution) {
-    TaskContext& task = execution.task();
-    const auto threads = static_cast<std::size_t>(task.plan.cases.at(index).threads);
-    if (threads > 0 && !task.resources().has_ranks() && threads > task.cores()) {
-        throw Verdict(Status::skipped,
-                      fmt::format("it needs {} cores, and the task has {}", threads, task.cores()));
-    }
-    execution.result().circumstances = task.node().circumstances;
-    CaseScripts scripts(index, execution);
+void run_scripts(CaseScripts& scripts, Execution& execution) {
     const Benchmark& benchmark = scripts.benchmark();
     std::exception_ptr first_failure;
     try {
@@ -43,16 +33,32 @@ void run_case(std::size_t index, Execution& execution) {
         if (!benchmark.teardown.empty())
             execution.prepare("teardown", scripts.make(benchmark.teardown, "teardown"));
     } catch (const std::runtime_error& error) {
-        if (!first_failure && !execution.has_failed_pass) {
-            first_failure = std::current_exception();
-        } else {
-            execution.warn(
-                message_of(error) +
-                std::string(first_failure ? "" : ", after a counting pass that did not end well"));
-        }
+        if (!first_failure && !execution.has_failed_pass) throw;
+        execution.warn(
+            message_of(error) +
+            std::string(first_failure ? "" : ", after a counting pass that did not end well"));
     }
-    scripts.keep_written_files(first_failure != nullptr);
     if (first_failure) std::rethrow_exception(first_failure);
+}
+
+}  // namespace
+
+void run_case(std::size_t index, Execution& execution) {
+    TaskContext& task = execution.task();
+    const auto threads = static_cast<std::size_t>(task.plan.cases.at(index).threads);
+    if (threads > 0 && !task.resources().has_ranks() && threads > task.cores()) {
+        throw Verdict(Status::skipped,
+                      fmt::format("it needs {} cores, and the task has {}", threads, task.cores()));
+    }
+    execution.result().circumstances = task.node().circumstances;
+    CaseScripts scripts(index, execution);
+    try {
+        run_scripts(scripts, execution);
+    } catch (const std::exception&) {
+        scripts.keep_written_files(true);
+        throw;
+    }
+    scripts.keep_written_files(false);
 }
 
 }  // namespace daisyflow

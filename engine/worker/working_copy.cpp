@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Commands such as ../build/solver reach outside the workspace. So the copy lies in as many
+// A program may open ../data/input, which nobody can see beforehand. So the copy lies in as many
 // folders as this, which have links to the neighbours of the original's.
 constexpr std::size_t mirrored_levels = 3;
 constexpr std::size_t most_neighbours = 1000;
@@ -47,7 +47,7 @@ void link_neighbours(Path original, Path copy, const Path& top) {
 
 // The file beside a copy's folder that says that no task uses it, and what it is a copy of.
 std::string free_mark(const Path& original) {
-    return ".free-" + digest_of(original.string());
+    return std::string(free_copy_mark) + digest_of(original.string());
 }
 
 // What differs between a copy and the original as it is now.
@@ -101,9 +101,11 @@ WorkingCopy::WorkingCopy(const Plan& plan, const RunDirectory& directory, Path o
     watch_.emplace(path_, has_remote_writers);
 }
 
-// The next task compares it with the original, so it need not be restored first.
+// The next task compares it with the original. What is kept may be a hard link to a changed file,
+// so those go now.
 WorkingCopy::~WorkingCopy() {
     try {
+        for (const auto& name : changes_) remove_tree(path_ / name);
         static_cast<void>(open_for_append(folder_.string() + free_mark(original_)));
     } catch (const SystemError&) {
         remove_tree(folder_);
@@ -124,13 +126,26 @@ bool WorkingCopy::take_over(const Path& scratch) {
 void WorkingCopy::create(const Plan& plan) {
     make_scratch(plan);
     copier_->copy_all();
-    if (original_ == plan.workspace) link_neighbours(original_, path_, folder_);
+    link_neighbours(original_, path_, folder_);
 }
 
 const Strings& WorkingCopy::changes() {
     Strings all;
     std::ranges::set_union(changes_, watch_->take(), std::back_inserter(all));
     return changes_ = std::move(all);
+}
+
+Strings WorkingCopy::written_above() const {
+    Strings names;
+    for (Path inner = path_; inner != folder_; inner = inner.parent_path()) {
+        std::error_code error;
+        for (fs::directory_iterator entry(inner.parent_path(), error), end; !error && entry != end;
+             entry.increment(error)) {
+            if (entry->path() != inner && !entry->is_symlink(error))
+                names.push_back(entry->path().lexically_relative(folder_));
+        }
+    }
+    return names;
 }
 
 void WorkingCopy::restore() {

@@ -29,6 +29,10 @@ public:
     // What was written, made or removed since the copy was last restored.
     [[nodiscard]] const Strings& changes();
 
+    // The folder that holds the copy, and what was made in it outside the copy, as by ../results.
+    [[nodiscard]] const Path& folder() const { return folder_; }
+    [[nodiscard]] Strings written_above() const;
+
     // Throws SystemError.
     void restore();
 

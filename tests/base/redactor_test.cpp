@@ -34,6 +34,8 @@ TEST_CASE("settings that are named like credentials are none") {
                          {"SSH_AUTH_SOCK", "/tmp/ssh-1/agent.2"},
                          {"GIT_AUTHOR_NAME", "Ann Example"},
                          {"PWD", "/no/such/folder"},
+                         {"PASS", "backward"},
+                         {"PASS_COUNT", "100000"},
                          {"sort_key", "ascending"},
                          {"CACHE_KEY", "linux-0123456789abcdef"},
                          {"REMOTE", "ssh://git@example.org/a"}};
@@ -61,6 +63,10 @@ TEST_CASE("ordinary text stays, but for passwords that no variable names") {
     CHECK(redactor.redact(ordinary) == ordinary);
     CHECK(redactor.redact("ftp://ann:pw@host/ Authorization: Basic YW5uOnB3\n") ==
           "ftp://ann:***@host/ Authorization: Basic ***\n");
+    CHECK(
+        redactor.redact("authorization: token madeup12 + GH_TOKEN='madeup34' max_tokens=100000") ==
+        "authorization: token *** + GH_TOKEN='***' max_tokens=100000");
+    CHECK(redactor.redact("+ login ghp_" + std::string(36, 'a')) == "+ login ***");
 }
 
 }  // namespace daisyflow

@@ -157,6 +157,19 @@ rm $DAISYFLOW_HOME/ballast; daisyflow resume --json)");
     }
 }
 
+TEST_CASE("a case that only speaks of a full disk has failed, and keeps its output") {
+    const Sandbox box;
+    if (skip_unless(std::filesystem::space(box.root()).available > 1'000'000'000,
+                    "1 GB of free disk"))
+        return;
+    const json report = box.submit(
+        "steps: {run: {a: {command: 'echo 1 >$DAISYFLOW_OUTPUT/x; echo Disk quota exceeded; echo "
+        ">/dev/full'}}}",
+        1);
+    CHECK(statuses(report) == "failed");
+    CHECK(read_file(Path(report["cases"][0]["output"]) / "1/x") == "1\n");
+}
+
 TEST_CASE("an empty id never stands for somebody else's run") {
     const Sandbox box;
     const std::string run = box.submit(four_cases)["run"];

@@ -1,18 +1,8 @@
-// The copies that builds and cases work in, and the files that they write there.
-#include "tests/end_to_end/sandbox.h"
+// The copies that cases work in, and the files that they write there.
+#include "tests/end_to_end/own_figures.h"
 
 namespace daisyflow::test {
 namespace {
-
-constexpr const char* commit_all =
-    "git init -q . && git add . && git -c user.name=a -c user.email=a@example.org commit -qm a\n";
-
-// Each case must have read the value of that parameter as `seen`.
-void check_own_figures(const json& report, const std::string& parameter) {
-    CHECK(report["cases"].size() > 1);
-    for (const json& one : report["cases"])
-        CHECK(value_of(one, "seen") == std::stod(one["parameters"][parameter].get<std::string>()));
-}
 
 std::string sweep(const std::string& build, const std::string& keys) {
     return "parameters: {partitions: bellis4}\nsteps:\n  " + build +
@@ -28,7 +18,7 @@ TEST_CASE("cases on two nodes each read their own input, with a build and withou
     if (!box.start_cluster()) return;
     box.write("input", "size N\n");
     box.write(".gitignore", "solver\n");
-    box.write("../helper", "sleep 0.2; cat input\n");
+    box.write("../helper", "sleep 0.2; cat input\n");  // named by a file that is no known script
     box.must(std::string(commit_all) + "echo 'git describe --always; sh ../helper' >solver");
     // The program of the build holds the path of its input.
     box.write("solver.c", R"(#include <stdlib.h>
@@ -107,67 +97,55 @@ steps:
     }
 }
 
-TEST_CASE("every build variant is built, whatever an earlier build by hand has left") {
-    const Sandbox box;
-    box.write("solver.c",
-              "#include <stdio.h>\n#include \"config.h\"\n"
-              "int main(void) { printf(\"size %d\\n\", SIZE); }\n");
-    std::string build = "make SIZE=$n";
-    SUBCASE("make in a checkout, and outside one") {
-        box.write("Makefile", "SIZE = 1\nTOP = " + box.project().string() +
-                                  "\n$(TOP)/solver: solver.o\n\tcc $< -o $@\nsolver.o: config.h\n"
-                                  "config.h: solver.c\n\techo '#define SIZE $(SIZE)' >$@\n");
-        SUBCASE("in") {
-            box.must(commit_all);
-        }
-        SUBCASE("outside") {}
-        box.must("make");
+TEST_CASE("paths that would not follow a case into its copy keep it in place") {
+    Sandbox box;
+    if (!box.start_cluster()) return;
+    box.write("../template/input", "size N\n");
+    box.write("run.sh", "echo size $n >../template/shared; sleep 0.1; cat ../template/shared\n");
+    box.write("solver.c", R"(#include <stdlib.h>
+int main(void) { return system("sleep 0.1; cat " FOLDER "/input"); })");
+    std::string build;
+    std::string keys;
+    SUBCASE("a neighbour") {
+        keys = "command: cp -r ../template $n; sed -i s/N/$n/ $n/input; cat $n/input";
     }
-    SUBCASE("CMake") {
-        box.write("config.h", "");
-        box.write("CMakeLists.txt", "project(a C)\nadd_executable(solver solver.c)\n");
-        box.must("CFLAGS=-DSIZE=1 cmake -B b && make -C b && ln -s $PWD/b/solver solver");
-        build = "CFLAGS=-DSIZE=$n cmake -B b && make -C b";
+    SUBCASE("a neighbour in a script") {
+        keys = "command: sh run.sh";
     }
-    check_own_figures(box.submit("parameters: {matrix: {n: [16, 64]}}\nsteps:\n  build: " + build +
-                                 "\n  run: {a: {command: ./solver, extract: {seen: '\\d+'}}}"),
-                      "n");
-    CHECK(box.must("./solver") == "size 1");
+    SUBCASE("a compiled path") {
+        box.must(R"(cc -DFOLDER="\"$PWD\"" solver.c -o solver; echo size 99 >input)");
+        keys = "command: echo size $n >input; ./solver";
+    }
+    SUBCASE("the source beside a build") {
+        build = "build: 'true'";
+        keys =
+            "setup: echo size $n >$DAISYFLOW_SOURCE/x\n      command: sleep 0.1; cat "
+            "$DAISYFLOW_SOURCE/x";
+    }
+    check_own_figures(box.submit(sweep(build, keys)), "n");
+    CHECK(box.trace("template/input") == "size N");
 }
 
-TEST_CASE("variants whose build did nothing beside an old program fail") {
-    const Sandbox box;
-    box.must("cp /bin/true solver");
-    const json report = box.submit(R"(
-parameters: {matrix: {n: [1, 2]}}
-steps: {build: test -e solver || cc -DN=$n solver.c -o solver, run: {a: {command: ./solver}}}
-)",
-                                   1);
-    CHECK_HAS(report["cases"][0]["reason"], "holds solver from before the submit");
+TEST_CASE("debugging information and a longer path do not make tasks take turns") {
+    Sandbox box;
+    if (!box.start_cluster()) return;
+    box.write("a.c", "#include <assert.h>\nint main(int n, char** v) { assert(n); }\n");
+    box.must("cc -g $PWD/a.c -o solver");
+    box.write("bench.yaml", sweep("", "command: ./solver " + box.project().string() + "-data"));
+    CHECK(box.must("daisyflow submit --dry-run bench.yaml 2>&1").find("turns, because") ==
+          std::string::npos);
 }
 
-TEST_CASE("no link leads a build back into the checkout, or into another build") {
+TEST_CASE("a cancelled case keeps its files, also those that it wrote beside its copy") {
     const Sandbox box;
-    const std::string workflow = R"(
-parameters: {matrix: {n: [1, 3]}}
-steps:
-  build: echo $n >build/solver
-  run: {a: {command: cat build/solver, measurements: 1, extract: {seen: '\d+'}}}
-)";
-    box.write(".gitignore", "ignored\n");
-    box.must(std::string(commit_all) +
-             "mkdir out ignored ../outside; touch out/x; ln -s project ../alias");
-    for (const std::string target :
-         {"$PWD/out", "$PWD/ignored", "../project/out", "$T/alias/out", "$T/outside"}) {
-        CAPTURE(target);
-        box.must("ln -sfn " + target + " build");
-        check_own_figures(box.submit(workflow), "n");
-        CHECK_FALSE(path_exists(box.project() / "build/solver"));
-    }
-    box.must("cd ../outside; seq 1100 | xargs touch");
-    const json report = box.submit(workflow, 1);
-    CHECK_HAS(report["cases"][0]["reason"], "another build has overwritten it");
-    CHECK(value_of(report["cases"][1], "seen") == 3);
+    box.write("script", "echo 1 >checkpoint; echo 2 >../result; touch $T/begun; sleep 600");
+    static_cast<void>(
+        box.submit("steps: {build: 'true', run: {a: {command: sh script}}}", 0, "--detach"));
+    box.await("test -e $T/begun");
+    const Path output =
+        box.must("daisyflow cancel >&2; daisyflow report --json | jq -r .cases[0].output");
+    CHECK(read_file(output / "workspace/checkpoint") == "1\n");
+    CHECK(read_file(output / "outside/workspace/result") == "2\n");
 }
 
 TEST_CASE("a passing run keeps what was written, names what it leaves out, and fills no hole") {
@@ -191,23 +169,6 @@ steps:
     CHECK_HAS(report["cases"][0]["warnings"].dump(), "field (101 MB) was not kept");
     CHECK(box.must("stat -c %a " + (output / "workspace").string()) == "700");
     CHECK(read_file(Path(report["builds"][0]["output"]) / "workspace/make.log") == "log\n");
-}
-
-TEST_CASE("a submit that is stopped or killed while it copies leaves nothing that prune misses") {
-    Sandbox box;
-    box.environment["DAISYFLOW_SCRATCH"] = box.root() / "scratch";
-    box.must("mkdir data; cd data; seq 30000 | xargs touch");
-    box.write("bench.yaml", "steps: {build: 'true', run: {a: {command: 'true'}}}");
-    for (const std::string signal : {"TERM", "KILL"}) {
-        box.must(
-            "daisyflow submit --local bench.yaml &\n"
-            "until [ -d $T/scratch/*/snapshot/data ]; do :; done; kill -STOP $!\n"
-            "daisyflow prune; test -d $T/scratch/*/snapshot\n"
-            "kill -" +
-            signal + " $!; kill -CONT $! || true; ! wait $!");
-        if (signal == "KILL") box.must("daisyflow prune");
-        CHECK(box.must("find $T/scratch $DAISYFLOW_HOME/runs -mindepth 1").empty());
-    }
 }
 
 }  // namespace daisyflow::test
