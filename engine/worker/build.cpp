@@ -120,7 +120,9 @@ void keep_products(std::size_t index, const Path& workspace, const Strings& writ
     const KeptFiles kept =
         keep_files(workspace, written, task.directory.root() / output,
                    {most_kept_of_case.files,
-                    std::min(most_kept_of_case.bytes, most_kept_of_task - task.kept_bytes)}, task.plan.tasks_copy_workspace && std::ranges::none_of(task.plan.benchmarks, &Benchmark::in_place));
+                    std::min(most_kept_of_case.bytes, most_kept_of_task - task.kept_bytes)},
+                   task.plan.tasks_copy_workspace &&
+                       std::ranges::none_of(task.plan.benchmarks, &Benchmark::in_place));
     task.kept_bytes += kept.bytes;
     if (kept.files > 0 || !kept.left_out.empty()) execution.result().output = output;
 }

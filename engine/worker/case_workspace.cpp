@@ -76,7 +76,8 @@ void CaseWorkspace::keep_written_files(const Path& output, bool has_failed, Exec
         const std::uintmax_t most = has_failed ? most_kept_of_task : most_kept_of_case.bytes;
         const KeptFiles kept =
             keep_files(root, names, folder,
-                       {most_kept_of_case.files, std::min(most, most_kept_of_task - kept_bytes)}, copy_ != nullptr);
+                       {most_kept_of_case.files, std::min(most, most_kept_of_task - kept_bytes)},
+                       copy_ != nullptr);
         kept_bytes += kept.bytes;
         if (!kept.left_out.empty()) execution.warn(kept.left_out);
     };

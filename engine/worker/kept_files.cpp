@@ -34,7 +34,8 @@ std::string in_bytes(std::uintmax_t bytes) {
 
 }  // namespace
 
-KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit, bool linked) {
+KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit,
+                     bool linked) {
     Sizes sizes = smallest_first(root, names);
     if (sizes.empty()) return {};
     KeptFiles kept;
@@ -49,7 +50,7 @@ KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
             if (TreeSize{kept.files + 1, kept.bytes + bytes}.exceeds(limit)) break;
             make_directories((destination / name).parent_path());
             if (!linked || ::link((root / name).c_str(), (destination / name).c_str()) != 0)
- copy_sparse_file(root / name, destination / name);
+                copy_sparse_file(root / name, destination / name);
             kept = {kept.files + 1, kept.bytes + bytes};
         }
     } catch (const SystemError& error) {

@@ -20,6 +20,7 @@ struct KeptFiles {
 // Copies the regular files among `names` from `root` to `folder`/workspace, the smallest first,
 // as far as `limit` allows. `folder`/left-out.txt lists the others. Files that nothing will write
 // again can be `linked`, and then take no more room.
-KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit, bool linked);
+KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit,
+                     bool linked);
 
 }  // namespace daisyflow

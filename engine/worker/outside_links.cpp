@@ -30,7 +30,8 @@ OutsideLinks::OutsideLinks(const Plan& plan, Path root, const Strings& links)
         std::error_code error;
         const Path target = std::filesystem::weakly_canonical(root_ / link, error);
         // We ourselves write below a folder that holds the scratch folder.
-        if (links_.size() < most_links && !error && (::access(target.c_str(), W_OK) == 0 || !path_exists(target)) &&
+        if (links_.size() < most_links && !error &&
+            (::access(target.c_str(), W_OK) == 0 || !path_exists(target)) &&
             !is_within(std::filesystem::weakly_canonical(plan.scratch, error), target))
             links_.push_back(link);
     }
