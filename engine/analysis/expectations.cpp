@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/pattern.h"
 #include "base/suggestion.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -55,12 +56,18 @@ std::string not_checked(const std::string& name, const std::string& partition) {
                        any_partition);
 }
 
-// Times, and rates such as GB/s, ns/day or s/step, vary from run to run even if all is well.
+// Times, and rates such as GB/s, s/step or MLUPS, vary from run to run even if all is well. Whole
+// words are compared, since "steps" and "loops" only end like rates.
 bool varies_by_nature(const std::string& unit) {
-    static const Strings units{"s", "sec",  "second", "ms",  "us", "µs", "ns", "min",
-                               "h", "hour", "d",      "day", "hz", "w",  "j"};
-    return std::ranges::any_of(split(lower_case(unit), "/"),
-                               [](const auto& part) { return contains(units, part); });
+    static const Pattern time(
+        "^((m|u|µ|n|p|milli|micro|nano)?(s|secs?|seconds?)|mins?|minutes?|h|hrs?|hours?|d|days?|"
+        "cycles?)$");
+    static const Pattern rate(
+        "^(([kmgtpe]i?)?(hz|w|j|wh|(f?l|c)?ups|(i|fl)ops|teps|[bcfiqrst]ps|pps)|[kmgtpe]ops|"
+        "[rt]pm|nopm|s[dy]pd)$");
+    return std::ranges::any_of(split(lower_case(unit), "/ _"), [](const auto& word) {
+        return time.found_in(word) || rate.found_in(word);
+    });
 }
 
 std::string describe_miss(const Metric& metric, std::optional<Bound> min,

@@ -7,7 +7,7 @@ daisyflow_library(worker
             rank_command.cpp rank_launchers.cpp repetition.cpp reused_work.cpp secrets.cpp
             shell_environment.cpp stage.cpp supervisor.cpp task.cpp task_context.cpp work.cpp
             working_copy.cpp written_files.cpp
-            write_watch.cpp
+            rank_copies.cpp write_watch.cpp
     USES cpu_topology metrics store workflow)
 
 daisyflow_helper(worker SOURCES worker_main.cpp USES worker)
@@ -20,7 +20,7 @@ add_subdirectory(inventory)
 add_subdirectory(numerics)
 
 daisyflow_helper(launcher SOURCES launcher_main.cpp)
-daisyflow_helper(ranks SOURCES rank_command.cpp ranks_main.cpp)
+daisyflow_helper(ranks SOURCES rank_command.cpp ranks_main.cpp other_work.cpp)
 target_include_directories(daisyflow-ranks PRIVATE ${PROJECT_SOURCE_DIR}/engine)
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-static;-fno-sanitize=all" DAISYFLOW_CAN_LINK_STATICALLY)

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "analysis/statistics.h"
-#include "base/pattern.h"
 #include "base/time.h"
 #include "base/units.h"
 #include "metrics/cuda/nvml.h"
@@ -18,6 +17,7 @@
 #include "worker/output_reader.h"
 #include "worker/passes.h"
 #include "worker/peaks.h"
+#include "worker/rank_copies.h"
 #include "worker/repetition.h"
 #include "worker/reused_work.h"
 #include "workflow/variables.h"
@@ -30,23 +30,6 @@ struct Sample {
     Named<double> figures;
     std::string complaint;  // what is wrong with its output
 };
-
-// An MPI program that cannot reach its launcher runs as so many programs of one rank.
-std::string with_ranks_as_cause(const std::string& complaint, const Repetition& repetition) {
-    std::size_t matches = 0;
-    Pattern(R"((\d+) times in)").for_each_match(complaint, [&](std::string_view count) {
-        matches = static_cast<std::size_t>(parse_number(count).value_or(0));
-    });
-    if (repetition.ranks < 2 || matches == 0 || matches % repetition.ranks != 0) return complaint;
-    return fmt::format(
-        "each of the {0} ranks seems to have printed the figure, so {1} may have started {0} "
-        "copies of one rank each; {2}. Only if every rank is meant to print it: {3}",
-        repetition.ranks, repetition.launcher,
-        repetition.launcher == "srun"
-            ? "give srun the --mpi that the program's MPI needs (see `srun --mpi=list`)"
-            : "use the launcher of the MPI that the program was built with",
-        complaint);
-}
 
 class Repeater {
 public:
@@ -86,6 +69,10 @@ public:
         notes_.add_to_all(reuse_.across_cases(reused_));
         for (const auto& warning : collection_.warnings()) execution_.warn(warning);
         Part part = conclude_part(collection_, cores, gpus.peaks, execution_.task());
+        for (Metric& metric : part.metrics) {
+            if (const std::string* note = lookup(rank_copies_, metric.key))
+                metric.note += (metric.note.empty() ? "" : "; ") + *note;
+        }
         notes_.write(collection_, part.metrics);
         output_.add_printed_units(part.metrics);
         return part;
@@ -121,18 +108,20 @@ private:
         const Script script = script_for(occasion);
         const Files files = output_.guard_files(script);
         Transcripts transcripts;
-        const double start = wall_time();
+        reuse_.begin(script);
         const auto repetition =
             time_command(script, has_region_, meters,
                          output_.needs_output() ? &transcripts : nullptr, launchers_, execution_);
         if (!repetition) return std::nullopt;
-        reuse_.add(script, {start, wall_time()}, repetition->runtime);
+        reuse_.add(repetition->runtime);
         // A printed failure counts like an exit status, so in a warm-up too.
         output_.check_forbidden(transcripts);
         Sample sample{*repetition};
         try {
             output_.check_required(transcripts);
             sample.figures = output_.figures(script, transcripts, files);
+            if (!first_)
+                rank_copies_ = notes_on_rank_copies(benchmark_, *repetition, transcripts, files);
         } catch (const BadOutput& error) {
             sample.complaint = with_ranks_as_cause(error.what(), *repetition);
         }
@@ -174,7 +163,7 @@ private:
         for (const auto& [name, value] : sample.figures) collection_.add(name, value, "output");
         for (const Reading& reading : last_.readings) collection_.add(reading);
         for (const auto& [key, note] : last_.notes) notes_.add(key, note);
-        if (last_.excludes_launcher && !has_region_)
+        if (last_.excludes_launcher && !last_.keeps_launch_time && !has_region_)
             assign(collection_.circumstances, "runtime_excludes", last_.launcher);
     }
 
@@ -265,6 +254,7 @@ private:
     ReusedWork reuse_;
     ReusedWork::Finding reused_;
     FigureNotes notes_;
+    Pairs rank_copies_;  // notes, by figure
     bool has_ranks_;
     bool has_region_;
     std::optional<Sample> first_;

@@ -45,6 +45,8 @@ LauncherCall read_call(const Path& folder) {
     for (const auto& name : list_directory(folder)) {
         if (name.starts_with("node-"))
             expected = std::max(expected, add_node(read_file(folder / name), call));
+        if (name == "other-work") call.has_other_work = true;
+        if (name == "leftovers") call.has_leftovers = true;
     }
     const auto numbers = numbers_in(own);
     if (numbers.size() != 4) return call;
@@ -86,7 +88,8 @@ Outcome without_launchers(Outcome whole, const std::vector<LauncherCall>& calls)
     for (const LauncherCall& call : calls) {
         launches.emplace_back(call.start, call.end);
         // A launcher may wait long for its turn, but ends soon after its ranks.
-        ranks.emplace_back(std::max(call.start, call.end - call.rank_seconds), call.end);
+        const double first_rank = std::max(call.start, call.end - call.rank_seconds);
+        ranks.emplace_back(call.keeps_time() ? call.start : first_rank, call.end);
         launcher_cpu += call.cpu_seconds;
         rank_cpu += call.rank_cpu_seconds;
         launcher_rss = std::max(launcher_rss, call.max_rss);

@@ -30,6 +30,7 @@
 #include <string>
 #include <vector>
 
+#include "worker/other_work.h"
 #include "worker/rank_command.h"
 
 namespace {
@@ -66,10 +67,47 @@ void append(const fs::path& file, const std::string& text) {
 struct Ended {
     int status = 0;
     std::string record;  // the time, CPU seconds and peak of memory
+    bool has_other_work = false;
+};
+
+// Looks for other work while a launcher runs. The looks thin out, so that they cost next to
+// nothing. It takes two in a row, since one may meet a shell that is about to wait.
+class OtherWork {
+public:
+    [[nodiscard]] bool is_seen() const { return in_a_row_ >= 2; }
+
+    void look() {
+        if (!is_seen()) in_a_row_ = daisyflow::command_has_other_work() ? in_a_row_ + 1 : 0;
+    }
+
+    [[nodiscard]] timespec next_interval() {
+        constexpr long longest = 900'000'000;
+        nanoseconds_ = std::min(longest, nanoseconds_ + nanoseconds_ / 2);
+        return {0, nanoseconds_};
+    }
+
+private:
+    int in_a_row_ = 0;
+    long nanoseconds_ = 5'000'000;
+};
+
+struct Usage {
+    long microseconds = 0;
+    long kibibytes = 0;
+
+    void add(const rusage& usage) {
+        microseconds += 1'000'000 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                        usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+        kibibytes = std::max(kibibytes, usage.ru_maxrss);
+    }
+
+    [[nodiscard]] std::string record() const {
+        return std::to_string(microseconds) + "e-6 " + std::to_string(1024 * kibibytes);
+    }
 };
 
 // A launcher signals a rank's whole process group, so a rank is passed only the request to end.
-Ended run(const Strings& words, bool passes_all_signals) {
+Ended run(const Strings& words, bool is_launcher) {
     sigset_t awaited{};
     sigset_t before{};
     sigemptyset(&awaited);
@@ -85,15 +123,30 @@ Ended run(const Strings& words, bool passes_all_signals) {
     }
     int status = 0;
     rusage usage{};
-    while (::wait4(pid, &status, WNOHANG, &usage) == 0) {
-        const int signal = ::sigwaitinfo(&awaited, nullptr);
-        if (signal == SIGTERM || (passes_all_signals && signal > 0 && signal != SIGCHLD))
+    Usage used;
+    OtherWork other_work;
+    // A rank's orphans are our children too.
+    const pid_t awaited_child = is_launcher ? pid : -1;
+    for (pid_t ended = 0; ended != pid && ended >= 0;) {
+        ended = ::wait4(awaited_child, &status, WNOHANG, &usage);
+        if (ended != 0) {
+            used.add(usage);
+            continue;
+        }
+        const timespec interval = other_work.next_interval();
+        const int signal = ::sigtimedwait(&awaited, nullptr, is_launcher ? &interval : nullptr);
+        if (signal == SIGTERM || (is_launcher && signal > 0 && signal != SIGCHLD))
             ::kill(pid, signal);
+        if (is_launcher) other_work.look();
     }
-    const auto microseconds = 1'000'000 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                              usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
-    return {status, now() + " " + std::to_string(microseconds) + "e-6 " +
-                        std::to_string(1024 * usage.ru_maxrss)};
+    return {status, now() + " " + used.record(), other_work.is_seen()};
+}
+
+// Whether a process that the rank started is still running.
+bool has_leftovers() {
+    pid_t ended = 0;
+    while ((ended = ::waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+    return ended == 0;
 }
 
 // Our parent is to see the same end as it would have without us.
@@ -117,7 +170,10 @@ std::string count_of_ranks() {
 
 int run_rank(const fs::path& folder, const Strings& words) {
     const std::string start = now();
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     const Ended ended = run(words, false);
+    // They are not waited for, since one may be a daemon that the launcher is about to end.
+    if (has_leftovers()) append(folder / "leftovers", "");
     utsname names{};
     ::uname(&names);
     append(folder / (std::string("node-") + names.nodename),
@@ -190,6 +246,7 @@ int run_launcher(const std::string& launcher, Strings words, fs::path launches =
     }
     words.insert(words.begin(), launcher);
     const Ended ended = run(words, true);
+    if (records && ended.has_other_work) append(folder / "other-work", "");
     if (records) append(folder / "launcher", " " + ended.record + "\n");
     return end_like(ended.status);
 }

@@ -29,6 +29,21 @@ Reading usage_of(const Repetition& repetition, bool has_region, const Resources&
             {{"max_rss", "this system cannot start a process apart from the worker's memory"}}};
 }
 
+void note_kept_time(const LauncherCall& call, Repetition& repetition) {
+    if (!call.keeps_time()) return;
+    repetition.keeps_launch_time = true;
+    repetition.notes.emplace_back(
+        "runtime",
+        fmt::format("the time includes the start and end of the launcher, {}, since {}", call.name,
+                    call.has_leftovers ? "a rank left processes running"
+                                       : "other parts of the command ran meanwhile"));
+    if (!call.has_leftovers) return;
+    for (const char* key : {"runtime", "cpu_time", "max_rss"}) {
+        repetition.notes.emplace_back(
+            key, "it may not cover what a rank left running; end the rank's script with 'wait'");
+    }
+}
+
 void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources& resources,
                         Repetition& repetition) {
     if (calls.empty()) {
@@ -50,6 +65,7 @@ void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources&
         return;
     }
     repetition.whole = without_launchers(repetition.whole, calls);
+    for (const LauncherCall& call : calls) note_kept_time(call, repetition);
     if (overlap(calls)) {
         repetition.notes.emplace_back(
             "runtime",

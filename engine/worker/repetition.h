@@ -15,7 +15,8 @@ struct Repetition {
 
     std::string launcher;  // "srun"; empty if none was seen
     bool excludes_launcher = false;
-    std::size_t ranks = 0;  // of its largest launch; 0 if that is not known
+    bool keeps_launch_time = false;  // though its ranks were timed
+    std::size_t ranks = 0;           // of its largest launch; 0 if that is not known
 };
 
 // Nothing if it was spoilt, and is to be run again. `transcripts` may be null. Throws a Verdict.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/statistics.h"
@@ -22,12 +23,26 @@ struct Contrast {
     }
 };
 
-// With a file as evidence, and without, when a cold cache is as likely a cause.
-constexpr Contrast suspicious{3, 0.05};
+// For a note: with a file as evidence, and without, when a cold cache is as likely a cause.
+constexpr Contrast noticeable{1.5, 0.02};
 constexpr Contrast worth_a_note{5, 0.1};
 
-// A warm-up is expected to be slow and to fill caches, and cases are expected to differ.
-constexpr Contrast next_to_nothing{20, 0.1};
+// For a closer look at a pass or a later case.
+constexpr Contrast suspicious{3, 0.05};
+
+// For the first repetition to count alone. With less, the file is as likely a plan or a download.
+constexpr Contrast decisive{10, 0.05};
+
+// A warm-up is expected to be slow and to fill caches, and cases are expected to differ. So a
+// figure is replaced or refused only if the later runs take about as long as starting a shell.
+constexpr Contrast far_longer{20, 0.1};
+constexpr double idle_seconds = 0.015;
+
+// The workspace of the worker's last case, if that was too quick to be worth a wait of its own.
+Path& workspace_of_quick_case() {
+    static Path workspace;
+    return workspace;
+}
 
 constexpr const char* remedy =
     "have the command write it to $DAISYFLOW_OUTPUT, or make it in 'setup' if it is an input";
@@ -67,46 +82,67 @@ void write_record(const Path& file, const EarlierCase& one) {
 
 }  // namespace
 
-void ReusedWork::add(const Script& script, Period period, double seconds) {
-    last_start_ = period.start;
-    if (!directory_.empty()) {
+void ReusedWork::begin(const Script& script) {
+    if (directory_.empty()) {
+        directory_ = scripts_.on_host(script.directory);
+        workspace_ = scripts_.on_host(script.stage->workspace);
+        // What a copy, `setup` or the last case has just written is not the first run's.
+        if (workspace_ != workspace_of_quick_case() || !scripts_.benchmark().setup.empty())
+            await_file_clock();
+        workspace_of_quick_case() = workspace_;
+    }
+    next_start_ = file_clock();
+}
+
+void ReusedWork::add(double seconds) {
+    last_start_ = next_start_;
+    if (seconds >= noticeable.seconds) workspace_of_quick_case().clear();
+    if (first_.end > 0) {
         later_seconds_.push_back(seconds);
         return;
     }
-    directory_ = scripts_.on_host(script.directory);
-    workspace_ = scripts_.on_host(script.stage->workspace);
-    first_ = period;
+    first_ = {next_start_, wall_time()};
     first_seconds_ = seconds;
-    if (seconds >= suspicious.seconds) await_file_clock();
+    if (seconds >= noticeable.seconds) await_file_clock();
 }
 
-std::optional<std::string> ReusedWork::file_left_alone(Period first, Period later_starts,
+// A busy node delays some runs, so it is the quickest that shows whether there was work to do.
+double ReusedWork::quickest_seconds() const {
+    if (later_seconds_.empty()) return first_seconds_;
+    return std::min(first_seconds_, std::ranges::min(later_seconds_));
+}
+
+std::optional<WrittenFile> ReusedWork::file_left_alone(Period first, Period later_starts,
                                                        std::size_t later_runs) const {
     const Path runs = execution_.task().directory.root().parent_path();
-    const auto file =
+    auto file =
         find_file_left_alone({{directory_, workspace_}, runs, first, later_starts, later_runs});
-    if (!file) return std::nullopt;
-    return printable(std::filesystem::proximate(*file, directory_).string());
+    if (file) file->path = printable(std::filesystem::proximate(file->path, directory_).string());
+    return file;
 }
 
 ReusedWork::Finding ReusedWork::within_case() const {
     if (later_seconds_.empty()) return {};
     const double later = median(later_seconds_);
-    if (!suspicious.holds(first_seconds_, later)) return {};
+    if (!noticeable.holds(first_seconds_, later)) return {};
     const bool is_warmup = scripts_.benchmark().warmup > 0;
     const char* first = is_warmup ? "the first warm-up" : "the first repetition";
     const auto file = file_left_alone(first_, {first_.end, last_start_}, later_seconds_.size());
-    if (file && (!is_warmup || next_to_nothing.holds(first_seconds_, later))) {
+    const bool did_all_work =
+        is_warmup ? far_longer.holds(first_seconds_, later) && quickest_seconds() < idle_seconds
+                  : decisive.holds(first_seconds_, later);
+    if (file && !file->is_early && did_all_work) {
         return {true, fmt::format("only {} counts: it wrote {}, and the later repetitions found "
                                   "their work done; {}",
-                                  first, *file, remedy)};
+                                  first, file->path.string(), remedy)};
     }
     if (!file && !worth_a_note.holds(first_seconds_, later)) return {};
     return {false, fmt::format(
                        "{} took {}{} and later runs only {}: they found warm caches, or their work "
                        "done",
                        first, format_quantity(first_seconds_, "s"),
-                       file ? " and wrote " + *file + "," : "", format_quantity(later, "s"))};
+                       file ? " and wrote " + file->path.string() + "," : "",
+                       format_quantity(later, "s"))};
 }
 
 bool ReusedWork::doubts_passes(double start) const {
@@ -126,27 +162,30 @@ std::string ReusedWork::across_cases(const Finding& own) const {
     for (const auto& [name, earlier] : earlier_cases) {
         const bool is_same_command = earlier.command == benchmark.command;
         if (own.only_first_counts || (name != benchmark.name && !is_same_command)) continue;
-        const bool is_certain = is_same_command && earlier.seconds_without_work > 0 &&
-                                !suspicious.holds(first_seconds_, earlier.seconds_without_work);
-        if (!next_to_nothing.holds(earlier.seconds, first_seconds_)) continue;
-        // A file's time may be a tick of the clock behind.
+        const bool is_like_its_repetitions =
+            is_same_command && earlier.seconds_without_work > 0 &&
+            !suspicious.holds(first_seconds_, earlier.seconds_without_work);
+        const bool is_far_quicker = far_longer.holds(earlier.seconds, first_seconds_);
+        if (!is_like_its_repetitions && !is_far_quicker) continue;
+        // A file of this case may bear the very time of its start.
         const double since = std::max(earlier.first.end, first_.start - 0.01);
         const auto file = file_left_alone(earlier.first, {since, last_start_}, 1);
-        if (!file) continue;
-        if (is_certain) {
+        if (!file || file->is_early) continue;
+        if (is_like_its_repetitions && is_far_quicker &&
+            std::max(quickest_seconds(), earlier.seconds_without_work) < idle_seconds) {
             throw Verdict(Status::failed,
                           fmt::format("the command found its work done, so nothing was measured: "
                                       "{} had written {}; {}",
-                                      earlier.id, *file, remedy));
+                                      earlier.id, file->path.string(), remedy));
         }
         return fmt::format(
             "the command may have found its work done: {} took far longer and wrote {}; if so, {}",
-            earlier.id, *file, remedy);
+            earlier.id, file->path.string(), remedy);
     }
     if (first_seconds_ >= suspicious.seconds) {
         earlier_cases[benchmark.name] = {scripts_.one().id, benchmark.command, first_,
                                          first_seconds_,
-                                         own.only_first_counts ? median(later_seconds_) : 0};
+                                         own.only_first_counts ? quickest_seconds() : 0};
         if (!record.empty()) write_record(record, earlier_cases[benchmark.name]);
     }
     return "";

@@ -15,8 +15,9 @@ public:
     ReusedWork(const CaseScripts& scripts, Execution& execution)
         : scripts_(scripts), execution_(execution) {}
 
-    // After every run of the command, warm-ups too.
-    void add(const Script& script, Period period, double seconds);
+    // Before and after every run of the command, warm-ups too.
+    void begin(const Script& script);
+    void add(double seconds);
 
     struct Finding {
         bool only_first_counts = false;
@@ -33,13 +34,16 @@ public:
     [[nodiscard]] std::string across_cases(const Finding& own) const;
 
 private:
-    [[nodiscard]] std::optional<std::string> file_left_alone(Period first, Period later_starts,
+    [[nodiscard]] std::optional<WrittenFile> file_left_alone(Period first, Period later_starts,
                                                              std::size_t later_runs) const;
+
+    [[nodiscard]] double quickest_seconds() const;
 
     const CaseScripts& scripts_;
     Execution& execution_;
     Path directory_;
     Path workspace_;
+    double next_start_ = 0;
     Period first_;
     double first_seconds_ = 0;
     std::vector<double> later_seconds_;

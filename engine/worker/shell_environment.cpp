@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "base/installation.h"
 #include "base/text.h"
@@ -16,19 +18,27 @@ namespace daisyflow {
 namespace {
 
 // An alias cannot be exported, so it becomes a function. One that uses its own name, as in
-// gcc='gcc -O2', means the program by it.
+// gcc='gcc -O2', means the program by it. One such as '(cd /tmp && ls)' can take no arguments, and
+// one that is no whole command, such as 'if true; then', is left out.
 constexpr std::string_view export_aliases = R"sh(
 daisyflow_export_aliases() {
-    local name body
+    local name arguments body
     shopt -q expand_aliases || return 0
     shopt -u expand_aliases
     for name in "${!BASH_ALIASES[@]}"; do
-        body=${BASH_ALIASES[$name]}
-        [[ $body =~ \$\{?[@*1-9] ]] || body+=' "$@"'
-        if [[ " $body" == *[[:space:]\;\&\|\(]"$name"[[:space:]\;\&\|\)]* ]]; then
-            body="(unset -f $name; $body"$'\n)'
-        fi
-        eval "function $name { $body"$'\n}' && export -f "$name" || exit
+        for arguments in ' "$@"' ''; do
+            body=${BASH_ALIASES[$name]}
+            [[ $body =~ \$\{?[@*1-9] ]] || body+=$arguments
+            if [[ " $body " == *[[:space:]\;\&\|\(]"$name"[[:space:]\;\&\|\)]* ]]; then
+                body="(unset -f $name; $body"$'\n)'
+            fi
+            body="function $name { $body"$'\n}'
+            # Some errors of syntax end the shell that meets them.
+            (eval "$body") 2>/dev/null || continue
+            eval "$body"
+            export -f "$name"
+            break
+        done
     done
 }
 daisyflow_export_aliases
@@ -41,11 +51,22 @@ struct Limit {
     double unit;
 };
 
-// Those that sites set for MPI and Fortran programs.
-constexpr std::array<Limit, 4> limits{{{'s', RLIMIT_STACK, 1024},
-                                       {'l', RLIMIT_MEMLOCK, 1024},
-                                       {'c', RLIMIT_CORE, 1024},
-                                       {'n', RLIMIT_NOFILE, 1}}};
+constexpr std::array<Limit, 16> limits{{{'c', RLIMIT_CORE, 1024},
+                                        {'d', RLIMIT_DATA, 1024},
+                                        {'e', RLIMIT_NICE, 1},
+                                        {'f', RLIMIT_FSIZE, 1024},
+                                        {'i', RLIMIT_SIGPENDING, 1},
+                                        {'l', RLIMIT_MEMLOCK, 1024},
+                                        {'m', RLIMIT_RSS, 1024},
+                                        {'n', RLIMIT_NOFILE, 1},
+                                        {'q', RLIMIT_MSGQUEUE, 1},
+                                        {'r', RLIMIT_RTPRIO, 1},
+                                        {'s', RLIMIT_STACK, 1024},
+                                        {'t', RLIMIT_CPU, 1},
+                                        {'u', RLIMIT_NPROC, 1},
+                                        {'v', RLIMIT_AS, 1024},
+                                        {'x', RLIMIT_LOCKS, 1},
+                                        {'R', RLIMIT_RTTIME, 1}}};
 
 // Empty if it was not set.
 std::string take_variable(Environment& environment, const std::string& name) {
@@ -70,11 +91,17 @@ void adopt_limit(const Limit& limit, const std::string& shown) {
 void read_startup_file(const std::string& file, Stage& stage, Execution& execution) {
     std::string script = fmt::format("if [ -r \"{0}\" ]; then . \"{0}\"; fi\nset +eu\n",
                                      file.starts_with('~') ? "$HOME" + file.substr(1) : file);
-    for (const Limit& limit : limits)
-        script += fmt::format("export {}=$(ulimit -S{})\n", variable_for(limit), limit.flag);
+    script += "export DAISYFLOW_UMASK=$(umask)\n";
+    // An older bash does not know every flag. In POSIX mode, blocks are half as large.
+    for (const Limit& limit : limits) {
+        script += fmt::format("export {}=$(set +o posix; ulimit -S{} 2>/dev/null)\n",
+                              variable_for(limit), limit.flag);
+    }
     adopt_environment("reading the shell's start-up file " + file, script, stage, execution);
     for (const Limit& limit : limits)
         adopt_limit(limit, take_variable(stage.environment, variable_for(limit)));
+    if (const auto mask = take_variable(stage.environment, "DAISYFLOW_UMASK"); !mask.empty())
+        ::umask(static_cast<mode_t>(std::strtoul(mask.c_str(), nullptr, 8)));
 }
 
 // Under sshd, a bash that no other has started reads ~/.bashrc. Gives whether that was so.

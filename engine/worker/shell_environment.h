@@ -17,7 +17,7 @@ void adopt_environment(const std::string& what, const std::string& script, Stage
 [[nodiscard]] bool succeeds_on(const Stage& stage, const std::string& script, Execution& execution);
 
 // Reads what bash would read before each script: BASH_ENV, and ~/.bashrc if sshd started us. Later
-// shells on the stage read neither. Limits that the files set become the worker's own.
+// shells on the stage read neither. The files' umask and limits become the worker's own.
 void read_startup_files(Stage& stage, Execution& execution);
 
 // Debian's /bin/sh drops exported functions, so a bash script that `make` starts would lack

@@ -97,13 +97,11 @@ private:
             std::error_code error;
             if (changed < first.start || !fs::is_empty(path, error)) return;
         }
-        // What is written at the very start is no result, or is the work of `setup`.
-        const double earliest = first.start + std::max(0.02, (first.end - first.start) / 10);
         // Some file systems, such as Lustre, keep whole seconds.
         const double latest = status.stx_ctime.tv_nsec == 0 ? changed + 1 : changed;
         if (made > search_.later_starts.start) {
             ++made_later;
-        } else if (changed >= earliest && changed <= first.end &&
+        } else if (changed >= first.start && changed <= first.end &&
                    latest < search_.later_starts.end) {
             left_alone.emplace(changed, path);
         }
@@ -118,19 +116,31 @@ private:
 
 }  // namespace
 
-std::optional<Path> find_file_left_alone(const FileSearch& search) {
+std::optional<WrittenFile> find_file_left_alone(const FileSearch& search) {
     Scan scan(search);
     if (scan.left_alone.empty()) return std::nullopt;
     const std::set<Path> open = open_files();
     std::erase_if(scan.left_alone, [&](const auto& file) { return open.contains(file.second); });
-    if (scan.left_alone.size() <= scan.made_later / search.later_runs) return std::nullopt;
-    return scan.left_alone.rbegin()->second;
+    const std::size_t logs = scan.made_later / search.later_runs;
+    if (scan.left_alone.size() <= logs) return std::nullopt;
+    const Period& first = search.first;
+    const double early = first.start + std::max(0.02, (first.end - first.start) / 10);
+    const auto late = std::distance(scan.left_alone.lower_bound(early), scan.left_alone.end());
+    return WrittenFile{scan.left_alone.rbegin()->second, static_cast<std::size_t>(late) <= logs};
+}
+
+double file_clock() {
+    timespec now{};
+    ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
 void await_file_clock() {
-    timespec tick{};
-    ::clock_getres(CLOCK_REALTIME_COARSE, &tick);
-    sleep_unless_stopped(2e-9 * static_cast<double>(tick.tv_nsec));
+    // The limit is for a clock that is set back meanwhile.
+    constexpr int most_waits = 50;
+    const double now = wall_time();
+    for (int waits = 0; waits < most_waits && file_clock() <= now; ++waits)
+        sleep_unless_stopped(0.001);
 }
 
 }  // namespace daisyflow

@@ -24,11 +24,19 @@ struct FileSearch {
     std::size_t later_runs = 0;
 };
 
+struct WrittenFile {
+    Path path;
+    bool is_early = false;  // of the run's first tenth or 20 ms, so hardly its result
+};
+
 // Nothing if every run makes as many new files, such as logs. The caches of interpreters and
 // compilers do not count. The search gives up after 50,000 files or two seconds.
-[[nodiscard]] std::optional<Path> find_file_left_alone(const FileSearch& search);
+[[nodiscard]] std::optional<WrittenFile> find_file_left_alone(const FileSearch& search);
 
-// Files are stamped by a clock that ticks. After this, none is stamped with a time before now.
+// Files are stamped by a clock that ticks, and so is a few milliseconds behind wall time.
+[[nodiscard]] double file_clock();
+
+// After this, the file clock is past the time of every file that has been written.
 void await_file_clock();
 
 }  // namespace daisyflow

@@ -20,7 +20,7 @@ TEST_CASE("only the first repetition counts where the others found its result") 
     for (const std::string keys : {"measurements: 5", "warmup: 0", "warmup: 2"}) {
         INFO(keys);
         const json one = run_one(keys + R"(, extract: {steps: 'steps (\d+)'}, command:
-            'date >>log; test -e result || { sleep 0.9; touch result; echo steps 7; }')");
+            'echo >>log; test -e result || { sleep 0.9; touch result; echo steps 7; }')");
         CHECK(value_of(one, "runtime") >= 0.9);
         CHECK(value_of(one, "steps") == 7);
         CHECK_HAS(note_of(one), "it wrote result, and the later repetitions found their work done");
@@ -58,7 +58,7 @@ TEST_CASE("a case that finds the result of an earlier one does not pass as quick
                                     "; }'}}}",
                                 status)["cases"][1];
     };
-    CHECK_HAS(sweep("result", "3", 1)["reason"], "found its work done, so nothing was measured");
+    CHECK_HAS(sweep("result", "30", 1)["reason"], "found its work done, so nothing was measured");
     CHECK_HAS(note_of(sweep("result", "1", 0)), "may have found its work done");
     CHECK(value_of(sweep("result$n", "3", 0), "runtime") >= 3);
 }
