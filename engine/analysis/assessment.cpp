@@ -7,6 +7,8 @@
 #include <unordered_map>
 
 #include "analysis/comparisons.h"
+#include "analysis/series_index.h"
+#include "analysis/unit_conversion.h"
 #include "analysis/verdict.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -52,30 +54,11 @@ Pairs context_of(const Result& result) {
     return context;
 }
 
-class SeriesIndex {
-public:
-    explicit SeriesIndex(const History& history) {
-        for (const Series& series : history.series)
-            points_.emplace(series.key.joined(), &series.points);
-        for (const Pairs& context : history.contexts)
-            is_dirty_.push_back(value_in(context, "dirty") == "true");
-    }
-
-    // What somebody tried out without committing it is no baseline for a clean checkout.
-    [[nodiscard]] std::vector<Point> points_for(const SeriesKey& key, const Result& result) const {
-        const auto found = points_.find(key.joined());
-        std::vector<Point> points = found == points_.end() ? std::vector<Point>() : *found->second;
-        if (value_in(result.circumstances, "dirty") != "true")
-            std::erase_if(points, [this](const Point& point) {
-                return is_dirty_[point.context] && !point.is_accepted;
-            });
-        return points;
-    }
-
-private:
-    std::unordered_map<std::string, const std::vector<Point>*> points_;
-    std::vector<bool> is_dirty_;  // by context
-};
+// Whether the workflow leaves the figure's unit to what the program prints.
+bool has_printed_unit(const Benchmark& benchmark, const Metric& metric) {
+    const auto own = std::ranges::find(benchmark.extract, metric.key, &Extraction::name);
+    return own != benchmark.extract.end() && own->unit.empty();
+}
 
 void quieten(Assessment& found, const Metric& metric) {
     if (found.finding != Finding::regressed || found.is_watched) return;
@@ -90,7 +73,10 @@ void take_second_opinion(Assessment& found, const Result* second, const std::vec
                          const Metric& metric, const Criteria& criteria) {
     found.was_measured_again = true;
     const Metric* again = second != nullptr ? second->find_metric(metric.key) : nullptr;
-    if (again != nullptr && again->source == metric.source) found.second = again->value;
+    if (again != nullptr && again->value && again->source == metric.source) {
+        if (const auto ratio = unit_ratio(again->unit, metric.unit))
+            found.second = *again->value * *ratio;
+    }
     found.is_confirmed =
         found.second && judge(past, *found.second, criteria).finding == Finding::regressed;
     if (found.is_confirmed) return;
@@ -118,7 +104,8 @@ std::vector<Assessment> assess_case(const Report& report, std::size_t i, const H
     std::vector<Assessment> all;
     for (const Metric& metric : result.metrics) {
         if (!metric.value || result.status != Status::passed) continue;
-        const auto past = index.points_for(key_of(report, i, metric), result);
+        const auto past = index.points_for(key_of(report, i, metric), result,
+                                           has_printed_unit(benchmark, metric));
         if (past.empty()) continue;
         const Criteria criteria = criteria_for(benchmark, metric);
         Assessment& found = all.emplace_back(judge(past, *metric.value, criteria));
@@ -144,12 +131,16 @@ std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, c
     std::vector<Assessment> all;
     for (const Metric& metric : later.cases[i].metrics) {
         const Metric* old = before.find_metric(metric.key);
-        if (!metric.value || old == nullptr || !old->value || old->unit != metric.unit) continue;
-        const SeriesKey key = key_of(earlier, place, *old);
-        const bool is_one_series = key == key_of(later, i, metric);
+        if (!metric.value || old == nullptr || !old->value) continue;
+        const bool is_printed = has_printed_unit(benchmark, metric);
+        const auto ratio = is_printed && old->unit.empty() ? 1 : unit_ratio(old->unit, metric.unit);
+        if (!ratio) continue;
+        const SeriesKey key = key_of(later, i, metric);
+        const bool is_one_series =
+            joined_without_unit(key) == joined_without_unit(key_of(earlier, place, *old));
         Assessment& found = all.emplace_back(
-            judge_pair(index.points_for(is_one_series ? key : SeriesKey(), before), *old->value,
-                       *metric.value, criteria_for(benchmark, metric)));
+            judge_pair(index.points_for(is_one_series ? key : SeriesKey(), before, is_printed),
+                       *old->value * *ratio, *metric.value, criteria_for(benchmark, metric)));
         if (!is_one_series && found.finding == Finding::inconclusive)
             found.reason = "the command, the hardware or the source differs";
         found.metric = metric.key;
@@ -269,17 +260,17 @@ void add_acceptances(History& history, const History& proposal) {
     history.runs.insert(history.runs.end(), proposal.runs.begin(), proposal.runs.end());
     history.contexts.insert(history.contexts.end(), proposal.contexts.begin(),
                             proposal.contexts.end());
-    std::unordered_map<std::string, std::vector<Point>> accepted;
-    for (const Series& own : proposal.series) {
-        for (Point point : own.points) {
+    std::unordered_set<std::string> known;
+    for (const Series& series : history.series) known.insert(joined_without_unit(series.key));
+    // SeriesIndex joins these to the target's series, whose printed unit may be another.
+    for (Series own : proposal.series) {
+        std::erase_if(own.points, [](const Point& point) { return !point.is_accepted; });
+        if (own.points.empty() || !known.contains(joined_without_unit(own.key))) continue;
+        for (Point& point : own.points) {
             point.run += runs;
             point.context += contexts;
-            if (point.is_accepted) accepted[own.key.joined()].push_back(point);
         }
-    }
-    for (Series& series : history.series) {
-        if (const auto more = accepted.find(series.key.joined()); more != accepted.end())
-            series.points.insert(series.points.end(), more->second.begin(), more->second.end());
+        history.series.push_back(std::move(own));
     }
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/unit_conversion.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/kernel_catalogue.h"
@@ -42,9 +43,10 @@ std::optional<double> speedup(const Plan& plan, const ResultList& results, std::
     if (key != primary_key(plan.benchmark_of(plan.cases[baseline]), other)) return std::nullopt;
     const Metric* ours = own.find_metric(key);
     const Metric* theirs = other.find_metric(key);
-    if (ours == nullptr || theirs == nullptr || ours->unit != theirs->unit) return std::nullopt;
+    if (ours == nullptr || theirs == nullptr) return std::nullopt;
     const double value = ours->value.value_or(0);
-    const double reference = theirs->value.value_or(0);
+    const double reference =
+        theirs->value.value_or(0) * unit_ratio(theirs->unit, ours->unit).value_or(0);
     if (value <= 0 || reference <= 0) return std::nullopt;
     return ours->better == Better::higher ? value / reference : reference / value;
 }

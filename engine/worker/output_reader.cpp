@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "metrics/output/printed_unit.h"
+#include "analysis/unit_conversion.h"
 #include "worker/stage.h"
 
 namespace daisyflow {
@@ -86,7 +86,7 @@ void OutputReader::add_printed_units(std::vector<Metric>& metrics) const {
     }
 }
 
-double OutputReader::in_first_unit(const std::string& name, const Quantity& figure) {
+double OutputReader::in_first_unit(const std::string& name, const Quantity& figure) try {
     if (lookup(first_units_, name) == nullptr) first_units_.emplace_back(name, figure.unit);
     const std::string first = value_in(first_units_, name);
     if (figure.unit == first) return figure.value;
@@ -97,6 +97,8 @@ double OutputReader::in_first_unit(const std::string& name, const Quantity& figu
         fmt::format("extract '{}': one repetition prints it with the unit '{}' and another with "
                     "'{}'; give the figure a 'unit'",
                     name, first, figure.unit));
+} catch (const AmbiguousUnit& error) {
+    throw BadOutput(fmt::format("extract '{}': {}", name, error.what()));
 }
 
 Path OutputReader::file_of(const Extraction& extraction, const Script& script) const {

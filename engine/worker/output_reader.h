@@ -33,8 +33,8 @@ public:
     [[nodiscard]] Named<double> figures(const Script& script, const Transcripts& transcripts,
                                         const Files& files);
 
-    // Gives each figure without a `unit` the one that it was printed in. The unit is part of the
-    // key of a history's series, so numbers in different units are never compared.
+    // Gives each figure without a `unit` the one that it was printed in. Verdicts and speed-ups
+    // convert between such units.
     void add_printed_units(std::vector<Metric>& metrics) const;
 
 private:

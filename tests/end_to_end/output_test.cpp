@@ -91,24 +91,50 @@ steps:
           doctest::Approx(1500));
 }
 
-TEST_CASE("a figure without a unit is never judged against one that was printed in another") {
+TEST_CASE("a figure without a unit is judged against earlier runs, however they printed it") {
     const Sandbox box;
-    const auto night = [&](const std::string& printed) {
-        box.must("echo took " + printed + " >$T/printed");
-        return box.submit(R"(
+    box.write("bench.yaml", R"(
 steps:
   run:
     a:
       command: cat "$T/printed"
       measurements: 1
       extract: {step: {regex: 'took (\S+)', better: lower}}
-)")["cases"][0]["metrics"]["step"];
+)");
+    const auto night = [&](const std::string& printed) {
+        box.must("echo took " + printed + " >$T/printed");
+        return box.run("daisyflow submit --local --json bench.yaml").document();
     };
-    for (int i = 0; i < 5; ++i) CHECK(night("980 us")["unit"] == "us");
-    const json step = night("1.02 ms");
-    CHECK(step["value"] == 1.02);
+    std::string unit;
+    double baseline = 0;
+    SUBCASE("in another unit") {
+        unit = " us";
+        baseline = 0.8;
+    }
+    SUBCASE("with no unit") {
+        baseline = 800;
+    }
+    for (int i = 0; i < 7; ++i) night("800" + unit);
+    const json step = night(unit.empty() ? "1600 ms" : "5.0 ms")["cases"][0]["metrics"]["step"];
     CHECK(step["unit"] == "ms");
-    CHECK(step["verdict"] == "inconclusive");
+    CHECK(step["verdict"] == "regressed");
+    CHECK(step["baseline"].get<double>() == doctest::Approx(baseline));
+}
+
+TEST_CASE("a speed-up converts between printed units") {
+    const Sandbox box;
+    const json report = box.submit(R"(
+steps:
+  run:
+    a:
+      command: if [ $t = 1 ]; then echo took 1.6 ms; else echo took 800 us; fi
+      matrix: {t: [1, 2]}
+      baseline: {t: 1}
+      measurements: 1
+      extract: {step: {regex: 'took (\S+)', better: lower}}
+      primary: step
+)");
+    CHECK(report["cases"][1]["speedup"].get<double>() == doctest::Approx(2));
 }
 
 }  // namespace daisyflow::test

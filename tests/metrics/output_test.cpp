@@ -1,44 +1,17 @@
 // Output as programs print it. A row is the keys of a figure, the output, and what is read.
 #include "metrics/output.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include <array>
-
-#include "tests/support/workflows.h"
+#include "base/text.h"
+#include "tests/metrics/output_rows.h"
 
 namespace daisyflow {
 namespace {
 
 using namespace std::string_literals;
-using Rows = std::vector<std::array<std::string, 3>>;
-
-std::string read(const std::string& keys, const std::string& output) try {
-    const auto expanded = test::expand_benchmark("command: x, extract: {f: {" + keys + "}}");
-    const PrintedText text(output);
-    const Quantity figure =
-        Extractor(expanded.plan.benchmarks.at(0).extract.at(0)).read({&text}, "the output");
-    return fmt::format("{:.10g}{}{}", figure.value, figure.unit.empty() ? "" : " ", figure.unit);
-} catch (const BadOutput& error) {
-    return error.what();
-}
-
-void check_read(const Rows& rows) {
-    for (const auto& row : rows) {
-        CAPTURE(row[0]);
-        CAPTURE(row[1]);
-        CHECK(read(row[0], row[1]) == row[2]);
-    }
-}
-
-void check_refused(const Rows& rows) {
-    for (const auto& row : rows) {
-        CAPTURE(row[0]);
-        CAPTURE(row[1]);
-        CHECK_HAS(read(row[0], row[1]), "extract 'f': ");
-        CHECK_HAS(read(row[0], row[1]), row[2]);
-    }
-}
+using test::check_read;
+using test::check_refused;
 
 const std::string word = R"(regex: 'x (\S+)')";
 const std::string rest = R"(regex: 'x (.*)')";
@@ -147,9 +120,17 @@ TEST_CASE("a number is read whole, whatever part of it the pattern catches") {
                         {"0.150-102", "1.5e-103"},
                         {"125", "125"}};
     for (const auto& [printed, value] : numbers) {
-        for (const std::string& regex : {word, digits, decimal, R"(regex: '.*(\d+)')"s,
-                                         R"(regex: '\d+')"s, R"(regex: '([\d.]+) done')"s})
+        for (const std::string& regex : {word, digits, decimal})
             check_read({{regex, "x " + printed + " done", value}});
+        for (const std::string& regex :
+             {R"(regex: '.*(\d+)')"s, R"(regex: '\d+')"s, R"(regex: '([\d.]+) done')"s}) {
+            // What stands before the only comma may be another field.
+            if (std::ranges::count(printed, ',') == 1)
+                check_refused({{regex, "x " + printed + " done",
+                                contains(regex, '(') ? "one number or several" : "matches"}});
+            else
+                check_read({{regex, "x " + printed + " done", value}});
+        }
     }
     check_read({{rest, "x 1 234", "1234"},
                 {word, "x 3,14", "3.14"},
@@ -196,7 +177,7 @@ TEST_CASE("a number with two readings, or none, is refused") {
                    {word, "x 1.234 in 0,5 s", "could be a thousands separator"},
                    {digits, "x 3,14", "'3,14' could be one number or several"},
                    {digits, "x 1 234 567", "'1 234 567' could be one number or several"},
-                   {R"(regex: '(\d+) ops')", "did 1 234 ops", "one number or several"},
+                   {R"(regex: '(\d+) ops')", "did 1 234 567 ops", "one number or several"},
                    {R"(regex: 'x (\d+),')", "x 1,234, y 2", "one number or several"},
                    {decimal, "x 1.5-103", "a range or a number with Fortran's exponent"},
                    {digits, "x 0x1F", "hexadecimal"},

@@ -51,4 +51,17 @@ bool Capture::asks_for(std::size_t offset) const {
                          has_digit_at(offset) ? "x" : "~");
 }
 
+bool Capture::asks_for_digits(std::size_t offset) const {
+    const auto is_outside = [&](std::size_t at) {
+        return has_digit_at(at) && match.holds(at) && !group.holds(at);
+    };
+    if (pattern == nullptr || !is_outside(offset)) return false;
+    std::string changed(line);
+    for (std::size_t at = offset; is_outside(at); ++at) changed[at] = '~';
+    for (std::size_t at = offset; is_outside(at); --at) changed[at] = '~';
+    const auto found = pattern->find(changed, match.begin);
+    return !found || span_of(changed, found->whole) != match ||
+           trimmed_span_of(changed, found->group) != group;
+}
+
 }  // namespace daisyflow

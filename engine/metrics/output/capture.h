@@ -37,6 +37,10 @@ struct Capture {
     // comma, but `.*(\d+)` only passes over it.
     [[nodiscard]] bool asks_for(std::size_t offset) const;
 
+    // Whether the pattern has a place of its own, outside its group, for the digits around
+    // `offset`: `\d+\D+(\d+)` has one for the first number, but `.*(\d+)` has none.
+    [[nodiscard]] bool asks_for_digits(std::size_t offset) const;
+
     [[nodiscard]] std::string_view before(std::size_t offset) const {
         return line.substr(0, offset);
     }

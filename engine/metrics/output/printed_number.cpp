@@ -40,7 +40,9 @@ bool ends_in_word(std::string_view text) {
 // after the group, also ends words and sentences, so the pattern must go on beyond it.
 bool ends_field(const Capture& capture, Span span) {
     const bool is_after = span.begin >= capture.group.end;
-    const bool goes_on = capture.match.holds(is_after ? span.end : span.begin - 1);
+    const std::size_t beyond = is_after ? span.end : span.begin - 1;
+    if (!capture.group.holds(span) && capture.asks_for_digits(beyond)) return true;
+    const bool goes_on = capture.match.holds(beyond);
     const char first = capture.line[span.begin];
     if (!goes_on && (first == ' ' || (is_after && first == '.'))) return false;
     return capture.asks_for(span.begin);
@@ -97,25 +99,37 @@ bool is_number(std::string_view digits) {
     return value_with('.', digits) || value_with(',', digits);
 }
 
+// Whether an earlier line names as many columns, between commas, as the captured line has.
+bool is_csv_row(const Capture& capture) {
+    static const Pattern header(R"(^(?:# ?)?"?\pL[^,=:\n]*(?:,"?\pL[^,=:\n]*)+$)");
+    if (capture.pattern == nullptr) return false;
+    const std::string_view above =
+        capture.output.substr(0, offset_in(capture.output, capture.line));
+    const auto commas = std::ranges::count(capture.line, ',');
+    for (auto found = header.next(above); found; found = header.next(above, found)) {
+        if (std::ranges::count(found->whole, ',') == commas) return true;
+    }
+    return false;
+}
+
 // Whether the separator inside the run also stands outside it, as in name,12,345 or size_64_128.
 bool is_in_list(const Capture& capture, Span run) {
-    static const Pattern csv_header(R"(^"?\pL[^,\n]*(?:,"?\pL[^,\n]*)+$)");
     static const Pattern next_field(R"(\A,(?:\S|$))");
     const std::string_view before = capture.before(run.begin);
     const std::string_view after = capture.line.substr(run.end);
     const std::string_view digits = run.in(capture.line);
     if (contains(digits, '_')) return before.ends_with('_') || ends_in_word(before);
     if (!contains(digits, ',')) return false;
-    return before.ends_with(',') ||
-           (before.empty() &&
-            (next_field.found_in(after) || (after.empty() && csv_header.found_in(capture.output))));
+    return before.ends_with(',') || (before.empty() && next_field.found_in(after));
 }
 
 Span digits_of(const Capture& capture, std::size_t digit) {
     static const Separators all = in_grouped_numbers();
     const Span grouped = extended(capture, digit, all);
     const std::string_view digits = grouped.in(capture.line);
-    if (capture.group.holds(grouped) || (is_number(digits) && !is_in_list(capture, grouped)))
+    const bool spans_fields = contains(digits, ',') && is_csv_row(capture);
+    if (!spans_fields &&
+        (capture.group.holds(grouped) || (is_number(digits) && !is_in_list(capture, grouped))))
         return grouped;
     static const Pattern out_of_range(R"(\A[\d.]+[eEdD][-+]?\d+\z)");
     const Span plain = extended(capture, digit, in_plain_numbers);
@@ -179,7 +193,10 @@ void refuse_doubtful_commas(const Capture& capture, Span run) {
                                  (before.ends_with('(') && after.starts_with(')'));
         const bool is_pair = !value_with('.', digits) && !contains(digits, '.') &&
                              !has_unit_at(capture.line, run.end) && mark_in(capture.output) != ',';
-        if (is_enclosed || is_pair) refuse_one_or_several(digits, "comma");
+        // In 256,125.5 the digits before the group may be another field. In 1,234,567 they are not.
+        const bool follows_field = std::ranges::count(digits, ',') == 1 &&
+                                   run.begin + digits.find(',') < capture.group.begin;
+        if (is_enclosed || is_pair || follows_field) refuse_one_or_several(digits, "comma");
     }
     // `n = (\d+),` was written for "n = 999, ..." and now meets "n = 1,000, ...".
     if (capture.match.end != run.end + 1 || !after.starts_with(',') || before.empty()) return;
@@ -189,11 +206,12 @@ void refuse_doubtful_commas(const Capture& capture, Span run) {
     if (whole != run) refuse_one_or_several(whole.in(capture.line), "comma");
 }
 
+// One space separates two columns, but 1 234 567 may be one number.
 void refuse_doubtful_spaces(const Capture& capture, std::size_t digit, Span run) {
     static const Separators separators{" ", ".", ","};
     static const Pattern starts_number(R"((?:\A|[=(\[]|(?:\A|\D)[\s:])[-+]?\z)");
     const Span wide = extended(capture, digit, separators, true);
-    if (wide.holds(run) && wide != run && contains(wide.in(capture.line), ' ') &&
+    if (wide.holds(run) && wide != run && std::ranges::count(wide.in(capture.line), ' ') >= 2 &&
         is_number(wide.in(capture.line)) && starts_number.found_in(capture.before(wide.begin)))
         refuse_one_or_several(wide.in(capture.line), "space");
 }

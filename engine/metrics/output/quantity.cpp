@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/unit_conversion.h"
 #include "base/text.h"
 #include "metrics/output.h"
 #include "metrics/output/printed_duration.h"
@@ -28,6 +29,12 @@ std::optional<UnitWord> unit_in_label(const Capture& capture, std::size_t number
     static const Pattern label(R"([\[(]([\pL\x{FFFD}/]+)[\])][ \t]*[:=][ \t]*\z)");
     const auto found = label.find(capture.before(number));
     if (!found) return std::nullopt;
+    // The (s) of "Socket(s):" is a plural, and that of "time(s):" a unit.
+    static const Pattern plural(R"(\pL\(s\)\W*\z)");
+    static const Pattern names_time(
+        R"((?i:time|latency|duration|elapsed|wall|total|mean|avg|\bt)\(s\)\W*\z)");
+    if (plural.found_in(capture.before(number)) && !names_time.found_in(capture.before(number)))
+        return std::nullopt;
     auto word = word_after(capture.line, offset_in(capture.line, found->group));
     // The "min" of "time (min):" is as likely to be the minimum.
     return word && is_unit(word->text) && lower_case(word->text) != "min" ? word : std::nullopt;
@@ -42,8 +49,17 @@ bool may_change(const Capture& capture, const UnitWord& word) {
     const Span span{word.span.begin, word.span.begin + own.size()};
     static const Strings prefixes{"k", "K", "M", "G", "Ki", "Mi", "Gi", "m", "u", "µ", "n"};
     return std::ranges::any_of(prefixes, [&](const std::string& other) {
-        return other != own && capture.matches_with(span, other);
+        // A pattern that ends with M also matches the start of Mi.
+        const bool starts_alike = capture.match.end <= span.end && other.starts_with(own);
+        return other != own && !starts_alike && capture.matches_with(span, other);
     });
+}
+
+// A K is kelvin if it stands apart, or if the number is labelled or declared as a temperature.
+bool is_kelvin(const Capture& capture, const UnitWord& word, std::string_view unit) {
+    static const Pattern label(R"((?:\bT|\b(?i:temp(?:erature)?))\W+[\d.]+\z)");
+    return word.text == "K" && (!word.is_attached || lower_case(unit).starts_with("kelvin") ||
+                                label.found_in(capture.before(word.span.begin)));
 }
 
 // In "time 1.5 MB/s 300" a unit is the label of the next number.
@@ -57,10 +73,11 @@ bool may_be_label(const Capture& capture, const UnitWord& word) {
 Read without_declared_unit(const Capture& capture, const PrintedNumber& number) {
     Read read{{number.value, ""}, number.span.end};
     auto word = word_after(capture.line, read.end);
-    if (word && (word->is_attached || word->text.size() > 2)) {
+    if (word && (word->is_attached || word->text.size() > 2) && !is_kelvin(capture, *word, "")) {
         if (const auto multiplier = multiplier_of(word->text)) {
-            if (may_change(capture, *word)) read.quantity.value *= *multiplier;
             read.end = word->span.end;
+            if (!may_change(capture, *word)) return read;
+            read.quantity.value *= *multiplier;
             word = word_after(capture.line, read.end);
         }
     }
@@ -87,6 +104,15 @@ void refuse_other_kind(const Capture& capture, const UnitWord& word, const std::
                     word.text, wanted));
 }
 
+// For "900 K ops/s", where the K must be the prefix of the figure's unit.
+void require_same(double multiplied, double as_printed, const UnitWord& unit) {
+    if (std::abs(multiplied - as_printed) <= 1e-9 * std::abs(as_printed)) return;
+    throw BadOutput(fmt::format(
+        "a K that stands apart is not read as a thousand; give the figure the unit 'k{}', or have "
+        "the program print the K without a space",
+        unit.text));
+}
+
 Read in_declared_unit(const Capture& capture, const PrintedNumber& number,
                       const Extraction& wanted) {
     const auto convert = [&](double value, const UnitWord& word) {
@@ -95,10 +121,17 @@ Read in_declared_unit(const Capture& capture, const PrintedNumber& number,
     if (const auto word = word_after(capture.line, number.span.end)) {
         // 1.2k MB/s, or 1.2 million cells.
         const auto multiplier = multiplier_of(word->text);
+        Read as_printed{{number.value * wanted.scale, wanted.unit}, word->span.end};
+        if (multiplier && !may_change(capture, *word)) return as_printed;
+        const bool is_temperature = is_kelvin(capture, *word, wanted.unit);
         if (const auto next = word_after(capture.line, word->span.end); multiplier && next) {
-            if (const auto value = convert(number.value * *multiplier, *next))
+            if (const auto value = convert(number.value * *multiplier, *next)) {
+                if (is_temperature) require_same(*value, as_printed.quantity.value, *next);
                 return {{*value, wanted.unit}, next->span.end};
+            }
         }
+        // For bytes, a K is either the figure's own prefix or an error.
+        if (is_temperature && wanted.unit != "B") return as_printed;
         const bool is_column = word->is_far && word->text.size() == 1 && word->text != "s";
         if (const auto value = is_column ? std::nullopt : convert(number.value, *word))
             return {{*value, wanted.unit}, word->span.end};
@@ -121,7 +154,7 @@ Read read_whole(const Capture& capture, const Extraction& extraction) {
 
 }  // namespace
 
-Quantity read_quantity(const Capture& capture, const Extraction& extraction) {
+Quantity read_quantity(const Capture& capture, const Extraction& extraction) try {
     // After the figure, the group may hold punctuation and further words, but no other number.
     static const Pattern harmless(R"(\A[%x×]?[.,;:!)\]}"'\x{FFFD}]*(?:\s\D*)?\z)");
     const Read read = read_whole(capture, extraction);
@@ -130,6 +163,8 @@ Quantity read_quantity(const Capture& capture, const Extraction& extraction) {
     if (!std::isfinite(read.quantity.value) || !harmless.found_in(rest.in(capture.line)))
         refuse_as_number(capture.group.in(capture.line));
     return read.quantity;
+} catch (const AmbiguousUnit& error) {
+    throw BadOutput(error.what());
 }
 
 Span span_of_number(const Capture& capture, const Extraction& extraction) {

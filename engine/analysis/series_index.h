@@ -1,0 +1,30 @@
+// The past points that a figure is judged against.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/history.h"
+#include "model/result.h"
+
+namespace daisyflow {
+
+[[nodiscard]] std::string joined_without_unit(SeriesKey key);
+
+class SeriesIndex {
+public:
+    explicit SeriesIndex(const History& history);
+
+    // The oldest first, in the unit of `key`. If that is a printed unit, the points in other
+    // printed units are converted, and those without a unit are in the one that was printed first.
+    [[nodiscard]] std::vector<Point> points_for(const SeriesKey& key, const Result& result,
+                                                bool has_printed_unit) const;
+
+private:
+    // By the key without its unit, in the order of their first points.
+    std::unordered_map<std::string, std::vector<const Series*>> series_;
+    std::vector<bool> is_dirty_;  // by context
+};
+
+}  // namespace daisyflow
