@@ -114,13 +114,14 @@ WorkingCopy::~WorkingCopy() {
 
 bool WorkingCopy::take_over(const Path& scratch) {
     const std::string mark = free_mark(original_);
-    for (const auto& name : list_directory(scratch)) {
-        // Of several tasks that try, only one can remove the mark.
-        if (!name.ends_with(mark) || ::unlink((scratch / name).c_str()) != 0) continue;
-        folder_ = scratch / name.substr(0, name.size() - mark.size());
-        return true;
-    }
-    return false;
+    const Strings names = list_directory(scratch);
+    // Of several tasks that try, only one can remove the mark.
+    const auto taken = std::ranges::find_if(names, [&](const std::string& name) {
+        return name.ends_with(mark) && ::unlink((scratch / name).c_str()) == 0;
+    });
+    if (taken == names.end()) return false;
+    folder_ = scratch / taken->substr(0, taken->size() - mark.size());
+    return true;
 }
 
 void WorkingCopy::create(const Plan& plan) {

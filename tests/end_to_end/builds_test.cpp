@@ -48,7 +48,8 @@ TEST_CASE("a variant is built although its script or its rule finds the old file
              {"make own.h SIZE=$n", "cat own.h"},
              {"make any.h SIZE=$n", "cat any.h"},
              {"./tool $n >data", "cat data"}}) {
-        CAPTURE(build);
+        const std::string script = build;  // clang 14 cannot capture a structured binding
+        CAPTURE(script);
         check_own_figures(box.submit(variants(build, command)), "n");
     }
 }

@@ -26,7 +26,8 @@ int main(void) { return system("sleep 0.2; cat " FOLDER "/input"); })");
     for (const auto& [build, command] :
          Pairs{{"", "sh solver"},
                {R"(build: cc -DFOLDER="\"$PWD\"" solver.c -o solver)", "./solver"}}) {
-        CAPTURE(build);
+        const std::string script = build;  // clang 14 cannot capture a structured binding
+        CAPTURE(script);
         const json report =
             box.submit(sweep(build, "setup: sed -i s/N/$n/ input\n      command: " + command));
         check_own_figures(report, "n");
