@@ -48,7 +48,7 @@ install(DIRECTORY ${source}/include/ DESTINATION include)
 install(FILES ${workflows} DESTINATION share/daisyflow/workflows)
 install(FILES ${source}/workflow.schema.json ${source}/engine/hardware/specifications.yaml
         DESTINATION share/daisyflow)
-install(FILES ${source}/README.md DESTINATION share/doc/daisyflow)
+install(FILES ${source}/README.md ${source}/CHANGELOG.md DESTINATION share/doc/daisyflow)
 install(DIRECTORY ${source}/docs DESTINATION share/doc/daisyflow)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/daisyflow.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME daisyflow)
