@@ -24,6 +24,7 @@ find_package(CLI11 REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+find_package(Boost 1.66 CONFIG REQUIRED)
 # The target of utfcpp's own CMake package has another name in each major version.
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(utfcpp INTERFACE IMPORTED)

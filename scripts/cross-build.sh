@@ -8,8 +8,8 @@ cd "$(dirname "$0")/.."
 unavailable() { echo "cross-build.sh: $*" >&2; exit 77; }
 
 sysroot=$PWD/build-aarch64/sysroot
-wanted=(libcapstone-dev libcli11-dev libfmt-dev libhwloc-dev libre2-dev libyaml-cpp-dev
-        libutfcpp-dev libzydis-dev nlohmann-json3-dev)
+wanted=(libboost-dev libcapstone-dev libcli11-dev libfmt-dev libhwloc-dev libre2-dev
+        libutfcpp-dev libyaml-cpp-dev libzydis-dev nlohmann-json3-dev)
 
 # The host's sources, but a state of its own and none of the host's hooks.
 configure_apt() {

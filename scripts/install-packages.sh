@@ -38,7 +38,7 @@ for purpose in "${@:-build}"; do
         build)
             wanted+=(g++ cmake ninja-build pkg-config ccache git libcli11-dev libfmt-dev
                      libhwloc-dev libre2-dev libyaml-cpp-dev nlohmann-json3-dev libzydis-dev
-                     libcapstone-dev libutfcpp-dev valgrind ocl-icd-opencl-dev)
+                     libboost-dev libcapstone-dev libutfcpp-dev valgrind ocl-icd-opencl-dev)
             slurm_packages+=(libslurm-dev) ;;
         test)
             wanted+=(doctest-dev librapidcheck-dev libvalijson-dev jq procps less tcl lua5.3

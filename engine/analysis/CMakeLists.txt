@@ -2,6 +2,7 @@ daisyflow_library(analysis
     SOURCES accelerator_counts.cpp assessment.cpp change_points.cpp comparisons.cpp dossiers.cpp
             expectations.cpp holdings.cpp inventory_checks.cpp node_figures.cpp node_limits.cpp
             node_verdicts.cpp passes.cpp peer_evidence.cpp peers.cpp second_looks.cpp
-            series_index.cpp series_noise.cpp statistics.cpp trials.cpp unit_conversion.cpp
-            verdict.cpp
-    USES hardware model)
+            series_index.cpp series_key.cpp series_noise.cpp statistics.cpp student_t.cpp
+            trials.cpp unit_conversion.cpp verdict.cpp
+    USES hardware model
+    PRIVATE Boost::headers)

@@ -8,26 +8,13 @@
 
 #include "analysis/comparisons.h"
 #include "analysis/series_index.h"
+#include "analysis/series_key.h"
 #include "analysis/unit_conversion.h"
 #include "analysis/verdict.h"
-#include "base/files.h"
 #include "base/text.h"
 
 namespace daisyflow {
 namespace {
-
-SeriesKey key_of(const Report& report, std::size_t index, const Metric& metric) {
-    const Case& one = report.plan->cases[index];
-    const Pairs& circumstances = report.cases[index].circumstances;
-    std::string hardware = value_in(circumstances, "cpu");
-    if (const std::string threads = value_in(circumstances, "threads");
-        !threads.empty() && one.threads == 0)
-        hardware += fmt::format(" ({} threads)", threads);
-    if (const std::string gpu = value_in(circumstances, "gpu"); !gpu.empty())
-        hardware += ", " + gpu;
-    return {one.id,        metric.key, metric.unit,
-            metric.source, hardware,   definition_of(*report.plan, one, metric.key)};
-}
 
 // What comes unasked, or is an estimate, wakes nobody.
 bool is_watched(const Benchmark& benchmark, const Result& result, const Metric& metric) {
@@ -153,30 +140,6 @@ std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, c
 }
 
 }  // namespace
-
-std::string definition_of(const Plan& plan, const Case& one, const std::string& metric) {
-    const Benchmark& benchmark = plan.benchmark_of(one);
-    const Resources& resources = plan.shapes[one.shape].resources;
-    Strings parts{benchmark.command,
-                  benchmark.kernel,
-                  benchmark.setup,
-                  benchmark.cwd,
-                  benchmark.device,
-                  fmt::format("{} {} {} {} {} {}", benchmark.control, one.threads, resources.nodes,
-                              resources.tasks, resources.cpus, resources.gpus)};
-    // Without a name of their own, gcc/bench.yaml and clang/bench.yaml are both called bench.
-    if (const Path file = plan.file; file.stem() == plan.workflow)
-        parts.push_back(file.parent_path().lexically_relative(plan.workspace));
-    for (Pairs pairs : {benchmark.with, benchmark.env}) {
-        std::ranges::sort(pairs);
-        for (const auto& [name, value] : pairs) parts.push_back(fmt::format("{}={}", name, value));
-    }
-    if (const auto own = std::ranges::find(benchmark.extract, metric, &Extraction::name);
-        own != benchmark.extract.end())
-        parts.push_back(
-            fmt::format("{} {} {}", own->pattern, own->pointer.value_or(""), own->scale));
-    return digest_of(join(parts, {"\0", 1}));
-}
 
 Culprits culprits_between(const Pairs& good, const Pairs& bad) {
     Culprits culprits{value_in(good, "commit"), value_in(bad, "commit")};

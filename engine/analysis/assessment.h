@@ -11,11 +11,6 @@
 
 namespace daisyflow {
 
-// A digest of what the case runs and on how much. The build and the software are left out: a change
-// there is what a history is to show.
-[[nodiscard]] std::string definition_of(const Plan& plan, const Case& one,
-                                        const std::string& metric);
-
 // What differs between two points' contexts. `first_run` is left to the caller.
 [[nodiscard]] Culprits culprits_between(const Pairs& good, const Pairs& bad);
 

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "analysis/assessment.h"
 #include "analysis/comparisons.h"
 #include "analysis/inventory_checks.h"
+#include "analysis/series_key.h"
 #include "analysis/statistics.h"
 #include "base/text.h"
 

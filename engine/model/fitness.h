@@ -56,6 +56,7 @@ struct NodeJudgement {
     std::vector<NodeVerdict> nodes;  // by fitness, then by name
     Strings not_tested;
     std::vector<Advice> advice;
+    Strings common_causes;  // faults that so many nodes share that the nodes may not be the cause
 
     [[nodiscard]] Strings names_that(Fitness fitness) const {
         Strings names;

@@ -59,12 +59,16 @@ struct Series {
     Better better = Better::unknown;
     bool is_watched = false;    // it can raise an alarm
     std::vector<Point> points;  // the oldest first
+
+    // Other digests under which earlier runs may have stored the same measurement.
+    Strings former_definitions;
 };
 
 struct PastRun {
     std::string id;
     double created = 0;
     bool is_accepted = false;
+    bool is_complete = true;  // it had all of its workflow's cases, and they passed
 };
 
 // What one run adds to a history is a history of one run.
@@ -91,13 +95,24 @@ struct Assessment {
     std::optional<double> baseline;
     std::size_t runs = 0;  // that the baseline rests on
     std::optional<double> change;
-    std::optional<double> margin;  // half the width of the change's interval
-    bool is_drift = false;         // the baseline is the level of long ago
+    std::optional<double> margin;      // half the width of the change's interval
+    std::optional<double> detectable;  // the smallest change that one run could have shown
+    std::size_t changed_runs = 1;  // the latest ones, this among them, that `change` is the mean of
+    bool is_drift = false;         // the change came gradually
+    bool is_suspect = false;       // it is inconclusive, but large enough to be named
     bool is_watched = false;
     bool was_measured_again = false;
-    std::optional<double> second;  // the value then
+    std::optional<double> second;  // the value that was measured last
     bool is_confirmed = false;
     Culprits culprits;
+};
+
+// A watched figure that the history has, and this run has not.
+struct MissingFigure {
+    std::string case_id;
+    std::string metric;  // empty: all of the case's
+    std::string reason;
+    bool is_removed = false;  // from the workflow; else it should have been measured
 };
 
 using Assessments = std::vector<std::vector<Assessment>>;  // by case

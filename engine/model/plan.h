@@ -107,6 +107,7 @@ struct Validation {
     std::string reservation;
     Strings reserved;  // the nodes that are in that
     bool drains = false;
+    std::string drain_at_most;  // a number of nodes or a percentage; empty: the default
 };
 
 // Where keeper jobs run.
@@ -142,6 +143,11 @@ struct Plan {
     std::string against;    // the branch whose history it is judged by; empty: its own
     bool confirms = false;  // a case that looks regressed is measured again
     std::string notify;
+    bool is_partial = false;  // the command line left out some of the workflow's cases
+    Strings warnings;         // found at submission, for the report
+
+    // The commits in the history that it is judged by which came after its own code.
+    Strings later_commits;
 
     double node_wait = 0;  // seconds that a pinned job may stand in the queue
     std::optional<Validation> validation;

@@ -41,7 +41,7 @@ Status Tally::verdict() const {
     if (of(Status::failed) + of(Status::timeout) + of(Status::lost) + regressions > 0)
         return Status::failed;
     if (of(Status::cancelled) > 0) return Status::cancelled;
-    return lacks_baseline ? Status::failed : Status::passed;
+    return lacks_baseline || lacks_figures ? Status::failed : Status::passed;
 }
 
 int Tally::exit_status() const {
@@ -66,7 +66,14 @@ std::string Tally::describe() const {
     }
     if (regressions > 0) parts.push_back(counted(regressions, "confirmed regression"));
     if (lacks_baseline) parts.emplace_back("no baseline");
+    if (lacks_figures) parts.emplace_back("figures are missing");
     return join(parts, ", ");
+}
+
+Strings Report::warnings() const {
+    Strings all = plan->warnings;
+    if (judgement) add_all_new(all, judgement->warnings);
+    return all;
 }
 
 const Assessment* Report::find_assessment(std::size_t index, std::string_view metric) const {

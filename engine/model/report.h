@@ -39,6 +39,7 @@ public:
     // These fail a run too, and are known once it has been judged.
     std::size_t regressions = 0;  // cases with a confirmed one
     bool lacks_baseline = false;  // on the branch that it was to be held against
+    bool lacks_figures = false;   // it was to be a check, and watched figures were not measured
 
     // Of a validation, by Fitness. They alone then decide: a case may fail once on a sound node.
     std::array<std::size_t, fitness_names.size()> nodes{};
@@ -59,6 +60,7 @@ struct Judgement {
     Assessments assessments;
     Strings warnings;
     std::optional<NodeJudgement> nodes;
+    std::vector<MissingFigure> missing;
 };
 
 struct Report {
@@ -76,7 +78,7 @@ struct Report {
     // Null where the metric had no history.
     [[nodiscard]] const Assessment* find_assessment(std::size_t index,
                                                     std::string_view metric) const;
-    [[nodiscard]] Strings warnings() const { return judgement ? judgement->warnings : Strings(); }
+    [[nodiscard]] Strings warnings() const;
 };
 
 // A run in one line.

@@ -68,13 +68,14 @@ DAISYFLOW_JSON(Case, id, benchmark, shape, build, parameters, threads, skip_reas
 DAISYFLOW_JSON(Accelerator, model, count, being_brought_up)
 DAISYFLOW_JSON(Outfit, architecture, cpu, cores, memory, accelerators, infiniband_ports,
                infiniband_rate)
-DAISYFLOW_JSON(Validation, partition, outfit, reservation, reserved, drains)
+DAISYFLOW_JSON(Validation, partition, outfit, reservation, reserved, drains, drain_at_most)
 DAISYFLOW_JSON(Keeper, partitions, installation, resources, time_limit)
 DAISYFLOW_JSON(Lineage, project, workflow, branch)
 DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, user,
                umask, inherit_env, local, slurm_conf, keeper, max_array_size, after, lineage,
                against, confirms, notify, specifications, checkout, build_step, targets, shapes,
-               benchmarks, builds, node_wait, validation, tasks_copy_workspace, stored_cases)
+               benchmarks, builds, node_wait, validation, tasks_copy_workspace, stored_cases,
+               is_partial, warnings, later_commits)
 DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason, note, peak, is_sampled)
 DAISYFLOW_JSON(Part, name, metrics, circumstances, features, status, reason)
 DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, is_sampled)
@@ -85,13 +86,15 @@ DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claim
 DAISYFLOW_JSON(Resumption, first_batch, builds, cases, confirms, new_shapes, new_cases)
 DAISYFLOW_JSON(Culprits, last_good, first_bad, first_run, also_changed)
 DAISYFLOW_JSON(Assessment, metric, finding, reason, baseline, runs, change, margin, is_drift,
-               is_watched, was_measured_again, second, is_confirmed, culprits)
+               is_watched, was_measured_again, second, is_confirmed, culprits, detectable,
+               changed_runs, is_suspect)
+DAISYFLOW_JSON(MissingFigure, case_id, metric, reason, is_removed)
 DAISYFLOW_JSON(Mark, fitness, reasons, warnings, against_peers, share_of_peak)
 DAISYFLOW_JSON(NodeVerdict, name, fitness, reasons, warnings, marks, state, is_reachable,
                was_drained, drain_note)
 DAISYFLOW_JSON(Advice, purpose, commands)
-DAISYFLOW_JSON(NodeJudgement, checks, nodes, not_tested, advice)
-DAISYFLOW_JSON(Judgement, assessments, warnings, nodes)
+DAISYFLOW_JSON(NodeJudgement, checks, nodes, not_tested, advice, common_causes)
+DAISYFLOW_JSON(Judgement, assessments, warnings, nodes, missing)
 DAISYFLOW_JSON(Timing, cron, zone)
 DAISYFLOW_JSON(Schedule, id, file, timings, lineage, notify, added, remote, file_in_clone, local,
                slurm_conf, installation, umask, keeper)
@@ -106,6 +109,7 @@ void to_json(json& stored, const Tally& tally) {
     }
     stored["regressions"] = tally.regressions;
     stored["lacks_baseline"] = tally.lacks_baseline;
+    stored["lacks_figures"] = tally.lacks_figures;
     stored["nodes"] = tally.nodes;
 }
 
@@ -115,6 +119,7 @@ void from_json(const json& stored, Tally& tally) {
     }
     tally.regressions = stored.value("regressions", 0U);
     tally.lacks_baseline = stored.value("lacks_baseline", false);
+    tally.lacks_figures = stored.value("lacks_figures", false);
     tally.nodes = stored.value("nodes", tally.nodes);
 }
 
