@@ -270,6 +270,27 @@ History read_history(const Lineage& lineage, const HistoryFilter& filter, String
     return std::move(reader).finish();
 }
 
+std::vector<RecordedCommit> read_commits(const Lineage& lineage) {
+    const Path folder = folder_of(lineage);
+    std::vector<RecordedCommit> commits;
+    std::unordered_set<std::string> seen;
+    for (const auto& name : list_directory(folder)) {
+        if (!name.ends_with(entry_suffix)) continue;
+        try {
+            LineReader lines(folder / name);
+            const auto created = number_in<double>(take_head(lines, folder / name)[5]);
+            const Strings cells = cells_of(lines.next().value_or(""));
+            for (std::size_t i = 2; cells[0] == "c" && i < cells.size(); i += 2) {
+                if (cells[i - 1] == "commit" && seen.insert(cells[i]).second)
+                    commits.push_back({cells[i], created});
+            }
+        } catch (const std::exception&) {
+            // read_history() names the file when the run is judged.
+        }
+    }
+    return commits;
+}
+
 std::vector<Lineage> list_lineages(const std::string& workflow) {
     const Path root = home_directory() / "history";
     std::vector<Lineage> lineages;

@@ -47,6 +47,15 @@ struct HistoryFilter {
 [[nodiscard]] History read_history(const Lineage& lineage, const HistoryFilter& filter,
                                    Strings& warnings);
 
+struct RecordedCommit {
+    std::string hash;
+    double first_run = 0;  // when the first run of it was created
+};
+
+// Each once, in the order of their first runs. Only the start of each file is read. A file that
+// read_history() would complain of is left out.
+[[nodiscard]] std::vector<RecordedCommit> read_commits(const Lineage& lineage);
+
 // Of this workflow, or with an empty name of all.
 [[nodiscard]] std::vector<Lineage> list_lineages(const std::string& workflow);
 
