@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
+#include "analysis/case_identity.h"
 #include "analysis/comparisons.h"
 #include "analysis/series_index.h"
 #include "analysis/series_key.h"
@@ -238,16 +238,13 @@ void add_acceptances(History& history, const History& proposal) {
 }
 
 Assessments compare_runs(const Report& earlier, const Report& later, const HistorySource& source) {
-    std::unordered_map<std::string_view, std::size_t> places;
-    for (std::size_t i = 0; i < earlier.cases.size(); ++i)
-        places.emplace(earlier.plan->cases[i].id, i);
+    const auto places = same_cases(*later.plan, *earlier.plan);
     Assessments all(later.cases.size());
     for (const CaseIndices& group : case_groups(later)) {
         const History history = source(group);
         const SeriesIndex index(history);
         for (const std::size_t i : group) {
-            if (const auto place = places.find(later.plan->cases[i].id); place != places.end())
-                all[i] = compare_case(earlier, place->second, later, i, index);
+            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index);
         }
     }
     return all;

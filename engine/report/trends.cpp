@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "analysis/assessment.h"
+#include "analysis/case_identity.h"
 #include "analysis/change_points.h"
 #include "analysis/statistics.h"
 #include "base/text.h"
@@ -62,7 +62,8 @@ std::string size_of(const ChangePoint& change) {
 // What tells a series from the one before it with the same case and metric.
 std::string distinction_of(const SeriesKey& key, const SeriesKey& earlier) {
     if (key.hardware != earlier.hardware) return "on " + key.hardware;
-    return key.definition != earlier.definition ? "changed command" : "from " + key.source;
+    if (key.source != earlier.source) return "from " + key.source;
+    return key.unit != earlier.unit ? "changed unit" : "changed definition";
 }
 
 std::string text_of(const History& history) {
@@ -142,12 +143,11 @@ struct Overlap {
 };
 
 Overlap overlap_of(const Report& here, const Report& other) {
-    std::unordered_set<std::string_view> others(other.plan->cases.size());
-    for (const Case& one : other.plan->cases) others.insert(one.id);
+    const auto places = same_cases(*here.plan, *other.plan);
     Overlap overlap;
     for (std::size_t i = 0; i < here.plan->cases.size(); ++i) {
         const std::string& id = here.plan->cases[i].id;
-        others.contains(id) ? overlap.in_both.push_back(i) : overlap.only_here.push_back(id);
+        places[i] ? overlap.in_both.push_back(i) : overlap.only_here.push_back(id);
     }
     return overlap;
 }

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/error_message.h"
 #include "base/text.h"
-#include "store/history.h"
+#include "store/series.h"
 
 namespace daisyflow {
 namespace {
@@ -18,11 +18,11 @@ History baseline_of(const Plan& plan, const CaseIndices& cases, Strings& warning
     try {
         HistoryFilter filter{
             .before = plan.run, .most_bytes = most_baseline_bytes, .cases = ids_of(plan, cases)};
-        History own = read_history(plan.lineage, filter, warnings);
+        History own = read_series(plan.lineage, filter, &plan, warnings);
         if (plan.against.empty()) return own;
         filter.before.clear();
-        History target =
-            read_history({plan.lineage.project, plan.workflow, plan.against}, filter, warnings);
+        History target = read_series({plan.lineage.project, plan.workflow, plan.against}, filter,
+                                     &plan, warnings);
         add_acceptances(target, own);
         return target;
     } catch (const std::runtime_error& error) {

@@ -5,14 +5,15 @@
 #include <algorithm>
 
 #include "analysis/assessment.h"
+#include "analysis/series_index.h"
 #include "base/error.h"
 #include "base/error_message.h"
 #include "base/suggestion.h"
 #include "run/loading.h"
 #include "run/run.h"
 #include "store/git.h"
-#include "store/history.h"
 #include "store/home.h"
+#include "store/series.h"
 #include "store/sources.h"
 
 namespace daisyflow {
@@ -72,7 +73,9 @@ std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings
     }
     std::vector<History> histories;
     for (const Lineage& lineage : lineages) {
-        History history = read_history(lineage, {.only_watched = !query.all_metrics}, warnings);
+        History history =
+            read_series(lineage, {.only_watched = !query.all_metrics}, nullptr, warnings);
+        join_series(history);
         if (!history.runs.empty()) histories.push_back(std::move(history));
     }
     if (histories.empty())
@@ -86,11 +89,11 @@ Assessments compare_with(const Report& earlier, const Report& later, Strings& wa
     if (one.project != other.project || one.workflow != other.workflow)
         warnings.emplace_back("the runs are of different workflows or projects");
     return compare_runs(earlier, later, [&](const CaseIndices& cases) {
-        return read_history(earlier.plan->lineage,
-                            {.without = later.plan->run,
-                             .most_bytes = most_baseline_bytes,
-                             .cases = ids_of(*later.plan, cases)},
-                            warnings);
+        return read_series(earlier.plan->lineage,
+                           {.without = later.plan->run,
+                            .most_bytes = most_baseline_bytes,
+                            .cases = ids_of(*later.plan, cases)},
+                           later.plan, warnings);
     });
 }
 

@@ -1,8 +1,11 @@
 #include "run/reporting.h"
 
+#include <algorithm>
+
 #include "analysis/assessment.h"
 #include "analysis/comparisons.h"
 #include "analysis/passes.h"
+#include "analysis/series_key.h"
 #include "base/error.h"
 #include "report/html/page.h"
 #include "report/json.h"
@@ -67,6 +70,25 @@ NodeJudgement nodes_to_come(const Plan& plan) {
     return judgement;
 }
 
+// They keep older files connected when the runs that wrote those have been deleted.
+void add_former_definitions(const Plan& plan, const CaseIndices& cases, History& history) {
+    auto index = cases.begin();
+    for (Series& series : history.series) {
+        while (plan.cases[*index].id != series.key.case_id) ++index;
+        series.former_definitions =
+            former_definitions_of(plan, plan.cases[*index], series.key.metric);
+    }
+}
+
+// Whether later runs can tell from it which cases the workflow had. One that has named removed
+// cases counts in spite of its failures, so that they are named only once.
+bool is_complete(const Report& report) {
+    const Tally& tally = report.tally;
+    return !report.plan->is_partial &&
+           (tally.of(Status::passed) + tally.of(Status::skipped) == tally.total() ||
+            std::ranges::any_of(report.judgement->missing, &MissingFigure::is_removed));
+}
+
 void add_run_to_history(const Report& report) {
     const Plan& plan = *report.plan;
     if (plan.validation) return add_to_history(passes_of(report));
@@ -75,8 +97,13 @@ void add_run_to_history(const Report& report) {
     if (std::ranges::none_of(
             groups, [&](const auto& group) { return std::ranges::any_of(group, has_passed); }))
         return;
-    add_to_history(plan.lineage, {plan.run, plan.created}, groups.size(),
-                   [&](std::size_t i) { return history_of(report, groups[i]); });
+    const bool follows_older_files = has_older_files(plan.lineage);
+    add_to_history(plan.lineage, {plan.run, plan.created, false, is_complete(report)},
+                   groups.size(), [&](std::size_t i) {
+                       History part = history_of(report, groups[i]);
+                       if (follows_older_files) add_former_definitions(plan, groups[i], part);
+                       return part;
+                   });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "analysis/case_identity.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/streaming.h"
@@ -20,6 +21,8 @@ constexpr int history_format = 1;
 constexpr std::string_view magic = "daisyflow-history";
 constexpr std::string_view entry_suffix = ".tsv";
 constexpr std::string_view acceptance_suffix = ".accepted";
+
+constexpr std::size_t cells_of_older_head = 6;
 
 // However large they are: with fewer, a verdict would say little.
 constexpr std::size_t fewest_runs = 10;
@@ -81,7 +84,7 @@ Strings take_head(LineReader& lines, const Path& file) {
         throw InputError(
             fmt::format("{} is of format {}, and this daisyflow knows formats up to {}; upgrade it",
                         file.string(), head[1], history_format));
-    if (head.size() < 6) throw Damaged();
+    if (head.size() < cells_of_older_head) throw Damaged();
     return head;
 }
 
@@ -93,7 +96,9 @@ public:
     // Adds all of the run, or nothing.
     void add_run(const Path& file, bool is_accepted) {
         LineReader lines(file);
-        const PastRun run{file.stem(), number_in<double>(take_head(lines, file)[5]), is_accepted};
+        const Strings head = take_head(lines, file);
+        const PastRun run{file.stem(), number_in<double>(head[5]), is_accepted,
+                          head.size() == cells_of_older_head || head[6] == "complete"};
         std::vector<std::uint32_t> contexts;
         std::vector<std::pair<std::size_t, Point>> points;
         while (const auto next = lines.next()) {
@@ -127,13 +132,22 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_wanted(std::string_view line) const {
+    [[nodiscard]] bool is_wanted(std::string_view line) {
         if (!line.starts_with("w\t") && !line.starts_with("u\t")) throw Damaged();
         if (filter_.only_watched && line[0] == 'u') return false;
         if (!filter_.cases) return true;
-        const std::string_view id = line.substr(2, line.find('\t', 2) - 2);
-        return id.find('\\') == std::string_view::npos ? filter_.cases->contains(id)
-                                                       : filter_.cases->contains(cells_of(id)[0]);
+        const std::string_view cell = line.substr(2, line.find('\t', 2) - 2);
+        return (!contains(cell, '\\') && filter_.cases->contains(cell)) || is_respelled(cell);
+    }
+
+    // Whether the cell is the id of a wanted case in another spelling.
+    bool is_respelled(std::string_view cell) {
+        if (plain_ids_.empty()) {
+            for (const std::string_view id : *filter_.cases) plain_ids_.insert(plain_id(id));
+        }
+        const auto [place, fresh] = respelled_.try_emplace(key_ = cell);
+        if (fresh) place->second = plain_ids_.contains(plain_id(cells_of(cell)[0]));
+        return place->second;
     }
 
     std::uint32_t context_for(std::string_view line) {
@@ -157,8 +171,10 @@ private:
             const Strings cells = cells_of(key_);
             if (cells.size() != 6) throw Damaged();
             place = series_.emplace(key_, history_.series.size()).first;
+            const std::size_t end = std::min(cells[5].find(' '), cells[5].size());
             history_.series.push_back(
-                {{cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]}});
+                {.key = {cells[0], cells[1], cells[2], cells[3], cells[4], cells[5].substr(0, end)},
+                 .former_definitions = split(cells[5].substr(end), " ")});
         }
         Series& series = history_.series[place->second];
         series.is_watched = line[0] == 'w';
@@ -171,6 +187,8 @@ private:
     const HistoryFilter& filter_;
     std::unordered_map<std::string, std::uint32_t> contexts_;
     std::unordered_map<std::string, std::size_t> series_;
+    std::unordered_set<std::string> plain_ids_;  // of the wanted cases
+    std::unordered_map<std::string, bool> respelled_;
     std::string key_;
 };
 
@@ -201,8 +219,10 @@ void write_figures(const History& one_run, std::size_t first_context, const Sink
     for (const Series& series : one_run.series) {
         const SeriesKey& key = series.key;
         const Point& point = series.points.at(0);
+        std::string definitions = key.definition;
+        for (const auto& former : series.former_definitions) definitions += ' ' + former;
         sink(line_of({series.is_watched ? "w" : "u", key.case_id, key.metric, key.unit, key.source,
-                      key.hardware, key.definition, std::string(name_of(series.better)),
+                      key.hardware, definitions, std::string(name_of(series.better)),
                       std::to_string(first_context + point.context),
                       std::string(name_of(point.finding)), fmt::format("{}", point.value)}));
     }
@@ -219,7 +239,8 @@ void add_to_history(const Lineage& lineage, const PastRun& run, std::size_t part
     make_directories(folder_of(lineage));
     replace_file_with(folder_of(lineage) / run.id += entry_suffix, [&](const Sink& sink) {
         sink(line_of({std::string(magic), std::to_string(history_format), lineage.project,
-                      lineage.workflow, lineage.branch, fmt::format("{}", run.created)}));
+                      lineage.workflow, lineage.branch, fmt::format("{}", run.created),
+                      run.is_complete ? "complete" : "partial"}));
         std::size_t contexts = 0;
         for (std::size_t i = 0; i < parts; ++i) {
             const History part = make_part(i);
@@ -227,6 +248,20 @@ void add_to_history(const Lineage& lineage, const PastRun& run, std::size_t part
             contexts += part.contexts.size();
         }
     });
+}
+
+bool has_older_files(const Lineage& lineage) {
+    const Path folder = folder_of(lineage);
+    const Strings names = list_directory(folder);
+    const auto first =
+        std::ranges::find_if(names, [](const auto& name) { return name.ends_with(entry_suffix); });
+    if (first == names.end()) return false;
+    try {
+        return cells_of(LineReader(folder / *first).next().value_or("")).size() <=
+               cells_of_older_head;
+    } catch (const SystemError&) {
+        return true;  // it may be one
+    }
 }
 
 bool accept_in_history(const Lineage& lineage, const std::string& run) {

@@ -4,11 +4,12 @@
 // run directory. The format is lines of cells between tabs, because a thousand runs must be read in
 // a fraction of a second. In a cell a tab, a newline and a backslash are \t, \n and \\.
 //
-//     daisyflow-history  FORMAT  project  workflow  branch  created
+//     daisyflow-history  FORMAT  project  workflow  branch  created  complete|partial
 //     c  name  value  name  value ...     a context; they are numbered from 0
 //     w|u  case  metric  unit  source  hardware  definition  better  context  finding  value
 //
-// The last is a figure that is watched or unwatched.
+// The last is a figure that is watched or unwatched. Its former definitions follow its definition
+// in the same cell, after spaces. The head of an older file ends after `created`.
 #pragma once
 
 #include <functional>
@@ -28,6 +29,9 @@ void add_to_history(const History& one_run);
 void add_to_history(const Lineage& lineage, const PastRun& run, std::size_t parts,
                     const std::function<History(std::size_t)>& make_part);
 
+// Whether the history starts with older files, to which former definitions refer.
+[[nodiscard]] bool has_older_files(const Lineage& lineage);
+
 // False if the run is not in that history.
 [[nodiscard]] bool accept_in_history(const Lineage& lineage, const std::string& run);
 
@@ -39,7 +43,7 @@ struct HistoryFilter {
     std::string without;
     bool only_watched = false;
     std::size_t most_bytes = std::string::npos;  // of the latest runs, but ten are always read
-    std::optional<std::unordered_set<std::string_view>> cases;  // only these, by their ids
+    std::optional<std::unordered_set<std::string_view>> cases;  // only these, however spelled
 };
 
 // A file that is damaged or unreadable is left out, and named in `warnings`. Throws InputError for

@@ -1,15 +1,13 @@
 // A chart for each watched figure that has a past, with its change points and their commits.
-#include "store/history.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <unordered_map>
 
 #include "analysis/assessment.h"
 #include "analysis/change_points.h"
+#include "analysis/series_index.h"
 #include "base/error_message.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -18,6 +16,7 @@
 #include "report/html/markup.h"
 #include "report/html/plot.h"
 #include "report/html/sections.h"
+#include "store/series.h"
 
 namespace daisyflow::html {
 namespace {
@@ -41,8 +40,9 @@ struct Trend {
     std::vector<ChangePoint> changes;
 };
 
-void add_nights(const History& history, const Series& series, std::vector<Night>& nights) {
-    for (const Point& point : series.points)
+void add_nights(const History& history, const std::vector<Point>& points,
+                std::vector<Night>& nights) {
+    for (const Point& point : points)
         nights.push_back({&history.runs[point.run], &history.contexts[point.context], point.value});
 }
 
@@ -70,18 +70,18 @@ CaseIndices cases_to_draw(const Report& report) {
 
 // Those that this run found changed come first, and then those that changed earlier.
 std::vector<Trend> trends_of(const Report& report, const History& past, const History& present) {
-    std::unordered_map<std::string, const Series*> earlier;
-    for (const Series& series : past.series) earlier.emplace(series.key.joined(), &series);
+    const SeriesIndex index(past);
     std::set<std::pair<std::string, std::string>> notable;
     for (const Notable& one : notable_findings(report))
         notable.emplace(report.plan->cases[one.index].id, one.metric->key);
     std::vector<Trend> trends;
     for (const Series& series : present.series) {
-        const auto found = series.is_watched ? earlier.find(series.key.joined()) : earlier.end();
-        if (found == earlier.end()) continue;
+        if (!series.is_watched) continue;
+        const std::vector<Point> earlier = index.all_points(series.key, true);
+        if (earlier.empty()) continue;
         auto& nights = trends.emplace_back(Trend{&series}).nights;
-        add_nights(past, *found->second, nights);
-        add_nights(present, series, nights);
+        add_nights(past, earlier, nights);
+        add_nights(present, series.points, nights);
         if (nights.size() > most_runs) nights.erase(nights.begin(), nights.end() - most_runs);
     }
     const auto rest = std::stable_partition(trends.begin(), trends.end(), [&](const Trend& trend) {
@@ -169,12 +169,12 @@ std::string history_section(const Subject& subject) {
     History past;
     try {
         Strings already_in_the_judgement;
-        past = read_history(lineage,
-                            {.before = plan.run,
-                             .only_watched = true,
-                             .most_bytes = most_history_bytes,
-                             .cases = ids_of(plan, cases)},
-                            already_in_the_judgement);
+        past = read_series(lineage,
+                           {.before = plan.run,
+                            .only_watched = true,
+                            .most_bytes = most_history_bytes,
+                            .cases = ids_of(plan, cases)},
+                           &plan, already_in_the_judgement);
     } catch (const std::runtime_error& error) {
         return element("p", "The history cannot be read: " + message_of(error));
     }
