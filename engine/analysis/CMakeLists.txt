@@ -3,7 +3,7 @@ daisyflow_library(analysis
             expectations.cpp holdings.cpp inventory_checks.cpp node_figures.cpp node_limits.cpp
             node_verdicts.cpp passes.cpp peer_evidence.cpp peers.cpp second_looks.cpp
             series_index.cpp series_key.cpp series_noise.cpp statistics.cpp student_t.cpp
-            case_identity.cpp plain_script.cpp
+            case_identity.cpp history_gaps.cpp plain_script.cpp
             trials.cpp unit_conversion.cpp verdict.cpp
     USES hardware model
     PRIVATE Boost::headers)

@@ -8,6 +8,7 @@ daisyflow_library(report
     SOURCES catalogues.cpp checkup.cpp csv.cpp devices_json.cpp devices_text.cpp figure_ranges.cpp
             findings.cpp forecast.cpp formats.cpp json.cpp json_nodes.cpp junit.cpp markdown.cpp
             nodes.cpp notes.cpp runs.cpp schedules.cpp site.cpp text.cpp text_details.cpp trends.cpp
+            gap_warnings.cpp
             html/attention.cpp html/bars.cpp html/cases.cpp html/features.cpp html/history.cpp
             html/markup.cpp html/nodes.cpp html/page.cpp html/plot.cpp html/profiles.cpp
             html/roofline.cpp html/selection.cpp html/sweeps.cpp

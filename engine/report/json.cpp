@@ -168,6 +168,14 @@ void json_report(const Report& report, const Sink& sink) {
     head["warnings"] = report.warnings();
     if (report.nodes) add_nodes(head, *report.nodes);
     JsonWriter document(sink, head);
+    document.begin_list("missing");
+    for (std::size_t i = 0; report.judgement && i < report.judgement->missing.size(); ++i) {
+        const MissingFigure& one = report.judgement->missing[i];
+        document.add({{"case", one.case_id},
+                      {"metric", text_or_null(one.metric)},
+                      {"reason", one.reason},
+                      {"removed", one.is_removed}});
+    }
     document.begin_list("builds");
     for (std::size_t i = 0; i < plan.builds.size(); ++i) {
         const Build& build = plan.builds[i];

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "report/findings.h"
+#include "report/gap_warnings.h"
 #include "report/notes.h"
 
 namespace daisyflow {
@@ -134,6 +135,10 @@ std::string junit_report(const Report& report) {
                   std::max(0.0, result.finished - result.started), element, message,
                   result.tail.empty() ? message : message + "\n\n" + result.tail,
                   join(figures, "\n"));
+    }
+    if (report.tally.lacks_figures && report.judgement) {
+        const std::string message = join(warnings_of_unmeasured(report), "\n");
+        suite.add("missing figures", plan.workflow, 0, "failure", message, message, "");
     }
     if (report.tally.lacks_baseline) {
         const std::string message = join(report.warnings(), "\n");

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/error_message.h"
 #include "base/text.h"
+#include "run/gap_check.h"
 #include "store/series.h"
 
 namespace daisyflow {
@@ -86,6 +87,7 @@ std::vector<std::size_t> suspects_in(const Report& report, const Survey& survey)
 
 std::optional<Resumption> judge_run(Report& report, const Survey& survey) {
     assess(report, survey);
+    check_for_gaps(report);
     Resumption again{.cases = suspects_in(report, survey), .confirms = true};
     return report.plan->confirms && !again.cases.empty() ? std::optional(std::move(again))
                                                          : std::nullopt;

@@ -89,6 +89,7 @@ Plan draft_plan(LoadedWorkflow& loaded, Selection selection, const Cluster* clus
     Plan plan = expand(*loaded.workflow, selection, loaded.diagnostics);
     plan.file = std::filesystem::absolute(loaded.diagnostics.file()).lexically_normal();
     plan.workspace = workspace_of(plan.file);
+    plan.is_partial = !selection.only.empty() || (!plan.local && !selection.partitions.empty());
     plan.installation = installation_root();
     plan.user = ::getuid();
     plan.umask = current_umask();

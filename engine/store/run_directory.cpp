@@ -268,7 +268,12 @@ std::optional<Tally> RunDirectory::read_reported_tally() const {
         for (const NodeVerdict& node :
              judgement && judgement->nodes ? judgement->nodes->nodes : std::vector<NodeVerdict>())
             ++tally.nodes.at(static_cast<std::size_t>(node.fitness));
-        tally.lacks_baseline = fields.at("status") == "failed" && tally.verdict() == Status::passed;
+        if (fields.at("status") == "failed" && tally.verdict() == Status::passed) {
+            tally.lacks_figures =
+                tally.of(Status::passed) == 0 ||
+                (judgement && !std::ranges::all_of(judgement->missing, &MissingFigure::is_removed));
+            tally.lacks_baseline = !tally.lacks_figures;
+        }
     } catch (const nlohmann::json::exception&) {
         return std::nullopt;
     }
