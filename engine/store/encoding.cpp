@@ -201,7 +201,8 @@ void encode(const Judgement& judgement, const Sink& sink) {
     const char* separator = "";
     for (const auto& of_case : judgement.assessments)
         sink(std::exchange(separator, ",") + json_line(json(of_case)));
-    json rest = Judgement{.warnings = judgement.warnings, .nodes = judgement.nodes};
+    json rest = Judgement{
+        .warnings = judgement.warnings, .nodes = judgement.nodes, .missing = judgement.missing};
     rest.erase("assessments");
     sink("]," + versioned_line(std::move(rest)).substr(1));
 }
