@@ -5,5 +5,6 @@ daisyflow_library(analysis
             series_index.cpp series_key.cpp series_noise.cpp statistics.cpp student_t.cpp
             case_identity.cpp history_gaps.cpp plain_script.cpp
             trials.cpp unit_conversion.cpp verdict.cpp
+            ecc_checks.cpp link_checks.cpp other_inventories.cpp
     USES hardware model
     PRIVATE Boost::headers)

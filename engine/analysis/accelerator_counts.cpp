@@ -28,7 +28,7 @@ class Counter {
 public:
     Counter(const Stock& stock, const ClusterNode* record, const Specifications& known,
             InventoryFindings& findings)
-        : stock_(stock), known_(known), findings_(findings), spare_(stock.accelerators()) {
+        : stock_(stock), known_(known), findings_(findings) {
         if (record == nullptr) return;
         for (const Accelerator& gres : gpus_in_gres(record->gres)) {
             slurms_gpus_ += gres.count;
@@ -38,6 +38,10 @@ public:
     }
 
     Named<bool> count(const std::vector<Accelerator>& stated) {
+        int total = 0;
+        for (const Accelerator& one : stated)
+            total += kind_of_accelerator(one.model, known_) == "npu" ? 0 : devices_meant(one);
+        spare_ = devices_to_count(total);
         // Names that fit take their devices before "gpu" or an unknown name can.
         std::vector<Accelerator> wanted = stated;
         std::stable_partition(wanted.begin(), wanted.end(),
@@ -52,6 +56,27 @@ public:
     }
 
 private:
+    // AMD's driver can show one GPU as several devices at one address. Where there are more devices
+    // than `stated`, that is a number of whole GPUs.
+    [[nodiscard]] Strings devices_to_count(int stated) const {
+        Strings ids = stock_.accelerators();
+        if (std::ranges::count_if(ids, std::not_fn(is_npu)) <= stated) return ids;
+        Strings addresses;
+        std::erase_if(ids, [&](const std::string& id) {
+            const std::string address = stock_.text(id + ".address");
+            if (contains(addresses, address)) return true;
+            if (!address.empty()) addresses.push_back(address);
+            return false;
+        });
+        return ids;
+    }
+
+    // Intel's processors have theirs at this address.
+    [[nodiscard]] bool is_integrated(const std::string& id) const {
+        return stock_.text(id + ".address") == "0000:00:02.0" &&
+               stock_.text(id).starts_with("Intel");
+    }
+
     [[nodiscard]] bool fits(const Accelerator& wanted, const std::string& id) const {
         return is_npu(id) ? names_npu(wanted.model, stock_.text(id))
                           : names_gpu(wanted.model, stock_.text(id), known_);
@@ -143,7 +168,16 @@ private:
 
     void count_for_slurm(const std::vector<Accelerator>& wanted) {
         if (slurms_gpus_ == 0) return;
-        const auto gpus = std::ranges::count_if(stock_.accelerators(), std::not_fn(is_npu));
+        const Strings ids = devices_to_count(slurms_gpus_);
+        const auto gpus = std::ranges::count_if(ids, std::not_fn(is_npu));
+        if (std::ranges::any_of(ids, [this](const auto& id) { return is_integrated(id); })) {
+            if (gpus == slurms_gpus_) {
+                findings_.untested.emplace_back(
+                    "the number of GPUs against Slurm's: it agrees only if Slurm counts the "
+                    "processor's own GPU");
+            }
+            if (gpus - 1 == slurms_gpus_) return;
+        }
         if (gpus == slurms_gpus_) return;
         if (has_mig_ || !why_blind().empty()) {
             findings_.untested.push_back(

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "analysis/accelerator_counts.h"
+#include "analysis/ecc_checks.h"
+#include "analysis/link_checks.h"
 #include "hardware/model_names.h"
 
 namespace daisyflow {
@@ -14,14 +16,22 @@ namespace {
 constexpr double mebibyte = 1U << 20U;
 constexpr double gibibyte = 1U << 30U;
 
+const Pairs no_features;
+const LinkCounts no_links;
+
 std::string in_gibibytes(double bytes) {
     return fmt::format("{:.1f} GiB", bytes / gibibyte);
 }
 
 class Checks {
 public:
-    Checks(const Pairs& features, const Outfit& described, const ClusterNode* record)
-        : stock_(features), described_(described), record_(record) {}
+    Checks(const Pairs& features, const Outfit& described, const ClusterNode* record,
+           const InventoryContext& context)
+        : stock_(features),
+          first_(context.first != nullptr ? *context.first : no_features),
+          links_(context.links != nullptr ? *context.links : no_links),
+          described_(described),
+          record_(record) {}
 
     InventoryFindings run(const Specifications& known) {
         check_architecture(described_.architecture, "partitions.yaml");
@@ -34,12 +44,12 @@ public:
             check_memory(static_cast<double>(record_->memory), "Slurm");
         }
         check_domains();
-        check_errors("memory", "the memory", "the memory", found_.faults);
+        check_ecc(stock_, first_, {"memory", "the memory", "the memory"}, found_);
         check_accelerators(count_accelerators(stock_, described_, record_, known, found_));
         check_infiniband();
-        add_version("BIOS", stock_.text("bios"));
-        add_version("microcode", stock_.text("microcode"));
-        add_version("kernel", stock_.text("kernel"));
+        add_version("BIOS", "bios");
+        add_version("microcode", "microcode");
+        add_version("kernel", "kernel");
         return found_;
     }
 
@@ -50,8 +60,11 @@ private:
     }
 
     // Like devices of one node may differ, and are then listed in an order of their own.
-    void add_version(const std::string& name, const std::string& value) {
-        if (value.empty()) return;
+    void add_version(const std::string& name, const std::string& feature) {
+        const std::string value = stock_.text(feature);
+        const std::string why = stock_.why_unknown(feature);
+        untested(name + " against peers", why);
+        if (value.empty() || !why.empty()) return;
         const std::string* earlier = lookup(found_.versions, name);
         Strings values = earlier != nullptr ? split(*earlier, ";") : Strings();
         for (std::string& one : values) one = std::string(trim(one));
@@ -131,6 +144,7 @@ private:
         Named<double> domains;
         for (const std::string& name : stock_.owners_of("cpus")) {
             const auto mebibytes = stock_.number(name + ".memory");
+            if (!mebibytes) untested("the memory of each NUMA domain", "sysfs does not give it");
             if (mebibytes && stock_.text(name + ".cpus") != "none")
                 domains.emplace_back(name.substr(name.find(':') + 1), *mebibytes * mebibyte);
         }
@@ -147,56 +161,17 @@ private:
         }
     }
 
-    // `kind` is the same on like nodes, and `which` tells an admin where to look.
-    void check_errors(const std::string& id, const std::string& kind, const std::string& which,
-                      Strings& faults) {
-        const std::string ecc = stock_.text(id + ".ecc");
-        const std::string modules = stock_.text(id + ".errors_in");
-        const auto report = [&](const std::string& sort, Strings& list) {
-            const double errors = stock_.number(fmt::format("{}.{}_errors", id, sort)).value_or(0);
-            if (errors == 0) return;
-            list.push_back(
-                fmt::format("{} has had {}{}", which,
-                            counted(static_cast<std::size_t>(errors), sort + " ECC error"),
-                            modules.empty() ? "" : " (errors in " + modules + ")"));
-        };
-        report("uncorrected", faults);
-        report("corrected", found_.warnings);
-        std::string why = stock_.why_unknown(id + ".ecc");
-        if (ecc == "off") why = "ECC is switched off";
-        if (ecc == "on" && !stock_.number(id + ".uncorrected_errors"))
-            why = "the driver does not count them";
-        untested("ECC errors of " + kind, why);
-    }
-
-    [[nodiscard]] std::string place_of(const std::string& id) const {
-        const std::string address = stock_.text(id + ".address");
-        // The numbers of those that only the bus shows mean nothing outside daisyflow.
-        const bool is_on_bus = id.starts_with("gpu:") || id.starts_with("npu:");
-        return (is_on_bus ? stock_.text(id) : id) + (address.empty() ? "" : " (" + address + ")");
-    }
-
-    void check_link(const std::string& id, const std::string& kind, Strings& faults) {
-        untested("PCIe link of " + kind, stock_.why_unknown(id + ".link"));
-        const auto lanes = stock_.number(id + ".link");
-        const auto offered = stock_.number(id + ".link_offered");
-        if (!lanes || !offered || *lanes >= *offered) return;
-        const std::string above = stock_.text(id + ".link_of");
-        faults.push_back(fmt::format(
-            "{} {}has a PCIe link of x{}, where both ends offer x{}", place_of(id),
-            above.empty() ? "" : "is behind a switch (" + above + ") that ", *lanes, *offered));
-    }
-
-    void check_accelerator(const std::string& id, Strings& faults) {
-        const std::string model = stock_.text(id);
-        const std::string place = place_of(id);
+    void check_accelerator(const CheckedPart& part) {
+        const auto& [id, model, place, only_warns] = part;
+        Strings& faults = part.faults_in(found_);
         if (const std::string trouble = stock_.text(id + ".trouble"); !trouble.empty()) {
             faults.push_back(fmt::format("{} has no working driver: {}", place, trouble));
         } else {
             untested("speed and results of " + model, stock_.text(id + ".out_of_reach"));
-            check_errors(id, model, place, faults);
+            check_ecc(stock_, first_, part, found_);
         }
-        check_link(id, model, faults);
+        check_links(stock_, part, links_, found_);
+        untested("remapped rows of " + model, stock_.why_unknown(id + ".row_remapping"));
         for (const auto& [key, repair] : Pairs{{".row_remapping", "remapping of a row of memory"},
                                                {".page_retirement", "retirement of a page"}}) {
             const std::string state = stock_.text(id + key);
@@ -205,12 +180,9 @@ private:
             if (state == "failed")
                 faults.push_back(fmt::format("{} has failed in the {}", place, repair));
         }
-        const bool is_nvidias = id.starts_with("cuda:") || model.starts_with("NVIDIA");
-        add_version(is_nvidias ? "NVIDIA driver" : "driver of " + model,
-                    stock_.text(id + ".driver"));
-        add_version("VBIOS of " + model, stock_.text(id + ".vbios"));
-        if (stock_.why_unknown(id + ".ecc").empty())
-            add_version("ECC of " + model, stock_.text(id + ".ecc"));
+        add_version(stock_.is_nvidias(id) ? "NVIDIA driver" : "driver of " + model, id + ".driver");
+        add_version("VBIOS of " + model, id + ".vbios");
+        if (stock_.why_unknown(id + ".ecc").empty()) add_version("ECC of " + model, id + ".ecc");
     }
 
     void check_accelerators(const Named<bool>& being_brought_up) {
@@ -218,7 +190,7 @@ private:
             // Nothing here runs on an NPU, so one that nobody names need not work.
             const bool* is_new = lookup(being_brought_up, id);
             const bool only_warns = is_new != nullptr ? *is_new : id.starts_with("npu:");
-            check_accelerator(id, only_warns ? found_.warnings : found_.faults);
+            check_accelerator({id, stock_.text(id), stock_.place_of(id), only_warns});
         }
         for (const auto& [api, name] : Pairs{{"cuda", "CUDA"}, {"opencl", "OpenCL"}}) {
             if (const std::string trouble = stock_.text(api + ".trouble"); !trouble.empty())
@@ -242,7 +214,8 @@ private:
                 continue;
             }
             ++active;
-            add_version("rate of " + name, rate);
+            add_version("rate of " + name, port + ".rate");
+            if (rate.empty()) untested("rate of " + name, "sysfs does not give it");
             if (stock_.number(port + ".rate").value_or(INFINITY) < described_.infiniband_rate) {
                 short_of_it.push_back(fmt::format("{} runs at {}", name, rate));
             } else {
@@ -251,11 +224,12 @@ private:
         }
         judge_ports(sound, active, ports.empty() ? "it has no adapter" : join(short_of_it, ", "));
         for (const std::string& adapter : stock_.owners_of("firmware")) {
-            add_version("firmware of " + adapter, stock_.text(adapter + ".firmware"));
+            add_version("firmware of " + adapter, adapter + ".firmware");
             const bool is_in_use = std::ranges::any_of(ports, [&](const std::string& port) {
                 return port.starts_with(adapter + ":") && stock_.text(port + ".port") != "down";
             });
-            if (is_in_use) check_link(adapter, adapter, found_.faults);
+            if (is_in_use)
+                check_links(stock_, {adapter, adapter, stock_.place_of(adapter)}, links_, found_);
         }
     }
 
@@ -272,6 +246,8 @@ private:
     }
 
     Stock stock_;
+    Stock first_;
+    const LinkCounts& links_;
     const Outfit& described_;
     const ClusterNode* record_;
     InventoryFindings found_;
@@ -280,10 +256,11 @@ private:
 }  // namespace
 
 InventoryFindings check_inventory(const Result& result, const Outfit& described,
-                                  const ClusterNode* record, const Specifications& known) {
+                                  const ClusterNode* record, const Specifications& known,
+                                  const InventoryContext& context) {
     if (lookup(result.features, "cores") == nullptr)
         return {.untested = {"the inventory: none was taken"}};
-    return Checks(result.features, described, record).run(known);
+    return Checks(result.features, described, record, context).run(known);
 }
 
 }  // namespace daisyflow

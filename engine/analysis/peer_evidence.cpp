@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/link_checks.h"
 #include "analysis/node_figures.h"
 #include "analysis/statistics.h"
 #include "base/units.h"
@@ -179,6 +180,7 @@ Consensus consensus_on(const std::string& name, const Strings& votes,
 void add_evidence(const NodeTraits& traits, const std::map<std::string, Consensus>& consensus,
                   Trial& trial) {
     for (const auto& [name, value] : traits.values) {
+        if (is_link_figure(name)) continue;
         const auto found = consensus.find(name);
         if (found == consensus.end() || !found->second.has_peers) {
             trial.not_tested.push_back((traits.change_with_upgrades ? "versions" : name) +

@@ -50,6 +50,18 @@ public:
         return ids;
     }
 
+    [[nodiscard]] bool is_nvidias(const std::string& id) const {
+        return id.starts_with("cuda:") || text(id).starts_with("NVIDIA");
+    }
+
+    // Tells an admin where to look for a device.
+    [[nodiscard]] std::string place_of(const std::string& id) const {
+        const std::string address = text(id + ".address");
+        // The numbers of those that only the bus shows mean nothing outside daisyflow.
+        const bool is_on_bus = id.starts_with("gpu:") || id.starts_with("npu:");
+        return (is_on_bus ? text(id) : id) + (address.empty() ? "" : " (" + address + ")");
+    }
+
 private:
     const Pairs* features_;
 };

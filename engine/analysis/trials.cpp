@@ -8,6 +8,7 @@
 #include "analysis/inventory_checks.h"
 #include "analysis/node_figures.h"
 #include "analysis/node_limits.h"
+#include "analysis/other_inventories.h"
 #include "analysis/peer_evidence.h"
 
 namespace daisyflow {
@@ -48,12 +49,13 @@ Trial begin_trial(const Plan& plan, const Case& one, const Result& result,
     return measured(check + ": " + breakdown, false);
 }
 
-void add_inventory(const Plan& plan, const Result& result, Trial& trial) {
+void add_inventory(const Plan& plan, const Result& result, const OtherInventories& others,
+                   Trial& trial) {
     const auto& records = plan.targets.at(0).pinned;
     const auto record = std::ranges::find(records, result.node, &ClusterNode::name);
     const InventoryFindings found = check_inventory(
         result, plan.validation->outfit, plan.local || record == records.end() ? nullptr : &*record,
-        plan.specifications);
+        plan.specifications, others.context_of(result));
     trial.evidence["inventory"] = {found.faults, 3};
     trial.warnings.insert(trial.warnings.end(), found.warnings.begin(), found.warnings.end());
     trial.not_tested = found.untested;
@@ -78,6 +80,8 @@ void add_limits(const Benchmark& benchmark, const std::string& check, const Resu
                 trial.share_of_peak = std::min(trial.share_of_peak.value_or(*share), *share);
         }
     }
+    if (const std::string* absent = lookup(result.circumstances, "not_probed"))
+        trial.not_tested.push_back(fmt::format("{}, in part: {}", check, *absent));
     for (const Part& part : result.parts) {
         if (part.status == Status::skipped)
             trial.not_tested.push_back(check + locate_part(part.name) + ": " + part.reason);
@@ -89,6 +93,7 @@ void add_limits(const Benchmark& benchmark, const std::string& check, const Resu
 std::vector<Trial> trials_of(const Report& report, const Strings& breakdowns,
                              const EarlierPasses& earlier) {
     const Plan& plan = *report.plan;
+    const OtherInventories inventories(report, earlier);
     std::vector<Trial> trials;
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
         const Case& one = plan.cases[i];
@@ -96,7 +101,7 @@ std::vector<Trial> trials_of(const Report& report, const Strings& breakdowns,
         const Result& result = report.cases[i];
         Trial& trial = trials.emplace_back(begin_trial(plan, one, result, breakdowns.at(i)));
         if (benchmark.kernel == "inventory" && result.status == Status::passed)
-            add_inventory(plan, result, trial);
+            add_inventory(plan, result, inventories, trial);
         if (result.status == Status::passed || !result.parts.empty())
             add_limits(benchmark, check_of(one.id), result, trial);
     }

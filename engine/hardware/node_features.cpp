@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "hardware/devices/node_cpu.h"
+#include "hardware/pcie_links.h"
 #include "hardware/this_node.h"
 
 namespace daisyflow {
@@ -47,6 +48,19 @@ std::string architecture() {
     return static_cast<const char*>(system.machine);
 }
 
+std::string version_in(const Path& file) {
+    const std::string version = system_value(file);
+    return version.empty() ? fmt::format("unknown: /{} does not give it", file.string()) : version;
+}
+
+// Only x86 processors have any.
+std::string microcode() {
+    const std::string version =
+        first_match(R"(^microcode\s*: (\S+))", system_value("proc/cpuinfo"));
+    return version.empty() && architecture() == "x86_64" ? "unknown: /proc/cpuinfo does not give it"
+                                                         : version;
+}
+
 void add_domains(Pairs& features) {
     const Path folder = "sys/devices/system/node";
     const Strings domains = numbered_entries(folder, "node");
@@ -70,6 +84,10 @@ void add_memory_errors(Pairs& features) {
     double uncorrected = 0;
     Strings modules;
     for (const std::string& controller : controllers) {
+        if (!parse_number(system_value(folder / controller / "ue_count"))) {
+            features.emplace_back("memory.ecc", "unknown: EDAC's counts cannot be read");
+            return;
+        }
         corrected += number_in(folder / controller / "ce_count");
         uncorrected += number_in(folder / controller / "ue_count");
         for (const char* stem : {"dimm", "rank"}) {
@@ -92,13 +110,6 @@ Pairs without_blanks(Pairs features) {
     return features;
 }
 
-// 0 where the device does not say: it then gives 0, or all ones.
-int lanes_in(const Path& file) {
-    constexpr double widest = 32;
-    const double lanes = number_in(file);
-    return lanes <= widest ? static_cast<int>(lanes) : 0;
-}
-
 std::string name_behind(const Path& link) {
     std::error_code missing;
     return std::filesystem::canonical(system_root() / link, missing).filename();
@@ -109,16 +120,15 @@ std::string name_behind(const Path& link) {
 Pairs system_features() {
     const CpuIdentity identity = this_cpu();
     const NodeCpu cpu = describe_node_cpu({});
-    Pairs features{
-        {"architecture", architecture()},
-        {"cpu", identity.name},
-        {"cpu.design", std::string(trim(identity.core))},
-        {"cores", std::to_string(cpu.description.compute_units)},
-        {"threads", std::to_string(cpu.threads)},
-        {"microcode", first_match(R"(^microcode\s*: (\S+))", system_value("proc/cpuinfo"))},
-        {"bios", system_value("sys/class/dmi/id/bios_version")},
-        {"kernel", system_value("proc/sys/kernel/osrelease")},
-        {"memory", memory_in("proc/meminfo")}};
+    Pairs features{{"architecture", architecture()},
+                   {"cpu", identity.name},
+                   {"cpu.design", std::string(trim(identity.core))},
+                   {"cores", std::to_string(cpu.description.compute_units)},
+                   {"threads", std::to_string(cpu.threads)},
+                   {"microcode", microcode()},
+                   {"bios", version_in("sys/class/dmi/id/bios_version")},
+                   {"kernel", version_in("proc/sys/kernel/osrelease")},
+                   {"memory", memory_in("proc/meminfo")}};
     add_memory_errors(features);
     add_domains(features);
     return without_blanks(std::move(features));
@@ -143,35 +153,16 @@ Pairs infiniband_features() {
         }
         if (features.size() == before) continue;
         const std::string address = name_behind(folder / adapter / "device");
-        features.emplace_back(adapter + ".firmware", system_value(folder / adapter / "fw_ver"));
-        if (!path_exists(system_root() / "sys/bus/pci/devices" / address / "vendor")) continue;
+        features.emplace_back(adapter + ".firmware", version_in(folder / adapter / "fw_ver"));
+        if (!path_exists(system_root() / "sys/bus/pci/devices" / address / "vendor")) {
+            features.emplace_back(adapter + ".link", "unknown: sysfs shows no PCI device for it");
+            continue;
+        }
         features.emplace_back(adapter + ".address", address);
-        for (auto& feature : link_features(adapter, address)) features.push_back(feature);
+        for (auto& feature : link_features(adapter, read_pcie_links(address)))
+            features.push_back(feature);
     }
     return without_blanks(std::move(features));
-}
-
-Pairs link_features(const std::string& name, const std::string& address, int most_lanes) {
-    const Path device = Path("sys/bus/pci/devices") / address;
-    if (name_behind(device / "driver") == "amdgpu" ||
-        system_value(device / "power/runtime_status") == "suspended")
-        return {{name + ".link", "unknown: the driver narrows an idle link"}};
-
-    // A link joins a device to a port. If that is a switch's, the switch's own link comes next.
-    Pairs features{{name + ".link", "unknown: sysfs does not describe both of its ends"}};
-    for (Path end = device;; end = end / ".." / "..") {
-        const int present = lanes_in(end / "current_link_width");
-        const int own = lanes_in(end / "max_link_width");
-        // A virtual machine may hide the port, which matters only if the link is not the widest.
-        int offered = present == own ? own : std::min(own, lanes_in(end / ".." / "max_link_width"));
-        if (present == 0 || offered == 0) return features;
-        if (end == device && most_lanes > 0) offered = std::min(offered, most_lanes);
-        if (end != device && present >= offered) continue;
-        features = {{name + ".link", fmt::format("x{}", present)},
-                    {name + ".link_offered", fmt::format("x{}", offered)}};
-        if (end != device) features.emplace_back(name + ".link_of", name_behind(end));
-        if (present < offered) return features;
-    }
 }
 
 }  // namespace daisyflow

@@ -2,8 +2,6 @@
 // `kernel: inventory`. docs/inventory.md lists them.
 #pragma once
 
-#include <string>
-
 #include "base/pairs.h"
 
 namespace daisyflow {
@@ -12,10 +10,5 @@ namespace daisyflow {
 [[nodiscard]] Pairs system_features();
 
 [[nodiscard]] Pairs infiniband_features();
-
-// Of the device `name` at a PCI address. `most_lanes` is what its board has wired, if that is less
-// than its chip offers.
-[[nodiscard]] Pairs link_features(const std::string& name, const std::string& address,
-                                  int most_lanes = 0);
 
 }  // namespace daisyflow

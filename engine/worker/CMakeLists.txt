@@ -7,7 +7,7 @@ daisyflow_library(worker
             rank_command.cpp rank_launchers.cpp repetition.cpp reused_work.cpp secrets.cpp
             shell_environment.cpp stage.cpp supervisor.cpp task.cpp task_context.cpp work.cpp
             working_copy.cpp written_files.cpp
-            rank_copies.cpp write_watch.cpp
+            lost_gpus.cpp rank_copies.cpp write_watch.cpp
     USES cpu_topology metrics store workflow)
 
 daisyflow_helper(worker SOURCES worker_main.cpp USES worker)

@@ -10,6 +10,7 @@
 #include "metrics/analytic.h"
 #include "model/kernel_catalogue.h"
 #include "worker/kernel_devices.h"
+#include "worker/lost_gpus.h"
 #include "worker/passes.h"
 #include "worker/peaks.h"
 #include "workflow/variables.h"
@@ -43,6 +44,7 @@ public:
             if (given != nullptr || !value.empty())
                 options_.emplace_back(option.name, canonical_option(option, value));
         }
+        device_ = option("device");
         threads_ =
             one.threads > 0 ? static_cast<std::size_t>(one.threads) : execution.task().cores();
         if (!option("threads").empty() && one.threads == 0)
@@ -55,6 +57,42 @@ public:
     }
 
     std::vector<Part> measure() {
+        if (api() == "cpu" || kind_.name == "inventory") return measure_parts();
+        std::vector<Part> parts;
+        try {
+            parts = measure_parts();
+        } catch (const Verdict& verdict) {
+            if (verdict.status != Status::skipped) throw;
+            if (const std::string lost = lost_gpus(0); !lost.empty())
+                throw Verdict(Status::failed, lost);
+            if (pins_features()) {
+                throw Verdict(Status::failed,
+                              fmt::format("the features under 'expect' cannot be checked: {}",
+                                          verdict.what()));
+            }
+            throw;
+        }
+        const bool is_for_all = device_.empty() || device_.ends_with("all");
+        if (!is_for_all || std::ranges::count(parts, Status::failed, &Part::status) > 0)
+            return parts;
+        const auto is_gpu = [](const Part& part) { return contains(part.name, ':'); };
+        if (std::string lost = lost_gpus(std::ranges::count_if(parts, is_gpu)); !lost.empty())
+            parts.push_back({.name = "gpu", .status = Status::failed, .reason = std::move(lost)});
+        return parts;
+    }
+
+private:
+    [[nodiscard]] std::string lost_gpus(std::size_t found) const {
+        return describe_lost_gpus(device_, found, stage_.environment, execution_);
+    }
+
+    [[nodiscard]] bool pins_features() const {
+        return std::ranges::any_of(benchmark_.expected_features, [this](const auto& feature) {
+            return for_partition(feature.second, execution_.task().partition()) != nullptr;
+        });
+    }
+
+    std::vector<Part> measure_parts() {
         if (!is_burn_in() && api() != "gpu") {
             const Strings devices = measure_on_device(execution_.time_left(), "");
             measure_in_turn(devices);
@@ -72,7 +110,6 @@ public:
         return std::move(parts_);
     }
 
-private:
     [[nodiscard]] std::string option(const char* name) const {
         const std::string* value = lookup(options_, name);
         return value == nullptr ? "" : *value;
@@ -240,6 +277,7 @@ private:
     Execution& execution_;
     Stage stage_;  // the node itself
     Pairs options_;
+    std::string device_;  // as the workflow has it; the option comes to name each device in turn
     std::size_t threads_ = 0;
     std::vector<Part> parts_;
 };

@@ -50,6 +50,19 @@ TEST_CASE("nvml: a repetition has the energy, clock and throttling of its own st
     CHECK_HAS(reason(reading, "memory_frequency"), "does not report");
 }
 
+TEST_CASE("nvml: heat and the power brake are overheating, and a bare hardware slowdown is not") {
+    const auto overheated = [](std::int32_t reasons) {
+        auto samples = samples_of_a_burst();
+        for (NvmlSample& sample : samples) sample.clock_reasons = reasons;
+        const Reading reading = summarise_nvml(samples, {{1, 3}}, 1);
+        CHECK(figure(reading, "throttled") == 1);
+        return figure(reading, "overheated");
+    };
+    for (const std::int32_t reasons : {0x4, 0x8, 0xc}) CHECK(overheated(reasons) == 0);
+    for (const std::int32_t reasons : {0x20, 0x48, 0x88}) CHECK(overheated(reasons) == 1);
+    CHECK(throttling_between({{}}, {{.clock_reasons = 0x8}}).warnings.empty());
+}
+
 TEST_CASE("nvml: a short repetition has power but no energy, and being idle is no throttling") {
     const Reading reading = summarise_nvml(samples_of_a_burst(), {{0.501, 0.502}}, 1, {{0.1, 0.5}});
     CHECK_HAS(reason(summarise_nvml(samples_of_a_burst(), {{1, 1.05}}, 1), "power"), "lags");

@@ -1,6 +1,7 @@
 #include "hardware/devices/buses.h"
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.h"
 #include "hardware/this_node.h"
@@ -92,6 +93,37 @@ std::vector<BusDevice> find_bus_devices() {
     scan("pci", "vendor", "device", found);
     scan("usb", "idVendor", "idProduct", found);
     return found;
+}
+
+std::vector<gpu::Description> find_pci_domains(std::vector<gpu::Description> devices) {
+    const auto lacks_domain = [](const gpu::Description& device) {
+        return device.vendor == "AMD" && device.pci.starts_with("0000:");
+    };
+    if (std::ranges::none_of(devices, lacks_domain)) return devices;
+    // ":02:00" of "0001:02:00.0".
+    const auto slot_of = [](const std::string& address) {
+        const auto start = address.find(':');
+        return address.substr(start, address.find('.') - start);
+    };
+    const std::vector<BusDevice> on_buses = find_bus_devices();
+    const std::vector<gpu::Description> given = devices;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        if (!lacks_domain(given[i])) continue;
+        Strings addresses;
+        for (const BusDevice& one : on_buses) {
+            if (one.ids.starts_with("1002:") && slot_of(one.address) == slot_of(given[i].pci))
+                addresses.push_back(one.address);
+        }
+        if (addresses.empty()) continue;
+        // A driver lists the GPUs in the order of the bus, and the parts of each together.
+        const auto is_alike = [&](const gpu::Description& other) {
+            return other.pci == given[i].pci && other.driver == given[i].driver;
+        };
+        const std::size_t before = std::ranges::count_if(std::span(given).first(i), is_alike);
+        const std::size_t alike = std::ranges::count_if(given, is_alike);
+        devices[i].pci = addresses[before * addresses.size() / std::max(alike, addresses.size())];
+    }
+    return devices;
 }
 
 double pci_link_bandwidth(const std::string& address) {

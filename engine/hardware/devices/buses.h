@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "kernels/gpu/description.h"
 
 namespace daisyflow {
 
@@ -27,6 +28,10 @@ struct BusDevice {
 // Those whose ids are known here, and other GPUs that are meant to compute, whose names then hold
 // their ids. By address.
 [[nodiscard]] std::vector<BusDevice> find_bus_devices();
+
+// AMD's OpenCL gives a GPU's address without its domain, and each part of a partitioned GPU a
+// function of its own. This gives those of one API's devices the addresses that the bus has.
+[[nodiscard]] std::vector<gpu::Description> find_pci_domains(std::vector<gpu::Description> devices);
 
 // B/s one way, after the line code, of the best link that the device and its slot both offer. The
 // present link is no ceiling: an idle GPU slows it down. 0 if sysfs does not say.

@@ -62,7 +62,8 @@ Inventory inventory_of(const Named<DeviceListing>& listings, const Specification
     Inventory inventory{host_name()};
     add(describe_node_cpu(known).description, known, inventory);
     for (const auto& [api, listing] : listings) {
-        for (const gpu::Description& device : listing.devices) add(device, known, inventory);
+        for (const gpu::Description& device : find_pci_domains(listing.devices))
+            add(device, known, inventory);
         if (listing.devices.empty()) inventory.absent.emplace_back(api, listing.why_none);
         inventory.has_fault = inventory.has_fault || listing.is_fault;
     }

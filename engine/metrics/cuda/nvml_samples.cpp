@@ -29,6 +29,10 @@ constexpr std::array<std::pair<std::int32_t, const char*>, 5> throttles{{{0x4, "
 constexpr std::int32_t power_limit = 0x4;
 constexpr std::int32_t heat_limit = 0x20;
 
+// NVML may also raise this one while the clocks change. Where heat or the power brake is the cause,
+// it raises their own bits too.
+constexpr std::int32_t hardware_slowdown = 0x8;
+
 // From this length on, the steps of the energy counter at its ends are 1% of a stretch at most.
 constexpr double shortest_for_exact_energy = 10;
 
@@ -129,7 +133,8 @@ struct Summary {
             std::fmax(memory_frequency, mean_of(during, &NvmlSample::memory_frequency));
         for (const auto& sample : during) temperature = std::fmax(temperature, sample.temperature);
         throttled = std::fmax(throttled, throttled_share(during, causes));
-        overheated = std::fmax(overheated, throttled_share(during, causes, power_limit));
+        overheated =
+            std::fmax(overheated, throttled_share(during, causes, power_limit | hardware_slowdown));
     }
 };
 
@@ -153,7 +158,8 @@ Reading throttling_between(const std::vector<NvmlSample>& before,
             series.push_back({.clock_reasons = heat_limit});
     }
     Strings causes;
-    static_cast<void>(throttled_share(series, causes));
+    // The clocks do change as a program ends.
+    static_cast<void>(throttled_share(series, causes, hardware_slowdown));
     Reading reading{"nvml"};
     warn_of_throttling(causes, reading);
     return reading;

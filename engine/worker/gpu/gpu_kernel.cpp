@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "hardware/devices/buses.h"
 #include "hardware/devices/peaks.h"
 #include "metrics/cuda/nvml.h"
 #include "metrics/cuda/nvml_samples.h"
@@ -25,6 +26,12 @@ Value chosen(const KernelRequest& request, const char* option, const Named<Value
                                  join(names_of(choices), ", ")));
 }
 
+gpu::Description description_of(const gpu::Device& device, const gpu::Description& as_listed) {
+    gpu::Description description = device.description();
+    description.pci = as_listed.pci;
+    return description;
+}
+
 // One kernel on one device.
 class Measurement {
 public:
@@ -32,11 +39,12 @@ public:
         : api_(api),
           request_(request),
           device_(api.open_device(number)),
-          peaks_(peaks_of(device_->description(),
+          description_(description_of(*device_, find_pci_domains(api.list_devices()).at(number))),
+          peaks_(peaks_of(description_,
                           api.specifications ? api.specifications() : Specifications{})) {}
 
     KernelReport run() {
-        const gpu::Description& device = device_->description();
+        const gpu::Description& device = description_;
         report_.peaks = peaks_.ceilings();
         report_.circumstances = {
             {"device", device.id}, {"gpu", device.name}, {"driver", device.driver}};
@@ -52,7 +60,7 @@ public:
 
 private:
     [[nodiscard]] Meters meters() const {
-        const gpu::Description& device = device_->description();
+        const gpu::Description& device = description_;
         Meters wanted;
         if (request_.wants_meter("nvml") && device.vendor == "NVIDIA")
             wanted.push_back(
@@ -100,9 +108,7 @@ private:
             {{"dp", Precision::dp}, {"sp", Precision::sp}, {"half", Precision::half}});
     }
 
-    [[nodiscard]] double unit_clocks() const {
-        return device_->description().compute_units * peaks_.clock;
-    }
+    [[nodiscard]] double unit_clocks() const { return description_.compute_units * peaks_.clock; }
 
     // `per_unit` is the stated rate of a compute unit in a clock, or 0.
     [[nodiscard]] gpu::Setting setting(double per_unit = 0) const {
@@ -122,7 +128,7 @@ private:
     [[nodiscard]] double stated_rate(Instruction instruction, Precision precision) const {
         const Architecture& unit = peaks_.architecture;
         // A CPU's adders are not its multiply-add units, and no specification counts them.
-        if (instruction == Instruction::add && device_->description().is_cpu()) return 0;
+        if (instruction == Instruction::add && description_.is_cpu()) return 0;
         if (instruction == Instruction::transcendental) return unit.transcendental;
         if (instruction == Instruction::mul32) return unit.mul32;
         if (instruction == Instruction::mul24) return unit.mul24;
@@ -153,8 +159,8 @@ private:
         if (request_.kernel == "instruction_throughput") return make_instruction_throughput();
         if (request_.kernel == "gemm" && api_.make_gemm)
             return make_gemm(request_.text("precision"));
-        throw InputError(fmt::format("there is no kernel '{}' for {}", request_.kernel,
-                                     device_->description().id));
+        throw InputError(
+            fmt::format("there is no kernel '{}' for {}", request_.kernel, description_.id));
     }
 
     std::unique_ptr<Kernel> make_instruction_throughput() {
@@ -190,7 +196,7 @@ private:
 
     void add_rates_per_lane() {
         constexpr const char* key = "operations_per_lane_and_clock";
-        const gpu::Description& device = device_->description();
+        const gpu::Description& device = description_;
         if (peaks_.architecture.is_guess) {
             report_.reasons.emplace_back(
                 key, fmt::format("the lanes of {} are not known; see operations_per_second",
@@ -227,6 +233,7 @@ private:
     const GpuApi& api_;
     const KernelRequest& request_;
     std::unique_ptr<gpu::Device> device_;
+    gpu::Description description_;
     DevicePeaks peaks_;
     KernelReport report_;
 };

@@ -1,1 +1,1 @@
-daisyflow_helper(inventory SOURCES accelerators.cpp main.cpp USES kernel_program)
+daisyflow_helper(inventory SOURCES accelerators.cpp links.cpp main.cpp USES kernel_program)

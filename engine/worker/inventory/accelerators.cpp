@@ -8,8 +8,8 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "hardware/devices/inventory.h"
-#include "hardware/node_features.h"
 #include "hardware/this_node.h"
+#include "worker/inventory/links.h"
 
 namespace daisyflow {
 namespace {
@@ -90,14 +90,28 @@ Pairs facts_of(const NodeDevice& device, const Health& health,
     return facts;
 }
 
-int most_lanes_at(const std::string& address, const std::vector<BusDevice>& on_buses) {
-    const auto found = std::ranges::find(on_buses, address, &BusDevice::address);
-    return found == on_buses.end() ? 0 : found->most_lanes;
+// A job's control group hides the GPUs of other jobs from NVML. If it shows fewer than Slurm gave
+// this job, one has failed to start. `gpus` counts those of other makers too.
+void mark_lost_gpus(Strings addresses, std::size_t gpus, Health& health) {
+    const auto given =
+        static_cast<std::size_t>(parse_number(variable("SLURM_GPUS_ON_NODE")).value_or(0));
+    const bool has_mig = std::ranges::any_of(
+        health.gpus, [](const auto& gpu) { return lookup(gpu.second, "mig") != nullptr; });
+    std::erase_if(addresses, [&](const auto& one) { return lookup(health.gpus, one) != nullptr; });
+    if (!health.why_not.empty() || has_mig || gpus - addresses.size() >= given) return;
+    std::string why = "Slurm gave it to this job, but NVML does not show it";
+    if (given < gpus) {
+        why = fmt::format("NVML does not show a GPU that Slurm gave this job, which is one of {}",
+                          join(addresses, ", "));
+        addresses.resize(1);
+    }
+    for (const std::string& address : addresses)
+        health.gpus.emplace_back(address, Pairs{{"trouble", why}});
 }
 
 }  // namespace
 
-Pairs accelerator_features(double patience) {
+Pairs accelerator_features(double patience, bool with_links) {
     Pairs features;
     Named<DeviceListing> listings;
     for (const std::string api : {"cuda", "opencl"}) {
@@ -118,19 +132,19 @@ Pairs accelerator_features(double patience) {
         if (is_nvidias(device) && !address.empty() && !contains(addresses, address))
             addresses.push_back(address);
     }
-    const Health health = ask_nvml(addresses, patience);
-    const std::vector<BusDevice> on_buses = find_bus_devices();
+    Health health = ask_nvml(addresses, patience);
+    const auto is_gpu = [](const NodeDevice& one) { return one.description.kind == "gpu"; };
+    mark_lost_gpus(addresses, std::ranges::count_if(devices, is_gpu), health);
     for (const NodeDevice& device : devices) {
         const std::string& id = device.description.id;
-        const std::string& address = device.description.pci;
         for (const auto& [name, value] : facts_of(device, health, listings)) {
             if (!value.empty())
                 features.emplace_back(name == "name" ? id : fmt::format("{}.{}", id, name), value);
         }
-        if (address.empty() || device.description.shares_host_memory) continue;
-        for (auto& feature : link_features(id, address, most_lanes_at(address, on_buses)))
-            features.push_back(std::move(feature));
     }
+    if (!with_links) return features;
+    for (auto& feature : accelerator_links(devices, patience))
+        features.push_back(std::move(feature));
     return features;
 }
 

@@ -6,6 +6,6 @@
 namespace daisyflow {
 
 // Each driver is asked by a program of its own, and has `patience` seconds. With 0, none is asked.
-[[nodiscard]] Pairs accelerator_features(double patience);
+[[nodiscard]] Pairs accelerator_features(double patience, bool with_links);
 
 }  // namespace daisyflow

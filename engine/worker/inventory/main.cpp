@@ -1,8 +1,13 @@
 // daisyflow-inventory inventory name=value...: what this node holds, as the features of the report
 // of metrics/analytic.h. Even sysfs can hang on a sick device, so the worker reads none of it.
+//
+// daisyflow-inventory gpus found=N: only its processor and accelerators, for worker/lost_gpus.h.
+// The report is empty, and no driver is asked, if the bus has no more GPUs than N.
 #include <algorithm>
+#include <utility>
 
 #include "base/time.h"
+#include "hardware/devices/buses.h"
 #include "hardware/node_features.h"
 #include "worker/inventory/accelerators.h"
 #include "worker/kernel_program.h"
@@ -11,13 +16,19 @@ namespace daisyflow {
 namespace {
 
 KernelReport take_stock(const KernelRequest& request) {
-    // Three drivers may hang, and the report must still be in time.
+    // Three drivers and the load on the links may hang, and the report must still be in time.
     constexpr double most_patience = 60;
     const double start = steady_time();
-    const double patience = std::clamp((request.deadline - start) / 4, 0.1, most_patience);
+    const double patience = std::clamp((request.deadline - start) / 5, 0.1, most_patience);
+    const bool is_whole = request.kernel != "gpus";
+    if (!request.text("found").empty() &&
+        std::cmp_less_equal(std::ranges::count(find_bus_devices(), "gpu", &BusDevice::kind),
+                            request.count("found")))
+        return {};
     KernelReport report{.features = system_features()};
-    for (const Pairs& more : {accelerator_features(request.text("device") == "cpu" ? 0 : patience),
-                              infiniband_features()})
+    for (const Pairs& more :
+         {accelerator_features(request.text("device") == "cpu" ? 0 : patience, is_whole),
+          is_whole ? infiniband_features() : Pairs()})
         report.features.insert(report.features.end(), more.begin(), more.end());
     report.seconds = {steady_time() - start};
     return report;

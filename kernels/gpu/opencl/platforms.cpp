@@ -70,8 +70,11 @@ std::string pci_address_of(cl_device_id device) {
         address = {ask<cl_uint>(device, nv_pci_domain), ask<cl_uint>(device, nv_pci_bus),
                    slot >> 3U, slot & 7U};
     } else if (has_extension(device, "cl_amd_device_attribute_query")) {
+        // It has no domain, which find_pci_domains() supplies. So even all zeros are an address.
+        constexpr cl_uchar is_pcie = 1;
         const auto topology = ask<std::array<cl_uchar, 24>>(device, amd_topology);
-        address = {0, topology[21], topology[22], topology[23]};
+        if (topology[0] != is_pcie) return "";
+        return fmt::format("0000:{:02x}:{:02x}.{:x}", topology[21], topology[22], topology[23]);
     }
     if (address == decltype(address){}) return "";
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", address[0], address[1], address[2], address[3]);

@@ -2,12 +2,17 @@
 // real one, its energy counter steps ten times a second. With PRETEND_SICK set, its memory has
 // had errors. With PRETEND_SPELLS set, it is held back only while nobody looks, which its counter
 // of that time shows. Each reading of a counter adds a line to the file PRETEND_CALLS.
+//
+// Its ECC counts for its whole life are the number in the file PRETEND_LIFETIME_ERRORS. With
+// PRETEND_NO_PERSISTENCE, PRETEND_MIG or PRETEND_LOST set, it is in that state. PRETEND_REPAIR is
+// "failed" for a remapping that has, or "page" for an older GPU that has a page to retire.
 #include <strings.h>
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <string_view>
 
 namespace {
 
@@ -20,6 +25,15 @@ struct FieldValue {
     int status;
     unsigned long long value;
 };
+
+bool is_set(const char* name) {
+    return std::getenv(name) != nullptr;
+}
+
+bool is_repair(std::string_view kind) {
+    const char* repair = std::getenv("PRETEND_REPAIR");
+    return repair != nullptr && kind == repair;
+}
 
 void log_call() {
     if (const char* file = std::getenv("PRETEND_CALLS"))
@@ -35,8 +49,8 @@ int nvmlInit_v2() {
     return 0;
 }
 
-const char* nvmlErrorString(int) {
-    return "Not Found";
+const char* nvmlErrorString(int status) {
+    return status == 15 ? "GPU is lost" : "Not Found";
 }
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
@@ -88,18 +102,39 @@ int nvmlDeviceGetVbiosVersion(void*, char* text, unsigned size) {
 
 int nvmlDeviceGetEccMode(void*, int* present, int* pending) {
     *present = *pending = 1;
+    return is_set("PRETEND_LOST") ? 15 : 0;
+}
+
+int nvmlDeviceGetPersistenceMode(void*, int* mode) {
+    *mode = is_set("PRETEND_NO_PERSISTENCE") ? 0 : 1;
     return 0;
 }
 
-int nvmlDeviceGetTotalEccErrors(void*, int is_uncorrected, int, unsigned long long* count) {
+int nvmlDeviceGetMigMode(void*, unsigned* present, unsigned* pending) {
+    *present = *pending = is_set("PRETEND_MIG") ? 1 : 0;
+    return 0;
+}
+
+int nvmlDeviceGetTotalEccErrors(void*, int is_uncorrected, int is_for_life,
+                                unsigned long long* count) {
     const unsigned long long errors = is_uncorrected != 0 ? 2 : 7;
-    *count = std::getenv("PRETEND_SICK") != nullptr ? errors : 0;
+    *count = is_set("PRETEND_SICK") ? errors : 0;
+    const char* file = std::getenv("PRETEND_LIFETIME_ERRORS");
+    if (is_for_life != 0 && file != nullptr) std::ifstream(file) >> *count;
     return 0;
 }
 
-int nvmlDeviceGetRemappedRows(void*, unsigned*, unsigned*, unsigned* is_pending, unsigned*) {
-    *is_pending = std::getenv("PRETEND_SICK") != nullptr ? 1 : 0;
+int nvmlDeviceGetRemappedRows(void*, unsigned*, unsigned*, unsigned* is_pending,
+                              unsigned* has_failed) {
+    if (is_set("PRETEND_MIG") || is_repair("page")) return 3;
+    *is_pending = is_set("PRETEND_SICK") ? 1 : 0;
+    *has_failed = is_repair("failed") ? 1 : 0;
     return 0;
+}
+
+int nvmlDeviceGetRetiredPagesPendingStatus(void*, unsigned* is_pending) {
+    *is_pending = 1;
+    return is_repair("page") ? 0 : 3;
 }
 }
 // NOLINTEND(readability-*)

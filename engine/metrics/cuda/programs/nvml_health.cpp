@@ -12,41 +12,38 @@ std::string text_of(const Nvml& nvml, const char* function, Arguments... argumen
     return nvml.call(function, arguments..., text.data(), size) == 0 ? text.data() : "";
 }
 
-// Since the driver was loaded. Older errors have had their memory taken out of use.
-void add_errors(const Nvml& nvml, Nvml::Gpu gpu, Pairs& health) {
-    constexpr int volatile_counter = 0;
-    int is_on = 0;
-    int after_reboot = 0;
-    const int status = nvml.call("nvmlDeviceGetEccMode", gpu, &is_on, &after_reboot);
-    if (status != 0) {
-        health.emplace_back("ecc", status == Nvml::not_supported
-                                       ? "unknown: it has no ECC"
-                                       : "unknown: NVML says " + nvml.describe(status));
-        return;
+// Both those since the driver was loaded, and those of the GPU's whole life.
+void add_error_counts(const Nvml& nvml, Nvml::Gpu gpu, Pairs& health) {
+    for (const auto& [prefix, counter] : Named<int>{{"", 0}, {"lifetime_", 1}}) {
+        for (const auto& [name, type] :
+             Named<int>{{"corrected_errors", 0}, {"uncorrected_errors", 1}}) {
+            const double count =
+                nvml.read<unsigned long long>("nvmlDeviceGetTotalEccErrors", gpu, type, counter);
+            if (!std::isnan(count))
+                health.emplace_back(prefix + name, fmt::format("{:.0f}", count));
+        }
     }
-    health.emplace_back("ecc", is_on != 0 ? "on" : "off");
-    for (const auto& [name, type] :
-         Named<int>{{"corrected_errors", 0}, {"uncorrected_errors", 1}}) {
-        const double count = nvml.read<unsigned long long>("nvmlDeviceGetTotalEccErrors", gpu, type,
-                                                           volatile_counter);
-        if (is_on != 0 && !std::isnan(count))
-            health.emplace_back(name, fmt::format("{:.0f}", count));
-    }
+    health.emplace_back("persistence",
+                        nvml.read<int>("nvmlDeviceGetPersistenceMode", gpu) == 1 ? "on" : "off");
 }
 
 // From Ampere on a GPU replaces rows of its memory; before that it retired pages.
-void add_repairs(const Nvml& nvml, Nvml::Gpu gpu, Pairs& health) {
+Pairs::value_type repairs_of(const Nvml& nvml, Nvml::Gpu gpu, bool has_mig) {
     unsigned after_corrected = 0;
     unsigned after_uncorrected = 0;
     unsigned is_pending = 0;
     unsigned has_failed = 0;
-    if (nvml.call("nvmlDeviceGetRemappedRows", gpu, &after_corrected, &after_uncorrected,
-                  &is_pending, &has_failed) == 0) {
+    const int status = nvml.call("nvmlDeviceGetRemappedRows", gpu, &after_corrected,
+                                 &after_uncorrected, &is_pending, &has_failed);
+    if (status == 0) {
         const char* const state = is_pending != 0 ? "pending" : "none due";
-        health.emplace_back("row_remapping", has_failed != 0 ? "failed" : state);
-    } else if (nvml.call("nvmlDeviceGetRetiredPagesPendingStatus", gpu, &is_pending) == 0) {
-        health.emplace_back("page_retirement", is_pending != 0 ? "pending" : "none due");
+        return {"row_remapping", has_failed != 0 ? "failed" : state};
     }
+    // No GPU that has MIG retires pages.
+    if (has_mig) return {"row_remapping", "unknown: NVML does not report them under MIG"};
+    if (nvml.call("nvmlDeviceGetRetiredPagesPendingStatus", gpu, &is_pending) == 0)
+        return {"page_retirement", is_pending != 0 ? "pending" : "none due"};
+    return {"row_remapping", "unknown: NVML says " + nvml.describe(status)};
 }
 
 }  // namespace
@@ -56,15 +53,31 @@ Pairs gpu_health(const Nvml& nvml, const std::string& address) {
     const int status = nvml.call("nvmlDeviceGetHandleByPciBusId_v2", address.c_str(), &gpu);
     if (status == Nvml::no_permission || status == Nvml::not_found) return {};
     if (status != 0) return {{"trouble", "NVML says " + nvml.describe(status)}};
+    int has_ecc = 0;
+    int after_reboot = 0;
+    const int ecc_status = nvml.call("nvmlDeviceGetEccMode", gpu, &has_ecc, &after_reboot);
+    if (ecc_status == Nvml::gpu_is_lost || ecc_status == Nvml::reset_required)
+        return {{"trouble", "NVML says " + nvml.describe(ecc_status)}};
+
+    const std::string vbios = text_of(nvml, "nvmlDeviceGetVbiosVersion", gpu);
     Pairs health{{"name", text_of(nvml, "nvmlDeviceGetName", gpu)},
+                 {"uuid", text_of(nvml, "nvmlDeviceGetUUID", gpu)},
                  {"driver", text_of(nvml, "nvmlSystemGetDriverVersion")},
-                 {"vbios", text_of(nvml, "nvmlDeviceGetVbiosVersion", gpu)}};
+                 {"vbios", vbios.empty() ? "unknown: NVML does not give it" : vbios}};
     unsigned is_split = 0;
     unsigned after_reset = 0;
-    if (nvml.call("nvmlDeviceGetMigMode", gpu, &is_split, &after_reset) == 0 && is_split != 0)
-        health.emplace_back("mig", "on");
-    add_errors(nvml, gpu, health);
-    add_repairs(nvml, gpu, health);
+    const bool has_mig =
+        nvml.call("nvmlDeviceGetMigMode", gpu, &is_split, &after_reset) == 0 && is_split != 0;
+    if (has_mig) health.emplace_back("mig", "on");
+    if (ecc_status == 0) {
+        health.emplace_back("ecc", has_ecc != 0 ? "on" : "off");
+        if (has_ecc != 0) add_error_counts(nvml, gpu, health);
+    } else {
+        health.emplace_back("ecc", ecc_status == Nvml::not_supported
+                                       ? "unknown: it has no ECC"
+                                       : "unknown: NVML says " + nvml.describe(ecc_status));
+    }
+    health.push_back(repairs_of(nvml, gpu, has_mig));
     std::erase_if(health, [](const auto& fact) { return fact.second.empty(); });
     return health;
 }

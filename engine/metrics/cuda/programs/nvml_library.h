@@ -22,6 +22,8 @@ public:
     static constexpr int no_permission = 4;
     static constexpr int not_found = 6;
     static constexpr int function_not_found = 13;
+    static constexpr int gpu_is_lost = 15;
+    static constexpr int reset_required = 16;
 
     // Throws SystemError.
     Nvml() : library_(::dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
