@@ -66,6 +66,8 @@ void add_inventory(const Plan& plan, const Result& result, const OtherInventorie
 void add_limits(const Benchmark& benchmark, const std::string& check, const Result& result,
                 Trial& trial) {
     for (const PartView& part : parts_of(benchmark, result)) {
+        if (const std::string* absent = lookup(part.circumstances, "not_probed"))
+            add_new(trial.not_tested, fmt::format("part of {}: {}", check, *absent));
         for (const LimitCheck& limit :
              check_limits(benchmark, part.headline, *part.metrics, part.circumstances)) {
             if (!limit.not_tested.empty()) {
@@ -80,8 +82,6 @@ void add_limits(const Benchmark& benchmark, const std::string& check, const Resu
                 trial.share_of_peak = std::min(trial.share_of_peak.value_or(*share), *share);
         }
     }
-    if (const std::string* absent = lookup(result.circumstances, "not_probed"))
-        trial.not_tested.push_back(fmt::format("{}, in part: {}", check, *absent));
     for (const Part& part : result.parts) {
         if (part.status == Status::skipped)
             trial.not_tested.push_back(check + locate_part(part.name) + ": " + part.reason);

@@ -115,6 +115,16 @@ TEST_CASE("hardware: a check that cannot be made is listed as not tested") {
     CHECK_HAS(said({{"memory", ""}}, {.memory = 1U << 30U}), "U the amount of memory");
 }
 
+TEST_CASE("hardware: matrix units that a kernel left out are listed as not tested") {
+    Fleet fleet("n1", "kernel: numerics");
+    const NodeJudgement& judgement = fleet.validate([](const Strings&, int) {
+        return Result{.status = Status::passed,
+                      .metrics = {{.key = "runtime", .value = 1}},
+                      .circumstances = {{"not_probed", "the V100 is too old"}}};
+    });
+    CHECK_HAS(join(judgement.not_tested, "\n"), "part of b: the V100 is too old");
+}
+
 TEST_CASE("hardware: a node fails for each version that differs from its peers'") {
     for (const char* name : {"bios", "microcode", "kernel", "cuda:0.driver", "cuda:0.vbios",
                              "cuda:0.ecc", "mlx5_0.firmware", "mlx5_0:1.rate"}) {

@@ -25,6 +25,7 @@ printf x >&0; head -c 1 >/dev/null
 echo 16 >$T/card/current_link_width; echo "$LOADED_SPEED GT/s PCIe" >$T/card/current_link_speed
 sleep 3
 echo 2 >$T/card/current_link_width; echo '2.5 GT/s PCIe' >$T/card/current_link_speed
+[ -z "$WRONG" ] || exec echo '{"failed":"self-check failed: a bit","computed_wrongly":true}'
 echo '{"seconds":[3]}'
 )sh";
 
@@ -118,6 +119,8 @@ TEST_CASE("an idle GPU's link is judged under load, or else listed as not tested
     const json sound = box.validate();
     CHECK(reasons_in(sound) == "");
     CHECK(sound["cases"][0]["features"]["cuda:0.link"] == "x16");
+    box.environment["WRONG"] = "1";
+    CHECK_HAS(reasons_in(box.validate()), "self-check failed: a bit, on cuda:0");
 }
 
 TEST_CASE("a GPU that is lost fails its cases, and one that is only hidden skips them") {
@@ -161,7 +164,8 @@ TEST_CASE("a GPU that Slurm gave the job fails its case if the bus or NVML lacks
     if (!box.start_cluster()) return;
     const std::string workflow =
         "parameters: {partitions: [zinnia], slurm: {gpus: 1}}\n"
-        "steps: {run: {b: {kernel: peak_flops, with: {device: 'cuda:all'}}}}";
+        "steps: {run: {b: {kernel: peak_flops, with: {device: 'cuda:all'},\n"
+        "                  env: {DAISYFLOW_SYSTEM_ROOT: $T/node}}}}";
     CHECK_HAS(box.submit(workflow, 1)["cases"][0]["reason"], "no GPU, where Slurm has");
     box.must("ln -s $T/card $T/node/sys/bus/pci/devices/0000:5e:00.0");
     CHECK_HAS(box.submit(workflow, 1)["cases"][0]["reason"],

@@ -83,6 +83,7 @@ private:
         } catch (const Unsupported& reason) {
             report_.warnings.push_back(
                 fmt::format("its matrix units were idle: {}", reason.what()));
+            report_.circumstances.emplace_back("not_probed", report_.warnings.back());
         }
         const Meters sensors = meters();
         if (sensors.empty())

@@ -12,6 +12,7 @@
 #include "base/time.h"
 #include "hardware/pcie_links.h"
 #include "hardware/this_node.h"
+#include "kernels/kernel.h"
 #include "metrics/analytic.h"
 
 namespace daisyflow {
@@ -85,6 +86,10 @@ void read_under_load(std::vector<Card>& cards, double patience) {
     for (Card& card : cards) {
         if (!card.needs_load) continue;
         const auto part = std::ranges::find(report.parts, card.id, &KernelReport::name);
+        if (part != report.parts.end() && part->computed_wrongly) {
+            const std::string what = part->failed.substr(part->failed.find(": ") + 2);
+            throw WrongResult(fmt::format("{}, on {} while its link was read", what, card.id));
+        }
         card.why_idle = part != report.parts.end() ? part->failed + part->skipped : report.failed;
     }
 }

@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// The load takes a few seconds, and has `patience` seconds in all.
+// The load takes a few seconds, and has `patience` seconds in all. Throws WrongResult.
 [[nodiscard]] Pairs accelerator_links(const std::vector<NodeDevice>& devices, double patience);
 
 }  // namespace daisyflow
