@@ -165,7 +165,8 @@ TEST_CASE("a GPU that Slurm gave the job fails its case if the bus or NVML lacks
     const std::string workflow =
         "parameters: {partitions: [zinnia], slurm: {gpus: 1}}\n"
         "steps: {run: {b: {kernel: peak_flops, with: {device: 'cuda:all'},\n"
-        "                  env: {DAISYFLOW_SYSTEM_ROOT: $T/node}}}}";
+        "  env: {DAISYFLOW_SYSTEM_ROOT: $T/node, LD_LIBRARY_PATH: " +
+        box.environment["LD_LIBRARY_PATH"] + "}}}}";
     CHECK_HAS(box.submit(workflow, 1)["cases"][0]["reason"], "no GPU, where Slurm has");
     box.must("ln -s $T/card $T/node/sys/bus/pci/devices/0000:5e:00.0");
     CHECK_HAS(box.submit(workflow, 1)["cases"][0]["reason"],
