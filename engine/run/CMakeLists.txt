@@ -5,6 +5,7 @@ daisyflow_library(run
             notification.cpp packing.cpp past_runs.cpp preflight.cpp pruning.cpp reconcile.cpp
             reporting.cpp requests.cpp resumption.cpp run.cpp schedule_jobs.cpp schedules.cpp
             submission.cpp survey.cpp validation.cpp validation_draft.cpp
+            filing.cpp
     USES dispatch report workflow)
 
 daisyflow_helper(keeper SOURCES keeper_main.cpp USES run)

@@ -7,8 +7,8 @@
 #include "base/suggestion.h"
 #include "dispatch/slurm.h"
 #include "run/file_sharing.h"
+#include "run/filing.h"
 #include "run/submission.h"
-#include "store/git.h"
 #include "workflow/keys.h"
 
 namespace daisyflow {
@@ -44,19 +44,6 @@ void require_matches(const std::vector<Draft>& drafts, const Selection& selectio
             "--partition leaves no case, since every benchmark names other partitions; choose one "
             "of those");
     }
-}
-
-void place_in_history(Plan& plan, const Order& order) {
-    std::string branch = order.own_branch.empty() ? branch_of(plan.workspace) : order.own_branch;
-    if (branch.empty() && order.event == "push") branch = order.branch;
-    if (branch.empty() && is_checkout(plan.workspace)) branch = "(detached)";
-    // A proposal must not become part of what it is held against.
-    const bool is_a_proposal = !order.against.empty() || order.event.starts_with("pull_request");
-    if (is_a_proposal && !branch.starts_with("pull/")) branch.insert(0, "pull/");
-    plan.lineage = {order.project.empty() ? project_of(plan.workspace) : order.project,
-                    plan.workflow, branch};
-    plan.against = order.against;
-    plan.confirms = order.confirms || !order.against.empty() || order.event == "schedule";
 }
 
 void settle_order(Order& order, Strings& notes) {
@@ -109,7 +96,7 @@ Drafts draft_runs(Order order) {
         std::erase_if(drafts.runs, [](const Draft& draft) { return draft.plan.cases.empty(); });
     }
     for (Draft& draft : drafts.runs) {
-        if (drafts.errors.empty()) place_in_history(draft.plan, order);
+        if (drafts.errors.empty()) place_in_history(draft.plan, order, drafts.notes);
         if (cluster && drafts.errors.empty()) fit_plan(draft.plan, draft.source, *cluster);
         if (const std::string note = drafts.errors.empty() ? separate_files(draft.plan) : "";
             !note.empty())

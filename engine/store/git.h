@@ -1,9 +1,11 @@
-// What git, and a CI's variables, say of a workspace.
+// What git says of a workspace.
 #pragma once
 
 #include <string>
 
+#include "base/error.h"
 #include "base/process.h"
+#include "store/checkout_outputs.h"
 
 namespace daisyflow {
 
@@ -15,9 +17,36 @@ void forget_repository(Environment& environment);
 // It never asks for a password. `variables` are added to this process's. Throws CannotStart where
 // there is no git.
 [[nodiscard]] Captured ask_git(Strings arguments, const Path& folder, double seconds,
-                               const Environment& variables = {});
+                               const Environment& variables = {}, std::string_view input = {});
 
-// `commit`, and `dirty`: whether a tracked file differs from it. Empty where git does not say.
+// Its message has the cause and the remedy.
+class GitFailure : public SystemError {
+public:
+    using SystemError::SystemError;
+};
+
+// The output without its last newline. Throws GitFailure.
+std::string answer_of_git(  // NOLINT(modernize-use-nodiscard): some commands print nothing
+    Strings arguments, const Path& folder, Environment variables = {}, std::string_view input = {});
+
+struct Checkout {
+    Path folder;
+    std::string commit;  // empty outside a checkout, and before the first commit
+    std::string branch;  // the local one; empty at a detached head
+
+    // Relative to the folder, with those in submodules.
+    Strings changed;
+    Strings untracked;  // neither ignored by git, nor the output of a run
+
+    std::string failure;  // why git did not answer; the rest is then empty
+
+    // `commit`, `dirty`, and if it is dirty, the reason as `uncommitted`.
+    [[nodiscard]] Pairs circumstances() const;
+};
+
+[[nodiscard]] Checkout read_checkout(const Path& workspace, const CheckoutOutputs& outputs);
+
+// The circumstances of the workspace, with this process's DAISYFLOW_HOME.
 [[nodiscard]] Pairs describe_checkout(const Path& workspace);
 
 // The address of `origin`, else of the first remote; empty if there is none.
@@ -28,9 +57,5 @@ void forget_repository(Environment& environment);
 
 // By its remote, else by the CI's variables, else by its path.
 [[nodiscard]] std::string project_of(const Path& workspace);
-
-// A pull request is "pull/" and its branch, so that a fork's `main` is not ours. Empty where there
-// is none: outside a checkout, or at a detached head that no CI names.
-[[nodiscard]] std::string branch_of(const Path& workspace);
 
 }  // namespace daisyflow

@@ -1,12 +1,51 @@
 #include "worker/task_context.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/time.h"
 #include "base/units.h"
 #include "hardware/this_node.h"
 #include "store/git.h"
 
 namespace daisyflow {
+namespace {
+
+// A run that was dirty at submission stays so, since its workflow was read then.
+void add_changes(const Checkout& now, const std::string& submitted, Pairs& circumstances) {
+    if (!now.commit.empty()) assign(circumstances, "commit", now.commit);
+    std::string uncommitted = value_in(now.circumstances(), "uncommitted");
+    // The new commit may be of another branch than the one that the run is filed under.
+    if (uncommitted.empty() && now.commit != submitted)
+        uncommitted = fmt::format("the checkout has left {:.12} since submission", submitted);
+    if (uncommitted.empty()) return;
+    assign(circumstances, "dirty", std::string("true"));
+    assign(circumstances, "uncommitted", uncommitted);
+}
+
+// Without a build the commands run in the workspace as it is now, not as it was at submission.
+void follow_checkout(const TaskContext& task, Pairs& circumstances, bool is_first) {
+    // Between short cases git is asked only so often that it takes a twentieth of the time.
+    constexpr double pause_factor = 20;
+    static double next_time = 0;
+    const Plan& plan = task.plan;
+    const std::string submitted = value_in(plan.checkout, "commit");
+    const double start = steady_time();
+    if (plan.copies_sources() || submitted.empty() || (!is_first && start < next_time) ||
+        std::ranges::none_of(plan.benchmarks, &Benchmark::runs_scripts))
+        return;
+    const CheckoutOutputs outputs(plan.workspace, task.directory.root().parent_path().parent_path(),
+                                  Path(plan.scratch).parent_path());
+    add_changes(read_checkout(plan.workspace, outputs), submitted, circumstances);
+    const bool works_in_checkout = plan.local || !plan.tasks_copy_workspace ||
+                                   std::ranges::any_of(plan.benchmarks, &Benchmark::in_place);
+    if (is_first && works_in_checkout) outputs.mark_task(task.directory, task.attempt);
+    next_time = works_in_checkout ? start + pause_factor * (steady_time() - start)
+                                  : std::numeric_limits<double>::infinity();
+}
+
+}  // namespace
 
 const cpu::Topology& TaskContext::topology() {
     if (!known_topology) known_topology.emplace();
@@ -14,16 +53,14 @@ const cpu::Topology& TaskContext::topology() {
 }
 
 const NodeFacts& TaskContext::node() {
-    if (known_node) return *known_node;
-    const CpuIdentity cpu = this_cpu();
-    known_node = {specification_of(cpu, plan.specifications, plan.target_of(batch.shape).cpu),
-                  node_circumstances(cpu, allowed_cpus().front())};
-    // Without a copy the commands run in the workspace as it is now, not as it was when queued.
-    Pairs checkout = plan.local || plan.copies_sources() || plan.checkout.empty()
-                         ? Pairs()
-                         : describe_checkout(plan.workspace);
-    for (const auto& fact : checkout.empty() ? plan.checkout : checkout)
-        known_node->circumstances.push_back(fact);
+    const bool is_first = !known_node;
+    if (is_first) {
+        const CpuIdentity cpu = this_cpu();
+        known_node = {specification_of(cpu, plan.specifications, plan.target_of(batch.shape).cpu),
+                      node_circumstances(cpu, allowed_cpus().front())};
+        for (const auto& fact : plan.checkout) known_node->circumstances.push_back(fact);
+    }
+    follow_checkout(*this, known_node->circumstances, is_first);
     return *known_node;
 }
 

@@ -44,16 +44,16 @@ void describe_slow_node(Sandbox& box) {
 
 TEST_CASE("every case has its CPU time, its own peak of memory and its circumstances") {
     const Sandbox box;
-    box.write("tracked", "1");
-    box.must(
-        "git init -q; git add tracked; git -c user.name=t -c user.email=t@localhost commit -qm "
-        "first");
     const std::string workflow = R"(steps:
   run:
     small: {command: sleep 0.3, measurements: 1, metrics: [active_cores]}
     large: {command: dd if=/dev/zero of=/dev/null bs=200M count=1 | cat, measurements: 1}
     kernel: {kernel: memory_latency, with: {size: 64MiB, iterations: 100000}, measurements: 1}
 )";
+    box.write("tracked", "1");
+    box.write("bench.yaml", workflow);
+    box.must(
+        "git init -q; git add .; git -c user.name=t -c user.email=t@localhost commit -qm first");
     const json cases = box.submit(workflow)["cases"];
     CHECK(value_of(cases[0], "max_rss") < 3e6);
     CHECK(value_of(cases[0], "active_cores") < 0.2);

@@ -134,8 +134,8 @@ TEST_CASE("other branches, projects and commands keep out of a series") {
               0, "daisyflow submit --local --json --confirm sub/nightly.yaml"))["verdict_reason"] ==
           "no history");
     box.must(
-        "echo 0.5 >time; for i in 1 2 3 4; do daisyflow submit --local bench.yaml; done; git "
-        "checkout -q time");
+        "rm -r sub; echo 0.5 >time; for i in 1 2 3 4; do daisyflow submit --local bench.yaml; "
+        "done; git checkout -q time");
     CHECK(time_in(box.night(1))["baseline_runs"] == 5);
     box.must("printf '3\\n\\n' >$T/next");
     const json unconfirmed = box.night(1);
