@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "analysis/case_identity.h"
+#include "analysis/history_gaps.h"
 #include "analysis/plain_script.h"
 #include "analysis/series_index.h"
 #include "analysis/series_key.h"
@@ -112,6 +113,20 @@ TEST_CASE("the cases of two runs are matched whatever the order of their axes") 
     const Plan other = expand_benchmark("command: a, matrix: {v: [3.10, 3.1], n: [2]}").plan;
     CHECK(same_cases(one, other) == std::vector<std::optional<std::size_t>>{std::nullopt, 1});
     CHECK(same_cases(other, one) == std::vector<std::optional<std::size_t>>{std::nullopt, 1});
+}
+
+TEST_CASE("what only later commits have is not missed") {
+    Plan plan = expand_benchmark("command: a").plan;
+    const Report report{.plan = &plan, .cases = std::vector<Result>{{.status = Status::skipped}}};
+    const History history{.runs = {{}},
+                          .contexts = {{{"commit", "later"}}},
+                          .series = {{{"b@p", "runtime"}, Better::lower, true, {{}}},
+                                     {{"c@p", "runtime"}, Better::lower, true, {{}}}}};
+    CHECK(unmeasured_figures(report, {0}, history).at(0).case_id == "b@p");
+    CHECK(removed_figures(report, history).at(0).case_id == "c@p");
+    plan.later_commits = {"later"};
+    CHECK(unmeasured_figures(report, {0}, history).empty());
+    CHECK(removed_figures(report, history).empty());
 }
 
 TEST_CASE("the warnings stay short when 100,000 figures are missing") {

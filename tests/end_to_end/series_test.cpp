@@ -26,9 +26,7 @@ class Project : public Sandbox {
 public:
     Project() {
         write("bench.yaml", workflow);
-        must(
-            "git init -q -b main; git config --global user.name t; git config --global user.email "
-            "t@localhost");
+        must("git init -q -b main; git config user.name t; git config user.email t@localhost");
         edit("");
         for (const char* cost : {"100", "101", "99", "100", "101", "100"}) {
             costs(std::string(cost) + " ms");
@@ -166,6 +164,20 @@ TEST_CASE("a case that only a run with uncommitted changes had is not missed") {
     CHECK(box.night(0)["missing"].empty());
 }
 
+TEST_CASE("cases of other partitions, or of local runs, are not missed") {
+    Sandbox box;
+    if (!box.start_cluster()) return;
+    const auto on = [](const std::string& partitions) {
+        return "parameters: {partitions: [" + partitions +
+               "]}\nsteps: {run: {a: {command: uname, measurements: 1}}}";
+    };
+    for (const char* flags : {"", "--partition zinnia", "--local"})
+        CHECK(box.submit(on("zinnia, chamomile"), 0, flags)["missing"].empty());
+    json missing = box.submit(on("zinnia"))["missing"];
+    CHECK(missing.size() == 1);
+    CHECK(missing[0]["case"] == "a@chamomile");
+}
+
 TEST_CASE("a check fails for a watched case that is skipped, until a run is accepted") {
     const Project box;
     box.edit("s/mesher: {/&threads: 30000, /");
@@ -177,7 +189,7 @@ TEST_CASE("a check fails for a watched case that is skipped, until a run is acce
     CHECK_HAS(box.run("daisyflow report --format junit").out,
               "<failure message=\"earlier runs have figures that this one lacks: mesher@local");
     CHECK_HAS(box.run("daisyflow report --format html").out, "The run failed");
-    CHECK_HAS(box.run("rm $DAISYFLOW_HOME/runs/*/summary.json; daisyflow list").out,
+    CHECK_HAS(box.run("truncate -s0 $DAISYFLOW_HOME/runs/*/summary.json; daisyflow list").out,
               "figures are missing");
     CHECK(box.night(1, "--against main")["missing"].size() == 1);
     box.must("daisyflow accept");
@@ -194,7 +206,7 @@ TEST_CASE("a check fails for a watched figure that has become null") {
               .empty());
     box.must(R"(sed -i 's/^u\(\t[^\t]*\t\)max_rss\tB/w\1energy\tJ/' \
                 $(find $DAISYFLOW_HOME/history -name '*.tsv'))");
-    const json report = box.submit(text + ", sources: {forbid: [rapl, likwid]}}}}", 1, "--confirm");
+    json report = box.submit(text + ", sources: {forbid: [rapl, likwid]}}}}", 1, "--confirm");
     CHECK(report["missing"][0]["metric"] == "energy");
     CHECK(report["missing"][0]["reason"] == report["cases"][0]["metrics"]["energy"]["reason"]);
     CHECK_HAS(report["warnings"].dump(), "lacks: energy of a@local");
