@@ -39,6 +39,11 @@ add_test(NAME "chaos: five runs lose and double nothing"
 set_tests_properties("chaos: five runs lose and double nothing" PROPERTIES
                      SKIP_RETURN_CODE 77 ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
 
+# Prints the rates that docs/nightly.md gives.
+add_executable(verdict_rates rates/verdict_rates.cpp)
+target_include_directories(verdict_rates PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(verdict_rates PRIVATE analysis)
+
 # Built by scripts/fuzz.sh with libFuzzer; here only so that it keeps compiling.
 add_library(workflow_fuzzer OBJECT fuzz/workflow_fuzzer.cpp)
 target_link_libraries(workflow_fuzzer PUBLIC workflow)

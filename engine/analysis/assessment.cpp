@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/baseline.h"
 #include "analysis/case_identity.h"
 #include "analysis/comparisons.h"
 #include "analysis/series_index.h"
 #include "analysis/series_key.h"
-#include "analysis/unit_conversion.h"
 #include "analysis/verdict.h"
 #include "base/text.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 namespace {
@@ -21,15 +22,22 @@ bool is_watched(const Benchmark& benchmark, const Result& result, const Metric& 
     return !metric.is_estimate() && is_named(benchmark, result, metric.key);
 }
 
-Criteria criteria_for(const Benchmark& benchmark, const Metric& metric) {
-    // Seconds by which starting a process varies with whatever else the machine does.
-    // A command that prints its own figures is often little more than that start.
-    const double start_up_jitter = benchmark.extract.empty() ? 5e-3 : 20e-3;
-    const bool includes_start = benchmark.kernel.empty() && !benchmark.control &&
-                                metric.source != "output" &&
-                                (metric.key == "runtime" || metric.key == "cpu_time");
-    return {metric.better, benchmark.threshold.value_or(default_threshold),
-            includes_start ? start_up_jitter : 0};
+// Those that can raise an alarm.
+std::size_t count_watched_figures(const Report& report) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
+        for (const Metric& metric : report.cases[i].metrics) {
+            if (metric.value && metric.better != Better::unknown &&
+                is_watched(benchmark, report.cases[i], metric))
+                ++count;
+        }
+    }
+    return std::max<std::size_t>(count, 1);
+}
+
+Criteria criteria_for(const Benchmark& benchmark, const Metric& metric, std::size_t figures) {
+    return {metric.better, benchmark.threshold.value_or(default_threshold), figures};
 }
 
 Pairs context_of(const Result& result) {
@@ -48,7 +56,9 @@ bool has_printed_unit(const Benchmark& benchmark, const Metric& metric) {
 }
 
 void quieten(Assessment& found, const Metric& metric) {
-    if (found.finding != Finding::regressed || found.is_watched) return;
+    if (found.is_watched) return;
+    found.is_suspect = false;
+    if (found.finding != Finding::regressed) return;
     found.finding = Finding::inconclusive;
     found.reason =
         metric.is_estimate()
@@ -56,36 +66,46 @@ void quieten(Assessment& found, const Metric& metric) {
             : "it looks worse, but is not watched; name it under 'metrics' to be alarmed";
 }
 
-void take_second_opinion(Assessment& found, const Result* second, const std::vector<Point>& past,
-                         const Metric& metric, const Criteria& criteria) {
-    found.was_measured_again = true;
-    const Metric* again = second != nullptr ? second->find_metric(metric.key) : nullptr;
-    if (again != nullptr && again->value && again->source == metric.source) {
-        if (const auto ratio = unit_ratio(again->unit, metric.unit))
-            found.second = *again->value * *ratio;
-    }
-    found.is_confirmed =
-        found.second && judge(past, *found.second, criteria).finding == Finding::regressed;
-    if (found.is_confirmed) return;
-    found.finding = Finding::inconclusive;
-    found.reason = found.second ? "it looked worse, but not when it was measured again"
-                                : "it looks worse, but could not be measured again";
+std::optional<double> value_like(const Metric& metric, const Result* result) {
+    const Metric* again = result != nullptr ? result->find_metric(metric.key) : nullptr;
+    if (again == nullptr || !again->value || again->source != metric.source) return std::nullopt;
+    const auto ratio = unit_ratio(again->unit, metric.unit);
+    return ratio ? std::optional(*again->value * *ratio) : std::nullopt;
 }
 
-Culprits culprits_of(const Report& report, std::size_t index, const Assessment& found,
-                     const History& history, const std::vector<Point>& past, std::size_t first) {
-    const bool began_earlier = first < past.size() && !found.is_drift;
+void weigh_repeats(Detection& detection, const Repeats& repeats, const Baseline& baseline,
+                   const Metric& metric, const Criteria& criteria) {
+    Assessment& found = detection.found;
+    for (const Result* repeat : repeats) {
+        found.was_measured_again = true;
+        found.second = value_like(metric, repeat);
+        if (found.second &&
+            agrees(detection, baseline.judge(*found.second, criteria), *found.second))
+            continue;
+        found.finding = Finding::inconclusive;
+        found.is_suspect = !found.second;
+        found.reason = found.second ? "it looked worse, but not when it was measured again"
+                                    : "it looks worse, but could not be measured again";
+        return;
+    }
+    found.is_confirmed = found.finding == Finding::regressed && repeats.size() >= detection.repeats;
+}
+
+Culprits culprits_of(const Report& report, std::size_t index, const Detection& detection,
+                     const History& history, const std::vector<Point>& past) {
+    const std::size_t first = detection.start;
+    if (first == 0) return {};
+    const bool began_earlier = first < past.size() && !detection.found.is_drift;
     Culprits culprits = culprits_between(
         history.contexts[past[first - 1].context],
         began_earlier ? history.contexts[past[first].context] : context_of(report.cases[index]));
     culprits.first_run = first < past.size() ? history.runs[past[first].run].id : report.plan->run;
-    if (began_earlier && !report.plan->against.empty())
-        culprits.also_changed.push_back(fmt::format("it is so on {} too", report.plan->against));
     return culprits;
 }
 
 std::vector<Assessment> assess_case(const Report& report, std::size_t i, const History& history,
-                                    const SeriesIndex& index, const SecondOpinions& second) {
+                                    const SeriesIndex& index, const std::vector<Ancestry>& ancestry,
+                                    const Repeats& repeats, std::size_t figures) {
     const Result& result = report.cases[i];
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
     std::vector<Assessment> all;
@@ -94,16 +114,18 @@ std::vector<Assessment> assess_case(const Report& report, std::size_t i, const H
         const auto past = index.points_for(key_of(report, i, metric), result,
                                            has_printed_unit(benchmark, metric));
         if (past.empty()) continue;
-        const Criteria criteria = criteria_for(benchmark, metric);
-        Assessment& found = all.emplace_back(judge(past, *metric.value, criteria));
+        const Baseline baseline(*report.plan, ancestry, past);
+        const Criteria criteria = criteria_for(benchmark, metric, figures);
+        Detection detection = baseline.judge(*metric.value, criteria);
+        Assessment& found = detection.found;
         found.metric = metric.key;
         found.is_watched = is_watched(benchmark, result, metric);
         quieten(found, metric);
-        if (found.finding == Finding::regressed && second.were_asked.at(i))
-            take_second_opinion(found, second.results[i], past, metric, criteria);
+        if (found.finding == Finding::regressed || found.is_suspect)
+            weigh_repeats(detection, repeats, baseline, metric, criteria);
         if (found.finding == Finding::regressed || found.finding == Finding::improved)
-            found.culprits = culprits_of(report, i, found, history, past,
-                                         start_of_change(past, *metric.value, found, criteria));
+            found.culprits = culprits_of(report, i, detection, history, baseline.past());
+        all.push_back(std::move(found));
     }
     all.shrink_to_fit();
     return all;
@@ -111,7 +133,7 @@ std::vector<Assessment> assess_case(const Report& report, std::size_t i, const H
 
 // `place` is the case in `earlier`, and `i` the same case in `later`.
 std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, const Report& later,
-                                     std::size_t i, const SeriesIndex& index) {
+                                     std::size_t i, const SeriesIndex& index, std::size_t figures) {
     const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
     const Result& before = earlier.cases[place];
     const Culprits culprits = culprits_between(context_of(before), context_of(later.cases[i]));
@@ -127,7 +149,9 @@ std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, c
             joined_without_unit(key) == joined_without_unit(key_of(earlier, place, *old));
         Assessment& found = all.emplace_back(
             judge_pair(index.points_for(is_one_series ? key : SeriesKey(), before, is_printed),
-                       *old->value * *ratio, *metric.value, criteria_for(benchmark, metric)));
+                       *old->value * *ratio, *metric.value,
+                       criteria_for(benchmark, metric, figures))
+                .found);
         if (!is_one_series && found.finding == Finding::inconclusive)
             found.reason = "the command, the hardware or the source differs";
         found.metric = metric.key;
@@ -150,7 +174,7 @@ Culprits culprits_between(const Pairs& good, const Pairs& bad) {
     for (const auto& name : names) {
         const std::string before = value_in(good, name);
         const std::string after = value_in(bad, name);
-        if (name != "commit" && name != "dirty" && before != after)
+        if (name != "commit" && name != "dirty" && name != old_commit_key && before != after)
             culprits.also_changed.push_back(fmt::format("{}: {} to {}", name,
                                                         before.empty() ? "none" : before,
                                                         after.empty() ? "none" : after));
@@ -182,13 +206,16 @@ std::unordered_set<std::string_view> ids_of(const Plan& plan, const CaseIndices&
 }
 
 Assessments assess_run(const Report& report, const HistorySource& source,
-                       const SecondOpinions& second) {
+                       const RepeatSource& repeats) {
     Assessments all(report.cases.size());
+    const std::size_t figures = count_watched_figures(report);
     for (const CaseIndices& group : case_groups(report)) {
         const History history = source(group);
         if (history.series.empty()) continue;
         const SeriesIndex index(history);
-        for (const std::size_t i : group) all[i] = assess_case(report, i, history, index, second);
+        const auto ancestry = ancestry_in(history, *report.plan);
+        for (const std::size_t i : group)
+            all[i] = assess_case(report, i, history, index, ancestry, repeats(i), figures);
     }
     return all;
 }
@@ -200,8 +227,10 @@ History history_of(const Report& report, const CaseIndices& cases) {
     for (const std::size_t i : cases) {
         const Result& result = report.cases[i];
         if (result.status != Status::passed) continue;
+        Pairs facts = context_of(result);
+        if (runs_old_commit(plan)) facts.emplace_back(old_commit_key, "true");
         const auto [context, fresh] =
-            contexts.try_emplace(context_of(result), static_cast<std::uint32_t>(contexts.size()));
+            contexts.try_emplace(std::move(facts), static_cast<std::uint32_t>(contexts.size()));
         if (fresh) history.contexts.push_back(context->first);
         for (const Metric& metric : result.metrics) {
             if (!metric.value) continue;
@@ -240,11 +269,12 @@ void add_acceptances(History& history, const History& proposal) {
 Assessments compare_runs(const Report& earlier, const Report& later, const HistorySource& source) {
     const auto places = same_cases(*later.plan, *earlier.plan);
     Assessments all(later.cases.size());
+    const std::size_t figures = count_watched_figures(later);
     for (const CaseIndices& group : case_groups(later)) {
         const History history = source(group);
         const SeriesIndex index(history);
         for (const std::size_t i : group) {
-            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index);
+            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index, figures);
         }
     }
     return all;

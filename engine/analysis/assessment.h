@@ -27,15 +27,13 @@ using CaseIndices = std::vector<std::size_t>;
 // Gives the history of at least these cases.
 using HistorySource = std::function<History(const CaseIndices&)>;
 
-// By case: its result from being measured again, or null; and whether that was tried.
-struct SecondOpinions {
-    std::vector<const Result*> results;
-    std::vector<bool> were_asked;
-};
+// A case's results from each time that it was measured again; null where that gave none.
+using Repeats = std::vector<const Result*>;
+using RepeatSource = std::function<Repeats(std::size_t)>;  // by case
 
 // For each metric of each passed case that has a history.
 [[nodiscard]] Assessments assess_run(const Report& report, const HistorySource& source,
-                                     const SecondOpinions& second);
+                                     const RepeatSource& repeats);
 
 // The figures of those of the cases that passed, with their findings, as a history of one run.
 [[nodiscard]] History history_of(const Report& report, const CaseIndices& cases);

@@ -6,10 +6,10 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/unit_conversion.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/kernel_catalogue.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 namespace {

@@ -8,9 +8,9 @@
 #include "analysis/case_identity.h"
 #include "analysis/comparisons.h"
 #include "analysis/series_key.h"
-#include "analysis/unit_conversion.h"
 #include "base/text.h"
 #include "model/kernel_catalogue.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 namespace {

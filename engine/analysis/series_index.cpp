@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/series_key.h"
-#include "analysis/unit_conversion.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 namespace {

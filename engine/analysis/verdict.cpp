@@ -3,272 +3,188 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
-#include "analysis/change_points.h"
-#include "analysis/statistics.h"
+#include "analysis/step_search.h"
+#include "analysis/student_t.h"
 
 namespace daisyflow {
 namespace {
 
-using Values = std::vector<double>;
+// The chance that a run of unchanged code looks regressed, and that the true change of one figure
+// lies above its interval.
+constexpr double false_alarms = 1e-3;
 
-constexpr std::size_t spread_window = 40;
-constexpr std::size_t level_window = 20;
-constexpr std::size_t least_freedom = 2;
-constexpr std::size_t longest_suspicion = 9;  // earlier nights that are judged with tonight
+constexpr double least_freedom = 2;
 
-// A drift is the median of the latest values against that of the level's first.
-constexpr std::size_t drift_start = 10;
-constexpr std::size_t drift_end = 7;
+constexpr std::size_t most_repeats = 7;
 
-// Student's t for a one-sided 0.1%.
-double t_quantile(std::size_t freedom) {
-    constexpr std::array<double, 10> table{318.3, 22.33, 10.21, 7.173, 5.893,
-                                           5.208, 4.785, 4.501, 4.297, 4.144};
-    const auto n = static_cast<double>(freedom);
-    return freedom <= table.size() ? table.at(freedom - 1) : 3.090 + 8.15 / n + 23.9 / (n * n);
+// The share of that chance that goes to a step of this many runs. Most of it is spent around ten
+// runs: a step that is large enough to show sooner, or that has lasted much longer, is clear with
+// less. Simulation shows that all lengths together keep within the chance.
+double share_of_step(std::size_t runs) {
+    const double length = static_cast<double>(runs) / 10;
+    return 0.5 * (length <= 1 ? std::pow(length, 3) : std::max(0.002, std::pow(length, -6)));
 }
 
-// Without a sum, which the largest doubles would overflow.
-double mean_of(const Values& values) {
-    double mean = 0;
-    double count = 0;
-    for (const double value : values) {
-        ++count;
-        mean += value / count - mean / count;
-    }
-    return mean;
+// The share of the new value alone. A short history has room only for short steps, and leaves more.
+double share_of_latest(std::size_t runs_before) {
+    return std::max(0.08, 1 - std::pow(static_cast<double>(runs_before) / 10, 3));
 }
 
-Values last_of(const Values& values, std::size_t count) {
-    return {values.end() - static_cast<std::ptrdiff_t>(std::min(count, values.size())),
-            values.end()};
+// "Unchanged" must rule out a change of this size, and an inconclusive one of this size is named.
+double large_change(const Criteria& criteria) {
+    return std::max(0.1, 2 * criteria.threshold);
 }
 
-// Only a sixth may go, the farthest first. More would be the way of this series, and no accidents.
-Values without_outliers(Values values) {
-    constexpr double limit = 5;  // standard deviations
-    if (values.size() < 5) return values;
-    const double middle = median(values);
-    const double reach = limit * relative_spread(values) * std::abs(middle);
-    const auto distance = [&](double value) { return std::abs(value - middle); };
-    for (std::size_t left = std::max<std::size_t>(1, values.size() / 6); left > 0; --left) {
-        const auto farthest = std::ranges::max_element(values, {}, distance);
-        if (distance(*farthest) <= reach) break;
-        values.erase(farthest);
-    }
-    return values;
+Finding direction_of(double difference, Better better) {
+    if (better == Better::unknown) return Finding::inconclusive;
+    return (difference > 0) == (better == Better::higher) ? Finding::improved : Finding::regressed;
 }
 
-// The values of each normal level, the oldest first.
-std::vector<Values> levels_of(const std::vector<Point>& past) {
-    std::vector<Values> levels(1);
-    for (std::size_t i = 0; i < past.size();) {
-        const Finding finding = past[i].finding;
-        const bool stands_out =
-            !past[i].is_accepted && (finding == Finding::regressed || finding == Finding::improved);
-        std::size_t end = i + 1;
-        while (stands_out && end < past.size() && past[end].finding == finding &&
-               !past[end].is_accepted)
-            ++end;
-        const bool is_new_level =
-            past[i].is_accepted || (finding == Finding::improved && end - i >= shortest_level);
-        if (is_new_level) levels.emplace_back();
-        // The nights before a regression was sure belong to it.
-        Values& level = levels.back();
-        for (std::size_t before = i; stands_out && before > 0 && level.size() > shortest_level &&
-                                     past[before - 1].finding == Finding::inconclusive;
-             --before) {
-            if (std::abs(level.back() - past[i].value) >= std::abs(level.back() - median(level)))
-                break;
-            level.pop_back();
-        }
-        for (; i < end; ++i) {
-            if (!stands_out || is_new_level) level.push_back(past[i].value);
-        }
-    }
-    return levels;
-}
-
-// Relative, and pooled over the groups, each around its own mean.
-struct Spread {
-    double squares = 0;
-    std::size_t freedom = 0;
-
-    void add(const Values& values) {
-        const double mean = values.empty() ? 0 : mean_of(values);
-        if (mean == 0) return;
-        for (const double value : values) squares += std::pow(value / mean - 1, 2);
-        freedom += values.size() - 1;
-    }
-
-    // `share` is the variance of a difference, in units of one value's.
-    [[nodiscard]] std::optional<double> margin(double share) const {
-        if (freedom < least_freedom) return std::nullopt;
-        return t_quantile(freedom) * std::sqrt(share * squares / static_cast<double>(freedom));
-    }
+struct Test {
+    Assessment found;
+    bool is_significant = false;
 };
 
-// A new level has few values, and borrows from those before it.
-Spread spread_of(const std::vector<Values>& levels) {
-    Spread spread;
-    for (auto level = levels.rbegin(); level != levels.rend() && spread.freedom + 1 < spread_window;
-         ++level)
-        spread.add(without_outliers(last_of(*level, spread_window - spread.freedom)));
-    return spread;
-}
-
-Finding direction_of(double difference, const Criteria& criteria) {
-    return (difference > 0) == (criteria.better == Better::higher) ? Finding::improved
-                                                                   : Finding::regressed;
-}
-
-Assessment assess(double baseline, std::size_t runs, double value, std::optional<double> margin,
-                  const Criteria& criteria) {
-    Assessment found{.baseline = baseline, .runs = runs};
-    if (baseline == 0) {
-        if (value == 0)
-            return {.finding = Finding::unchanged, .baseline = 0, .runs = runs, .change = 0};
-        // A count of errors, say, which has no relative change.
-        if (runs > least_freedom && criteria.better != Better::unknown &&
-            std::abs(value) >= criteria.resolution) {
-            found.finding = direction_of(value, criteria);
-        } else {
-            found.reason = "the baseline is 0";
-        }
-        return found;
-    }
-    found.change = (value - baseline) / std::abs(baseline);
-    found.margin = margin;
-    const double size = std::abs(*found.change);
-    if (!margin) {
+Test test_step(const Step& step, double share, const Criteria& criteria) {
+    Assessment found{.baseline = step.before, .runs = step.runs_before};
+    found.changed_runs = step.runs_after;
+    const double difference = step.after - step.before;
+    const double unit = std::abs(step.before);
+    // A count of errors, say, has no relative change from 0.
+    if (unit > 0 || difference == 0) found.change = difference == 0 ? 0 : difference / unit;
+    const double size = found.change ? std::abs(*found.change) : INFINITY;
+    const Finding direction = direction_of(difference, criteria.better);
+    const bool may_be_worse = size > 0 && direction != Finding::improved;
+    found.is_suspect = may_be_worse && size >= large_change(criteria);
+    if (step.freedom < least_freedom) {
         found.reason = fmt::format("the spread between runs is known only from {} of them on",
                                    least_freedom + 1);
-    } else if (size == 0 || size < criteria.threshold ||
-               std::abs(value - baseline) < criteria.resolution) {
+        return {found};
+    }
+
+    const double margin = t_quantile(false_alarms, step.freedom) * step.error();
+    const double limit =
+        t_quantile(share * false_alarms / static_cast<double>(criteria.figures), step.freedom) *
+        step.error();
+    if (unit > 0) {
+        found.margin = margin / unit;
+        found.detectable = std::max(criteria.threshold, limit / unit);
+    }
+    const bool counts = size > 0 && size >= criteria.threshold;
+    if (counts && std::abs(difference) > limit) {
+        found.finding = direction;
+        found.is_suspect = direction == Finding::inconclusive;
+        if (found.is_suspect)
+            found.reason =
+                "it has changed, but it is not known which way is better; add 'better: higher' or "
+                "'lower' under 'extract'";
+        return {found, true};
+    }
+    if (!counts && std::abs(difference) + margin <= large_change(criteria) * unit) {
         found.finding = Finding::unchanged;
-    } else if (size <= *margin) {
-        found.reason = "the change is within the spread between runs";
-    } else if (criteria.better == Better::unknown) {
-        found.reason = "it has changed, but it is not known which way is better";
-    } else {
-        found.finding = direction_of(value - baseline, criteria);
+        return {found};
     }
-    return found;
+    constexpr double unusual = 3;  // standard deviations
+    found.is_suspect = found.is_suspect ||
+                       (counts && may_be_worse && std::abs(difference) > unusual * step.deviation);
+    found.reason = found.detectable
+                       ? fmt::format("the smallest change that this history can show is {:.1f}%",
+                                     100 * *found.detectable)
+                       : "the change is within the spread between runs";
+    return {found};
 }
 
-// The last `count` values, tonight's among them, against those before.
-Assessment judge_latest(std::vector<Values> levels, std::size_t count, double value,
+Test test_latest(const StepSearch& search, double share, const Criteria& criteria) {
+    const auto latest = search.latest_alone();
+    return latest ? test_step(*latest, share, criteria)
+                  : Test{{.reason = "there is no earlier run to compare it with"}};
+}
+
+// A drift has no first run, so it goes back to where the series was last at its baseline. A change
+// that single runs show began after the last run that did not show it.
+std::size_t start_of(const std::vector<Point>& past, const Detection& detection, const Step& step) {
+    const Assessment& found = detection.found;
+    std::size_t start = step.start;
+    if (found.is_drift) {
+        while (start > 1 && (past[start - 1].value > step.before) == (step.after > step.before) &&
+               !past[start - 1].is_accepted)
+            --start;
+    } else if (found.changed_runs == 1) {
+        for (std::size_t i = start; i < past.size(); ++i) {
+            if (past[i].finding == Finding::unchanged && !detection.is_like(past[i].value))
+                start = i + 1;
+        }
+    }
+    return start;
+}
+
+// Real noise has far more outliers than the t-test assumes. So a regression must also be measured
+// so often in a row that it cannot be chance, given how often earlier runs were that far off.
+std::size_t repeats_for(const std::vector<Point>& past, const Detection& detection,
                         const Criteria& criteria) {
-    // Several nights are tried, and neighbouring ones are more alike than distant ones.
-    constexpr double caution = 2;
-    Values latest = last_of(levels.back(), count - 1);
-    latest.push_back(value);
-    levels.back().resize(levels.back().size() - (count - 1));
-    const Values recent = without_outliers(last_of(levels.back(), level_window));
-    const double baseline = mean_of(recent);
-    Spread spread = spread_of(levels);
-    spread.add(latest);
-    const double share = (count > 1 ? caution : 1) *
-                         (1 / static_cast<double>(count) + 1 / static_cast<double>(recent.size()));
-    const Assessment together =
-        assess(baseline, recent.size(), mean_of(latest), spread.margin(share), criteria);
-    const auto takes_part = [&](double one) {
-        return assess(baseline, recent.size(), one, 0, criteria).finding == Finding::regressed;
-    };
-    return count == 1 || std::ranges::all_of(latest, takes_part) ? together : Assessment();
-}
-
-// A regression of the last `fewest` values, or of some more.
-std::optional<Assessment> judge_together(const std::vector<Values>& levels, std::size_t fewest,
-                                         double value, const Criteria& criteria) {
-    for (std::size_t count = fewest;
-         count < fewest + longest_suspicion && count + least_freedom <= levels.back().size();
-         ++count) {
-        if (Assessment together = judge_latest(levels, count, value, criteria);
-            together.finding == Finding::regressed)
-            return together;
+    const Assessment& found = detection.found;
+    if (found.finding != Finding::regressed) return found.is_suspect ? 1 : 0;
+    double runs = 2;  // Laplace's rule of succession
+    double far_off = 1;
+    double seen = 1;
+    for (std::size_t i = 0; i < past.size(); ++i) {
+        const double is_far = detection.is_like(past[i].value) ? 1 : 0;
+        if (i >= detection.start) {
+            seen += is_far;
+        } else if (past[i].finding != Finding::regressed) {
+            far_off += is_far;
+            ++runs;
+        }
     }
-    return std::nullopt;
-}
-
-std::optional<Assessment> find_drift(const std::vector<Point>& past, const Values& level,
-                                     double value, const Criteria& criteria) {
-    // A median varies more than a mean, and neighbouring nights are more alike than distant ones.
-    constexpr double share = 1.57 * 1.7 * (1.0 / drift_start + 1.0 / drift_end);
-    if (level.size() < drift_start + drift_end) return std::nullopt;
-    const Values first(level.begin(), level.begin() + drift_start);
-    Values latest;
-    for (std::size_t i = past.size() - (drift_end - 1); i < past.size(); ++i)
-        latest.push_back(past[i].value);
-    latest.push_back(value);
-    // The spread is that of short stretches, which a drift does not widen.
-    Spread spread;
-    spread.add(without_outliers(first));
-    for (std::size_t end = level.size();
-         end >= drift_start + drift_end && spread.freedom < spread_window; end -= drift_end)
-        spread.add(without_outliers({level.begin() + static_cast<std::ptrdiff_t>(end - drift_end),
-                                     level.begin() + static_cast<std::ptrdiff_t>(end)}));
-    Assessment drift =
-        assess(median(first), drift_start, median(latest), spread.margin(share), criteria);
-    drift.is_drift = true;
-    // Tonight's value must be part of it, or a mended regression would go on alarming.
-    const bool is_still_there =
-        assess(median(first), drift_start, value, drift.margin.value_or(0) / 2, criteria).finding ==
-        Finding::regressed;
-    return drift.finding == Finding::regressed && is_still_there ? std::optional(drift)
-                                                                 : std::nullopt;
+    const double chance = false_alarms / static_cast<double>(criteria.figures);
+    const double needed = std::ceil(std::log(chance) / std::log(far_off / runs));
+    return static_cast<std::size_t>(std::clamp<double>(needed - seen, 1, most_repeats));
 }
 
 }  // namespace
 
-Assessment judge(const std::vector<Point>& past, double value, const Criteria& criteria) {
-    const auto levels = levels_of(past);
-    if (levels.back().empty()) return {.reason = "there is no earlier run to hold it against"};
-    Assessment step = judge_latest(levels, 1, value, criteria);
-    if (step.finding == Finding::regressed) return step;
-    // A step that one night could not prove must not become the baseline that hides it.
-    if (auto together = judge_together(levels, 2, value, criteria)) return *together;
-    // Nor does a regression end because tonight alone would not prove it.
-    std::vector<Point> doubted = past;
-    std::size_t nights = 1;
-    for (auto point = doubted.rbegin();
-         point != doubted.rend() && !point->is_accepted && point->finding == Finding::regressed;
-         ++point, ++nights)
-        point->finding = Finding::inconclusive;
-    if (nights > 1) {
-        if (auto together = judge_together(levels_of(doubted), nights, value, criteria))
-            return *together;
+bool Detection::is_like(double value) const {
+    return std::abs(value - level) < std::abs(value - found.baseline.value_or(0));
+}
+
+Detection judge(const std::vector<Point>& past, double value, const Criteria& criteria) {
+    const StepSearch search(past, value);
+    const Test latest = test_latest(search, share_of_latest(past.size()), criteria);
+    Detection detection{latest.found, value, past.size()};
+    if (const auto step = search.strongest(); step && step->runs_after > 1) {
+        const Test together = test_step(*step, share_of_step(step->runs_after), criteria);
+        if (together.is_significant && !latest.is_significant) {
+            detection = {together.found, step->after};
+            detection.found.detectable = latest.found.detectable;
+        }
+        if (together.is_significant || latest.is_significant) {
+            detection.found.is_drift = search.is_gradual(*step);
+            detection.start = start_of(past, detection, *step);
+        }
     }
-    return find_drift(past, levels.back(), value, criteria).value_or(step);
+    detection.repeats = repeats_for(past, detection, criteria);
+    return detection;
 }
 
-Assessment judge_pair(const std::vector<Point>& past, double earlier, double value,
-                      const Criteria& criteria) {
-    return assess(earlier, 1, value, spread_of(levels_of(past)).margin(2), criteria);
+bool agrees(const Detection& first, const Detection& repeat, double value) {
+    // Where one run could not prove the change, one repeat cannot be expected to.
+    const bool is_small = first.found.changed_runs > 1 || first.found.is_suspect;
+    return repeat.found.finding == Finding::regressed || (is_small && first.is_like(value));
 }
 
-std::size_t start_of_change(const std::vector<Point>& past, double value, const Assessment& found,
-                            const Criteria& criteria) {
-    const double baseline = found.baseline.value_or(0);
-    const double reach = std::max(found.margin.value_or(0), criteria.threshold) * std::abs(value);
-    const auto belongs = [&](std::size_t index) {
-        const double other = past[index].value;
-        if (past[index].is_accepted || index == 0) return false;
-        // A drift has no first night, so it goes back to where the series was last at its baseline.
-        if (found.is_drift) return (other - baseline) * (value - baseline) > 0;
-        return std::abs(other - value) <= std::min(2 * reach, std::abs(other - baseline));
-    };
-    std::size_t start = past.size();
-    // A lone spike on top of the change does not end it.
-    const auto is_a_spike = [&](std::size_t index) {
-        return index > 1 && !past[index].is_accepted &&
-               (past[index].value - value) * (value - baseline) > 0 && belongs(index - 1);
-    };
-    while (start > 0 && (belongs(start - 1) || is_a_spike(start - 1))) --start;
-    return start;
+Detection judge_alone(const std::vector<Point>& past, double value, const Criteria& criteria) {
+    Detection detection{test_latest(StepSearch(past, value), 1, criteria).found, value,
+                        past.size()};
+    detection.repeats = repeats_for(past, detection, criteria);
+    return detection;
+}
+
+Detection judge_pair(std::vector<Point> past, double earlier, double value,
+                     const Criteria& criteria) {
+    past.push_back({.value = earlier, .is_accepted = true});
+    return judge_alone(past, value, criteria);
 }
 
 }  // namespace daisyflow

@@ -1,11 +1,11 @@
-// Whether a new figure differs from its series, judged by the spread between runs.
+// Whether a new figure differs from its series, by Student's t-test on the values of whole runs.
 //
-// The normal level starts at the first point, at an accepted one, or with three improvements in a
-// row. Points that were found regressed do not join it, so a regression alarms until it is mended
-// or accepted. What one night cannot prove, several in a row may. A drift, which each night's
-// baseline would follow, is held against the level's start.
+// The new value is tested against the normal values before it. So is the step that fits the series
+// best, which finds a change that no single run could prove. The chance of a false alarm is shared
+// among these tests and among the run's figures (Bonferroni's correction).
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "model/history.h"
@@ -17,19 +17,37 @@ inline constexpr double default_threshold = 0.02;
 struct Criteria {
     Better better = Better::unknown;
     double threshold = default_threshold;  // the smallest relative change that counts
-    double resolution = 0;                 // and the smallest absolute one
+    std::size_t figures = 1;               // how many of the run's can raise an alarm
 };
 
-// Each fills in the finding, its reason, the baseline, the change and its 99.8% interval.
-[[nodiscard]] Assessment judge(const std::vector<Point>& past, double value,
-                               const Criteria& criteria);
+struct Detection {
+    Assessment found;  // all but what is known only of the run
 
-// Against one earlier value, with the spread of `past`.
-[[nodiscard]] Assessment judge_pair(const std::vector<Point>& past, double earlier, double value,
+    double level = 0;  // the value, or the mean of the runs that have changed with it
+
+    // The first point of the past that had the change; one past the last if none had.
+    std::size_t start = 0;
+
+    // How often the case has to be measured again, with the same outcome, for this to stand.
+    std::size_t repeats = 0;
+
+    // Whether the value is nearer to `level` than to the baseline.
+    [[nodiscard]] bool is_like(double value) const;
+};
+
+// `value` is the next of the series.
+[[nodiscard]] Detection judge(const std::vector<Point>& past, double value,
+                              const Criteria& criteria);
+
+// `value` is of other code, such as a pull request's, so no earlier point shares its change.
+[[nodiscard]] Detection judge_alone(const std::vector<Point>& past, double value,
                                     const Criteria& criteria);
 
-// The first point of `past` that already showed what was found of `value`; its size if none did.
-[[nodiscard]] std::size_t start_of_change(const std::vector<Point>& past, double value,
-                                          const Assessment& found, const Criteria& criteria);
+// Against one earlier value, with the spread of `past`.
+[[nodiscard]] Detection judge_pair(std::vector<Point> past, double earlier, double value,
+                                   const Criteria& criteria);
+
+// Whether `value`, measured again and judged as `repeat`, shows what the first measurement did.
+[[nodiscard]] bool agrees(const Detection& first, const Detection& repeat, double value);
 
 }  // namespace daisyflow

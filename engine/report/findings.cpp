@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -36,17 +37,24 @@ std::string describe_culprits(const Culprits& culprits) {
 
 std::string describe_finding(const Assessment& found, const Metric& metric) {
     std::string text =
-        fmt::format("{} {}: {} {} {}", metric.key, name_of(found.finding), describe_change(found),
-                    found.is_drift ? "in a slow drift from" : "from",
+        fmt::format("{} {}: {} {} {} to ", metric.key, name_of(found.finding),
+                    describe_change(found), found.is_drift ? "in a slow drift from" : "from",
                     format_quantity(found.baseline.value_or(0), metric.unit));
-    text += " to " + format_quantity(metric.value.value_or(0), metric.unit);
+    if (found.changed_runs > 1 && found.change) {
+        const double baseline = found.baseline.value_or(0);
+        text +=
+            fmt::format("{} over the last {} runs, now ",
+                        format_quantity(baseline + *found.change * std::abs(baseline), metric.unit),
+                        found.changed_runs);
+    }
+    text += format_quantity(metric.value.value_or(0), metric.unit);
     if (found.second)
         text += fmt::format(", and {} when measured again",
                             format_quantity(*found.second, metric.unit));
     if (found.finding == Finding::regressed && !found.is_confirmed)
         text += "; not confirmed (see --confirm)";
-    for (const std::string& more :
-         {found.second ? "" : found.reason, describe_culprits(found.culprits)}) {
+    for (const std::string& more : {found.second && !found.is_suspect ? "" : found.reason,
+                                    describe_culprits(found.culprits)}) {
         if (!more.empty()) text += "; " + more;
     }
     return text;
@@ -57,7 +65,8 @@ std::vector<Notable> notable_findings(const Report& report) {
     for (std::size_t i = 0; report.judgement && i < report.judgement->assessments.size(); ++i) {
         for (const Assessment& found : report.judgement->assessments[i]) {
             const bool stands_out = found.finding == Finding::regressed ||
-                                    found.finding == Finding::improved || found.was_measured_again;
+                                    found.finding == Finding::improved || found.is_suspect ||
+                                    found.was_measured_again;
             const Metric* metric = report.cases[i].find_metric(found.metric);
             if (found.is_watched && stands_out && metric != nullptr)
                 notable.push_back({i, &found, metric});

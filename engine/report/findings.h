@@ -26,7 +26,7 @@ struct Notable {
     const Metric* metric;
 };
 
-// The watched metrics that regressed, improved or were measured again; regressions first.
+// The watched metrics that regressed, may have, improved or were measured again; regressions first.
 [[nodiscard]] std::vector<Notable> notable_findings(const Report& report);
 
 // "Against earlier runs: 1 regressed, 5 unchanged"; empty if nothing has a history.

@@ -23,6 +23,8 @@ inline void add_assessment(Json& json, const Assessment& found) {
     json["interval"] = found.change && found.margin
                            ? Json{*found.change - *found.margin, *found.change + *found.margin}
                            : Json();
+    json["changed_runs"] = found.changed_runs;
+    json["smallest_detectable_change"] = found.detectable;
     if (found.second) json["second_value"] = found.second;
     if (found.finding != Finding::regressed && found.finding != Finding::improved) return;
     json["confirmed"] = found.is_confirmed;

@@ -34,17 +34,13 @@ History baseline_of(const Plan& plan, const CaseIndices& cases, Strings& warning
 
 void assess(Report& report, const Survey& survey) {
     const Plan& plan = *report.plan;
-    SecondOpinions second;
-    for (const Standing& standing : survey.cases) {
-        second.results.push_back(standing.second);
-        second.were_asked.push_back(standing.is_measured_again);
-    }
     report.judgement = Judgement();
     Judgement& judgement = *report.judgement;
     const auto baseline = [&](const CaseIndices& cases) {
         return baseline_of(plan, cases, judgement.warnings);
     };
-    judgement.assessments = assess_run(report, baseline, second);
+    judgement.assessments =
+        assess_run(report, baseline, [&](std::size_t i) { return survey.cases[i].repeats; });
     bool has_baseline = false;
     Strings unjudged;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
@@ -72,15 +68,31 @@ void assess(Report& report, const Survey& survey) {
                     plan.against, plan.lineage.project));
 }
 
-std::vector<std::size_t> suspects_in(const Report& report, const Survey& survey) {
-    std::vector<std::size_t> suspects;
+// A figure that is worse and cannot be called regressed fails no run, so the run must name it.
+void warn_of_open_changes(Report& report) {
+    Strings names;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
-        if (!survey.cases[i].is_measured_again &&
-            std::ranges::count(report.judgement->assessments[i], Finding::regressed,
-                               &Assessment::finding) > 0)
-            suspects.push_back(i);
+        for (const Assessment& found : report.judgement->assessments[i]) {
+            if (found.is_suspect)
+                names.push_back(fmt::format("{} of {}", found.metric, report.plan->cases[i].id));
+        }
     }
-    return suspects;
+    if (names.empty()) return;
+    report.judgement->warnings.push_back(
+        "these have changed and may have regressed, but their verdicts are inconclusive: " +
+        shortened(join(names, ", "), 500));
+}
+
+std::vector<std::size_t> cases_to_repeat(const Report& report) {
+    const auto needs_repeat = [](const Assessment& found) {
+        return found.finding == Finding::regressed ? !found.is_confirmed
+                                                   : found.is_suspect && !found.was_measured_again;
+    };
+    std::vector<std::size_t> cases;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (std::ranges::any_of(report.judgement->assessments[i], needs_repeat)) cases.push_back(i);
+    }
+    return cases;
 }
 
 }  // namespace
@@ -88,7 +100,8 @@ std::vector<std::size_t> suspects_in(const Report& report, const Survey& survey)
 std::optional<Resumption> judge_run(Report& report, const Survey& survey) {
     assess(report, survey);
     check_for_gaps(report);
-    Resumption again{.cases = suspects_in(report, survey), .confirms = true};
+    warn_of_open_changes(report);
+    Resumption again{.cases = cases_to_repeat(report), .confirms = true};
     return report.plan->confirms && !again.cases.empty() ? std::optional(std::move(again))
                                                          : std::nullopt;
 }

@@ -23,6 +23,15 @@ void settle(Standing& standing, Status status, std::string reason) {
     standing.reason = std::move(reason);
 }
 
+// Of a measurement before the case's latest one.
+void take_earlier_result(Standing& standing, std::size_t batch, const Result& result) {
+    const auto number = static_cast<std::size_t>(
+        std::ranges::upper_bound(standing.earlier_since, batch) - standing.earlier_since.begin());
+    if (number == 0) return;
+    const Result*& kept = number == 1 ? standing.first : standing.repeats[number - 2];
+    if (kept == nullptr || result.finished < kept->finished) kept = &result;
+}
+
 class Surveyor {
 public:
     Surveyor(const Plan& plan, const Facts& facts, double now)
@@ -34,8 +43,11 @@ public:
                 survey_.builds.at(i).since = resumption.first_batch;
             for (const std::size_t i : resumption.cases) {
                 Standing& standing = survey_.cases.at(i);
-                standing.is_measured_again = resumption.confirms;
-                standing.first_since = std::exchange(standing.since, resumption.first_batch);
+                standing.earlier_since.push_back(
+                    std::exchange(standing.since, resumption.first_batch));
+                if (!resumption.confirms) standing.earlier_since.clear();
+                standing.repeats.resize(std::max<std::size_t>(standing.earlier_since.size(), 1) -
+                                        1);
             }
         }
     }
@@ -84,13 +96,10 @@ private:
         auto& standings = standings_of(attempt.batch);
         for (const auto& [index, result] : attempt.results) {
             Standing& standing = standings.at(index);
-            const bool is_the_first = standing.is_measured_again &&
-                                      attempt.batch < standing.since &&
-                                      attempt.batch >= standing.first_since;
-            if (is_the_first &&
-                (standing.first == nullptr || result.finished < standing.first->finished))
-                standing.first = &result;
-            if (attempt.batch < standing.since) continue;
+            if (attempt.batch < standing.since) {
+                take_earlier_result(standing, attempt.batch, result);
+                continue;
+            }
             if (standing.result != nullptr && standing.result->finished <= result.finished)
                 continue;
             standing.result = &result;
@@ -215,7 +224,7 @@ private:
         if (standing.first == nullptr ||
             (standing.status != Status::passed && standing.status != Status::cancelled))
             return;
-        standing.second = std::exchange(standing.result, standing.first);
+        standing.repeats.push_back(std::exchange(standing.result, standing.first));
         settle(standing, standing.first->status, "");
     }
 

@@ -34,11 +34,11 @@ struct Standing {
     std::string breakdown;                 // how a task last broke while it was under way
 
     // While a suspect is measured again it is pending, and `first` holds its result. After that it
-    // has its status and result back, and the new one is `second`; unless that failed or was lost.
-    bool is_measured_again = false;
+    // has its status and result back, and the new one joins `repeats`; unless it failed or was
+    // lost.
     const Result* first = nullptr;
-    const Result* second = nullptr;
-    std::size_t first_since = 0;
+    std::vector<const Result*> repeats;
+    std::vector<std::size_t> earlier_since;  // `since` of the first measurement and each repeat
 };
 
 struct TaskId {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/unit_conversion.h"
+#include "model/unit_conversion.h"
 #include "worker/stage.h"
 
 namespace daisyflow {
@@ -82,7 +82,9 @@ Named<double> OutputReader::figures(const Script& script, const Transcripts& tra
 
 void OutputReader::add_printed_units(std::vector<Metric>& metrics) const {
     for (Metric& metric : metrics) {
-        if (metric.unit.empty()) metric.unit = value_in(first_units_, metric.key);
+        if (!metric.unit.empty()) continue;
+        metric.unit = value_in(first_units_, metric.key);
+        if (metric.better == Better::unknown) metric.better = better_for_unit(metric.unit);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/unit_conversion.h"
 #include "workflow/expectations_reader.h"
 #include "workflow/keys.h"
 #include "workflow/roofline.h"
@@ -104,8 +105,7 @@ Extraction read_extraction(const Field& field) {
     if (const auto unit = field["unit"].parsed(parse_unit)) {
         extraction.unit = unit->base;
         extraction.scale = unit->scale;
-        if (unit->base == "s") extraction.better = Better::lower;
-        if (unit->base.ends_with("/s")) extraction.better = Better::higher;
+        extraction.better = better_for_unit(unit->base);
     }
     const std::string key = canonical_metric_key(extraction.name);
     if (key == "runtime" || extraction.name == output_key) {

@@ -4,7 +4,7 @@
 
 #include "analysis/assessment.h"
 #include "analysis/series_index.h"
-#include "analysis/unit_conversion.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 namespace {

@@ -1,7 +1,10 @@
 #include "analysis/verdict.h"
 
+#include "base/text.h"
+#include "model/unit_conversion.h"
 #include "tests/support/nights.h"
 #include "tests/support/scratch.h"
+#include "tests/support/simulated_nightly.h"
 
 namespace daisyflow {
 namespace {
@@ -14,7 +17,7 @@ std::string nights_of(const std::vector<double>& values, std::vector<Point>& pas
                       const Criteria& criteria = lower) {
     std::string initials;
     for (const double value : values) {
-        const Assessment found = judge(past, value, criteria);
+        const Assessment found = judge(past, value, criteria).found;
         initials += found.finding == Finding::inconclusive
                         ? '?'
                         : (found.is_drift ? 'D' : name_of(found.finding)[0]);
@@ -23,39 +26,75 @@ std::string nights_of(const std::vector<double>& values, std::vector<Point>& pas
     return initials;
 }
 
+std::vector<Point> series_of(const std::vector<double>& values) {
+    std::vector<Point> past;
+    nights_of(values, past);
+    return past;
+}
+
 std::vector<Point> settled() {
     std::vector<Point> past;
-    CHECK(nights_of({100, 101, 99, 100, 101, 99, 100, 100}, past) == "???uuuuu");
+    CHECK(nights_of({100, 101, 99, 100, 101, 99, 100, 100}, past) == "????uuuu");
     return past;
+}
+
+Finding finding_of(const std::vector<Point>& past, double value, const Criteria& criteria = lower) {
+    return judge(past, value, criteria).found.finding;
 }
 
 }  // namespace
 
 TEST_CASE("a verdict knows the direction, the threshold and the spread between runs") {
     const std::vector<Point> past = settled();
-    const Assessment slower = judge(past, 120, lower);
+    const Assessment slower = judge(past, 120, lower).found;
     CHECK(slower.finding == Finding::regressed);
     CHECK(slower.change.value() == doctest::Approx(0.2));
     CHECK(slower.margin.value() ==
-          doctest::Approx(4.785 * std::sqrt(4e-4 / 7 * (1 + 1.0 / 8))).scale(0));
-    CHECK(judge(past, 120, {Better::higher}).finding == Finding::improved);
-    CHECK(judge(past, 120, {}).finding == Finding::inconclusive);
-    CHECK(judge(past, 120, {Better::lower, 0.25}).finding == Finding::unchanged);
-    CHECK(judge(past, 120, {Better::lower, 0.02, 30}).finding == Finding::unchanged);
-    CHECK(judge(past, 103, lower).finding == Finding::inconclusive);
-    CHECK(judge_pair(past, 100, 120, lower).finding == Finding::regressed);
-    CHECK(judge_pair({}, 100, 120, lower).finding == Finding::inconclusive);
+          doctest::Approx(4.785 * std::sqrt(4e-4 / 7 * (1 + 1.0 / 8))).epsilon(1e-4).scale(0));
+    CHECK(finding_of(past, 120, {Better::higher}) == Finding::improved);
+    CHECK(finding_of(past, 120, {Better::lower, 0.25}) == Finding::unchanged);
+    CHECK(finding_of(past, 103) == Finding::inconclusive);
+    CHECK(judge_pair(past, 100, 120, lower).found.finding == Finding::regressed);
+    CHECK(judge_pair({}, 100, 120, lower).found.finding == Finding::inconclusive);
     std::vector<Point> two_levels;
     CHECK(nights_of({100, 120, 100, 120, 120, 100, 100, 120, 100, 120}, two_levels).find('r') ==
           std::string::npos);
 }
 
+TEST_CASE("a figure is unchanged only if the history could have shown a large change") {
+    const Assessment wide = judge(series_of({100, 106, 94}), 101, lower).found;
+    CHECK(wide.finding == Finding::inconclusive);
+    CHECK(wide.detectable.value() == doctest::Approx(1.57).epsilon(0.01));
+    CHECK_FALSE(wide.is_suspect);
+    CHECK(finding_of(series_of({100, 100}), 100) == Finding::inconclusive);
+    CHECK(finding_of(series_of({100, 100, 100}), 100) == Finding::unchanged);
+}
+
+TEST_CASE("a change that is large or unusual, but not proved, is a suspect") {
+    const std::vector<Point> past = series_of({100, 102, 98, 102, 98});
+    const Detection large = judge_alone(past, 115, lower);
+    CHECK(large.found.finding == Finding::inconclusive);
+    CHECK(large.found.reason == "the smallest change that this history can show is 15.7%");
+    CHECK(large.found.is_suspect);
+    CHECK(large.repeats == 1);
+    CHECK(judge_alone(past, 108, lower).found.is_suspect);
+    CHECK_FALSE(judge_alone(past, 104, lower).found.is_suspect);
+    CHECK_FALSE(judge_alone(past, 85, lower).found.is_suspect);
+    CHECK(judge_alone(series_of({100}), 200, lower).found.is_suspect);
+    for (const double value : {50, 200}) {
+        const Assessment either_way = judge(past, value, {}).found;
+        CHECK(either_way.is_suspect);
+        CHECK_HAS(either_way.reason, "add 'better: higher'");
+    }
+}
+
 TEST_CASE("a regression alarms until it is mended or accepted, and an improvement becomes normal") {
     std::vector<Point> past = settled();
-    CHECK(nights_of(std::vector<double>(50, 120), past) == std::string(50, 'r'));
-    CHECK(start_of_change(past, 120, judge(past, 120, lower), lower) == 8);
-    CHECK(start_of_change(past, 200, judge(past, 200, lower), lower) == past.size());
+    CHECK(nights_of(std::vector<double>(500, 120), past) == std::string(500, 'r'));
+    CHECK(judge(past, 120, lower).start == 8);
+    CHECK(judge(past, 200, lower).start == past.size());
     CHECK(nights_of({100, 110, 110}, past) == "urr");
+    CHECK(judge(past, 110, lower).start == past.size() - 2);
     past.back().is_accepted = true;
     CHECK(nights_of({110, 111, 125}, past) == "uur");
     CHECK(nights_of({80, 80, 80, 80, 110}, past) == "iiiur");
@@ -64,44 +103,78 @@ TEST_CASE("a regression alarms until it is mended or accepted, and an improvemen
     CHECK(nights_of({150, 150, 100, 120, 120}, past) == "rrurr");
 
     past.clear();
-    CHECK(nights_of({100, 101, 99, 120, 120, 120, 120, 100}, past) == "????rrru");
-    CHECK(start_of_change({past.begin(), past.end() - 1}, 120, judge(past, 120, lower), lower) ==
-          3);
+    CHECK(nights_of({100, 101, 99, 120, 120, 120, 120, 100}, past) == "?????rr?");
+    CHECK(judge({past.begin(), past.end() - 1}, 120, lower).start == 3);
     past.clear();
-    CHECK(nights_of({0, 0, 0, 0, 50}, past) == "?uuur");
+    CHECK(nights_of({0, 0, 0, 0, 50}, past) == "???ur");
     past.clear();
     CHECK(nights_of(std::vector<double>(30, 1.7e308), past) == "???" + std::string(27, 'u'));
 }
 
-TEST_CASE("a slow drift is caught, and steady series hardly ever look regressed twice") {
+TEST_CASE("a mended regression is not blamed again, however long it lasted") {
+    for (const std::size_t length : {1U, 4U, 20U, 200U}) {
+        for (const double level : {115, 150}) {
+            std::vector<double> values{100, 97, 103, 99, 104, 96, 101, 98,  102, 100,
+                                       103, 97, 101, 99, 104, 96, 100, 102, 98,  100};
+            values.insert(values.end(), length, level);
+            std::vector<Point> past = series_of(values);
+            CHECK(past.back().finding == Finding::regressed);
+            CHECK(nights_of({103, 104, 100, 97, 103, 104}, past).find_first_of("rD") ==
+                  std::string::npos);
+        }
+    }
+}
+
+TEST_CASE("a spike in the history does not hide a later regression") {
+    std::vector<Point> past = settled();
+    past.push_back({300, Finding::inconclusive});
+    nights_of({100, 101, 99}, past);
+    CHECK(judge_alone(past, 106, lower).found.finding == Finding::regressed);
+}
+
+TEST_CASE("a regression is measured more often if the history is short or the run is large") {
+    std::vector<Point> past = settled();
+    CHECK(judge(past, 150, lower).repeats == 2);
+    CHECK(judge(past, 150, {.better = Better::lower, .figures = 100}).repeats == 4);
+    nights_of(std::vector<double>(30, 100), past);
+    CHECK(judge(past, 150, lower).repeats == 1);
+    nights_of({150, 150, 150}, past);
+    CHECK(judge(past, 150, {.better = Better::lower, .figures = 100}).repeats == 1);
+}
+
+TEST_CASE("a slow drift is caught, and is called one") {
     test::Nights nights;
     int caught = 0;
-    std::size_t twice = 0;
-    constexpr int trials = 100;
-    for (int trial = 0; trial < trials; ++trial) {
+    int named = 0;
+    for (int trial = 0; trial < 100; ++trial) {
         std::vector<double> drifting = nights.take(80);
         for (std::size_t i = 0; i < drifting.size(); ++i)
             drifting[i] *= 1 + 0.001 * static_cast<double>(i);
         std::vector<Point> past;
-        caught +=
-            nights_of(drifting, past).substr(75).find_first_of("Dr") != std::string::npos ? 1 : 0;
-
-        // The second measurement is another draw, as alike as two nights in a row.
-        const std::vector<double> steady = nights.take(200);
-        past.clear();
-        for (std::size_t i = 0; i < steady.size(); i += 2) {
-            Finding finding = judge(past, steady[i], lower).finding;
-            if (finding == Finding::regressed &&
-                judge(past, steady[i + 1], lower).finding != Finding::regressed)
-                finding = Finding::inconclusive;
-            twice += finding == Finding::regressed ? 1 : 0;
-            past.push_back({steady[i], finding});
-        }
+        const std::string last = nights_of(drifting, past).substr(75);
+        caught += last.find_first_of("Dr") != std::string::npos ? 1 : 0;
+        named += contains(last, 'D') ? 1 : 0;
     }
-    MESSAGE("drifts of 0.1% a night caught by 8%: ", caught,
-            "; false alarms in 10,000 nights: ", twice);
     CHECK(caught >= 95);
-    CHECK(twice <= 15);
+    CHECK(named >= 90);
+}
+
+// tests/rates/verdict_rates.cpp measures these rates with many more nights.
+TEST_CASE("false alarms are as rare with many figures as with one, and small steps are found") {
+    const test::Noise noise{0.03, 0.02};
+    CHECK(test::false_alarm_rate(noise, 1, 100) <= 1.5);
+    CHECK(test::false_alarm_rate(noise, 20, 15) <= 2);
+    CHECK(test::share_found(noise, 1, 60, 10, 200) >= 95);
+}
+
+TEST_CASE("a unit says which way is better if it is a time or work in a time") {
+    for (const char* unit : {"s", "ms", "ns/op", "us per call", "s/GB", "seconds"})
+        CHECK_MESSAGE(better_for_unit(unit) == Better::lower, std::string(unit));
+    for (const char* unit : {"ops/ms", "Gbps", "MB/s", "/s", "it/min", "GFLOPS", "kIOPS", "MLUPS",
+                             "fps", "ns/day", "req/sec", "m/s"})
+        CHECK_MESSAGE(better_for_unit(unit) == Better::higher, std::string(unit));
+    for (const char* unit : {"", "B", "steps", "groups", "m", "W", "%", "cells/m"})
+        CHECK_MESSAGE(better_for_unit(unit) == Better::unknown, std::string(unit));
 }
 
 }  // namespace daisyflow

@@ -1,8 +1,8 @@
 #include "metrics/output/printed_unit.h"
 
-#include "analysis/unit_conversion.h"
 #include "base/text.h"
 #include "metrics/output/printed_text.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/unit_conversion.h"
 #include "base/text.h"
 #include "metrics/output.h"
 #include "metrics/output/printed_duration.h"
 #include "metrics/output/printed_unit.h"
+#include "model/unit_conversion.h"
 
 namespace daisyflow {
 namespace {

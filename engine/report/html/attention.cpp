@@ -65,6 +65,16 @@ private:
     std::map<std::string, std::size_t> places_;
 };
 
+bool has_open_verdict(const Report& report) {
+    const auto is_open = [](const Assessment& found) {
+        return found.is_watched && found.finding == Finding::inconclusive;
+    };
+    return report.judgement &&
+           std::ranges::any_of(report.judgement->assessments, [&](const auto& of_case) {
+               return std::ranges::any_of(of_case, is_open);
+           });
+}
+
 const char* headline_style(Status verdict, bool is_well) {
     if (verdict == Status::failed) return "headline bad";
     return is_well ? "headline good" : "headline warning";
@@ -114,12 +124,14 @@ std::string headline(const Report& report) {
         warnings += report.cases[i].warnings.size();
     }
     for (const Notable& one : notable_findings(report)) {
-        if (one.found->finding == Finding::regressed) troubled.insert(one.index);
+        if (one.found->finding == Finding::regressed || one.found->is_suspect)
+            troubled.insert(one.index);
     }
     const Status verdict = report.tally.verdict();
     const bool has_passed = verdict == Status::passed;
     const bool has_measured = report.tally.of(Status::passed) > 0;
-    const bool is_well = has_passed && has_measured && troubled.empty() && warnings == 0;
+    const bool is_well = has_passed && has_measured && troubled.empty() && warnings == 0 &&
+                         !has_open_verdict(report);
     std::string text = "The run has not finished";
     if (is_settled(verdict)) text = fmt::format("The run {}", name_of(verdict));
     if (verdict == Status::cancelled) text = "The run was cancelled";
@@ -157,7 +169,8 @@ std::string attention_section(const Subject& subject) {
             .add(id, fmt::format("{}: {}", name_of(result.status), result.reason), &result);
     }
     for (const Notable& one : notable_findings(report))
-        (one.found->finding == Finding::regressed ? regressions : others)
+        (one.found->finding == Finding::regressed ? regressions
+                                                  : (one.found->is_suspect ? warnings : others))
             .add(report.plan->cases[one.index].id, describe_finding(*one.found, *one.metric));
     std::string html = failures.html();
     if (report.nodes && !html.empty())

@@ -1,4 +1,4 @@
-#include "analysis/unit_conversion.h"
+#include "model/unit_conversion.h"
 
 #include <fmt/core.h>
 
@@ -172,6 +172,24 @@ bool is_unit(std::string_view word) {
 bool is_time_unit(std::string_view word) {
     const Dimension dimension = dimension_of(word);
     return dimension.top == "s" && dimension.bottom.empty();
+}
+
+Better better_for_unit(std::string_view unit) {
+    static const Strings rates{"fps",  "qps",  "tps",  "rps", "pps", "iops",
+                               "mips", "lups", "teps", "ups", "tops"};
+    const std::string word = lower_case(unit);
+    if (contains(rates, word) ||
+        (word.size() > 1 && multiplier_of(unit.substr(0, 1)) && contains(rates, word.substr(1))))
+        return Better::higher;
+    // Simulations print the time that they simulate in a day, and its inverse.
+    const Strings parts = unit_parts(unit);
+    if (parts.size() == 2 && is_time_unit(parts[0]) && is_time_unit(parts[1]))
+        return parts[1] == "day" || parts[1] == "s" ? Better::higher : Better::unknown;
+    // m may be metres.
+    if (contains(parts, "m") && parts.back() != "s") return Better::unknown;
+    const Dimension dimension = dimension_of(unit);
+    if (dimension.bottom.ends_with('s')) return Better::higher;
+    return dimension.top == "s" ? Better::lower : Better::unknown;
 }
 
 std::optional<double> multiplier_of(std::string_view word) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/pairs.h"
+#include "model/metric_keys.h"
 
 namespace daisyflow {
 
@@ -23,6 +24,10 @@ public:
 // Whether the word is a unit whatever the workflow declares: ms and ops/s are, but "cells" is not.
 [[nodiscard]] bool is_unit(std::string_view word);
 [[nodiscard]] bool is_time_unit(std::string_view word);
+
+// Lower for a time, also for each piece of work, as ns/op is. Higher for work in a time, as ops/ms,
+// Gbps and IOPS are.
+[[nodiscard]] Better better_for_unit(std::string_view unit);
 
 // Whether the word is a multiple or a fraction of a base unit, as ms and min are.
 [[nodiscard]] bool is_multiple(std::string_view word);

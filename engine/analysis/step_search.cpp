@@ -1,0 +1,149 @@
+#include "analysis/step_search.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/change_points.h"
+#include "analysis/series_noise.h"
+
+namespace daisyflow {
+namespace {
+
+// The noise is that of at most this many runs before a step, since a machine's noise changes.
+constexpr std::size_t noise_window = 100;
+
+// A level with fewer values than this borrows the spread of the levels before it.
+constexpr double enough_freedom = 40;
+
+// Runs that are more alike than this are drifting, which is what the test is to find.
+constexpr double most_correlation = 0.6;
+
+}  // namespace
+
+double Step::error() const {
+    const SeriesNoise noise{1, correlation};
+    return deviation *
+           std::sqrt(noise.variance_of_mean(runs_before) + noise.variance_of_mean(runs_after));
+}
+
+StepSearch::Sums StepSearch::Sums::with(double value) const {
+    return {count + 1, sum + value, squares + value * value};
+}
+
+StepSearch::Sums StepSearch::Sums::without(const Sums& part) const {
+    return {count - part.count, sum - part.sum, squares - part.squares};
+}
+
+double StepSearch::Sums::residual() const {
+    return count < 2 ? 0 : std::max(0.0, squares - sum * mean());
+}
+
+StepSearch::StepSearch(const std::vector<Point>& past, double latest) : all_(1), normal_(1) {
+    std::vector<Level> levels = levels_of(past, latest);
+    level_ = std::move(levels.back());
+    levels.pop_back();
+    level_.push_back({latest, false, past.size()});
+    int exponent = 0;
+    for (const LevelValue& one : level_) scale_ = std::max(scale_, std::abs(one.value));
+    static_cast<void>(std::frexp(scale_, &exponent));
+    scale_ = std::ldexp(0.5, exponent);  // a power of two, so that scaling does not round
+    origin_ = level_.front().value / scale_;
+    for (const LevelValue& one : level_) {
+        all_.push_back(all_.back().with(scaled(one.value)));
+        normal_.push_back(one.is_normal ? normal_.back().with(scaled(one.value)) : normal_.back());
+    }
+    borrow_spread(levels);
+}
+
+void StepSearch::borrow_spread(const std::vector<Level>& earlier) {
+    const auto room = [&] { return enough_freedom - normal_.back().count - borrowed_freedom_; };
+    for (auto level = earlier.rbegin(); level != earlier.rend() && room() > 0; ++level) {
+        Sums sums;
+        double unit = 0;
+        for (auto one = level->rbegin(); one != level->rend() && sums.count <= room(); ++one) {
+            if (one->is_normal && unit == 0) unit = one->value;
+            if (one->is_normal && unit != 0) sums = sums.with(one->value / unit);
+        }
+        if (sums.count < 2 || sums.mean() == 0) continue;
+        borrowed_squares_ += sums.residual() / (sums.mean() * sums.mean());
+        borrowed_freedom_ += sums.count - 1;
+    }
+}
+
+Step StepSearch::step_at(std::size_t place) const {
+    const Sums& before = normal_[place];
+    const Sums after = all_.back().without(all_[place]);
+    const auto oldest =
+        std::ranges::lower_bound(normal_, before.count - noise_window, {}, &Sums::count);
+    const Sums recent = before.without(*oldest);
+    const double level = before.mean() + origin_;
+    const double freedom = recent.count + after.count - 2 + borrowed_freedom_;
+    const double squares = recent.residual() + after.residual() + borrowed_squares_ * level * level;
+    return {.start = level_[place].index,
+            .runs_before = static_cast<std::size_t>(before.count),
+            .runs_after = static_cast<std::size_t>(after.count),
+            .before = level * scale_,
+            .after = after.count == 1 ? level_.back().value : (after.mean() + origin_) * scale_,
+            .deviation = freedom > 0 ? std::sqrt(squares / freedom) * scale_ : 0,
+            .freedom = freedom};
+}
+
+double StepSearch::correlation_before(std::size_t place) const {
+    double products = 0;
+    double squares = 0;
+    double last = 0;
+    for (std::size_t i = 0; i < place; ++i) {
+        if (!level_[i].is_normal) continue;
+        const double residual = scaled(level_[i].value) - normal_[place].mean();
+        products += residual * std::exchange(last, residual);
+        squares += residual * residual;
+    }
+    return squares > 0 ? std::clamp(products / squares, 0.0, most_correlation) : 0;
+}
+
+std::optional<Step> StepSearch::latest_alone() const {
+    if (normal_.back().count == 0) return std::nullopt;
+    return step_at(level_.size() - 1);
+}
+
+std::optional<Step> StepSearch::strongest() const {
+    std::optional<std::size_t> best;
+    double largest = 0;
+    double lowest = INFINITY;  // of the means of the last one, two, three ... values
+    double highest = -lowest;
+    for (std::size_t place = level_.size() - 1; normal_[place].count >= shortest_level; --place) {
+        const Step step = step_at(place);
+        lowest = std::min(lowest, step.after);
+        highest = std::max(highest, step.after);
+        // A step has been mended if the last values, however many, are nearer to the old level.
+        const double middle = step.before / 2 + step.after / 2;
+        if (step.after > step.before ? lowest <= middle : highest >= middle) continue;
+        // Where values repeat exactly, t would be infinite for several steps.
+        const double least_deviation = 1e-7 * scale_;
+        const double t = std::abs(step.after - step.before) /
+                         std::max(step.deviation, least_deviation) /
+                         std::sqrt(1 / static_cast<double>(step.runs_before) +
+                                   1 / static_cast<double>(step.runs_after));
+        if (t <= largest) continue;
+        largest = t;
+        best = place;
+    }
+    if (!best) return std::nullopt;
+    Step step = step_at(*best);
+    step.correlation = correlation_before(*best);
+    return step;
+}
+
+bool StepSearch::is_gradual(const Step& step) const {
+    const Sums& all = all_.back();
+    const auto place = static_cast<std::size_t>(
+        std::ranges::find(level_, step.start, &LevelValue::index) - level_.begin());
+    double products = 0;
+    for (std::size_t i = 0; i < level_.size(); ++i)
+        products += (static_cast<double>(i) - (all.count - 1) / 2) * scaled(level_[i].value);
+    const double explained = 12 * products * products / (all.count * (all.count * all.count - 1));
+    return all.residual() - explained <
+           all_[place].residual() + all.without(all_[place]).residual();
+}
+
+}  // namespace daisyflow

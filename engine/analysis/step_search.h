@@ -1,0 +1,70 @@
+// The latest values of a series against the normal values before them: the two samples of a t-test,
+// and the place where they differ most.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "analysis/normal_level.h"
+
+namespace daisyflow {
+
+struct Step {
+    std::size_t start = 0;  // the first point after the step; one past the last for the new value
+    std::size_t runs_before = 0;
+    std::size_t runs_after = 1;
+    double before = 0;  // the two means
+    double after = 0;
+    double deviation = 0;  // between runs, pooled
+    double freedom = 0;
+    double correlation = 0;  // between neighbouring runs
+
+    // The standard error of `after - before`.
+    [[nodiscard]] double error() const;
+};
+
+class StepSearch {
+public:
+    StepSearch(const std::vector<Point>& past, double latest);
+
+    // The new value alone. Nothing if there is no normal value before it.
+    [[nodiscard]] std::optional<Step> latest_alone() const;
+
+    // Of the steps that have lasted until the new value, the one with the largest t.
+    [[nodiscard]] std::optional<Step> strongest() const;
+
+    // Whether a straight line fits the level's values better than the step does.
+    [[nodiscard]] bool is_gradual(const Step& step) const;
+
+private:
+    struct Sums {
+        double count = 0;
+        double sum = 0;
+        double squares = 0;
+
+        [[nodiscard]] Sums with(double value) const;
+        [[nodiscard]] Sums without(const Sums& part) const;
+        [[nodiscard]] double mean() const { return sum / count; }
+        [[nodiscard]] double residual() const;  // the sum of squares around the mean
+    };
+
+    [[nodiscard]] double scaled(double value) const { return value / scale_ - origin_; }
+    [[nodiscard]] Step step_at(std::size_t place) const;
+    [[nodiscard]] double correlation_before(std::size_t place) const;
+    void borrow_spread(const std::vector<Level>& earlier);
+
+    Level level_;  // with the new value
+
+    // Values are scaled and moved, so that sums of squares neither overflow nor cancel.
+    double scale_ = 0;
+    double origin_ = 0;
+    std::vector<Sums> all_;  // of the values before each place
+    std::vector<Sums> normal_;
+
+    // From earlier levels, relative to their means.
+    double borrowed_squares_ = 0;
+    double borrowed_freedom_ = 0;
+};
+
+}  // namespace daisyflow
