@@ -6,6 +6,8 @@
 #include "analysis/change_points.h"
 #include "analysis/series_noise.h"
 #include "analysis/statistics.h"
+#include "analysis/student_t.h"
+#include "analysis/sums.h"
 
 namespace daisyflow {
 namespace {
@@ -33,18 +35,50 @@ void mark_start_of_change(Level& level, const std::vector<Point>& past, double c
     }
 }
 
-void drop_spikes(Level& level, double latest) {
-    if (level.size() < 2 * shortest_level) return;
+// Rosner's test: from the median outwards, the first value that those nearer to it cannot explain
+// is an outlier, and so are all beyond it. More than a sixth would be the way of this series.
+void mark_outliers(Level& level) {
+    constexpr double chance = 0.002;  // that a series of normal noise loses a value
+    std::vector<LevelValue*> normal;
     std::vector<double> values;
-    for (const LevelValue& one : level) values.push_back(one.value);
-    values.push_back(latest);
-    const std::vector<double> clean =
-        without_lone_spikes(values, noise_of(values, rounding_noise(values)).deviation);
-    // The first value may be the only one from before a change.
-    const std::size_t first = level.front().index;
-    std::erase_if(level, [&](const LevelValue& one) {
-        return one.index > first && clean[one.index - first] != one.value;
-    });
+    for (LevelValue& one : level) {
+        if (!one.is_normal) continue;
+        normal.push_back(&one);
+        values.push_back(one.value);
+    }
+    if (values.size() <= shortest_level) return;
+    const double middle = median(values);
+    const auto distance = [&](const LevelValue* one) { return std::abs(one->value - middle); };
+    std::ranges::sort(normal, {}, distance);
+    const double least_deviation = rounding_noise(values);
+    const std::size_t kept = values.size() - std::max<std::size_t>(1, values.size() / 6);
+    Sums inner;
+    for (std::size_t i = 0; i < normal.size(); inner = inner.with(normal[i++]->value - middle)) {
+        if (i < kept) continue;
+        const double error =
+            std::max(least_deviation, std::sqrt(inner.residual() / (inner.count - 1))) *
+            std::sqrt(1 + 1 / inner.count);
+        const double gap = std::abs(normal[i]->value - middle - inner.mean());
+        // No quantile of t is below 3 here, and the quantile is slow to compute.
+        if (gap <= 3 * error ||
+            gap <= t_quantile(chance / 2 / (inner.count + 1), inner.count - 1) * error)
+            continue;
+        for (; i < normal.size(); ++i) normal[i]->is_normal = false;
+        return;
+    }
+}
+
+// A single unusual value says nothing of a step that it lies in.
+void drop_spikes(Level& level, double latest) {
+    Level kept;
+    for (std::size_t i = 0; i < level.size(); ++i) {
+        const LevelValue& one = level[i];
+        const double next = i + 1 < level.size() ? level[i + 1].value : latest;
+        const bool is_spike = !one.is_normal && i > 0 && level[i - 1].is_normal &&
+                              std::abs(next - level[i - 1].value) < std::abs(next - one.value) / 2;
+        if (!is_spike) kept.push_back(one);
+    }
+    level = std::move(kept);
 }
 
 }  // namespace
@@ -64,10 +98,8 @@ std::vector<Level> levels_of(const std::vector<Point>& past, double latest) {
         for (; i < end; ++i)
             levels.back().push_back({past[i].value, is_new_level || !stands_out(first), i});
     }
-    for (Level& level : levels) {
-        if (!level.empty())
-            drop_spikes(level, &level == &levels.back() ? latest : level.back().value);
-    }
+    for (Level& level : levels) mark_outliers(level);
+    drop_spikes(levels.back(), latest);
     return levels;
 }
 

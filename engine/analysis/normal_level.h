@@ -2,7 +2,7 @@
 //
 // The normal level starts at the first point, at an accepted one, or with three improvements in a
 // row. Points that were found regressed do not join it, so a regression is reported until it is
-// mended or accepted.
+// mended or accepted. Nor do outliers.
 #pragma once
 
 #include <cstddef>

@@ -26,18 +26,6 @@ double Step::error() const {
            std::sqrt(noise.variance_of_mean(runs_before) + noise.variance_of_mean(runs_after));
 }
 
-StepSearch::Sums StepSearch::Sums::with(double value) const {
-    return {count + 1, sum + value, squares + value * value};
-}
-
-StepSearch::Sums StepSearch::Sums::without(const Sums& part) const {
-    return {count - part.count, sum - part.sum, squares - part.squares};
-}
-
-double StepSearch::Sums::residual() const {
-    return count < 2 ? 0 : std::max(0.0, squares - sum * mean());
-}
-
 StepSearch::StepSearch(const std::vector<Point>& past, double latest) : all_(1), normal_(1) {
     std::vector<Level> levels = levels_of(past, latest);
     level_ = std::move(levels.back());
@@ -47,7 +35,8 @@ StepSearch::StepSearch(const std::vector<Point>& past, double latest) : all_(1),
     for (const LevelValue& one : level_) scale_ = std::max(scale_, std::abs(one.value));
     static_cast<void>(std::frexp(scale_, &exponent));
     scale_ = std::ldexp(0.5, exponent);  // a power of two, so that scaling does not round
-    origin_ = level_.front().value / scale_;
+    const auto normal = std::ranges::find_if(level_, &LevelValue::is_normal);
+    if (normal != level_.end()) origin_ = normal->value / scale_;
     for (const LevelValue& one : level_) {
         all_.push_back(all_.back().with(scaled(one.value)));
         normal_.push_back(one.is_normal ? normal_.back().with(scaled(one.value)) : normal_.back());
@@ -135,15 +124,18 @@ std::optional<Step> StepSearch::strongest() const {
 }
 
 bool StepSearch::is_gradual(const Step& step) const {
-    const Sums& all = all_.back();
-    const auto place = static_cast<std::size_t>(
-        std::ranges::find(level_, step.start, &LevelValue::index) - level_.begin());
-    double products = 0;
-    for (std::size_t i = 0; i < level_.size(); ++i)
-        products += (static_cast<double>(i) - (all.count - 1) / 2) * scaled(level_[i].value);
+    Sums all;
+    Sums before;
+    double products = 0;  // of each value and its number
+    for (const LevelValue& one : level_) {
+        if (one.index < step.start && !one.is_normal) continue;
+        products += all.count * scaled(one.value);
+        all = all.with(scaled(one.value));
+        if (one.index < step.start) before = all;
+    }
+    products -= all.sum * (all.count - 1) / 2;
     const double explained = 12 * products * products / (all.count * (all.count * all.count - 1));
-    return all.residual() - explained <
-           all_[place].residual() + all.without(all_[place]).residual();
+    return all.residual() - explained < before.residual() + all.without(before).residual();
 }
 
 }  // namespace daisyflow

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/normal_level.h"
+#include "analysis/sums.h"
 
 namespace daisyflow {
 
@@ -38,17 +39,6 @@ public:
     [[nodiscard]] bool is_gradual(const Step& step) const;
 
 private:
-    struct Sums {
-        double count = 0;
-        double sum = 0;
-        double squares = 0;
-
-        [[nodiscard]] Sums with(double value) const;
-        [[nodiscard]] Sums without(const Sums& part) const;
-        [[nodiscard]] double mean() const { return sum / count; }
-        [[nodiscard]] double residual() const;  // the sum of squares around the mean
-    };
-
     [[nodiscard]] double scaled(double value) const { return value / scale_ - origin_; }
     [[nodiscard]] Step step_at(std::size_t place) const;
     [[nodiscard]] double correlation_before(std::size_t place) const;

@@ -34,7 +34,7 @@ std::vector<Point> series_of(const std::vector<double>& values) {
 
 std::vector<Point> settled() {
     std::vector<Point> past;
-    CHECK(nights_of({100, 101, 99, 100, 101, 99, 100, 100}, past) == "????uuuu");
+    CHECK(nights_of({100, 101, 99, 100, 101, 99, 100, 100}, past) == "?????uuu");
     return past;
 }
 
@@ -130,12 +130,15 @@ TEST_CASE("a spike in the history does not hide a later regression") {
     past.push_back({300, Finding::inconclusive});
     nights_of({100, 101, 99}, past);
     CHECK(judge_alone(past, 106, lower).found.finding == Finding::regressed);
+    past = series_of({100.4, 99.5, 100.2, 99.9, 100.1});
+    past.push_back({130, Finding::inconclusive});
+    CHECK(nights_of({100, 120, 120}, past) == "urr");
 }
 
 TEST_CASE("a regression is measured more often if the history is short or the run is large") {
     std::vector<Point> past = settled();
     CHECK(judge(past, 150, lower).repeats == 2);
-    CHECK(judge(past, 150, {.better = Better::lower, .figures = 100}).repeats == 4);
+    CHECK(judge(past, 150, {.better = Better::lower, .figures = 100}).repeats == 5);
     nights_of(std::vector<double>(30, 100), past);
     CHECK(judge(past, 150, lower).repeats == 1);
     nights_of({150, 150, 150}, past);
