@@ -126,16 +126,21 @@ std::optional<Step> StepSearch::strongest() const {
 bool StepSearch::is_gradual(const Step& step) const {
     Sums all;
     Sums before;
-    double products = 0;  // of each value and its number
+    Sums times;
+    double products = 0;
     for (const LevelValue& one : level_) {
-        if (one.index < step.start && !one.is_normal) continue;
-        products += all.count * scaled(one.value);
+        // Outliers and mended regressions are no part of either.
+        const bool is_between = (one.value < step.after) != (one.value < step.before);
+        if (one.index < step.start && !one.is_normal && !is_between) continue;
+        const auto time = static_cast<double>(one.index);
+        products += time * scaled(one.value);
+        times = times.with(time);
         all = all.with(scaled(one.value));
         if (one.index < step.start) before = all;
     }
-    products -= all.sum * (all.count - 1) / 2;
-    const double explained = 12 * products * products / (all.count * (all.count * all.count - 1));
-    return all.residual() - explained < before.residual() + all.without(before).residual();
+    products -= all.sum * times.mean();
+    return all.residual() - products * products / times.residual() <
+           before.residual() + all.without(before).residual();
 }
 
 }  // namespace daisyflow

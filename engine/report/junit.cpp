@@ -124,6 +124,8 @@ std::string junit_report(const Report& report) {
                 found != nullptr
                     ? fmt::format(", {} {}", name_of(found->finding), describe_change(*found))
                     : ""));
+            if (found != nullptr && found->is_suspect)
+                figures.push_back(describe_finding(*found, metric));
             if (found == nullptr || !found->is_confirmed) continue;
             reasons.push_back(describe_finding(*found, metric));
             element = "failure";

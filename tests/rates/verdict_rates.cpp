@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <iostream>
 #include <map>
 
@@ -78,6 +79,7 @@ void print_real_rates(const Path& file) {
 }  // namespace daisyflow::test
 
 int main(int argc, char** argv) try {
+    static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
     if (argc > 1) daisyflow::test::print_real_rates(argv[1]);
     daisyflow::test::print_seeded_rates();
     return 0;
