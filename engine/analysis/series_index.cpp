@@ -30,7 +30,8 @@ std::vector<Point> points_in(const std::string& unit, const Alike& alike, bool c
     if (alike.size() == 1) return points;
     std::ranges::stable_sort(points, {}, &Point::run);
     // A matrix may hold one size in two spellings, and a run still counts once.
-    points.erase(std::ranges::unique(points, {}, &Point::run).begin(), points.end());
+    const auto is_same_run = [](const Point& a, const Point& b) { return a.run == b.run; };
+    points.erase(std::unique(points.begin(), points.end(), is_same_run), points.end());
     return points;
 }
 

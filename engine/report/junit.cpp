@@ -100,6 +100,19 @@ std::string junit_of_nodes(const Report& report) {
     return suite.document(plan);
 }
 
+// Those for which no case is to blame.
+void add_failures_of_run(const Report& report, Suite& suite) {
+    const Plan& plan = *report.plan;
+    if (report.tally.lacks_figures && report.judgement) {
+        const std::string message = join(warnings_of_unmeasured(report), "\n");
+        suite.add("missing figures", plan.workflow, 0, "failure", message, message, "");
+    }
+    if (report.tally.lacks_baseline) {
+        const std::string message = join(report.warnings(), "\n");
+        suite.add("baseline", plan.workflow, 0, "failure", message, message, "");
+    }
+}
+
 }  // namespace
 
 std::string junit_report(const Report& report) {
@@ -138,14 +151,7 @@ std::string junit_report(const Report& report) {
                   result.tail.empty() ? message : message + "\n\n" + result.tail,
                   join(figures, "\n"));
     }
-    if (report.tally.lacks_figures && report.judgement) {
-        const std::string message = join(warnings_of_unmeasured(report), "\n");
-        suite.add("missing figures", plan.workflow, 0, "failure", message, message, "");
-    }
-    if (report.tally.lacks_baseline) {
-        const std::string message = join(report.warnings(), "\n");
-        suite.add("baseline", plan.workflow, 0, "failure", message, message, "");
-    }
+    add_failures_of_run(report, suite);
     return suite.document(plan);
 }
 

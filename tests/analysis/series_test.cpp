@@ -35,14 +35,14 @@ TEST_CASE("a script's layout is left out, but no blank that could count") {
     for (const auto& edit : Pairs{{"  ./a   -n\t5 \n\n", "./a -n 5"},
                                   {"# why\n./a \\\n  -n 5 # five\n\n  ./b\n", "./a -n 5\n./b"},
                                   {"a &&\n  b |\n  c", "a && b | c"},
-                                  {"a \"${n}\" ${n}/x ${n}x $${n}", "a \"$n\" $n/x ${n}x $${n}"},
+                                  {R"(a "${n}" ${n}/x ${n}x $${n})", R"(a "$n" $n/x ${n}x $${n})"},
                                   {"a  $(b   c)\n", "a $(b c)"},
                                   {"a  <<E\n x  y\nE\n", "a <<E\n x  y\nE"}})
         CHECK(plain_script(edit.first) == edit.second);
     for (const std::string script :
          {"a 'x  y' \"x  # y\"", "a x\\  y", "a x\\ ", "a x#y $# z", "a \\|\nb", "a '\n\n  b'",
           "a \"$(b \"x  y\")\"", "a ${x:-y  #z}", "a `b \\`c  d\\``", "a $'\\'  x'", "a x\\\n y",
-          "[[ x =~ (a  b) ]]", "a @(x  y)", "a \"\\\"  x\"", "a 'open  ", "a <<E\nx "})
+          "[[ x =~ (a  b) ]]", "a @(x  y)", R"(a "\"  x")", "a 'open  ", "a <<E\nx "})
         CHECK(plain_script(script) == script);
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("a tidied workflow keeps its series") {
                  {"device: CPU, warmup: 0, control: false", ""},
                  {"slurm: {nodes: 1, tasks: 1, exclusive: true, gpus: 0}", ""},
                  {"slurm: {nodes: 2}", "slurm: {nodes: 2, tasks: 2}"},
-                 {"setup: [x, y]", "setup: \"x\\ny\\n\""},
+                 {"setup: [x, y]", R"(setup: "x\ny\n")"},
                  {"measurements: 3, timeout: 5, threshold: 9%, teardown: x, in_place: true", ""},
                  {"modules: [gcc], tags: {a: b}, metrics: [energy], slurm: {memory: 1G}", ""}},
                 true);
