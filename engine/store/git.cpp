@@ -52,7 +52,7 @@ Strings changed_among(const std::string& entries, const Path& folder) {
 
 // `inside` is empty, or the path of a submodule with a slash after it.
 void add_status(Checkout& checkout, const std::string& inside, const Strings& left_out) {
-    const Path folder = checkout.folder / inside;
+    const Path folder = (checkout.folder / inside).parent_path();
     // The options override the settings that would hide untracked files and submodules.
     Strings arguments{"status",
                       "--porcelain=v2",

@@ -80,6 +80,8 @@ TEST_CASE("where git refuses to answer, the report says why, and the run is of n
     CHECK(report["branch"] == "(unknown)");
     CHECK(report["cases"][0]["circumstances"]["dirty"] == "true");
     CHECK_HAS(report["warnings"].dump(), "git config --global --add safe.directory");
+    box.must(split(report["warnings"][0].get<std::string>(), "`").at(1));
+    CHECK(box.uncommitted_after("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 " + submission).empty());
 }
 
 TEST_CASE("a checkout of the fork that a request comes from belongs to the job's project") {
