@@ -33,6 +33,7 @@ void follow_checkout(const TaskContext& task, Pairs& circumstances, bool is_firs
     const std::string submitted = value_in(plan.checkout, "commit");
     const double start = steady_time();
     if (plan.copies_sources() || submitted.empty() || (!is_first && start < next_time) ||
+        !is_checkout(plan.workspace) ||
         std::ranges::none_of(plan.benchmarks, &Benchmark::runs_scripts))
         return;
     const CheckoutOutputs outputs(plan.workspace, task.directory.root().parent_path().parent_path(),
