@@ -40,7 +40,7 @@ TEST_CASE("an untracked file makes a run dirty and is named, but the output of r
     CHECK(box.uncommitted_after(submission + " >run.json 2>err").empty());
     CHECK(box.uncommitted_after(submission + " 2>/dev/null | tee copy").empty());
     box.must(R"(daisyflow report --format junit --output junit.xml
-for format in html csv text; do daisyflow report --format $format >report.${format/text/txt}; done)");
+for kind in html csv text; do daisyflow report --format $kind >report.${kind/text/txt}; done)");
     CHECK(box.uncommitted_after(submission).empty());
     CHECK(box.report()["warnings"].empty());
 
