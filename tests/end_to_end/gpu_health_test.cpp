@@ -1,5 +1,5 @@
 // The checks of a GPU, through the real programs, on a described node with a stand-in for NVML.
-#include "tests/end_to_end/sandbox.h"
+#include "tests/end_to_end/own_installation.h"
 
 namespace daisyflow::test {
 namespace {
@@ -41,16 +41,7 @@ public:
     }
 
     void use_stand_in_for_cuda() {
-        write("stand-in", stand_in);
-        must(R"sh(
-from=$(dirname "$(which daisyflow)")/.. helpers=libexec/daisyflow/$(uname -m)
-mkdir -p $T/own/bin $T/own/$helpers
-cp -r "$from/share" $T/own
-cp "$from/bin/daisyflow" $T/own/bin
-cp "$from/$helpers"/daisyflow-{worker,keeper,burn,inventory,nvml,opencl} $T/own/$helpers
-install stand-in $T/own/$helpers/daisyflow-cuda
-)sh");
-        environment["PATH"] = (root() / "own/bin:").string() + environment["PATH"];
+        install_stand_ins(*this, "worker,keeper,burn,inventory,nvml,opencl", "cuda", stand_in);
     }
 
     // `more` are further benchmarks.

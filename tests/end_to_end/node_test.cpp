@@ -1,7 +1,7 @@
 // What runs on a node under validation: on described nodes, against stand-ins for several GPUs, and
 // on a real one.
 #include "base/process_table.h"
-#include "tests/end_to_end/sandbox.h"
+#include "tests/end_to_end/own_installation.h"
 
 namespace daisyflow::test {
 namespace {
@@ -44,16 +44,7 @@ public:
     }
 
     void use_stand_ins() {
-        write("stand-in", stand_in);
-        must(R"sh(
-from=$(dirname "$(which daisyflow)")/.. helpers=libexec/daisyflow/$(uname -m)
-mkdir -p $T/own/bin $T/own/$helpers
-cp -r "$from/share" $T/own
-cp "$from/bin/daisyflow" $T/own/bin
-cp "$from/$helpers"/daisyflow-{worker,keeper,burn,cpu} $T/own/$helpers
-for api in cuda opencl; do install stand-in $T/own/$helpers/daisyflow-$api; done
-)sh");
-        environment["PATH"] = (root() / "own/bin:").string() + environment["PATH"];
+        install_stand_ins(*this, "worker,keeper,burn,cpu,inventory", "cuda opencl", stand_in);
     }
 
     [[nodiscard]] json one(const std::string& keys, int status = 0) const {
