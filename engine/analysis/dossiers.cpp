@@ -29,7 +29,7 @@ void weigh(Dossier& dossier, const std::vector<Trial>& trials) {
             if (evidence.faults.empty()) continue;
             if (!sound.contains(subject) || (trial.is_damning && subject == "status")) {
                 standing[subject] = &evidence;
-            } else {
+            } else if (evidence.doubt.empty()) {
                 dossier.refuted.emplace_back(index, evidence.faults.front());
             }
         }
@@ -38,9 +38,14 @@ void weigh(Dossier& dossier, const std::vector<Trial>& trials) {
     worst_first.reserve(standing.size());
     for (const auto& entry : standing) worst_first.push_back(entry.second);
     std::ranges::stable_sort(worst_first, std::greater(), &Evidence::severity);
-    for (const Evidence* evidence : worst_first)
-        dossier.faults.insert(dossier.faults.end(), evidence->faults.begin(),
-                              evidence->faults.end());
+    for (const Evidence* evidence : worst_first) {
+        if (evidence->doubt.empty()) {
+            dossier.faults.insert(dossier.faults.end(), evidence->faults.begin(),
+                                  evidence->faults.end());
+        } else {
+            dossier.doubts.push_back(evidence->faults.front() + evidence->doubt);
+        }
+    }
 }
 
 }  // namespace

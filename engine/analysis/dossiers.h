@@ -20,11 +20,14 @@ struct Dossier {
 
     // The latest word on each thing that no trial has found sound, the worst first.
     Strings faults;
+    Strings doubts;  // likewise, where that word is neither for the node nor against it
 
     // Faults of a case that another has not confirmed.
     std::vector<std::pair<std::size_t, std::string>> refuted;
 
-    [[nodiscard]] bool is_cleared() const { return measured > 0 && faults.empty(); }
+    [[nodiscard]] bool is_cleared() const {
+        return measured > 0 && faults.empty() && doubts.empty();
+    }
 };
 
 using OfCheck = std::map<std::string, Dossier>;  // by node

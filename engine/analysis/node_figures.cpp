@@ -1,14 +1,12 @@
 #include "analysis/node_figures.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
 #include "analysis/comparisons.h"
 #include "analysis/inventory_checks.h"
 #include "analysis/series_key.h"
-#include "analysis/statistics.h"
 #include "base/text.h"
 
 namespace daisyflow {
@@ -38,19 +36,9 @@ bool is_compared(const Benchmark& benchmark, const Metric& metric, const std::st
     return benchmark.kernel.empty() ? benchmark.extract.empty() : headline != "runtime";
 }
 
-PeerCriteria criteria_for(const Benchmark& benchmark, const Metric& metric) {
-    // Seconds by which the start of a program differs between nodes that read it from one server.
-    constexpr double start_up_jitter = 0.25;
-    constexpr double error_of_a_median = 1.2533;
-    const bool includes_start =
-        benchmark.kernel.empty() && !benchmark.control && metric.key == "runtime";
-    const auto samples = static_cast<double>(metric.samples.size());
-    const double spread =
-        samples > 1 ? relative_spread(metric.samples) * std::abs(*metric.value) : 0;
-    return {
-        metric.better, benchmark.threshold.value_or(default_peer_threshold),
-        includes_start ? start_up_jitter : 0,
-        samples > 1 && std::isfinite(spread) ? error_of_a_median * spread / std::sqrt(samples) : 0};
+bool is_incidental(const Benchmark& benchmark) {
+    return benchmark.kernel.empty() && benchmark.extract.empty() && benchmark.primary.empty() &&
+           !benchmark.threshold && !benchmark.control;
 }
 
 // The GPUs that any case found, by node.
@@ -102,6 +90,28 @@ std::string check_of(const std::string& case_id) {
     return case_id.substr(0, case_id.rfind('@'));
 }
 
+bool has_check(const Plan& plan, const std::string& check) {
+    const std::string start = check + '@';
+    return std::ranges::any_of(plan.cases,
+                               [&](const Case& one) { return one.id.starts_with(start); });
+}
+
+bool is_no_work(Better better, double value, const std::string& unit) {
+    return better == Better::higher && (value == 0 || (value < 0 && unit.ends_with("/s")));
+}
+
+bool is_start_only(const NodeFigure& figure) {
+    constexpr double longest_start = 0.05;  // seconds, for a shell and a small program
+    return figure.is_incidental && *figure.metric->value <= longest_start;
+}
+
+std::string label_of(const NodeFigure& figure) {
+    const FigureKind& kind = figure.kind;
+    const bool needs_key =
+        (kind.source == "output" || kind.metric == "runtime") && kind.metric != kind.case_id;
+    return needs_key ? kind.case_id + " " + kind.metric : kind.case_id;
+}
+
 std::string locate_part(const std::string& part) {
     for (const auto& [prefix, words] : Pairs{{"numa:", "NUMA domain "}, {"core:", "core "}}) {
         if (part.starts_with(prefix)) return ", " + words + part.substr(prefix.size());
@@ -112,6 +122,8 @@ std::string locate_part(const std::string& part) {
 std::vector<NodeFigure> figures_in(const Report& report, bool with_named) {
     const Plan& plan = *report.plan;
     std::vector<NodeFigure> figures;
+    // A check is the same on every node, and a digest is costly.
+    std::map<std::pair<std::string, std::string>, std::string> digests;
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
         const Case& one = plan.cases[i];
         const Benchmark& benchmark = plan.benchmark_of(one);
@@ -120,13 +132,17 @@ std::vector<NodeFigure> figures_in(const Report& report, bool with_named) {
                 const bool is_shown =
                     with_named && metric.value && contains(benchmark.metrics, metric.key);
                 if (!is_shown && !is_compared(benchmark, metric, part.headline)) continue;
-                figures.push_back({i,
-                                   part.name,
-                                   {check_of(one.id), metric.key, metric.unit, metric.source,
-                                    hardware_in(part.circumstances, !benchmark.kernel.empty()),
-                                    definition_of(plan, one, metric.key)},
-                                   &metric,
-                                   criteria_for(benchmark, metric)});
+                std::string& digest = digests[{check_of(one.id), metric.key}];
+                if (digest.empty()) digest = measurement_of(plan, one, metric.key);
+                figures.push_back(
+                    {i,
+                     part.name,
+                     {check_of(one.id), metric.key, metric.unit, metric.source,
+                      hardware_in(part.circumstances, !benchmark.kernel.empty()), digest},
+                     &metric,
+                     {metric.better, benchmark.threshold.value_or(default_peer_threshold)},
+                     value_in(part.circumstances, "gpu"),
+                     is_incidental(benchmark)});
             }
         }
     }
@@ -150,7 +166,7 @@ std::vector<NodeTraits> traits_in(const Report& report) {
             hardware.insert(hardware.end(), gpus[result.node].begin(), gpus[result.node].end());
         all.push_back({i,
                        {check_of(one.id), "runtime", "s", "clock", join(hardware, ", "),
-                        definition_of(plan, one, "runtime")},
+                        measurement_of(plan, one, "runtime")},
                        std::move(values),
                        is_inventory});
     }

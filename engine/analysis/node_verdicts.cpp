@@ -69,17 +69,28 @@ private:
         Mark mark;
         for (const std::size_t index : dossier.cases) take_in(trials_[index], node, check, mark);
         Strings once;
+        const std::string how_often =
+            dossier.measured == 2
+                ? ", but only in one of two measurements"
+                : fmt::format(", but not in all of {} measurements", dossier.measured);
         for (const auto& [index, fault] : dossier.refuted) {
             const std::string partner = partner_in(plan_, index, node);
             if (!partner.empty() && !of_check.at(partner).is_cleared()) continue;
-            once.push_back(partner.empty() ? fault + ", but only in one of two measurements"
+            once.push_back(partner.empty() ? fault + how_often
                                            : fmt::format("{}, but only with {}", fault, partner));
         }
         add_all_new(mark.warnings, shortened_list(std::move(once), check));
         if (dossier.is_cleared()) {
-            mark.fitness = Fitness::passed;
+            for (const std::size_t index : dossier.cases)
+                add_all_new(mark.reasons, trials_[index].lacks);
+            if (mark.reasons.empty()) mark.fitness = Fitness::passed;
         } else if (dossier.measured == 0) {
             mark.reasons = {why_unmeasured(node, dossier)};
+        } else if (dossier.faults.empty()) {
+            mark.reasons = shortened_list(dossier.doubts, check);
+            if (trials_[dossier.cases.back()].course != Trial::Course::measured)
+                mark.reasons.push_back("it could not be measured again: " +
+                                       why_unmeasured(node, dossier));
         } else if (dossier.measured == 1 && !dossier.is_damned) {
             mark.reasons = {fmt::format("it is suspect, and could not be measured again: {}; {}",
                                         dossier.faults.front(), why_unmeasured(node, dossier))};

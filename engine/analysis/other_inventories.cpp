@@ -34,10 +34,10 @@ OtherInventories::OtherInventories(const Report& report, const EarlierPasses& ea
         auto& by_node = by_cpu_and_node[value_in(result.features, "cpu")];
         keep_best(traits.values, by_node[result.node]);
         const std::string kind = traits.kind.joined();
-        const auto passes = earlier.traits.find(kind);
-        if (passes == earlier.traits.end() || contains(kinds, kind)) continue;
+        if (contains(kinds, kind)) continue;
         kinds.push_back(kind);
-        for (const Pairs& pass : passes->second) keep_best(pass, by_node[value_in(pass, "node")]);
+        for (const EarlierPass& pass : earlier.traits_like(*report.plan, traits.index, traits.kind))
+            keep_best(pass.traits, by_node[pass.nodes]);
     }
     for (const auto& [cpu, by_node] : by_cpu_and_node) {
         for (const auto& entry : by_node) {

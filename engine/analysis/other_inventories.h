@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
+#include "analysis/earlier_passes.h"
 #include "analysis/inventory_checks.h"
-#include "analysis/passes.h"
 
 namespace daisyflow {
 

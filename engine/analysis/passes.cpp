@@ -1,70 +1,109 @@
 #include "analysis/passes.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "analysis/node_figures.h"
 
 namespace daisyflow {
+namespace {
 
-std::string pass_id(const Plan& plan, std::size_t index, const std::string& part) {
-    const Case& one = plan.cases[index];
-    return check_of(one.id) + "@" + plan.place_of(one.shape) + (part.empty() ? "" : " " + part);
+bool is_against_others(const std::string& reason) {
+    return is_against_peers(reason) || reason.find("earlier passes") != std::string::npos ||
+           reason.find("like nodes") != std::string::npos;
+}
+
+class Writer {
+public:
+    explicit Writer(const Report& report)
+        : report_(report),
+          history_{report.plan->lineage, {{report.plan->run, report.plan->created}}} {
+        for (const NodeVerdict& node : report.nodes->nodes) verdicts_[node.name] = &node;
+    }
+
+    // Empty where the case's nodes passed.
+    [[nodiscard]] std::string condition_of(std::size_t index) const {
+        const Plan& plan = *report_.plan;
+        std::string condition;
+        for (const auto& name : plan.shapes[plan.cases[index].shape].nodes) {
+            const NodeVerdict& node = *verdicts_.at(name);
+            if (node.fitness == Fitness::passed) continue;
+            if (report_.cases[index].status != Status::passed ||
+                (node.fitness == Fitness::failed &&
+                 std::ranges::any_of(node.reasons, is_against_peers)))
+                return "never";
+            condition = if_accepted;
+        }
+        return condition;
+    }
+
+    void add_of_case(std::size_t index, const std::string& part, Series series, Pairs context) {
+        const Plan& plan = *report_.plan;
+        series.key.case_id += "@" + plan.place_of(plan.cases[index].shape);
+        if (!part.empty()) series.key.case_id += " " + part;
+        add(report_.cases[index].node, std::move(series), std::move(context));
+    }
+
+    void add_failures(const NodeVerdict& node) {
+        const std::string place = pinned_place(report_.plan->targets.at(0).name, {node.name});
+        for (std::size_t i = 0; i < node.marks.size(); ++i) {
+            Pairs reasons;
+            for (const auto& reason : node.marks[i].reasons) {
+                if (is_against_others(reason)) reasons.emplace_back("reason", reason);
+            }
+            if (node.marks[i].fitness != Fitness::failed || reasons.empty()) continue;
+            const SeriesKey key{report_.nodes->checks[i] + "@" + place, "failed", "",
+                                failure_source};
+            add(node.name, {key, Better::lower, false, {{1}}}, std::move(reasons));
+        }
+    }
+
+    History finish() && { return std::move(history_); }
+
+private:
+    // A later measurement takes the place of the first, which was suspect.
+    void add(const std::string& node, Series series, Pairs context) {
+        context.insert(context.begin(), {"node", node});
+        const auto [known, is_new] =
+            contexts_.try_emplace(context, static_cast<std::uint32_t>(contexts_.size()));
+        if (is_new) history_.contexts.push_back(std::move(context));
+        series.points[0].context = known->second;
+        const auto [place, fresh] = places_.try_emplace(series.key.joined(), places_.size());
+        if (fresh) history_.series.emplace_back();
+        history_.series[place->second] = std::move(series);
+    }
+
+    const Report& report_;
+    History history_;
+    std::map<std::string, const NodeVerdict*> verdicts_;
+    std::map<Pairs, std::uint32_t> contexts_;
+    std::map<std::string, std::size_t> places_;
+};
+
+}  // namespace
+
+bool is_against_peers(const std::string& reason) {
+    return reason.find("its peers") != std::string::npos;
 }
 
 History passes_of(const Report& report) {
-    const Plan& plan = *report.plan;
-    const Strings names = report.nodes->names_that(Fitness::passed);
-    const std::set<std::string> passed(names.begin(), names.end());
-    History history{plan.lineage, {{plan.run, plan.created}}};
-    std::map<Pairs, std::uint32_t> contexts;
-    std::map<std::string, std::size_t> places;
-    // A second measurement takes the place of the first, which was suspect.
-    const auto add = [&](std::size_t index, const std::string& part, Series series, Pairs context) {
-        const std::size_t shape = plan.cases[index].shape;
-        const auto has_passed = [&](const std::string& node) { return passed.contains(node); };
-        if (!std::ranges::all_of(plan.shapes[shape].nodes, has_passed)) return;
-        series.key.case_id = pass_id(plan, index, part);
-        context.insert(context.begin(), {"node", report.cases[index].node});
-        const auto [known, is_new] =
-            contexts.try_emplace(context, static_cast<std::uint32_t>(contexts.size()));
-        if (is_new) history.contexts.push_back(std::move(context));
-        series.points[0].context = known->second;
-        const auto [place, fresh] = places.try_emplace(series.key.joined(), history.series.size());
-        if (fresh) history.series.emplace_back();
-        history.series[place->second] = std::move(series);
-    };
+    Writer writer(report);
     for (const NodeFigure& figure : figures_in(report)) {
-        add(figure.index, figure.part,
-            {figure.kind, figure.metric->better, true, {{*figure.metric->value}}}, {});
+        const std::string condition = writer.condition_of(figure.index);
+        writer.add_of_case(figure.index, figure.part,
+                           {figure.kind, figure.metric->better, true, {{*figure.metric->value}}},
+                           condition.empty() ? Pairs() : Pairs{{serves_as_a_pass, condition}});
     }
     // A context is kept only beside a figure, so traits go with the runtime.
     for (const NodeTraits& traits : traits_in(report)) {
         const Metric* runtime = report.cases[traits.index].find_metric("runtime");
-        if (runtime == nullptr || !runtime->value) continue;
-        add(traits.index, "", {traits.kind, Better::lower, false, {{*runtime->value}}},
-            traits.values);
+        if (runtime == nullptr || !runtime->value || !writer.condition_of(traits.index).empty())
+            continue;
+        writer.add_of_case(traits.index, "",
+                           {traits.kind, Better::lower, false, {{*runtime->value}}}, traits.values);
     }
-    return history;
-}
-
-EarlierPasses earlier_passes_in(const History& history) {
-    std::size_t first_run = 0;
-    for (std::size_t i = 0; i < history.runs.size(); ++i)
-        first_run = history.runs[i].is_accepted ? i : first_run;
-    EarlierPasses earlier;
-    for (const Series& series : history.series) {
-        const Point& latest = series.points.back();
-        if (latest.run < first_run) continue;
-        FigureKind kind = series.key;
-        kind.case_id = check_of(kind.case_id);
-        if (series.is_watched) {
-            earlier.figures[kind.joined()].emplace_back(series.key.case_id, latest.value);
-        } else {
-            earlier.traits[kind.joined()].push_back(history.contexts[latest.context]);
-        }
-    }
-    return earlier;
+    for (const NodeVerdict& node : report.nodes->nodes) writer.add_failures(node);
+    return std::move(writer).finish();
 }
 
 }  // namespace daisyflow

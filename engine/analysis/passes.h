@@ -1,27 +1,26 @@
-// The figures of the nodes that passed, kept as a history so that later nodes have peers.
+// What validations leave in the history, so that later nodes have peers and no failure is
+// forgotten.
 #pragma once
 
-#include <map>
 #include <string>
-#include <vector>
 
 #include "model/history.h"
 #include "model/report.h"
 
 namespace daisyflow {
 
-// "triad@zinnia/zinnia1 numa:0".
-[[nodiscard]] std::string pass_id(const Plan& plan, std::size_t index, const std::string& part);
+// Whether a node's reason to fail is that it differs from the other nodes of its run.
+[[nodiscard]] bool is_against_peers(const std::string& reason);
 
-// Of a judged validation, as a history of one run.
+// The source of a series that records a failure against other nodes. Its context has the reasons.
+inline constexpr const char* failure_source = "verdict";
+
+// In the context of a figure whose node did not pass. Its value is `if_accepted` or "never".
+inline constexpr const char* serves_as_a_pass = "serves_as_a_pass";
+inline constexpr const char* if_accepted = "if accepted";
+
+// Of a judged validation, as a history of one run: its figures, the traits of the nodes that
+// passed, and the checks in which a node failed against other nodes.
 [[nodiscard]] History passes_of(const Report& report);
-
-// The latest of each node and part, since the last run that was accepted. By FigureKind::joined().
-struct EarlierPasses {
-    std::map<std::string, Named<double>> figures;  // each under its pass_id()
-    std::map<std::string, std::vector<Pairs>> traits;
-};
-
-[[nodiscard]] EarlierPasses earlier_passes_in(const History& history);
 
 }  // namespace daisyflow

@@ -5,111 +5,51 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/link_checks.h"
-#include "analysis/node_figures.h"
+#include "analysis/peer_groups.h"
 #include "analysis/statistics.h"
 #include "base/units.h"
 
 namespace daisyflow {
 namespace {
 
-constexpr std::size_t least_peers = 3;
-constexpr const char* of_peers = "its peers' median";
+using Of = NamedReference::Of;
 
-template <typename Item>
-std::map<std::string, std::vector<const Item*>> by_kind(const std::vector<Item>& items) {
-    std::map<std::string, std::vector<const Item*>> kinds;
-    for (const Item& item : items) kinds[item.kind.joined()].push_back(&item);
-    return kinds;
-}
-
-// One for each node and part: its best, since a pair is as slow as its slower end.
-std::vector<double> values_of(const Plan& plan, const std::vector<const NodeFigure*>& figures) {
-    std::map<std::pair<std::string, std::string>, double> best;
-    for (const NodeFigure* figure : figures) {
-        const double value = *figure->metric->value;
-        for (const auto& node : plan.shapes[plan.cases[figure->index].shape].nodes) {
-            double& known = best.try_emplace({node, figure->part}, value).first->second;
-            if (figure->metric->better == Better::higher) known = std::max(known, value);
-            if (figure->metric->better == Better::lower) known = std::min(known, value);
+// A node's false alarms are shared out among its checks, and then among each one's figures
+// (Bonferroni).
+class Shares {
+public:
+    Shares(const Plan& plan, const std::vector<NodeFigure>& figures) {
+        std::vector<std::size_t> counts(plan.cases.size());
+        for (const NodeFigure& figure : figures)
+            counts[figure.index] += is_start_only(figure) ? 0 : 1;
+        for (std::size_t i = 0; i < counts.size(); ++i) {
+            if (counts[i] == 0) continue;
+            for (const auto& node : plan.shapes[plan.cases[i].shape].nodes) {
+                std::size_t& known = counts_[node][check_of(plan.cases[i].id)];
+                known = std::max(known, counts[i]);
+            }
         }
     }
-    std::vector<double> values;
-    values.reserve(best.size());
-    for (const auto& entry : best) values.push_back(entry.second);
-    return values;
-}
 
-PeerCriteria criteria_of(const std::vector<const NodeFigure*>& figures) {
-    PeerCriteria criteria = figures.front()->criteria;
-    std::vector<double> noises;
-    noises.reserve(figures.size());
-    for (const NodeFigure* figure : figures) noises.push_back(figure->criteria.noise);
-    criteria.noise = median(std::move(noises));
-    return criteria;
-}
-
-bool is_of_a_pair(const Plan& plan, const NodeFigure& figure) {
-    return plan.shapes[plan.cases[figure.index].shape].nodes.size() > 1;
-}
-
-// Each by itself where it can be: a whole batch of slow nodes would outvote the earlier ones.
-Named<PeerReference> references_for(const Plan& plan, const std::vector<const NodeFigure*>& figures,
-                                    Named<double> earlier) {
-    PeerCriteria criteria = criteria_of(figures);
-    std::vector<double> values = values_of(plan, figures);
-    Named<PeerReference> references;
-    if (values.size() >= least_peers)
-        references.emplace_back(of_peers, reference_of(values, criteria));
-    if (earlier.size() >= least_peers) {
-        std::vector<double> before;
-        for (const auto& entry : earlier) before.push_back(entry.second);
-        references.emplace_back(of_earlier_passes, reference_of(before, criteria));
+    [[nodiscard]] double of(const Measurements& member) const {
+        const auto checks = counts_.find(member.nodes[0]);
+        if (checks == counts_.end()) return 1;
+        const auto own = checks->second.find(member.figures[0]->kind.case_id);
+        if (own == checks->second.end()) return 1;
+        return 1 / static_cast<double>(checks->second.size() * own->second);
     }
-    if (!references.empty()) return references;
-    for (const NodeFigure* figure : figures) {
-        const std::string own = pass_id(plan, figure->index, figure->part);
-        std::erase_if(earlier, [&](const auto& entry) { return entry.first == own; });
-    }
-    for (const auto& entry : earlier) values.push_back(entry.second);
-    // Of two, the worse is the suspect. A node of two cores is a virtual one, whose cores vary with
-    // what else its host does.
-    const NodeFigure& first = *figures.front();
-    const bool are_twins = values.size() == 2 && criteria.better != Better::unknown &&
-                           !is_of_a_pair(plan, first) && !first.part.starts_with("core:");
-    if (are_twins) criteria.threshold *= 2;
-    if (values.size() >= least_peers || are_twins)
-        references.emplace_back(of_peers, reference_of(values, criteria));
-    return references;
-}
 
-void mark_outdone_pairs(const Plan& plan, const std::vector<const NodeFigure*>& figures,
-                        std::vector<Trial>& trials) {
-    const PeerCriteria criteria = criteria_of(figures);
-    if (!is_of_a_pair(plan, *figures.front()) || criteria.better == Better::unknown) return;
-    std::vector<double> best = values_of(plan, figures);
-    std::ranges::sort(best);
-    if (criteria.better == Better::higher) std::ranges::reverse(best);
-    best.resize((best.size() + 3) / 4);
-    const PeerReference reference = reference_of(std::move(best), criteria);
-    for (const NodeFigure* figure : figures) {
-        if (reference.is_off(*figure->metric->value)) trials[figure->index].is_outdone = true;
-    }
-}
+private:
+    std::map<std::string, std::map<std::string, std::size_t>> counts_;  // by node and check
+};
 
-std::string label_of(const NodeFigure& figure) {
-    const FigureKind& kind = figure.kind;
-    const bool needs_key =
-        (kind.source == "output" || kind.metric == "runtime") && kind.metric != kind.case_id;
-    return needs_key ? kind.case_id + " " + kind.metric : kind.case_id;
-}
-
-std::string describe_gap(const NodeFigure& figure, const std::string& against, double centre) {
-    const double value = *figure.metric->value;
+std::string describe_gap(const NodeFigure& figure, double value, const NamedReference& reference) {
+    const double centre = reference.centre;
     const std::string& unit = figure.metric->unit;
     const std::string share =
         centre > 0 && value >= 0 ? fmt::format("{:.0f}% of", 100 * value / centre) : "is far from";
-    return fmt::format("{} {} {}{} ({} against {})", label_of(figure), share, against,
+    return fmt::format("{} {} {}{} ({} against {})", label_of(figure), share,
+                       reference.of == Of::earlier_passes ? of_earlier_passes : "its peers' median",
                        locate_part(figure.part), format_quantity(value, unit),
                        format_quantity(centre, unit));
 }
@@ -124,115 +64,128 @@ double standing_of(double value, const PeerReference& reference) {
     return std::max(0.0, 1 - gap / scale);
 }
 
-void add_evidence(const NodeFigure& figure, const Named<PeerReference>& references, Trial& trial) {
-    if (references.empty()) {
-        trial.not_tested.push_back(label_of(figure) + " against peers: there are too few");
-        return;
-    }
-    const double value = *figure.metric->value;
-    Evidence& evidence =
-        trial.evidence[fmt::format("peers {} {}", figure.part, figure.kind.metric)];
-    for (const auto& [against, reference] : references) {
-        const double standing = standing_of(value, reference);
-        trial.against_peers = std::min(trial.against_peers.value_or(standing), standing);
-        if (reference.is_off(value) && evidence.faults.empty())
-            evidence = {{describe_gap(figure, against, reference.centre)}, 1 - standing};
-    }
-    // No fault makes a node faster.
-    const auto& [against, reference] = references.front();
-    if (-reference.gap_of(value) > 2 * reference.tolerance && trial.warnings.empty())
-        trial.warnings.push_back(describe_gap(figure, against, reference.centre) +
-                                 ", so those may all be faulty");
+Evidence fault_of(const NodeFigure& figure, double value, const NamedReference& reference) {
+    return {{describe_gap(figure, value, reference)}, 1 - standing_of(value, reference)};
 }
 
-// What each node has under each name; a second measurement replaces the first.
-std::map<std::string, Strings> votes_of(const Report& report,
-                                        const std::vector<const NodeTraits*>& all) {
-    std::map<std::string, const Pairs*> latest;
-    for (const NodeTraits* traits : all) latest[report.cases[traits->index].node] = &traits->values;
-    std::map<std::string, Strings> votes;
-    for (const auto& entry : latest) {
-        for (const auto& [name, value] : *entry.second) votes[name].push_back(value);
-    }
-    return votes;
+PeerFinding finding_on(const Measurements& member, const NamedReference& reference, double share,
+                       bool is_the_only_reference) {
+    if (std::ranges::any_of(member.figures, [](const auto* one) { return is_start_only(*one); }))
+        return PeerFinding::sound;
+    const bool is_final = member.nodes.size() > 1 || member.values.size() >= most_measurements;
+    const PeerFinding finding = judge_figure(member.values, reference, share, is_final);
+    // These two can fail a node, but it need not be shown sound by them.
+    const bool is_optional = member.figures[0]->is_incidental ||
+                             (reference.of == Of::own_parts && !is_the_only_reference);
+    return finding == PeerFinding::unclear && is_final && is_optional ? PeerFinding::sound
+                                                                      : finding;
 }
 
-struct Consensus {
-    std::optional<std::string> now;
-    std::optional<std::string> earlier;
-    bool is_divided = false;
-    bool has_peers = false;
-};
-
-Consensus consensus_on(const std::string& name, const Strings& votes,
-                       const std::vector<Pairs>& earlier) {
-    Strings before;
-    for (const Pairs& traits : earlier) {
-        if (const std::string* value = lookup(traits, name)) before.push_back(*value);
+// What stands against the member after all its measurements; no fault if it is sound.
+Evidence evidence_on(const Measurements& member, const std::vector<NamedReference>& references,
+                     double share) {
+    const double value = median(member.values);
+    Evidence evidence;
+    PeerFinding worst = PeerFinding::sound;
+    for (const NamedReference& reference : references) {
+        PeerFinding finding = finding_on(member, reference, share, references.size() == 1);
+        // No node fails on one measurement, and this one stands if the next brings no figure.
+        if (finding == PeerFinding::unclear && member.values.size() == 1 &&
+            reference.is_off(value, share))
+            finding = PeerFinding::off;
+        if (finding <= worst) continue;
+        worst = finding;
+        evidence = fault_of(*member.figures[0], value, reference);
+        if (finding == PeerFinding::unclear)
+            evidence.doubt =
+                "; among these peers that is neither shown to be a fault nor ruled out as one, so "
+                "validate it with more nodes, or give the check a higher 'threshold'";
     }
-    const bool is_unanimous = std::ranges::count(votes, votes.front()) == std::ssize(votes);
-    Consensus consensus{majority_of(votes), before.size() == 1 ? before[0] : majority_of(before)};
-    consensus.is_divided = !consensus.now && !is_unanimous;
-    consensus.has_peers = votes.size() > 1 || consensus.earlier;
-    return consensus;
+    return evidence;
 }
 
-void add_evidence(const NodeTraits& traits, const std::map<std::string, Consensus>& consensus,
-                  Trial& trial) {
-    for (const auto& [name, value] : traits.values) {
-        if (is_link_figure(name)) continue;
-        const auto found = consensus.find(name);
-        if (found == consensus.end() || !found->second.has_peers) {
-            trial.not_tested.push_back((traits.change_with_upgrades ? "versions" : name) +
-                                       " against peers: there are none");
+// Returns whether it is in doubt.
+bool add_evidence(const Measurements& member, const std::vector<NamedReference>& references,
+                  double share, std::vector<Trial>& trials) {
+    const Evidence overall = evidence_on(member, references, share);
+    const std::string subject =
+        fmt::format("peers {} {}", member.figures[0]->part, member.figures[0]->kind.metric);
+    bool has_a_sound_one = false;
+    for (const NodeFigure* figure : member.figures) {
+        Trial& trial = trials[figure->index];
+        Evidence& evidence = trial.evidence[subject] = overall;
+        if (is_start_only(*figure)) {
+            has_a_sound_one = true;
             continue;
         }
-        const auto& [now, earlier, is_divided, has_peers] = found->second;
-        Strings& faults = trial.evidence["trait " + name].faults;
-        if (now && *now != value) {
-            faults = {fmt::format("{} is {}, where most of its peers have {}", name, value, *now)};
-        } else if (earlier && *earlier != value) {
-            (traits.change_with_upgrades ? trial.warnings : faults)
-                .push_back(
-                    fmt::format("{} is {}, where earlier passes had {}", name, value, *earlier));
-        } else if (is_divided) {
-            trial.warnings.push_back(
-                fmt::format("{} is {}, and its peers do not agree on it", name, value));
+        const double value = *figure->metric->value;
+        for (const NamedReference& reference : references) {
+            const double standing = standing_of(value, reference);
+            trial.against_peers = std::min(trial.against_peers.value_or(standing), standing);
+            // One measurement that is off, on a node that is sound, becomes a warning.
+            if (evidence.faults.empty() && reference.is_off(value, share))
+                evidence = fault_of(*figure, value, reference);
         }
+        has_a_sound_one = has_a_sound_one || evidence.faults.empty();
+        // No fault makes a node faster.
+        const NamedReference& first = references.front();
+        if (first.better != Better::unknown && first.is_off(2 * first.centre - value, share) &&
+            -first.gap_of(value) > 2 * first.tolerance && trial.warnings.empty())
+            trial.warnings.push_back(describe_gap(*figure, value, first) +
+                                     ", so those may all be faulty");
+    }
+    if (overall.faults.empty() && !has_a_sound_one)
+        trials[member.figures.back()->index].evidence[subject] = overall;
+    return !overall.doubt.empty();
+}
+
+void mark_outdone_pairs(const PeerGroup& group, std::vector<Trial>& trials) {
+    const PeerReference best = group.best_reference();
+    for (const Measurements& pair : group.members()) {
+        if (best.better != Better::unknown && !is_start_only(*pair.figures[0]) &&
+            best.is_off(pair.values[0], 1))
+            trials[pair.figures[0]->index].is_outdone = true;
     }
 }
 
-template <typename Value>
-const Value& or_none(const std::map<std::string, Value>& all, const std::string& kind) {
-    static const Value none;
-    const auto found = all.find(kind);
-    return found == all.end() ? none : found->second;
+void hold_group(const PeerGroup& group, const Shares& shares, std::vector<Trial>& trials,
+                ComparedFigures& compared) {
+    // How often a node has been measured that is still in doubt after a repeat.
+    std::size_t measured = 0;
+    for (const Measurements& member : group.members()) {
+        const std::vector<NamedReference> references = group.references_for(member);
+        if (references.empty()) continue;
+        if (references.front().of != Of::own_parts)
+            compared.insert(member.figures.begin(), member.figures.end());
+        const std::size_t count = member.values.size();
+        if (add_evidence(member, references, shares.of(member), trials) && count > 1 &&
+            count < most_measurements)
+            measured = std::max(measured, count);
+    }
+    if (group.members()[0].nodes.size() > 1) return mark_outdone_pairs(group, trials);
+    if (!group.is_small()) return;
+    for (const Measurements& member : group.members()) {
+        if (member.values.size() <= measured)
+            trials[member.figures.back()->index].is_wanted_again = true;
+    }
 }
 
 }  // namespace
 
-void hold_figures_against_peers(const Report& report, const EarlierPasses& earlier,
-                                std::vector<Trial>& trials) {
-    const std::vector<NodeFigure> all = figures_in(report);
-    for (const auto& [kind, figures] : by_kind(all)) {
-        const auto references =
-            references_for(*report.plan, figures, or_none(earlier.figures, kind));
-        for (const NodeFigure* figure : figures)
-            add_evidence(*figure, references, trials[figure->index]);
-        mark_outdone_pairs(*report.plan, figures, trials);
+ComparedFigures hold_figures_against_peers(const Plan& plan, const std::vector<NodeFigure>& figures,
+                                           const EarlierPasses& earlier,
+                                           std::vector<Trial>& trials) {
+    const Shares shares(plan, figures);
+    ComparedFigures compared;
+    for (auto& entry : by_kind(figures)) {
+        // A node that did no work fails for that, and is no peer.
+        std::erase_if(entry.second, [](const NodeFigure* figure) {
+            return is_no_work(figure->metric->better, *figure->metric->value, figure->metric->unit);
+        });
+        if (!entry.second.empty())
+            hold_group(PeerGroup(plan, entry.second, earlier), shares, trials, compared);
     }
-}
-
-void hold_traits_against_peers(const Report& report, const EarlierPasses& earlier,
-                               std::vector<Trial>& trials) {
-    const std::vector<NodeTraits> all = traits_in(report);
-    for (const auto& [kind, of_kind] : by_kind(all)) {
-        std::map<std::string, Consensus> consensus;
-        for (const auto& [name, votes] : votes_of(report, of_kind))
-            consensus[name] = consensus_on(name, votes, or_none(earlier.traits, kind));
-        for (const NodeTraits* traits : of_kind)
-            add_evidence(*traits, consensus, trials[traits->index]);
-    }
+    return compared;
 }
 
 }  // namespace daisyflow

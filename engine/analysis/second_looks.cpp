@@ -30,8 +30,7 @@ public:
 
     void add_repeats(const std::string& check, const OfCheck& of_check) {
         for (const auto& [node, dossier] : of_check) {
-            if (!dossier.faults.empty() && dossier.cases.size() == 1 && !absent_.contains(node) &&
-                has_a_result(dossier))
+            if (!absent_.contains(node) && needs_a_repeat(dossier))
                 add_case(check, dossier.cases[0], {node});
         }
     }
@@ -52,9 +51,13 @@ public:
     Resumption finish() && { return std::move(more_); }
 
 private:
-    // A node that has broken down at every try has been tried enough.
-    [[nodiscard]] bool has_a_result(const Dossier& dossier) const {
-        return trials_[dossier.cases[0]].course == Trial::Course::measured;
+    [[nodiscard]] bool needs_a_repeat(const Dossier& dossier) const {
+        // A node that has broken down at every try has been tried enough.
+        const Trial& latest = trials_[dossier.cases.back()];
+        if (latest.course != Trial::Course::measured) return false;
+        if (!dossier.faults.empty()) return dossier.cases.size() == 1;
+        return dossier.cases.size() < most_measurements &&
+               (!dossier.doubts.empty() || latest.is_wanted_again);
     }
 
     [[nodiscard]] bool needs_a_pair(const std::string& node, const OfCheck& of_check) const {
@@ -70,7 +73,8 @@ private:
                 const std::string partner = partner_in(plan_, index, node);
                 return partner.empty() || absent_.contains(partner);
             });
-        return dossier.measured < 2 || !has_sound_partner(plan_, trials_, of_check, node);
+        return dossier.measured < 2 || dossier.faults.empty() ||
+               !has_sound_partner(plan_, trials_, of_check, node);
     }
 
     // A sound one if there is any, and else one that it has not met. Failing both, its old one

@@ -10,16 +10,18 @@
 #include "analysis/node_limits.h"
 #include "analysis/other_inventories.h"
 #include "analysis/peer_evidence.h"
+#include "analysis/required_evidence.h"
+#include "analysis/trait_evidence.h"
 
 namespace daisyflow {
 namespace {
 
 using Course = Trial::Course;
 
-// Whether the plan skips it only because the other nodes were not to be had.
+// Whether the plan skips it only because no other node was there.
 bool lacks_a_partner(const Plan& plan, const Case& one) {
     return plan.benchmark_of(one).placement == Placement::pairs &&
-           plan.shapes[one.shape].nodes.size() < 2 && plan.target_of(one.shape).pinned.size() > 1;
+           plan.shapes[one.shape].nodes.size() < 2;
 }
 
 Trial measured(const std::string& fault, bool is_damning) {
@@ -33,8 +35,9 @@ Trial begin_trial(const Plan& plan, const Case& one, const Result& result,
     const std::string check = check_of(one.id);
     const std::string why = check + ": " + result.reason;
     const bool has_run = !result.node.empty();
-    if (result.status == Status::skipped &&
-        (has_run || (!one.skip_reason.empty() && !lacks_a_partner(plan, one))))
+    if (lacks_a_partner(plan, one))
+        return {Course::unfinished, why + "; validate it together with another node"};
+    if (result.status == Status::skipped && (has_run || !one.skip_reason.empty()))
         return {Course::not_applicable, result.reason};
     if (has_run) {
         Trial trial = measured(result.status == Status::passed ? "" : why, result.computed_wrongly);
@@ -105,7 +108,9 @@ std::vector<Trial> trials_of(const Report& report, const Strings& breakdowns,
         if (result.status == Status::passed || !result.parts.empty())
             add_limits(benchmark, check_of(one.id), result, trial);
     }
-    hold_figures_against_peers(report, earlier, trials);
+    const std::vector<NodeFigure> figures = figures_in(report);
+    const ComparedFigures compared = hold_figures_against_peers(plan, figures, earlier, trials);
+    require_evidence(plan, figures, compared, earlier, trials);
     hold_traits_against_peers(report, earlier, trials);
     hold_holdings_against_peers(report, trials);
     return trials;

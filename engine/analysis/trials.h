@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/passes.h"
+#include "analysis/earlier_passes.h"
 #include "model/report.h"
 
 namespace daisyflow {
@@ -15,6 +15,10 @@ namespace daisyflow {
 struct Evidence {
     Strings faults;       // none: it was looked at, and is sound
     double severity = 1;  // the worst is told first
+
+    // The faults are not shown, nor ruled out. The node is measured again, and is untested for this
+    // reason if that settles nothing.
+    std::string doubt;
 };
 
 struct Trial {
@@ -36,6 +40,10 @@ struct Trial {
     // among the slow until these are paired anew.
     bool is_outdone = false;
 
+    // As the peer of a doubtful node, in a fleet so small that each one's noise counts.
+    bool is_wanted_again = false;
+
+    Strings lacks;  // why it cannot pass its nodes, though it shows no fault
     Strings warnings;
     Strings not_tested;
     std::optional<double> against_peers;

@@ -30,6 +30,7 @@ struct Options {
     std::string workflow;
     std::string wait;
     bool drain = false;
+    std::string drain_at_most;
 
     std::string format = "text";
     std::string output;

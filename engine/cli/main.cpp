@@ -140,6 +140,10 @@ private:
         command.add_option("--wait", options_.wait,
                            "How long to wait for a busy node: minutes, 2h; by default 10");
         command.add_flag("--drain", options_.drain, "Drain the nodes that fail");
+        command
+            .add_option("--drain-at-most", options_.drain_at_most,
+                        "Nodes that may be drained: 3, or a share of the partition; by default 10%")
+            ->check(is_given);
         command.add_flag("--local", options_.local, "Test this machine, without Slurm");
         command.add_flag("--dry-run", options_.dry_run,
                          "Show the cases, jobs and node-hours; run nothing");

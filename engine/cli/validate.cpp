@@ -14,6 +14,7 @@ int validate(const Options& options) {
                           .reservation = options.reservation,
                           .workflow = options.workflow,
                           .drains = options.drain,
+                          .drain_at_most = options.drain_at_most,
                           .local = options.local};
     try {
         if (!options.wait.empty()) order.wait = parse_duration(options.wait);

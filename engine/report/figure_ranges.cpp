@@ -17,7 +17,7 @@ double value_of(const NodeFigure* figure) {
     return *figure->metric->value;
 }
 
-Strings row_of(const Plan& plan, std::vector<const NodeFigure*> figures) {
+Strings row_of(const Plan& plan, std::vector<const NodeFigure*> figures, Footnotes& footnotes) {
     std::ranges::stable_sort(figures, {}, value_of);
     std::vector<double> values(figures.size());
     std::ranges::transform(figures, values.begin(), value_of);
@@ -29,8 +29,10 @@ Strings row_of(const Plan& plan, std::vector<const NodeFigure*> figures) {
                                     : better == Better::lower;
     const NodeFigure& worst = *(is_the_highest ? figures.back() : figures.front());
     const Metric& metric = *worst.metric;
+    Strings notes;
+    for (const NodeFigure* figure : figures) add_all_new(notes, notes_on(*figure->metric));
     return {worst.kind.case_id,
-            fmt::format("{} ({})", metric.key, metric.source),
+            fmt::format("{} ({}){}", metric.key, metric.source, footnotes.marks(metric.key, notes)),
             format_quantity(values.front(), metric.unit),
             format_quantity(middle, metric.unit),
             format_quantity(values.back(), metric.unit),
@@ -42,7 +44,7 @@ Strings row_of(const Plan& plan, std::vector<const NodeFigure*> figures) {
 
 }  // namespace
 
-std::vector<Strings> figure_ranges(const Report& report) {
+std::vector<Strings> figure_ranges(const Report& report, Footnotes& footnotes) {
     const std::vector<NodeFigure> all = figures_in(report, true);
     std::vector<std::vector<const NodeFigure*>> kinds;
     std::map<std::string, std::size_t> places;
@@ -56,7 +58,7 @@ std::vector<Strings> figure_ranges(const Report& report) {
     if (kinds.empty()) return {};
     std::vector<Strings> rows{
         {"check", "figure", "lowest", "median", "highest", "worst on", "hardware"}};
-    for (auto& figures : kinds) rows.push_back(row_of(*report.plan, std::move(figures)));
+    for (auto& figures : kinds) rows.push_back(row_of(*report.plan, std::move(figures), footnotes));
     return rows;
 }
 

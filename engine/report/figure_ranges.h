@@ -4,11 +4,13 @@
 #include <vector>
 
 #include "model/report.h"
+#include "report/notes.h"
 
 namespace daisyflow {
 
 // The headings, and a row for each figure that is judged or that a benchmark names under `metrics`.
-// The third to fifth columns are numbers. Empty if nothing was measured.
-[[nodiscard]] std::vector<Strings> figure_ranges(const Report& report);
+// The third to fifth columns are numbers, and the second has the marks of `footnotes`. Empty if
+// nothing was measured.
+[[nodiscard]] std::vector<Strings> figure_ranges(const Report& report, Footnotes& footnotes);
 
 }  // namespace daisyflow

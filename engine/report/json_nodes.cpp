@@ -34,6 +34,7 @@ void add_nodes(Json& report, const NodeJudgement& judgement) {
     for (const Fitness fitness : {Fitness::passed, Fitness::failed, Fitness::untested})
         report["hostlists"][std::string(name_of(fitness))] =
             format_hostlist(judgement.names_that(fitness));
+    report["common_causes"] = judgement.common_causes;
     report["not_tested"] = judgement.not_tested;
     report["advice"] = Json::array();
     for (const Advice& advice : judgement.advice)

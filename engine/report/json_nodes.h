@@ -6,7 +6,7 @@
 
 namespace daisyflow {
 
-// Adds `nodes`, `hostlists`, `not_tested` and `advice`.
+// Adds `nodes`, `hostlists`, `common_causes`, `not_tested` and `advice`.
 void add_nodes(Json& report, const NodeJudgement& judgement);
 
 }  // namespace daisyflow

@@ -91,6 +91,9 @@ std::string junit_of_nodes(const Report& report) {
         for (std::size_t i = 0; i < node.marks.size(); ++i)
             output.push_back(
                 fmt::format("{}: {}", report.nodes->checks.at(i), name_of(node.marks[i].fitness)));
+        for (const auto& cause :
+             node.fitness == Fitness::failed ? report.nodes->common_causes : Strings())
+            output.push_back("common cause: " + cause);
         for (const auto& warning : node.warnings) output.push_back("warning: " + warning);
         suite.add(node.name, plan.workflow + "." + plan.validation->partition, seconds[node.name],
                   node.fitness == Fitness::passed ? "" : element,

@@ -81,7 +81,10 @@ std::string describe_nodes(const NodeJudgement& judgement) {
             lists.push_back(
                 fmt::format("- {}: {}", name_of(fitness), code(format_hostlist(names))));
     }
-    return section("| Node | Verdict | Evidence |\n|---|---|---|\n", rows) +
+    Strings causes;
+    for (const auto& cause : judgement.common_causes) causes.push_back("- " + code(cause));
+    return section("### Common cause\n\n", causes) +
+           section("| Node | Verdict | Evidence |\n|---|---|---|\n", rows) +
            section("### Not tested\n\n", gaps) + section("### Nodes\n\n", lists);
 }
 

@@ -48,8 +48,12 @@ std::string node_table(const NodeJudgement& judgement) {
 }
 
 std::string figure_table(const Report& report) {
-    auto rows = figure_ranges(report);
-    return rows.empty() ? "" : format_table(std::move(rows), "llrrr") + '\n';
+    Footnotes footnotes;
+    auto rows = figure_ranges(report, footnotes);
+    if (rows.empty()) return "";
+    std::string text = format_table(std::move(rows), "llrrr");
+    for (const auto& line : footnotes.lines()) text += printable(line) + '\n';
+    return text + '\n';
 }
 
 std::string list_logs(const Report& report) {
@@ -104,6 +108,7 @@ std::string text_validation(const Report& report) {
     text += text_advice(nodes);
     text += fmt::format("{}, run {}: {} ({})\n{}\n", report.plan->workflow, report.plan->run,
                         name_of(report.tally.verdict()), report.tally.describe(), report.directory);
+    for (const auto& cause : nodes.common_causes) text += "common cause: " + cause + '\n';
     for (const auto& warning : report.warnings()) text += "warning: " + warning + '\n';
     text += '\n';
     for (const Fitness fitness : {Fitness::passed, Fitness::failed, Fitness::untested}) {

@@ -39,7 +39,9 @@ std::string command_for(const Plan& plan, const Strings& nodes, const std::strin
         command += " --workflow " + word(is_shipped ? file.stem() : file);
     if (plan.node_wait != default_node_wait)
         command += fmt::format(" --wait {:.0f}s", std::ceil(plan.node_wait));
-    return plan.validation->drains ? command + " --drain" : command;
+    if (plan.validation->drains) command += " --drain";
+    const std::string& at_most = plan.validation->drain_at_most;
+    return at_most.empty() ? command : command + " --drain-at-most " + at_most;
 }
 
 void advise_on_reservations(const Plan& plan, const NodeJudgement& judgement,
@@ -154,8 +156,9 @@ std::string drain_reason(const Plan& plan, const NodeVerdict& node) {
 std::vector<Advice> advice_on(const Plan& plan, const NodeJudgement& judgement,
                               const Cluster& cluster) {
     const ClusterPartition& partition = *cluster.find(plan.targets.at(0).name);
-    Advice drain{plan.validation->drains ? "To drain the failed nodes, have an admin run"
-                                         : "To drain the failed nodes, as --drain would have"};
+    Advice drain{plan.validation->drains
+                     ? "To drain the failed nodes that are still in service, have an admin run"
+                     : "To drain the failed nodes"};
     std::vector<const ClusterNode*> out_of_service;
     for (const NodeVerdict& verdict : judgement.nodes) {
         const auto node = std::ranges::find(partition.nodes, verdict.name, &ClusterNode::name);

@@ -5,27 +5,31 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/common_causes.h"
 #include "analysis/node_verdicts.h"
 #include "analysis/second_looks.h"
 #include "base/error_message.h"
 #include "base/hostlist.h"
 #include "run/advice.h"
+#include "run/drain_limit.h"
 #include "store/history.h"
 
 namespace daisyflow {
 namespace {
 
-// A few validations of a thousand nodes, or all of a small partition's.
-constexpr std::size_t most_history_bytes = 64U << 20U;
-
+// All of each history is read, since the reference is its oldest passes.
 EarlierPasses earlier_passes_of(const Plan& plan, Strings& warnings) {
+    std::vector<History> histories;
     try {
-        return earlier_passes_in(read_history(
-            plan.lineage, {.before = plan.run, .most_bytes = most_history_bytes}, warnings));
+        for (const Lineage& lineage : list_lineages("")) {
+            if (lineage.project != plan.lineage.project) continue;
+            History history = read_history(lineage, {.before = plan.run}, warnings);
+            if (concerns(history, plan)) histories.push_back(std::move(history));
+        }
     } catch (const std::runtime_error& error) {
         warnings.push_back(fmt::format("earlier passes were left out: {}", message_of(error)));
-        return {};
     }
+    return EarlierPasses(histories);
 }
 
 // The report is made again after a late record or a `resume`, and an admin may have resumed a node
@@ -44,13 +48,29 @@ std::set<std::string> drained_before(const RunDirectory& directory, const Facts&
 void drain_failed(Report& report, const RunDirectory& directory, const Facts& facts,
                   Dispatcher& dispatcher) {
     const std::set<std::string> done = drained_before(directory, facts);
+    const Plan& plan = *report.plan;
+    std::vector<const NodeVerdict*> failed;
+    for (NodeVerdict& node : report.nodes->nodes) {
+        node.was_drained = done.contains(node.name);
+        if (node.fitness == Fitness::failed && !node.was_drained) failed.push_back(&node);
+    }
+    if (failed.empty()) return;
+    const Cluster cluster = dispatcher.describe();
+    // It may have been removed since.
+    const ClusterPartition at_first{.nodes = plan.targets.at(0).pinned};
+    const ClusterPartition* partition = cluster.find(plan.targets[0].name);
+    const auto spared = spared_from_draining(failed, common_causes_in(report).without_own_fault,
+                                             partition != nullptr ? *partition : at_first,
+                                             plan.validation->drain_at_most);
     std::vector<NodeVerdict*> nodes;
     Pairs reasons;
     for (NodeVerdict& node : report.nodes->nodes) {
-        node.was_drained = done.contains(node.name);
-        if (node.fitness != Fitness::failed || node.was_drained) continue;
-        nodes.push_back(&node);
-        reasons.emplace_back(node.name, drain_reason(*report.plan, node));
+        if (const auto why = spared.find(node.name); why != spared.end()) {
+            node.drain_note = why->second;
+        } else if (node.fitness == Fitness::failed && !node.was_drained) {
+            nodes.push_back(&node);
+            reasons.emplace_back(node.name, drain_reason(plan, node));
+        }
     }
     if (nodes.empty()) return;
     const std::vector<Drainage> answers = dispatcher.drain(reasons);
@@ -86,6 +106,7 @@ std::optional<Resumption> judge_validation(Report& report, const Survey& survey)
         trials_of(report, breakdowns, earlier_passes_of(plan, report.judgement->warnings));
     const Dossiers dossiers = dossiers_of(plan, trials);
     report.nodes = judge_nodes(plan, trials, dossiers, survey.absent);
+    report.nodes->common_causes = common_causes_in(report).sentences;
     report.tally.nodes = {};
     for (const NodeVerdict& node : report.nodes->nodes)
         ++report.tally.nodes.at(static_cast<std::size_t>(node.fitness));

@@ -14,8 +14,8 @@ namespace daisyflow {
 // that is to be measured first.
 [[nodiscard]] std::optional<Resumption> judge_validation(Report& report, const Survey& survey);
 
-// Drains the failed nodes, once, if that was asked for. Adds each node's state, the advice, and a
-// warning of unfit nodes that users can reach. Throws Unreachable.
+// Drains the failed nodes, once, if that was asked for and as far as its limit allows. Adds each
+// node's state, the advice, and a warning of unfit nodes that users can reach. Throws Unreachable.
 void act_on_verdicts(Report& report, const RunDirectory& directory, const Facts& facts,
                      Dispatcher& dispatcher);
 

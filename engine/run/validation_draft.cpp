@@ -10,6 +10,7 @@
 #include "base/suggestion.h"
 #include "base/text.h"
 #include "dispatch/slurm.h"
+#include "run/drain_limit.h"
 #include "run/file_sharing.h"
 #include "run/submission.h"
 #include "workflow/site_check.h"
@@ -111,7 +112,8 @@ Selection select_nodes(const ValidationOrder& order, const Cluster& cluster) {
             .validation = Validation{.partition = order.partition,
                                      .reservation = order.reservation,
                                      .reserved = reserved_among(nodes, order.reservation, cluster),
-                                     .drains = order.drains}};
+                                     .drains = order.drains,
+                                     .drain_at_most = order.drain_at_most}};
 }
 
 void describe_partition(Site& site, Validation& validation, Strings& notes) {
@@ -127,6 +129,11 @@ void describe_partition(Site& site, Validation& validation, Strings& notes) {
 }  // namespace
 
 Drafts draft_validation(ValidationOrder order) {
+    if (!order.drain_at_most.empty()) {
+        static_cast<void>(drain_limit(order.drain_at_most, 0));
+        if (!order.drains)
+            throw InputError("--drain-at-most limits --drain; add --drain, or remove it");
+    }
     Drafts drafts;
     if (!order.local && order.partition != local_partition && !slurm_is_configured())
         drafts.notes.emplace_back("No Slurm is configured, so this validates only this machine.");

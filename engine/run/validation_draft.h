@@ -15,7 +15,8 @@ struct ValidationOrder {
     std::string workflow;  // a file, or the name of one that comes with daisyflow
     std::optional<double> wait;
     bool drains = false;
-    bool local = false;  // becomes so where no Slurm is configured
+    std::string drain_at_most;  // empty: the default
+    bool local = false;         // becomes so where no Slurm is configured
 };
 
 // Of one run. Throws InputError or SystemError for what is wrong outside the files.

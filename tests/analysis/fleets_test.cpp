@@ -9,94 +9,15 @@
 namespace daisyflow {
 namespace {
 
+using test::domains;
+using test::failure;
 using test::Fleet;
+using test::printed;
+using test::printing;
+using test::runtime;
+using test::slow;
 
-constexpr const char* printing = "command: x, extract: {bw: {regex: '(.*)', unit: GB/s}}";
 const std::string pairwise = std::string("nodes: pairs, ") + printing;
-
-Metric runtime() {
-    return {"runtime", "s", Better::lower, 1, {1}, "clock"};
-}
-
-Result printed(double gigabytes, const std::string& cpu = "one") {
-    return {.status = Status::passed,
-            .metrics = {runtime(), {"bw", "B/s", Better::higher, gigabytes * 1e9, {}, "output"}},
-            .circumstances = {{"cpu", cpu}}};
-}
-
-Result failure() {
-    return {.status = Status::failed, .reason = "it crashed", .metrics = {{"runtime"}}};
-}
-
-// A pair is as slow as its slower end.
-Fleet::Measure slow(const Strings& names, double share = 0.61) {
-    return [=](const Strings& nodes, int) {
-        const auto is_slow = [&](const std::string& node) { return contains(names, node); };
-        return printed(std::ranges::any_of(nodes, is_slow) ? 100 * share : 100);
-    };
-}
-
-// A triad on each NUMA domain.
-Result domains(const std::vector<double>& gigabytes, std::optional<double> peak, int cores = 32) {
-    Result result{.status = Status::passed, .metrics = {runtime()}};
-    for (const double value : gigabytes) {
-        result.parts.push_back({fmt::format("numa:{}", result.parts.size()),
-                                {{.key = "memory_bandwidth",
-                                  .unit = "B/s",
-                                  .better = Better::higher,
-                                  .value = value * 1e9,
-                                  .source = "analytic",
-                                  .peak = peak}},
-                                {{"cpu", "one"}, {"cores", std::to_string(cores)}}});
-    }
-    return result;
-}
-
-struct Tallies {
-    std::size_t slow = 0;
-    std::size_t missed = 0;
-    std::size_t healthy = 0;
-    std::size_t wronged = 0;
-};
-
-// Up to two fifths are 10% slow. Noise that `lasts` is the node's own, and no second look helps.
-void try_fleet(std::size_t size, bool lasts, std::mt19937_64& random, Tallies& tallies) {
-    std::normal_distribution<double> noise(1, 0.01);
-    Strings names = parse_hostlist(fmt::format("n[1-{}]", size));
-    std::ranges::shuffle(names, random);
-    const std::size_t count = random() % (2 * size / 5 + 1);
-    std::map<std::string, double> levels;
-    for (std::size_t i = 0; i < size; ++i)
-        levels[names[i]] = (i < count ? 90 : 100) * (lasts ? noise(random) : 1);
-    Fleet fleet(fmt::format("n[1-{}]", size), printing);
-    const Strings failed = fleet
-                               .validate([&](const Strings& nodes, int) {
-                                   return printed(levels[nodes[0]] * (lasts ? 1 : noise(random)));
-                               })
-                               .names_that(Fitness::failed);
-    for (std::size_t i = 0; i < size; ++i) {
-        ++(i < count ? tallies.slow : tallies.healthy);
-        if (contains(failed, names[i]) != (i < count))
-            ++(i < count ? tallies.missed : tallies.wronged);
-    }
-}
-
-TEST_CASE("in fleets with 1% noise every node that is 10% slow fails, and hardly another") {
-    std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): to be repeatable
-    for (const bool lasts : {false, true}) {
-        for (const std::size_t size : {5, 6, 8, 30, 1000}) {
-            Tallies tallies;
-            while (tallies.healthy < 2000) try_fleet(size, lasts, random, tallies);
-            CAPTURE(size);
-            CAPTURE(lasts);
-            MESSAGE(fmt::format("{} nodes: missed {} of {} slow, failed {} of {} healthy", size,
-                                tallies.missed, tallies.slow, tallies.wronged, tallies.healthy));
-            CHECK(tallies.slow > 100);
-            CHECK(tallies.missed == 0);
-            CHECK(1000 * tallies.wronged < tallies.healthy);
-        }
-    }
-}
 
 TEST_CASE("the reference of peers does not depend on their order, and widens with their spread") {
     std::mt19937_64 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): likewise
@@ -104,12 +25,12 @@ TEST_CASE("the reference of peers does not depend on their order, and widens wit
     std::vector<double> values(200);
     for (double& value : values) value = noisy(random);
     for (const Better better : {Better::higher, Better::lower, Better::unknown}) {
-        const PeerReference first = reference_of(values, {better});
+        const PeerReference first = reference_of(values, values.size(), {better});
         std::ranges::shuffle(values, random);
-        CHECK(reference_of(values, {better}).centre == first.centre);
-        CHECK(reference_of(values, {better}).tolerance == first.tolerance);
-        CHECK(std::ranges::count_if(values, [&](double one) { return first.is_off(one); }) <= 1);
-        CHECK(first.is_off(better == Better::lower ? 140 : 60));
+        CHECK(reference_of(values, values.size(), {better}).centre == first.centre);
+        CHECK(reference_of(values, values.size(), {better}).spread == first.spread);
+        CHECK(std::ranges::count_if(values, [&](double one) { return first.is_off(one, 1); }) <= 1);
+        CHECK(first.is_off(better == Better::lower ? 140 : 60, 1));
     }
 }
 
@@ -136,12 +57,6 @@ TEST_CASE("three nodes are enough, and figures that are all but equal fail none"
     Fleet two("n[1-2]", printing);
     two.validate(slow({"n2"}));
     CHECK(two.those(Fitness::failed) == "n2");
-
-    Fleet one("n1", printing);
-    one.validate(slow({}));
-    one.earlier = earlier_passes_in(passes_of(one.report));
-    CHECK(one.validate(slow({"n1"})).not_tested ==
-          Strings{"b bw against peers: there are too few"});
 }
 
 TEST_CASE("where most nodes are slow, the fast ones carry a warning") {
@@ -189,18 +104,20 @@ TEST_CASE("a lone node is held against its ceiling, and its domains against each
         const Strings gaps = fleet.validate([&](const Strings&, int) { return result; }).not_tested;
         return fleet.reasons() + join(gaps, "\n");
     };
-    CHECK(reasons_for(domains({160, 158}, 200e9)) == "");
+    const std::string alone = "b against peers: there are too few";
+    CHECK(reasons_for(domains({160, 158}, 200e9)) == alone);
     CHECK(reasons_for(domains({160, 120}, 200e9)) ==
-          "b 75% of its peers' median, NUMA domain 1 (120 GB/s against 160 GB/s)");
+          "b 75% of its peers' median, NUMA domain 1 (120 GB/s against 160 GB/s)" + alone);
     CHECK(reasons_for(domains({82, 83}, 200e9))
               .starts_with("b 41% of its ceiling of 200 GB/s (the least is 50%), NUMA domain 0\n"));
     CHECK(reasons_for(domains({82, 83}, 200e9),
-                      ", expect: {memory_bandwidth: {min: 30% of peak}}") == "");
-    CHECK(reasons_for(domains({4, 4}, 12.8e9, 4)) == "");
-    CHECK(reasons_for(domains({20, 20}, 200e9, 2)) ==
-          "b against a ceiling: too few cores to load the memory");
-    CHECK(reasons_for(domains({20, 20}, std::nullopt)) ==
-          "b against a ceiling: that of this hardware is not known");
+                      ", expect: {memory_bandwidth: {min: 30% of peak}}") == alone);
+    CHECK(reasons_for(domains({4, 4}, 12.8e9, 4)) == alone);
+    const std::string few_cores = reasons_for(domains({20, 20}, 200e9, 2));
+    CHECK(few_cores.starts_with("b could be held against nothing"));
+    CHECK_HAS(few_cores, "b against a ceiling: too few cores to load the memory");
+    CHECK_HAS(reasons_for(domains({20, 20}, std::nullopt)),
+              "b against a ceiling: that of this hardware is not known");
 }
 
 TEST_CASE("different domains that are each slow once do not add up to a failure") {
@@ -230,16 +147,18 @@ TEST_CASE("earlier passes are peers, even for a batch that is slow throughout") 
     Fleet first("n[1-4]", printing);
     first.validate(slow({"n1"}, 0.1));
     History history = passes_of(first.report);
-    CHECK(history.series.size() == 3);
 
     Fleet batch("n[5-12]", printing);
-    batch.earlier = earlier_passes_in(history);
+    batch.earlier = EarlierPasses({history});
     batch.validate([](const Strings&, int) { return printed(80); });
     CHECK(batch.those(Fitness::failed) == "n[5-12]");
     CHECK(batch.reasons() == "b bw 80% of the median of earlier passes (80 GB/s against 100 GB/s)");
 
-    history.runs.push_back({.is_accepted = true});
-    CHECK(earlier_passes_in(history).figures.empty());
+    history.runs.push_back({.id = "later", .is_accepted = true});
+    Fleet after("n[5-12]", printing);
+    after.earlier = EarlierPasses({history});
+    after.validate([](const Strings&, int) { return printed(80); });
+    CHECK(after.those(Fitness::passed) == "n[5-12]");
 }
 
 TEST_CASE("a fingerprint that differs from most peers', or from earlier passes, fails") {
@@ -255,7 +174,7 @@ TEST_CASE("a fingerprint that differs from most peers', or from earlier passes, 
           "the matrix units' fingerprint is bad, where most of its peers have good");
 
     Fleet alone("n3", "kernel: numerics");
-    alone.earlier = earlier_passes_in(passes_of(fleet.report));
+    alone.earlier = EarlierPasses({passes_of(fleet.report)});
     alone.validate(rounding);
     CHECK(alone.reasons() == "the matrix units' fingerprint is bad, where earlier passes had good");
 }
@@ -270,7 +189,7 @@ TEST_CASE("pairs find whichever ends are at fault") {
             CHECK(by_figure.those(Fitness::failed) == one);
             CHECK(by_figure.report.nodes->nodes.back().warnings.empty());
             for (const auto& other : size > 3 ? names : Strings{one}) {
-                Fleet by_status(format_hostlist(names), pairwise);
+                Fleet by_status(format_hostlist(names), pairwise + ", expect: {bw: {min: 1 GB/s}}");
                 by_status.validate([&](const Strings& nodes, int) {
                     return contains(nodes, one) || contains(nodes, other) ? failure()
                                                                           : printed(100);
@@ -312,7 +231,8 @@ TEST_CASE("a pair says when it cannot tell the ends apart, and a lone node that 
     CHECK(two.plan.cases.size() == 2);
 
     Fleet one("n1", pairwise);
-    CHECK(one.validate(slow({})).not_tested.at(0).starts_with("b: n1 is in no pair"));
+    one.validate(slow({}));
+    CHECK(one.reasons().starts_with("b: n1 is in no pair"));
     CHECK(one.those(Fitness::untested) == "n1");
 }
 

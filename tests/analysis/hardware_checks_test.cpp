@@ -172,7 +172,7 @@ TEST_CASE("hardware: like nodes tell a faulty link from one that is built that w
     Fleet fleet("n[1-3]", "kernel: inventory");
     fleet.validate(inventories({"n3"}, half));
     Fleet alone("n3", "kernel: inventory");
-    alone.earlier = earlier_passes_in(passes_of(fleet.report));
+    alone.earlier = EarlierPasses({passes_of(fleet.report)});
     alone.validate(inventories({"n3"}, half));
     CHECK(alone.reasons() ==
           "cuda:0 (0000:3b:00.0) has a PCIe link of x8, where both ends offer x16 and like nodes "

@@ -230,7 +230,8 @@ steps:
     const json report =
         box.run("daisyflow validate --local --workflow check.yaml --json").document();
     INFO(report["nodes"].dump());
-    CHECK(report["nodes"][0]["verdict"] == "passed");
+    CHECK(report["nodes"][0]["verdict"] != "failed");
+    CHECK(report["nodes"][0]["checks"]["triad"]["verdict"] == "passed");
     CHECK(report["cases"][0]["features"].contains("cuda:0.vbios"));
     CHECK(parts_of(report["cases"][1]).starts_with("cuda:0 passed"));
     CHECK(parts_of(report["cases"][2]) == "cpu passed, " + parts_of(report["cases"][1]));

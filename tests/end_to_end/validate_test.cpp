@@ -158,6 +158,54 @@ steps:
     CHECK_HAS(find_node(report, "zinnia1").at("warnings").at(0), "stress was cut short");
 }
 
+TEST_CASE("a cause that all nodes share is named and drains none, and runs do not pass the limit") {
+    Partition box;
+    if (!box.start_with(std::string(site_workflow) +
+                        "    input: {command: cat $T/shared, measurements: 1}\n"))
+        return;
+    box.must("echo 61 >$T/tansy1");
+    const json report = box.validate("--drain", 1);
+    CHECK(report.at("hostlists").at("failed") == eight);
+    CHECK(box.must("sinfo -h -R -o %N") == "tansy1");
+    CHECK_HAS(report.at("common_causes").at(0), "shared: No such file or directory");
+    CHECK_HAS(find_node(report, "aster1").at("not_drained_because"), "most nodes fail alike");
+    CHECK(report.at("advice").at(0).at("commands").size() == 7);
+    for (const std::string format : {"text", "markdown", "junit", "html"})
+        CHECK_HAS(box.must("daisyflow report --format " + format),
+                  "8 of 8 tested nodes fail alike");
+    CHECK_HAS(box.must("daisyflow report"), "[1] bw: it is from one repetition");
+    CHECK_HAS(box.must("daisyflow report --format html"), "<td>bw (output)[1]</td>");
+
+    box.must("touch $T/shared; echo 61 >$T/zinnia1; echo 50 >$T/aster1");
+    CHECK_HAS(find_node(box.validate("--drain", 1), "aster1").at("not_drained_because"),
+              "--drain-at-most 10% allows 1 node");
+    static_cast<void>(box.validate("--drain --drain-at-most 25%", 1));
+    CHECK(box.must("sinfo -h -p new -t drain -N -o %N | xargs") == "aster1 tansy1");
+}
+
+TEST_CASE("a node's results follow it into another partition, and under another workflow's name") {
+    Partition box;
+    if (!box.start_with()) return;
+    box.must("echo 61 >$T/zinnia1");
+    static_cast<void>(box.validate("", 1));
+    box.must("(echo 'name: other'; cat site.yaml) >copy.yaml");
+    const std::string command = "daisyflow validate zinnia --workflow copy.yaml --json";
+    CHECK_HAS(reasons_of(box.run(command).document(), "zinnia1"), "61% of the median of earlier");
+    box.must("sed -i 's/echo bw/printf \"bw %s\"/' copy.yaml");
+    CHECK(box.run(command).document().at("hostlists").at("untested") == "zinnia1");
+}
+
+TEST_CASE("this machine alone is untested until its figures are accepted") {
+    const Sandbox box;
+    box.write("site.yaml", site_workflow);
+    const std::string command = "daisyflow validate --local --workflow site.yaml";
+    const Ran first = box.run(command);
+    CHECK(first.status == 1);
+    CHECK_HAS(first.out, "triad bw could be held against nothing");
+    box.must("daisyflow accept $(ls $DAISYFLOW_HOME/runs)");
+    CHECK(box.run(command).status == 0);
+}
+
 TEST_CASE("neither a failed build nor a cancel fails or drains a node") {
     Partition box;
     if (!box.start_with("steps: {build: 'false', run: {a: {command: 'true'}}}")) return;
@@ -181,6 +229,7 @@ TEST_CASE("a drained node is untested at once and keeps its reason, and the advi
         "scontrol update NodeName=aster1 State=DOWN Reason=dead");
     box.must("scontrol update NodeName=tansy1 State=FUTURE");
     CHECK(reasons_of(box.validate("--nodes tansy1", 1), "tansy1") == "future");
+    static_cast<void>(box.validate("--nodes 'bellis4n[1-2]'", 0));
     const json report = box.validate("--drain --wait 1h --nodes aster1,bellis4n1,zinnia1", 1);
     CHECK(report.at("hostlists").at("untested") == "aster1,zinnia1");
     CHECK(reasons_of(report, "zinnia1") == "drained (new, untouched)");
@@ -303,13 +352,16 @@ TEST_CASE("a partition that is down, or wrong flags, start no job") {
     CHECK(down.status == 1);
     CHECK_HAS(down.out, "idle, but its partition is down");
     CHECK_HAS(down.out, "scontrol update PartitionName=aster State=UP");
-    for (const auto& [flags, words] : Pairs{{"nwe", "did you mean 'new'?"},
-                                            {"", "name the partition"},
-                                            {"new --nodes 'tansy[1-3]'", "has no node tansy[2-3]"},
-                                            {"new --nodes 'tansy[1'", "--nodes: "},
-                                            {"new --reservation r", "no reservation 'r'"},
-                                            {"new --wait soon", "--wait: "},
-                                            {"new --local --drain", "--drain needs Slurm"}}) {
+    for (const auto& [flags, words] :
+         Pairs{{"nwe", "did you mean 'new'?"},
+               {"", "name the partition"},
+               {"new --nodes 'tansy[1-3]'", "has no node tansy[2-3]"},
+               {"new --nodes 'tansy[1'", "--nodes: "},
+               {"new --reservation r", "no reservation 'r'"},
+               {"new --wait soon", "--wait: "},
+               {"new --drain --drain-at-most 1.5", "write it as 3 or 10%"},
+               {"new --drain-at-most 1", "add --drain"},
+               {"new --local --drain", "--drain needs Slurm"}}) {
         const Ran ran = box.run("daisyflow validate --workflow site.yaml " + flags);
         CHECK(ran.status == 2);
         CHECK_HAS(ran.err, words);
@@ -340,7 +392,7 @@ TEST_CASE("the shipped workflows validate this machine, and show a burn-in's fig
     CHECK_HAS(box.must("daisyflow init --from burn-in 2>&1"), "--workflow burn-in.yaml");
     box.must("sed -i 's/30m/2s/' burn-in.yaml");
     const Ran ran = box.run("daisyflow validate --local --workflow burn-in.yaml");
-    CHECK(ran.out.ends_with("untested:\n"));
+    CHECK_HAS(ran.out, "\nuntested:");
     CHECK_HAS(ran.out, " frequency (");
     CHECK_HAS(box.must("daisyflow report --format html"), "<td>burn-in</td><td>memory_bandwidth (");
 }

@@ -126,9 +126,11 @@ std::string heat_map(const NodeJudgement& judgement) {
 }
 
 std::string range_table(const Report& report) {
-    std::vector<Strings> rows = figure_ranges(report);
+    Footnotes footnotes;
+    std::vector<Strings> rows = figure_ranges(report, footnotes);
     if (rows.empty()) return "";
     Table table(rows.front());
+    table.footnotes = std::move(footnotes);
     for (std::size_t i = 1; i < rows.size(); ++i) {
         std::string cells;
         for (const auto& text : rows[i]) cells += cell(text);
@@ -153,8 +155,11 @@ std::string hostlists(const NodeJudgement& judgement) {
 std::string nodes_section(const Subject& subject) {
     if (!subject.report.nodes) return "";
     const NodeJudgement& judgement = *subject.report.nodes;
-    std::string html = evidence_table(judgement) + hostlists(judgement) + heat_map(judgement) +
-                       range_table(subject.report);
+    std::string html;
+    if (!judgement.common_causes.empty())
+        html = element("h3", "Common cause") + list_of(judgement.common_causes, most_gaps);
+    html += evidence_table(judgement) + hostlists(judgement) + heat_map(judgement) +
+            range_table(subject.report);
     if (!judgement.not_tested.empty())
         html += element("h3", "Not tested") + list_of(judgement.not_tested, most_gaps);
     if (!judgement.advice.empty()) html += element("h3", "What to do");
