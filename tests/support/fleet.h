@@ -22,7 +22,7 @@ public:
     // `keys` are those of its benchmarks, all alike.
     Fleet(const std::string& hostlist, const std::string& keys, const Strings& benchmarks = {"b"}) {
         Strings entries;
-        for (const auto& name : benchmarks) entries.push_back(name + ": {" + keys + "}");
+        for (const auto& name : benchmarks) entries.push_back(join({name, ": {", keys, "}"}, ""));
         std::vector<ClusterNode> nodes;
         for (const auto& name : parse_hostlist(hostlist)) nodes.push_back({name});
         Expanded expanded = expand_text(
