@@ -26,7 +26,7 @@ void print_seeded_rates() {
     for (const auto& [name, noise] : kinds) {
         for (const std::size_t figures : {1U, 100U}) {
             fmt::print("{:44} {:7}  {:15.2f} ", name, figures,
-                       false_alarm_rate(noise, figures, figures == 1 ? 10'000 : 500));
+                       false_alarm_rate(noise, figures, figures == 1 ? 10'000 : 300));
             for (const int history : {30, 60, 100})
                 fmt::print(" {:5.1f}%", share_found(noise, figures, history, 10, 4000));
             fmt::print(" {:5.1f}%\n", share_found(noise, figures, 60, 20, 4000));
@@ -34,20 +34,33 @@ void print_seeded_rates() {
     }
 }
 
+struct Counts {
+    int nights = 0;
+    int alarms = 0;
+    int undecided = 0;  // every repeat agreed, but the forks ran out before the last one
+};
+
 // A project's benchmarks are one workflow, and a fork is a night. The forks of later nights serve
-// as repeats; if they run out, the alarm counts as confirmed.
-int count_alarms(std::vector<Forks> benchmarks, std::mt19937_64& random) {
-    std::vector<bool> has_alarm(7);
-    for (Forks& forks : benchmarks) {
-        std::ranges::shuffle(forks, random);
-        std::vector<Point> past;
-        for (std::size_t night = 0; night < has_alarm.size(); ++night) {
+// as repeats. The first three nights have no verdict.
+void count_alarms(std::vector<Forks> benchmarks, std::mt19937_64& random, Counts& counts) {
+    for (Forks& forks : benchmarks) std::ranges::shuffle(forks, random);
+    std::vector<std::vector<Point>> series(benchmarks.size());
+    for (std::size_t night = 0; night < 7; ++night) {
+        bool has_alarm = false;
+        bool is_undecided = false;
+        for (std::size_t i = 0; i < benchmarks.size(); ++i) {
+            const Forks& forks = benchmarks[i];
             std::size_t next = night;
-            const auto measure = [&] { return forks[next < forks.size() ? next++ : night]; };
-            if (run_night(past, measure, benchmarks.size())) has_alarm[night] = true;
+            const auto measure = [&] {
+                return next++ < forks.size() ? forks[next - 1] : forks[night];
+            };
+            if (run_night(series[i], measure, benchmarks.size()))
+                (next > forks.size() ? is_undecided : has_alarm) = true;
         }
+        counts.nights += night >= 3 ? 1 : 0;
+        counts.alarms += has_alarm ? 1 : 0;
+        counts.undecided += is_undecided && !has_alarm ? 1 : 0;
     }
-    return static_cast<int>(std::ranges::count(has_alarm, true));
 }
 
 void print_real_rates(const Path& file) {
@@ -57,21 +70,17 @@ void print_real_rates(const Path& file) {
         Forks& forks = projects[cells.at(0)].emplace_back();
         for (std::size_t i = 2; i < cells.size(); ++i) forks.push_back(std::stod(cells[i]));
     }
-    constexpr int orders = 500;
-    constexpr int judged_nights = 4;  // the first three have no verdict
     std::mt19937_64 random(18);
     for (const std::size_t half : {0U, 1U}) {
-        int alarms = 0;
-        int nights = 0;
+        Counts counts;
         std::size_t number = 0;
         for (const auto& project : projects) {
             if (number++ % 2 != half) continue;
-            for (int order = 0; order < orders; ++order)
-                alarms += count_alarms(project.second, random);
-            nights += orders * judged_nights;
+            for (int order = 0; order < 500; ++order) count_alarms(project.second, random, counts);
         }
-        fmt::print("JMH, the {} projects: {} alarms in {} nights\n",
-                   half == 0 ? "1st, 3rd, ..." : "2nd, 4th, ...", alarms, nights);
+        fmt::print("JMH, the {} projects: {} alarms and {} undecided in {} nights\n",
+                   half == 0 ? "1st, 3rd, ..." : "2nd, 4th, ...", counts.alarms, counts.undecided,
+                   counts.nights);
     }
 }
 
