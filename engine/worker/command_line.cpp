@@ -1,5 +1,6 @@
 #include "worker/command_line.h"
 
+#include "analysis/plain_script.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -23,7 +24,7 @@ Strings plain_words(const std::string& command, const Environment& environment) 
     // Words of the shell's that may also name a program, which does something else.
     static const Strings shell_words{"time", "exec", "command", "cd",   "kill",  "ulimit", "umask",
                                      "type", "wait", "read",    "eval", "alias", "source", "."};
-    const std::string_view text = trim(command);
+    const std::string text = plain_script(command);
     if (text.find_first_of("\n\"'\\$`|&;<>(){}[]*?~#!") != std::string_view::npos) return {};
     Strings words = split(text, " \t");
     if (words.empty() || contains(words[0], '=') || contains(shell_words, words[0])) return {};
