@@ -132,7 +132,7 @@ void fit_plan(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster) {
 
 RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
     plan.created = wall_time();
-    plan.checkout = describe_checkout(plan.workspace);
+    if (plan.checkout.empty()) plan.checkout = describe_checkout(plan.workspace);
     plan.specifications = with_shipped(loaded.site.site.specifications);
     RunDirectory directory = new_run_directory(plan.created);
     plan.run = directory.root().filename();

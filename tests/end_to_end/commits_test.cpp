@@ -51,6 +51,19 @@ for kind in html csv text; do daisyflow report --format $kind >report.${kind/tex
     CHECK(box.uncommitted_after("rm tuning; echo 1 >" + result + "; " + submission) == result);
 }
 
+TEST_CASE("a workflow that git ignores, or that lies outside the checkout, makes a run dirty") {
+    const CommittedProject box(plain);
+    const std::string outside = box.must("cp bench.yaml $T; realpath $T/bench.yaml");
+    CHECK(box.uncommitted_after("cp cost $T; GITHUB_REF=refs/heads/main "
+                                "daisyflow submit --local $T/bench.yaml") == outside);
+    CHECK(box.report()["cases"][0]["circumstances"]["commit"] == box.must("git rev-parse main"));
+    CHECK(box.uncommitted_after("ln -sf $T/bench.yaml; git commit -qam link; " + submission) ==
+          "bench.yaml");
+    CHECK(box.uncommitted_after("git rm -q bench.yaml; git commit -qm gone; cp $T/bench.yaml .; "
+                                "echo bench.yaml >.git/info/exclude; " +
+                                submission) == "bench.yaml");
+}
+
 TEST_CASE("a home inside the checkout leaves it clean") {
     CommittedProject box("  build: 'true'\n" + plain);
     box.environment["DAISYFLOW_HOME"] = box.project() / "home";
