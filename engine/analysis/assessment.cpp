@@ -36,8 +36,10 @@ std::size_t count_watched_figures(const Report& report) {
     return std::max<std::size_t>(count, 1);
 }
 
-Criteria criteria_for(const Benchmark& benchmark, const Metric& metric, std::size_t figures) {
-    return {metric.better, benchmark.threshold.value_or(default_threshold), figures};
+Criteria criteria_for(const Benchmark& benchmark, const Metric& metric, Criteria of_run) {
+    of_run.better = metric.better;
+    of_run.threshold = benchmark.threshold.value_or(default_threshold);
+    return of_run;
 }
 
 Pairs context_of(const Result& result) {
@@ -105,7 +107,7 @@ Culprits culprits_of(const Report& report, std::size_t index, const Detection& d
 
 std::vector<Assessment> assess_case(const Report& report, std::size_t i, const History& history,
                                     const SeriesIndex& index, const std::vector<Ancestry>& ancestry,
-                                    const Repeats& repeats, std::size_t figures) {
+                                    const Repeats& repeats, const Criteria& of_run) {
     const Result& result = report.cases[i];
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
     std::vector<Assessment> all;
@@ -115,7 +117,7 @@ std::vector<Assessment> assess_case(const Report& report, std::size_t i, const H
                                            has_printed_unit(benchmark, metric));
         if (past.empty()) continue;
         const Baseline baseline(*report.plan, ancestry, past);
-        const Criteria criteria = criteria_for(benchmark, metric, figures);
+        const Criteria criteria = criteria_for(benchmark, metric, of_run);
         Detection detection = baseline.judge(*metric.value, criteria);
         Assessment& found = detection.found;
         found.metric = metric.key;
@@ -133,7 +135,8 @@ std::vector<Assessment> assess_case(const Report& report, std::size_t i, const H
 
 // `place` is the case in `earlier`, and `i` the same case in `later`.
 std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, const Report& later,
-                                     std::size_t i, const SeriesIndex& index, std::size_t figures) {
+                                     std::size_t i, const SeriesIndex& index,
+                                     const Criteria& of_run) {
     const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
     const Result& before = earlier.cases[place];
     const Culprits culprits = culprits_between(context_of(before), context_of(later.cases[i]));
@@ -149,8 +152,7 @@ std::vector<Assessment> compare_case(const Report& earlier, std::size_t place, c
             joined_without_unit(key) == joined_without_unit(key_of(earlier, place, *old));
         Assessment& found = all.emplace_back(
             judge_pair(index.points_for(is_one_series ? key : SeriesKey(), before, is_printed),
-                       *old->value * *ratio, *metric.value,
-                       criteria_for(benchmark, metric, figures))
+                       *old->value * *ratio, *metric.value, criteria_for(benchmark, metric, of_run))
                 .found);
         if (!is_one_series && found.finding == Finding::inconclusive)
             found.reason = "the command, the hardware or the source differs";
@@ -208,14 +210,15 @@ std::unordered_set<std::string_view> ids_of(const Plan& plan, const CaseIndices&
 Assessments assess_run(const Report& report, const HistorySource& source,
                        const RepeatSource& repeats) {
     Assessments all(report.cases.size());
-    const std::size_t figures = count_watched_figures(report);
+    Criteria of_run{.figures = count_watched_figures(report)};
     for (const CaseIndices& group : case_groups(report)) {
         const History history = source(group);
         if (history.series.empty()) continue;
         const SeriesIndex index(history);
+        of_run.correlation = mean_correlation(history.series);
         const auto ancestry = ancestry_in(history, *report.plan);
         for (const std::size_t i : group)
-            all[i] = assess_case(report, i, history, index, ancestry, repeats(i), figures);
+            all[i] = assess_case(report, i, history, index, ancestry, repeats(i), of_run);
     }
     return all;
 }
@@ -269,12 +272,12 @@ void add_acceptances(History& history, const History& proposal) {
 Assessments compare_runs(const Report& earlier, const Report& later, const HistorySource& source) {
     const auto places = same_cases(*later.plan, *earlier.plan);
     Assessments all(later.cases.size());
-    const std::size_t figures = count_watched_figures(later);
+    const Criteria of_run{.figures = count_watched_figures(later)};
     for (const CaseIndices& group : case_groups(later)) {
         const History history = source(group);
         const SeriesIndex index(history);
         for (const std::size_t i : group) {
-            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index, figures);
+            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index, of_run);
         }
     }
     return all;

@@ -77,7 +77,7 @@ Step StepSearch::step_at(std::size_t place) const {
             .freedom = freedom};
 }
 
-double StepSearch::correlation_before(std::size_t place) const {
+std::optional<double> StepSearch::correlation_before(std::size_t place) const {
     double products = 0;
     double squares = 0;
     double last = 0;
@@ -87,7 +87,14 @@ double StepSearch::correlation_before(std::size_t place) const {
         products += residual * std::exchange(last, residual);
         squares += residual * residual;
     }
-    return squares > 0 ? std::clamp(products / squares, 0.0, most_correlation) : 0;
+    return squares > 0 ? std::optional(products / squares) : std::nullopt;
+}
+
+std::optional<double> StepSearch::correlation() const {
+    const double count = normal_.back().count;
+    const auto seen = count < 2 * shortest_level ? std::nullopt : correlation_before(level_.size());
+    // A short series shows less than there is.
+    return seen ? std::optional(*seen + (1 + 4 * *seen) / count) : std::nullopt;
 }
 
 std::optional<Step> StepSearch::latest_alone() const {
@@ -95,7 +102,7 @@ std::optional<Step> StepSearch::latest_alone() const {
     return step_at(level_.size() - 1);
 }
 
-std::optional<Step> StepSearch::strongest() const {
+std::optional<Step> StepSearch::strongest(double least_correlation) const {
     std::optional<std::size_t> best;
     double largest = 0;
     double lowest = INFINITY;  // of the means of the last one, two, three ... values
@@ -119,7 +126,8 @@ std::optional<Step> StepSearch::strongest() const {
     }
     if (!best) return std::nullopt;
     Step step = step_at(*best);
-    step.correlation = correlation_before(*best);
+    step.correlation = std::clamp(
+        std::max(correlation_before(*best).value_or(0), least_correlation), 0.0, most_correlation);
     return step;
 }
 

@@ -33,7 +33,10 @@ public:
     [[nodiscard]] std::optional<Step> latest_alone() const;
 
     // Of the steps that have lasted until the new value, the one with the largest t.
-    [[nodiscard]] std::optional<Step> strongest() const;
+    [[nodiscard]] std::optional<Step> strongest(double least_correlation) const;
+
+    // Between neighbouring normal values. Nothing if they are few, or all the same.
+    [[nodiscard]] std::optional<double> correlation() const;
 
     // Whether a straight line fits the level's values better than the step does.
     [[nodiscard]] bool is_gradual(const Step& step) const;
@@ -41,7 +44,7 @@ public:
 private:
     [[nodiscard]] double scaled(double value) const { return value / scale_ - origin_; }
     [[nodiscard]] Step step_at(std::size_t place) const;
-    [[nodiscard]] double correlation_before(std::size_t place) const;
+    [[nodiscard]] std::optional<double> correlation_before(std::size_t place) const;
     void borrow_spread(const std::vector<Level>& earlier);
 
     Level level_;  // with the new value

@@ -149,11 +149,24 @@ bool Detection::is_like(double value) const {
     return std::abs(value - level) < std::abs(value - found.baseline.value_or(0));
 }
 
+double mean_correlation(const std::vector<Series>& series) {
+    constexpr double enough_series = 100;
+    constexpr double weight_of_none = 2;  // in series, so that a single one adds little
+    Sums sums;
+    for (const Series& one : series) {
+        if (sums.count == enough_series) break;
+        if (!one.is_watched || one.points.empty()) continue;
+        if (const auto own = StepSearch(one.points, one.points.back().value).correlation())
+            sums = sums.with(*own);
+    }
+    return sums.sum / (sums.count + weight_of_none);
+}
+
 Detection judge(const std::vector<Point>& past, double value, const Criteria& criteria) {
     const StepSearch search(past, value);
     const Test latest = test_latest(search, share_of_latest(past.size()), criteria);
     Detection detection{latest.found, value, past.size()};
-    if (const auto step = search.strongest(); step && step->runs_after > 1) {
+    if (const auto step = search.strongest(criteria.correlation); step && step->runs_after > 1) {
         const Test together = test_step(*step, share_of_step(step->runs_after), criteria);
         if (together.is_significant && !latest.is_significant) {
             detection = {together.found, step->after};

@@ -18,6 +18,7 @@ struct Criteria {
     Better better = Better::unknown;
     double threshold = default_threshold;  // the smallest relative change that counts
     std::size_t figures = 1;               // how many of the run's can raise an alarm
+    double correlation = 0;  // between neighbouring runs, as the run's figures show it together
 };
 
 struct Detection {
@@ -34,6 +35,10 @@ struct Detection {
     // Whether the value is nearer to `level` than to the baseline.
     [[nodiscard]] bool is_like(double value) const;
 };
+
+// The mean correlation between neighbouring runs. A machine's state outlasts a night, and one short
+// series says too little about that for the strict test that each of many figures gets.
+[[nodiscard]] double mean_correlation(const std::vector<Series>& series);
 
 // `value` is the next of the series.
 [[nodiscard]] Detection judge(const std::vector<Point>& past, double value,

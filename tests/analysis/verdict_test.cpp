@@ -167,7 +167,7 @@ TEST_CASE("false alarms are as rare with many figures as with one, and small ste
     const test::Noise noise{0.03, 0.02};
     CHECK(test::false_alarm_rate(noise, 1, 100) <= 1.5);
     CHECK(test::false_alarm_rate(noise, 20, 15) <= 2);
-    CHECK(test::share_found(noise, 1, 60, 10, 200) >= 95);
+    CHECK(test::share_found(noise, 1, 60, 200) >= 95);
 }
 
 TEST_CASE("a unit says which way is better if it is a time or work in a time") {

@@ -124,15 +124,17 @@ TEST_CASE("other branches, projects and commands keep out of a series") {
     box.commit("2");
     for (const std::string elsewhere :
          {"git checkout -qb other",
-          "git checkout -q main; git remote add origin git@localhost:a/b.git",
-          "git remote remove origin; sed -i 's/cat time/cat  time/' bench.yaml"}) {
+          "git checkout -q main; git remote add origin git@localhost:a/b.git"}) {
         box.must(elsewhere);
         CHECK(time_in(box.night(0))["verdict_reason"] == "no history");
     }
+    const std::string new_series = "a new series starts, because the definition changed";
+    box.must("git remote remove origin; sed -i 's/cat time/tac time/' bench.yaml");
+    CHECK(time_in(box.night(0))["verdict_reason"] == new_series);
     box.must("git checkout -q bench.yaml; mkdir sub; sed 1d bench.yaml >sub/nightly.yaml");
     CHECK(time_in(box.night(
               0, "daisyflow submit --local --json --confirm sub/nightly.yaml"))["verdict_reason"] ==
-          "no history");
+          new_series);
     box.must(
         "rm -r sub; echo 0.5 >time; for i in 1 2 3 4; do daisyflow submit --local bench.yaml; "
         "done; git checkout -q time");

@@ -20,16 +20,14 @@ void print_seeded_rates() {
     const Named<Noise> kinds{{"3% for each night", {0.03}},
                              {"3% for each night, 2% for each measurement", {0.03, 0.02}},
                              {"the same, correlation 0.4, 2% spikes", {0.03, 0.02, 0.4, 0.02}}};
-    fmt::print(
-        "{:44} figures  alarms in 1,000  found in 10 nights after 30, 60, 100; in 20 after 60\n",
-        "noise");
+    fmt::print("{:44} figures  alarms in 1,000  steps found after 30 and 60 nights\n", "noise");
     for (const auto& [name, noise] : kinds) {
         for (const std::size_t figures : {1U, 100U}) {
-            fmt::print("{:44} {:7}  {:15.2f} ", name, figures,
-                       false_alarm_rate(noise, figures, figures == 1 ? 10'000 : 300));
-            for (const int history : {30, 60, 100})
-                fmt::print(" {:5.1f}%", share_found(noise, figures, history, 10, 4000));
-            fmt::print(" {:5.1f}%\n", share_found(noise, figures, 60, 20, 4000));
+            const int workflows = figures == 1 ? 4000 : 100;
+            fmt::print("{:44} {:7}  {:15.2f}  {:5.1f}% {:5.1f}%\n", name, figures,
+                       false_alarm_rate(noise, figures, 2 * workflows),
+                       share_found(noise, figures, 30, workflows),
+                       share_found(noise, figures, 60, workflows));
         }
     }
 }
@@ -44,8 +42,9 @@ struct Counts {
 // as repeats. The first three nights have no verdict.
 void count_alarms(std::vector<Forks> benchmarks, std::mt19937_64& random, Counts& counts) {
     for (Forks& forks : benchmarks) std::ranges::shuffle(forks, random);
-    std::vector<std::vector<Point>> series(benchmarks.size());
+    std::vector<Series> series(benchmarks.size(), {.is_watched = true});
     for (std::size_t night = 0; night < 7; ++night) {
+        const Criteria criteria = criteria_of(series);
         bool has_alarm = false;
         bool is_undecided = false;
         for (std::size_t i = 0; i < benchmarks.size(); ++i) {
@@ -54,7 +53,7 @@ void count_alarms(std::vector<Forks> benchmarks, std::mt19937_64& random, Counts
             const auto measure = [&] {
                 return next++ < forks.size() ? forks[next - 1] : forks[night];
             };
-            if (run_night(series[i], measure, benchmarks.size()))
+            if (run_night(series[i].points, measure, criteria))
                 (next > forks.size() ? is_undecided : has_alarm) = true;
         }
         counts.nights += night >= 3 ? 1 : 0;

@@ -13,8 +13,7 @@ namespace daisyflow::test {
 
 // Judges one night of a figure and adds it to the series. True for a confirmed regression.
 inline bool run_night(std::vector<Point>& past, const std::function<double()>& measure,
-                      std::size_t figures) {
-    const Criteria criteria{.better = Better::lower, .figures = figures};
+                      const Criteria& criteria) {
     const double value = measure();
     const Detection first = judge(past, value, criteria);
     Finding finding = first.found.finding;
@@ -35,21 +34,37 @@ struct Noise {
     [[nodiscard]] double deviation() const { return std::hypot(of_night, of_measurement); }
 };
 
-class SimulatedFigure {
-public:
-    SimulatedFigure(Noise noise, std::size_t figures, std::mt19937_64& random)
-        : noise_(noise), figures_(figures), random_(random), night_(normal()) {}
+// For the next night of a workflow with these figures.
+inline Criteria criteria_of(const std::vector<Series>& figures) {
+    return {.better = Better::lower,
+            .figures = figures.size(),
+            .correlation = mean_correlation(figures)};
+}
 
-    // `change` is relative to the usual level.
-    bool run(double change = 0) {
+class SimulatedWorkflow {
+public:
+    SimulatedWorkflow(Noise noise, std::size_t figures, std::mt19937_64& random)
+        : noise_(noise),
+          random_(random),
+          figures_(figures, {.is_watched = true}),
+          alarms_(figures) {
+        while (nights_.size() < figures) nights_.push_back(normal());
+    }
+
+    // Whether each figure has a confirmed regression. The first `changed` are worse by `change`.
+    const std::vector<bool>& run(std::size_t changed = 0, double change = 0) {
+        const Criteria criteria = criteria_of(figures_);
         const double kept = noise_.correlation;
-        night_ = kept * night_ + std::sqrt(1 - kept * kept) * normal();
-        const auto measure = [&] {
-            const double spike = uniform() < noise_.spikes ? 1.2 + 0.4 * uniform() : 1;
-            return 100 * spike *
-                   (1 + change + noise_.of_night * night_ + noise_.of_measurement * normal());
-        };
-        return run_night(past_, measure, figures_);
+        for (std::size_t i = 0; i < figures_.size(); ++i) {
+            nights_[i] = kept * nights_[i] + std::sqrt(1 - kept * kept) * normal();
+            const double level = 1 + (i < changed ? change : 0) + noise_.of_night * nights_[i];
+            const auto measure = [&] {
+                const double spike = uniform() < noise_.spikes ? 1.2 + 0.4 * uniform() : 1;
+                return 100 * spike * (level + noise_.of_measurement * normal());
+            };
+            alarms_[i] = run_night(figures_[i].points, measure, criteria);
+        }
+        return alarms_;
     }
 
 private:
@@ -57,10 +72,10 @@ private:
     double uniform() { return std::uniform_real_distribution<double>()(random_); }
 
     Noise noise_;
-    std::size_t figures_;
     std::mt19937_64& random_;
-    double night_;
-    std::vector<Point> past_;
+    std::vector<Series> figures_;
+    std::vector<bool> alarms_;
+    std::vector<double> nights_;  // each figure's noise of the last night
 };
 
 // Of `workflows` that each run for 100 nights from an empty history: the nights with a confirmed
@@ -68,29 +83,31 @@ private:
 inline double false_alarm_rate(Noise noise, std::size_t figures, int workflows) {
     std::mt19937_64 random(16);
     double alarms = 0;
-    for (int workflow = 0; workflow < workflows; ++workflow) {
-        std::vector<bool> has_alarm(100);
-        for (std::size_t i = 0; i < figures; ++i) {
-            SimulatedFigure figure(noise, figures, random);
-            for (auto&& night : has_alarm) night = figure.run() || night;
-        }
-        alarms += static_cast<double>(std::ranges::count(has_alarm, true));
+    for (int i = 0; i < workflows; ++i) {
+        SimulatedWorkflow workflow(noise, figures, random);
+        for (int night = 0; night < 100; ++night)
+            alarms += std::ranges::count(workflow.run(), true) > 0 ? 1 : 0;
     }
     return 10 * alarms / workflows;
 }
 
-// The percentage of steps of twice the noise that are confirmed within `nights`.
-inline double share_found(Noise noise, std::size_t figures, int history, int nights, int steps) {
+// The percentage of steps of twice the noise that are confirmed within ten nights. A tenth of a
+// workflow's figures have one.
+inline double share_found(Noise noise, std::size_t figures, int history, int workflows) {
     std::mt19937_64 random(17);
-    int found = 0;
-    for (int step = 0; step < steps; ++step) {
-        SimulatedFigure figure(noise, figures, random);
-        for (int night = 0; night < history; ++night) figure.run();
-        int night = 0;
-        while (night < nights && !figure.run(2 * noise.deviation())) ++night;
-        found += night < nights ? 1 : 0;
+    const std::size_t changed = std::max<std::size_t>(1, figures / 10);
+    double found = 0;
+    for (int i = 0; i < workflows; ++i) {
+        SimulatedWorkflow workflow(noise, figures, random);
+        for (int night = 0; night < history; ++night) workflow.run();
+        std::vector<bool> was_found(changed);
+        for (int night = 0; night < 10; ++night) {
+            const std::vector<bool>& alarms = workflow.run(changed, 2 * noise.deviation());
+            for (std::size_t k = 0; k < changed; ++k) was_found[k] = was_found[k] || alarms[k];
+        }
+        found += static_cast<double>(std::ranges::count(was_found, true));
     }
-    return 100.0 * found / steps;
+    return 100 * found / static_cast<double>(changed) / workflows;
 }
 
 }  // namespace daisyflow::test
