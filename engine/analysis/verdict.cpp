@@ -65,9 +65,9 @@ Test test_step(const Step& step, double share, const Criteria& criteria) {
     }
 
     const double margin = t_quantile(false_alarms, step.freedom) * step.error();
-    const double limit =
-        t_quantile(share * false_alarms / static_cast<double>(criteria.figures), step.freedom) *
-        step.error();
+    // The stricter the test, the less the steps of neighbouring lengths overlap in their alarms.
+    const double tests = std::pow(criteria.figures, step.runs_after > 1 ? 1.15 : 1);
+    const double limit = t_quantile(share * false_alarms / tests, step.freedom) * step.error();
     if (unit > 0) {
         found.margin = margin / unit;
         found.detectable = std::max(criteria.threshold, limit / unit);
@@ -151,7 +151,7 @@ bool Detection::is_like(double value) const {
 
 double mean_correlation(const std::vector<Series>& series) {
     constexpr double enough_series = 100;
-    constexpr double weight_of_none = 2;  // in series, so that a single one adds little
+    constexpr double least_series = 3;
     Sums sums;
     for (const Series& one : series) {
         if (sums.count == enough_series) break;
@@ -159,7 +159,7 @@ double mean_correlation(const std::vector<Series>& series) {
         if (const auto own = StepSearch(one.points, one.points.back().value).correlation())
             sums = sums.with(*own);
     }
-    return sums.sum / (sums.count + weight_of_none);
+    return sums.count < least_series ? 0 : sums.mean();
 }
 
 Detection judge(const std::vector<Point>& past, double value, const Criteria& criteria) {

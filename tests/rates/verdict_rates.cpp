@@ -23,7 +23,7 @@ void print_seeded_rates() {
     fmt::print("{:44} figures  alarms in 1,000  steps found after 30 and 60 nights\n", "noise");
     for (const auto& [name, noise] : kinds) {
         for (const std::size_t figures : {1U, 100U}) {
-            const int workflows = figures == 1 ? 4000 : 100;
+            const int workflows = figures == 1 ? 4000 : 150;
             fmt::print("{:44} {:7}  {:15.2f}  {:5.1f}% {:5.1f}%\n", name, figures,
                        false_alarm_rate(noise, figures, 2 * workflows),
                        share_found(noise, figures, 30, workflows),
