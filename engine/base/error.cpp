@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
-#include <yaml-cpp/exceptions.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -94,8 +93,7 @@ std::string message_of(const std::exception& error) {
             error))
         return describe_unforeseen("a number is out of range");
     // Every error that daisyflow words itself is a std::runtime_error.
-    if (is_one_of<std::runtime_error>(error) &&
-        !is_one_of<fmt::format_error, YAML::Exception>(error))
+    if (is_one_of<std::runtime_error>(error) && !is_one_of<fmt::format_error>(error))
         return error.what();
     return describe_unforeseen("a value is missing or of the wrong kind");
 }

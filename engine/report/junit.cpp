@@ -103,6 +103,15 @@ std::string junit_of_nodes(const Report& report) {
     return suite.document(plan);
 }
 
+std::string describe_figure(const Metric& metric, const std::string& marks,
+                            const Assessment* found) {
+    std::string text = fmt::format("{} = {} ({})", metric.key, value_text(metric), metric.source);
+    if (!marks.empty()) text += " " + marks;
+    if (found != nullptr)
+        text += fmt::format(", {} {}", name_of(found->finding), describe_change(*found));
+    return text;
+}
+
 // Those for which no case is to blame.
 void add_failures_of_run(const Report& report, Suite& suite) {
     const Plan& plan = *report.plan;
@@ -133,13 +142,7 @@ std::string junit_report(const Report& report) {
         for (const Metric& metric : result.metrics) {
             if (!metric.value) continue;
             const Assessment* found = report.find_assessment(i, metric.key);
-            const std::string marks = footnotes.marks(metric);
-            figures.push_back(fmt::format(
-                "{} = {} ({}){}{}", metric.key, value_text(metric), metric.source,
-                marks.empty() ? "" : " " + marks,
-                found != nullptr
-                    ? fmt::format(", {} {}", name_of(found->finding), describe_change(*found))
-                    : ""));
+            figures.push_back(describe_figure(metric, footnotes.marks(metric), found));
             if (found != nullptr && found->is_suspect)
                 figures.push_back(describe_finding(*found, metric));
             if (found == nullptr || !found->is_confirmed) continue;
