@@ -13,18 +13,46 @@ endif()
 # A program then needs only the libraries that it calls: a compute node needs no yaml-cpp.
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 
-# daisyflow_library(NAME SOURCES file... [USES target...] [PRIVATE target...])
+# Most of a file's compile time goes into the headers that all files share, so the engine's files are
+# compiled in batches. Names in unnamed namespaces must therefore differ within a target.
+option(DAISYFLOW_UNITY "Compile the engine's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# The files below the current folder that match one of the patterns and not the regular expression.
+function(daisyflow_sources variable patterns excluded)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+    if(excluded)
+        list(FILTER files EXCLUDE REGEX "${excluded}")
+    endif()
+    if(NOT files)
+        message(FATAL_ERROR "No file matches ${patterns}")
+    endif()
+    set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# daisyflow_library(NAME [SOURCES pattern...] [EXCLUDE regex] [USES target...] [PRIVATE target...])
+# By default its sources are all below the current folder.
 function(daisyflow_library name)
-    cmake_parse_arguments(arg "" "" "SOURCES;USES;PRIVATE" ${ARGN})
-    add_library(${name} STATIC ${arg_SOURCES})
+    cmake_parse_arguments(arg "" "EXCLUDE" "SOURCES;USES;PRIVATE" ${ARGN})
+    if(NOT arg_SOURCES)
+        set(arg_SOURCES *.cpp)
+    endif()
+    daisyflow_sources(sources "${arg_SOURCES}" "${arg_EXCLUDE}")
+    add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/engine ${PROJECT_SOURCE_DIR})
     target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# A program that daisyflow starts, placed where base/installation.h looks for it.
+# A program that daisyflow starts, placed where base/installation_paths.h looks for it. By default
+# its sources are those in the folder of its name.
 function(daisyflow_helper role)
     cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
-    add_executable(daisyflow-${role} ${arg_SOURCES})
+    if(NOT arg_SOURCES)
+        set(arg_SOURCES ${role}/*.cpp)
+    endif()
+    daisyflow_sources(sources "${arg_SOURCES}" "")
+    add_executable(daisyflow-${role} ${sources})
+    target_include_directories(daisyflow-${role} PRIVATE ${PROJECT_SOURCE_DIR}/engine)
     target_link_libraries(daisyflow-${role} PRIVATE ${arg_USES})
     set_target_properties(daisyflow-${role} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                           ${PROJECT_BINARY_DIR}/libexec/daisyflow/${CMAKE_SYSTEM_PROCESSOR})

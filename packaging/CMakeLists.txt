@@ -1,5 +1,5 @@
 # The installation and its packages. The folders are fixed, since the programs find each other and
-# their files relative to themselves (engine/base/installation.h).
+# their files relative to themselves (engine/base/installation_paths.h).
 
 # What a cross build makes: every helper, so that none that is added later is forgotten.
 add_custom_target(helpers)
@@ -46,7 +46,7 @@ set_property(TARGET daisyflow PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS daisyflow DESTINATION bin)
 install(DIRECTORY ${source}/include/ DESTINATION include)
 install(FILES ${workflows} DESTINATION share/daisyflow/workflows)
-install(FILES ${source}/workflow.schema.json ${source}/engine/hardware/specifications.yaml
+install(FILES ${source}/workflow.schema.json ${source}/engine/site/specifications.yaml
         DESTINATION share/daisyflow)
 install(FILES ${source}/README.md ${source}/CHANGELOG.md DESTINATION share/doc/daisyflow)
 install(DIRECTORY ${source}/docs DESTINATION share/doc/daisyflow)

@@ -3,7 +3,7 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(${doctest_DIR}/doctest.cmake)
 
 daisyflow_library(test_support SOURCES support/main.cpp support/scratch.cpp
-    USES base doctest::doctest)
+    USES process doctest::doctest)
 set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS
     "DAISYFLOW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";DAISYFLOW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 # The tests' own speed does not matter, and they compile several times faster so.
@@ -20,8 +20,9 @@ function(daisyflow_tests name)
 endfunction()
 
 daisyflow_tests(unit
-    FOLDERS analysis base dispatch hardware kernels metrics report run store worker workflow
-    USES run worker counting cpu_kernels kernel_program nlohmann_json::nlohmann_json
+    FOLDERS base dispatch hardware kernels metrics programs regression report run site stats store
+            submit validation worker workflow yaml
+    USES views worker counting cpu_kernels kernel_program nlohmann_json::nlohmann_json
          ${RAPIDCHECK_LIBRARY})
 daisyflow_tests(end_to_end FOLDERS end_to_end USES nlohmann_json::nlohmann_json)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
@@ -40,9 +41,9 @@ set_tests_properties("chaos: five runs lose and double nothing" PROPERTIES
                      SKIP_RETURN_CODE 77 ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
 
 # Prints the rates that docs/nightly.md gives.
-add_executable(verdict_rates rates/verdict_rates.cpp)
-target_include_directories(verdict_rates PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(verdict_rates PRIVATE analysis)
+add_executable(regression_error_rates rates/regression_error_rates.cpp)
+target_include_directories(regression_error_rates PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(regression_error_rates PRIVATE regression)
 
 # Built by scripts/fuzz.sh with libFuzzer; here only so that it keeps compiling.
 add_library(workflow_fuzzer OBJECT fuzz/workflow_fuzzer.cpp)

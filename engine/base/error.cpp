@@ -9,7 +9,7 @@
 #include <new>
 #include <system_error>
 
-#include "base/error_message.h"
+#include "base/exception_message.h"
 #include "base/text.h"
 
 namespace daisyflow {

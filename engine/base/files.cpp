@@ -9,7 +9,7 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "base/streaming.h"
+#include "base/file_streaming.h"
 #include "base/text.h"
 
 namespace daisyflow {

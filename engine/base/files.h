@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/descriptor.h"
-#include "base/pairs.h"
+#include "base/file_descriptor.h"
+#include "base/named_values.h"
 
 namespace daisyflow {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/pairs.h"
+#include "base/named_values.h"
 
 namespace daisyflow {
 

@@ -1,10 +1,7 @@
-daisyflow_library(cli
-    SOURCES accept.cpp cancel.cpp changes.cpp check.cpp compare.cpp console.cpp devices.cpp
-            doctor.cpp history.cpp init.cpp kernels.cpp list.cpp logs.cpp metrics.cpp numerics.cpp
-            partitions.cpp peak.cpp progress.cpp prune.cpp report.cpp resume.cpp schedule.cpp
-            starting.cpp status.cpp submit.cpp validate.cpp wait.cpp waiting.cpp
-    USES run
-    PRIVATE device_measurement numerics_report)
+# What the commands print is a target of its own, which the unit tests link.
+daisyflow_library(views SOURCES views/*.cpp USES schedule PRIVATE nlohmann_json::nlohmann_json)
+daisyflow_library(cli EXCLUDE "^views/|^main"
+    USES views PRIVATE cpu_topology numerics_report nlohmann_json::nlohmann_json)
 add_dependencies(cli daisyflow-numerics)
 
 add_executable(daisyflow main.cpp)

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "base/pairs.h"
+#include "base/named_values.h"
 
 namespace daisyflow::cli {
 

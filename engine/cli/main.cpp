@@ -2,7 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
-#include "base/suggestion.h"
+#include "base/spelling_suggestion.h"
 #include "cli/commands.h"
 
 namespace daisyflow::cli {

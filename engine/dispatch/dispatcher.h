@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
+#include "base/environment_variables.h"
 #include "base/error.h"
-#include "model/batch.h"
-#include "model/cluster.h"
-#include "model/plan.h"
+#include "model/run_plan.h"
+#include "model/run_records.h"
+#include "model/slurm_cluster.h"
 
 namespace daisyflow {
 
@@ -53,7 +53,7 @@ struct JobState {
 };
 
 // Of a request to drain a node.
-struct Drainage {
+struct DrainResult {
     enum class Answer { drained, kept_reason, refused };
     Answer answer = Answer::refused;
     std::string message;  // somebody else's reason, or why it was refused
@@ -67,7 +67,7 @@ public:
     virtual ~Dispatcher() = default;
 
     // Nothing if it is not known whether the job was created.
-    [[nodiscard]] virtual std::optional<Submission> submit(const JobRequest& request) = 0;
+    [[nodiscard]] virtual std::optional<SubmitResult> submit(const JobRequest& request) = 0;
 
     // The jobs whose tokens start with `prefix`. `known` pairs tokens with the jobs that they were
     // acknowledged as. A job that is not listed is gone. Throws Unreachable.
@@ -88,7 +88,7 @@ public:
     [[nodiscard]] virtual Cluster describe() = 0;
 
     // Drains each node with its reason, unless it has one that is not ours. Throws Unreachable.
-    [[nodiscard]] virtual std::vector<Drainage> drain(const Pairs& reasons) = 0;
+    [[nodiscard]] virtual std::vector<DrainResult> drain(const Pairs& reasons) = 0;
 };
 
 }  // namespace daisyflow

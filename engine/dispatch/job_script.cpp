@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/process.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "process/run_process.h"
 
 namespace daisyflow {
 namespace {
@@ -54,7 +54,7 @@ exec {login}"$program" "$run" {arguments}
 
 std::string job_script(const Plan& plan, const RunDirectory& directory, std::size_t number,
                        const Batch& batch) {
-    const bool keeps = batch.purpose == Purpose::keep;
+    const bool keeps = batch.purpose == JobPurpose::keep;
     const std::string task = keeps || plan.local ? "0" : "$SLURM_ARRAY_TASK_ID";
     const std::string kind_of_keeper = plan.local ? "local" : "job";
     std::string installation =
@@ -72,8 +72,8 @@ std::string schedule_script(const Schedule& schedule, const Path& directory, dou
                       "keeper", true, fmt::format("night {:.0f}", due)});
 }
 
-Ending ending_of(const JobState& state, const RunDirectory& directory, const std::string& log) {
-    using Cause = Ending::Cause;
+TaskEnd task_end_of(const JobState& state, const RunDirectory& directory, const std::string& log) {
+    using Cause = TaskEnd::Cause;
     const std::string where = state.node.empty() ? "" : " on " + state.node;
     const std::string said = log.empty() ? "" : ": " + join(split(last_lines(log), "\n"), " | ");
     const Outcome outcome = Outcome::from_wait_status(state.wait_status);
@@ -81,7 +81,7 @@ Ending ending_of(const JobState& state, const RunDirectory& directory, const std
         state.state == "FAILED" && outcome.end == Outcome::End::exited ? outcome.code : 0;
     const double now = wall_time();
     if (status == exit_no_directory) {
-        return {Cause::unfit,
+        return {Cause::node_unusable,
                 fmt::format("the run directory {} is absent or read-only{}; set DAISYFLOW_HOME to "
                             "a folder that the nodes share",
                             directory.root().string(), where),
@@ -89,7 +89,7 @@ Ending ending_of(const JobState& state, const RunDirectory& directory, const std
     }
     if (status == exit_no_worker || status == exit_cannot_execute || status == exit_not_found ||
         status == exit_bad_input) {
-        return {Cause::unfit, fmt::format("daisyflow cannot start{}{}", where, said), now};
+        return {Cause::node_unusable, fmt::format("daisyflow cannot start{}{}", where, said), now};
     }
     if (state.state == "CANCELLED") return {Cause::cancelled, "its job was cancelled", now};
     if (state.state == "COMPLETED") {

@@ -20,7 +20,7 @@ namespace daisyflow {
                                           double due);
 
 // For a job that has ended. `log` is the content of its task's log.
-[[nodiscard]] Ending ending_of(const JobState& state, const RunDirectory& directory,
-                               const std::string& log);
+[[nodiscard]] TaskEnd task_end_of(const JobState& state, const RunDirectory& directory,
+                                  const std::string& log);
 
 }  // namespace daisyflow

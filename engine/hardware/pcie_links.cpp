@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "hardware/this_node.h"
+#include "hardware/cpu_identity.h"
 
 namespace daisyflow {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/pairs.h"
+#include "base/named_values.h"
 
 namespace daisyflow {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/suggestion.h"
+#include "base/spelling_suggestion.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/pairs.h"
+#include "base/named_values.h"
 
 namespace daisyflow {
 

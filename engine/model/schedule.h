@@ -5,22 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "model/plan.h"
+#include "model/run_plan.h"
 
 namespace daisyflow {
 
-struct Timing {
+struct CronTiming {
     std::string cron;
     std::string zone = "UTC";
 
-    bool operator==(const Timing&) const = default;
+    bool operator==(const CronTiming&) const = default;
 };
 
 struct Schedule {
     std::string id;
     std::string file;  // as it was added
-    std::vector<Timing> timings;
-    Lineage lineage;
+    std::vector<CronTiming> timings;
+    HistoryKey lineage;
     std::string notify;  // for a night that gets no run
     double added = 0;
 
@@ -32,11 +32,11 @@ struct Schedule {
     std::string slurm_conf;
     std::string installation;
     int umask = 0;
-    Keeper keeper;  // where its job runs
+    KeeperSettings keeper;  // where its job runs
 };
 
 // One time that it was due.
-struct Firing {
+struct ScheduledStart {
     // The trouble of one that has been claimed, and has no outcome.
     static constexpr const char* unfinished =
         "it is starting, or ended before it had started a run; see its log";
@@ -51,9 +51,9 @@ struct Firing {
 struct ScheduleState {
     Schedule schedule;
     std::optional<double> next;
-    std::optional<Firing> last;
-    std::string last_status;  // of that firing's run
-    std::string death;        // why it will not fire; empty if it will
+    std::optional<ScheduledStart> last;
+    std::string last_status;     // of that firing's run
+    std::string stalled_reason;  // why it will not fire; empty if it will
 };
 
 }  // namespace daisyflow

@@ -7,8 +7,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "base/pairs.h"
-#include "model/metric_keys.h"
+#include "base/named_values.h"
+#include "model/metric_catalogue.h"
 
 namespace daisyflow {
 

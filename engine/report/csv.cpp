@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "base/spreadsheet.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "report/notes.h"
+#include "regression/spreadsheet_csv.h"
+#include "report/footnotes.h"
 
 namespace daisyflow {
 namespace {
@@ -20,7 +20,7 @@ std::string texts(const Strings& cells) {
     return join(quoted, ",");
 }
 
-std::string finding_cells(const Assessment* found) {
+std::string finding_cells(const MetricChange* found) {
     if (found == nullptr) return ",,,";
     const auto edge = [&](double side) {
         return found->change && found->margin ? number(*found->change + side * *found->margin) : "";
@@ -43,7 +43,7 @@ void csv_report(const Report& report, const Sink& sink) {
             texts({plan.run, one.id, plan.benchmark_of(one).name, plan.target_of(one.shape).name,
                    result.node, std::string(name_of(result.status))});
         const auto add = [&](const std::string& part, const Metric& metric,
-                             const Assessment* found) {
+                             const MetricChange* found) {
             sink(fmt::format("{},{},{},{},{},{}\n", start,
                              texts({part, metric.key, metric.unit, metric.source}),
                              number(metric.value), number(metric.peak), finding_cells(found),
@@ -51,7 +51,7 @@ void csv_report(const Report& report, const Sink& sink) {
                                     join(notes_on(metric), "; ")})));
         };
         for (const Metric& metric : result.metrics)
-            add("", metric, report.find_assessment(i, metric.key));
+            add("", metric, report.find_metric_change(i, metric.key));
         for (const Part& part : result.parts) {
             for (const Metric& metric : part.metrics) add(part.name, metric, nullptr);
         }

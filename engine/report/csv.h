@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "base/streaming.h"
-#include "model/report.h"
+#include "base/file_streaming.h"
+#include "model/run_report.h"
 
 namespace daisyflow {
 

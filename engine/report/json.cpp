@@ -1,12 +1,12 @@
 #include "report/json.h"
 
-#include "analysis/comparisons.h"
 #include "base/files.h"
 #include "base/time.h"
-#include "report/forecast.h"
-#include "report/json_findings.h"
-#include "report/json_nodes.h"
-#include "report/json_writer.h"
+#include "report/dry_run.h"
+#include "report/regression_json.h"
+#include "report/streaming_json_writer.h"
+#include "report/validation/node_verdicts_json.h"
+#include "stats/speedups.h"
 
 namespace daisyflow {
 namespace {
@@ -108,13 +108,13 @@ Json describe_case(const Report& report, std::size_t index) {
     }
     json["metrics"] = describe(result.metrics);
     for (const Metric& metric : result.metrics) {
-        if (!report.judgement || report.nodes || !metric.value) continue;
-        const Assessment* found = report.find_assessment(index, metric.key);
-        add_assessment(json["metrics"][metric.key],
-                       found != nullptr ? *found
-                                        : Assessment{.reason = result.status == Status::passed
-                                                                   ? "no history"
-                                                                   : "the case did not pass"});
+        if (!report.evaluation || report.nodes || !metric.value) continue;
+        const MetricChange* found = report.find_metric_change(index, metric.key);
+        add_metric_change(json["metrics"][metric.key],
+                          found != nullptr ? *found
+                                           : MetricChange{.reason = result.status == Status::passed
+                                                                        ? "no history"
+                                                                        : "the case did not pass"});
     }
     if (!result.features.empty()) json["features"] = object_of(result.features);
     for (const Part& part : result.parts) json["parts"].push_back(describe(part));
@@ -123,11 +123,11 @@ Json describe_case(const Report& report, std::size_t index) {
     return json;
 }
 
-Json describe(const Summary& summary) {
+Json describe(const RunSummary& summary) {
     return {{"format", run_format},
             {"run", summary.run},
             {"workflow", summary.workflow},
-            {"status", name_of(summary.tally.verdict())},
+            {"status", name_of(summary.tally.overall_status())},
             {"directory", summary.directory},
             {"created", format_utc(summary.created)},
             {"counts", counts_of(summary.tally)},
@@ -160,7 +160,7 @@ std::string list_document(const char* name, const std::vector<Item>& items,
 void json_report(const Report& report, const Sink& sink) {
     const Plan& plan = *report.plan;
     Json head =
-        describe(Summary{plan.run, plan.workflow, plan.created, report.directory, report.tally});
+        describe(RunSummary{plan.run, plan.workflow, plan.created, report.directory, report.tally});
     head["file"] = plan.file;
     head["project"] = text_or_null(plan.lineage.project);
     head["branch"] = text_or_null(plan.lineage.branch);
@@ -169,8 +169,8 @@ void json_report(const Report& report, const Sink& sink) {
     if (report.nodes) add_nodes(head, *report.nodes);
     JsonWriter document(sink, head);
     document.begin_list("missing");
-    for (std::size_t i = 0; report.judgement && i < report.judgement->missing.size(); ++i) {
-        const MissingFigure& one = report.judgement->missing[i];
+    for (std::size_t i = 0; report.evaluation && i < report.evaluation->missing.size(); ++i) {
+        const MissingFigure& one = report.evaluation->missing[i];
         document.add({{"case", one.case_id},
                       {"metric", text_or_null(one.metric)},
                       {"reason", one.reason},
@@ -190,15 +190,15 @@ void json_report(const Report& report, const Sink& sink) {
     document.finish();
 }
 
-std::string json_summary(const Summary& summary) {
+std::string json_summary(const RunSummary& summary) {
     Json json = describe(summary);
     json["waiting"] = summary.waiting;
     return json_line(json) + '\n';
 }
 
-std::string json_runs(const std::vector<Summary>& summaries) {
+std::string json_runs(const std::vector<RunSummary>& summaries) {
     return list_document("runs", summaries,
-                         [](const Summary& summary) { return describe(summary); });
+                         [](const RunSummary& summary) { return describe(summary); });
 }
 
 std::string json_checks(const std::vector<CheckedWorkflow>& workflows) {
@@ -218,7 +218,7 @@ void json_logs(const Pairs& ids_and_files, const Sink& sink) {
     document.finish();
 }
 
-void json_forecast(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink) {
+void json_dry_run(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink) {
     const NodeHours hours = node_hours_of(plan, batches);
     const Json head{{"format", run_format},
                     {"workflow", plan.workflow},
@@ -228,10 +228,10 @@ void json_forecast(const Plan& plan, const std::vector<Batch>& batches, const Si
     JsonWriter document(sink, head);
     document.begin_list("jobs");
     for (const Batch& batch : batches) {
-        document.add({{"purpose", batch.purpose == Purpose::build ? "build" : "cases"},
+        document.add({{"purpose", batch.purpose == JobPurpose::build ? "build" : "cases"},
                       {"partition", plan.target_of(batch.shape).name},
                       {"pinned", plan.shapes[batch.shape].nodes},
-                      {"count", pieces_in(batch)},
+                      {"count", work_items_in(batch)},
                       {"tasks", batch.tasks.size()},
                       {"time_limit", number_or_null(batch.time_limit)},
                       {"slurm", describe(plan.shapes[batch.shape].resources)}});

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "base/streaming.h"
-#include "model/batch.h"
-#include "model/report.h"
+#include "base/file_streaming.h"
+#include "model/run_records.h"
+#include "model/run_report.h"
 
 namespace daisyflow {
 
@@ -21,10 +21,10 @@ struct CheckedWorkflow {
 };
 
 void json_report(const Report& report, const Sink& sink);
-[[nodiscard]] std::string json_summary(const Summary& summary);
-[[nodiscard]] std::string json_runs(const std::vector<Summary>& summaries);
+[[nodiscard]] std::string json_summary(const RunSummary& summary);
+[[nodiscard]] std::string json_runs(const std::vector<RunSummary>& summaries);
 [[nodiscard]] std::string json_checks(const std::vector<CheckedWorkflow>& workflows);
-void json_forecast(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink);
+void json_dry_run(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink);
 void json_logs(const Pairs& ids_and_files, const Sink& sink);
 [[nodiscard]] std::string json_acceptance(const Plan& plan);
 [[nodiscard]] std::string json_pruned(const Strings& runs, std::uintmax_t bytes);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/pairs.h"
+#include "base/named_values.h"
 
 namespace daisyflow {
 

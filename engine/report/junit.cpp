@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "report/findings.h"
-#include "report/gap_warnings.h"
-#include "report/notes.h"
+#include "regression/missing_figure_warnings.h"
+#include "report/footnotes.h"
+#include "report/regression_text.h"
 
 namespace daisyflow {
 namespace {
@@ -86,17 +86,17 @@ std::string junit_of_nodes(const Report& report) {
     }
     Suite suite;
     for (const NodeVerdict& node : report.nodes->nodes) {
-        const char* element = node.fitness == Fitness::failed ? "failure" : "error";
+        const char* element = node.fitness == NodeStatus::failed ? "failure" : "error";
         Strings output;
         for (std::size_t i = 0; i < node.marks.size(); ++i)
             output.push_back(
                 fmt::format("{}: {}", report.nodes->checks.at(i), name_of(node.marks[i].fitness)));
         for (const auto& cause :
-             node.fitness == Fitness::failed ? report.nodes->common_causes : Strings())
+             node.fitness == NodeStatus::failed ? report.nodes->common_causes : Strings())
             output.push_back("common cause: " + cause);
         for (const auto& warning : node.warnings) output.push_back("warning: " + warning);
         suite.add(node.name, plan.workflow + "." + plan.validation->partition, seconds[node.name],
-                  node.fitness == Fitness::passed ? "" : element,
+                  node.fitness == NodeStatus::passed ? "" : element,
                   fmt::format("{}: {}", name_of(node.fitness), join(node.reasons, "; ")),
                   join(node.reasons, "\n"), join(output, "\n"));
     }
@@ -104,7 +104,7 @@ std::string junit_of_nodes(const Report& report) {
 }
 
 std::string describe_figure(const Metric& metric, const std::string& marks,
-                            const Assessment* found) {
+                            const MetricChange* found) {
     std::string text = fmt::format("{} = {} ({})", metric.key, value_text(metric), metric.source);
     if (!marks.empty()) text += " " + marks;
     if (found != nullptr)
@@ -115,7 +115,7 @@ std::string describe_figure(const Metric& metric, const std::string& marks,
 // Those for which no case is to blame.
 void add_failures_of_run(const Report& report, Suite& suite) {
     const Plan& plan = *report.plan;
-    if (report.tally.lacks_figures && report.judgement) {
+    if (report.tally.lacks_figures && report.evaluation) {
         const std::string message = join(warnings_of_unmeasured(report), "\n");
         suite.add("missing figures", plan.workflow, 0, "failure", message, message, "");
     }
@@ -141,12 +141,12 @@ std::string junit_report(const Report& report) {
         std::string element = element_for(result.status);
         for (const Metric& metric : result.metrics) {
             if (!metric.value) continue;
-            const Assessment* found = report.find_assessment(i, metric.key);
+            const MetricChange* found = report.find_metric_change(i, metric.key);
             figures.push_back(describe_figure(metric, footnotes.marks(metric), found));
             if (found != nullptr && found->is_suspect)
-                figures.push_back(describe_finding(*found, metric));
+                figures.push_back(describe_metric_change(*found, metric));
             if (found == nullptr || !found->is_confirmed) continue;
-            reasons.push_back(describe_finding(*found, metric));
+            reasons.push_back(describe_metric_change(*found, metric));
             element = "failure";
         }
         for (auto& line : footnotes.lines()) figures.push_back(std::move(line));

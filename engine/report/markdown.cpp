@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "analysis/comparisons.h"
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "report/findings.h"
-#include "report/nodes.h"
-#include "report/notes.h"
+#include "report/footnotes.h"
+#include "report/regression_text.h"
+#include "report/validation/node_verdicts_text.h"
+#include "stats/speedups.h"
 
 namespace daisyflow {
 namespace {
@@ -51,7 +51,7 @@ Strings table_rows(const Report& report, std::size_t index, Footnotes& footnotes
     Strings rows;
     for (const Metric& metric : result.metrics) {
         if (!is_named(benchmark, result, metric.key)) continue;
-        const Assessment* found = report.find_assessment(index, metric.key);
+        const MetricChange* found = report.find_metric_change(index, metric.key);
         std::string value = metric.value ? code(value_text(metric), true) : "n/a";
         if (const std::string marks = footnotes.marks(metric); !marks.empty())
             value += " " + code(marks, true);
@@ -64,25 +64,26 @@ Strings table_rows(const Report& report, std::size_t index, Footnotes& footnotes
     return rows;
 }
 
-std::string describe_nodes(const NodeJudgement& judgement) {
+std::string describe_nodes(const ValidationResult& evaluation) {
     Strings rows;
-    for (const NodeVerdict& node : judgement.nodes) {
-        if (node.fitness == Fitness::passed && node.warnings.empty()) continue;
+    for (const NodeVerdict& node : evaluation.nodes) {
+        if (node.fitness == NodeStatus::passed && node.warnings.empty()) continue;
         Strings evidence;
         for (const auto& line : evidence_on(node)) evidence.push_back(code(line, true));
         rows.push_back(fmt::format("| {} | {} | {} |", code(node.name, true), name_of(node.fitness),
                                    join(evidence, "<br>")));
     }
     Strings gaps;
-    for (const auto& line : judgement.not_tested) gaps.push_back("- " + code(line));
+    for (const auto& line : evaluation.not_tested) gaps.push_back("- " + code(line));
     Strings lists;
-    for (const Fitness fitness : {Fitness::passed, Fitness::failed, Fitness::untested}) {
-        if (const Strings names = judgement.names_that(fitness); !names.empty())
+    for (const NodeStatus fitness :
+         {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
+        if (const Strings names = evaluation.names_with_status(fitness); !names.empty())
             lists.push_back(
                 fmt::format("- {}: {}", name_of(fitness), code(format_hostlist(names))));
     }
     Strings causes;
-    for (const auto& cause : judgement.common_causes) causes.push_back("- " + code(cause));
+    for (const auto& cause : evaluation.common_causes) causes.push_back("- " + code(cause));
     return section("### Common cause\n\n", causes) +
            section("| Node | Verdict | Evidence |\n|---|---|---|\n", rows) +
            section("### Not tested\n\n", gaps) + section("### Nodes\n\n", lists);
@@ -92,22 +93,22 @@ std::string describe_nodes(const NodeJudgement& judgement) {
 
 std::string markdown_report(const Report& report) {
     const Plan& plan = *report.plan;
-    std::string text =
-        fmt::format("## {}: {}\n\n{}. Run {}", code(plan.workflow), name_of(report.tally.verdict()),
-                    report.tally.describe(), code(plan.run));
+    std::string text = fmt::format("## {}: {}\n\n{}. Run {}", code(plan.workflow),
+                                   name_of(report.tally.overall_status()), report.tally.describe(),
+                                   code(plan.run));
     if (const std::string* commit = lookup(plan.checkout, "commit"))
         text += " of commit " + code(commit->substr(0, 12));
     text += ".\n";
-    if (const std::string counts = count_findings(report); !counts.empty())
+    if (const std::string counts = describe_change_counts(report); !counts.empty())
         text += '\n' + code(counts) + '\n';
     for (const auto& warning : report.warnings()) text += "\n**Warning:** " + code(warning) + '\n';
 
     if (report.nodes) return text + describe_nodes(*report.nodes);
 
     Strings changes;
-    for (const Notable& one : notable_findings(report))
+    for (const NotableChange& one : notable_changes(report))
         changes.push_back(fmt::format("- {}: {}", code(plan.cases[one.index].id),
-                                      code(describe_finding(*one.found, *one.metric))));
+                                      code(describe_metric_change(*one.found, *one.metric))));
     Strings failures;
     Strings rows;
     Footnotes footnotes;

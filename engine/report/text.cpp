@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/comparisons.h"
-#include "analysis/statistics.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "report/findings.h"
-#include "report/nodes.h"
-#include "report/notes.h"
-#include "report/table.h"
-#include "report/text_details.h"
+#include "report/footnotes.h"
+#include "report/regression_text.h"
+#include "report/text_profile_tables.h"
+#include "report/text_table.h"
+#include "report/validation/node_verdicts_text.h"
+#include "stats/sample_statistics.h"
+#include "stats/speedups.h"
 
 namespace daisyflow {
 namespace {
@@ -228,12 +228,12 @@ std::string format_remarks(const Report& report) {
         (result.status == Status::skipped ? notices : problems).add(id, text);
     }
     Remarks changes;
-    for (const Notable& one : notable_findings(report))
+    for (const NotableChange& one : notable_changes(report))
         changes.add(report.plan->cases[one.index].id,
-                    ": " + describe_finding(*one.found, *one.metric));
+                    ": " + describe_metric_change(*one.found, *one.metric));
     std::string text = notices.format() + problems.format() + changes.format();
     for (const auto& warning : report.warnings()) text += printable("warning: " + warning + '\n');
-    const std::string counts = count_findings(report);
+    const std::string counts = describe_change_counts(report);
     return counts.empty() ? text : text + printable(counts + '\n');
 }
 
@@ -252,12 +252,12 @@ std::string format_kept_files(const Report& report) {
 }  // namespace
 
 std::string text_report(const Report& report) {
-    if (report.nodes && report.judgement) return text_validation(report);
+    if (report.nodes && report.evaluation) return text_validation(report);
     std::string text;
     for (const Section& section : sections_of(report)) text += format_section(report, section);
     return text + text_details(report) + format_remarks(report) + format_kept_files(report) +
            printable(fmt::format("{}, run {}: {} ({})\n{}\n", report.plan->workflow,
-                                 report.plan->run, name_of(report.tally.verdict()),
+                                 report.plan->run, name_of(report.tally.overall_status()),
                                  report.tally.describe(), report.directory));
 }
 

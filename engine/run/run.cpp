@@ -6,21 +6,21 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/process_table.h"
 #include "base/time.h"
-#include "dispatch/limits.h"
-#include "dispatch/local.h"
-#include "dispatch/slurm.h"
-#include "run/absence.h"
-#include "run/judging.h"
-#include "run/packing.h"
-#include "run/reconcile.h"
-#include "run/reporting.h"
-#include "run/requests.h"
-#include "run/validation.h"
-#include "store/batch_check.h"
-#include "store/local_turn.h"
-#include "store/terms.h"
+#include "dispatch/local_dispatcher.h"
+#include "dispatch/slurm_dispatcher.h"
+#include "dispatch/slurm_limit_reasons.h"
+#include "process/process_table.h"
+#include "regression/run_evaluation.h"
+#include "run/job_array_packing.h"
+#include "run/reconcile_job_states.h"
+#include "run/report_and_finish.h"
+#include "run/slurm_job_requests.h"
+#include "run/unavailable_nodes.h"
+#include "store/batch_index_check.h"
+#include "store/cancel_conditions.h"
+#include "store/local_run_lock.h"
+#include "validation/evaluate_and_drain.h"
 
 namespace daisyflow {
 namespace {
@@ -38,26 +38,27 @@ Run::Run(RunDirectory directory, Plan plan, std::unique_ptr<Dispatcher> dispatch
     : directory_(std::move(directory)),
       plan_(std::move(plan)),
       dispatcher_(dispatcher ? std::move(dispatcher) : dispatcher_for(plan_)) {
-    look();
+    reload();
 }
 
-void Run::look() {
+void Run::reload() {
     if (directory_.was_removed()) stop_removed_run();
     const bool has_ended = directory_.is_finished();
     const auto summary = directory_.read_summary();
     const auto reported = summary ? summary->tally : directory_.read_reported_tally();
-    directory_.read_new_batches(facts_);
-    extend(plan_, facts_.resumptions);
-    check_batches(plan_, facts_, directory_);
-    records_.read_new(directory_, facts_);
-    survey_ = survey(plan_, facts_, wall_time());
+    directory_.read_new_batches(records_);
+    add_cases_of_rounds(plan_, records_.resumptions);
+    check_batches(plan_, records_, directory_);
+    record_reader_.read_new(directory_, records_);
+    run_state_ = run_state(plan_, records_, wall_time());
     // A result that came after the end, or a `resume`, calls for a new report.
-    const bool has_report = reported && (summary ? summary->resumptions >= facts_.resumptions.size()
-                                                 : path_exists(directory_.report_file()));
-    finished_ = has_ended && has_report && *reported == survey_.tally;
+    const bool has_report =
+        reported && (summary ? summary->resumptions >= records_.resumptions.size()
+                             : path_exists(directory_.report_file()));
+    finished_ = has_ended && has_report && *reported == run_state_.tally;
     awaits_records_ = false;
     if (finished_) {
-        survey_.tally = *reported;
+        run_state_.tally = *reported;
     } else if (has_report) {
         compare_with_report(*reported);
     }
@@ -67,7 +68,7 @@ void Run::compare_with_report(const Tally& reported) {
     const auto results_in = [](const Tally& tally) {
         return tally.of(Status::passed) + tally.of(Status::failed) + tally.of(Status::timeout);
     };
-    if (survey_.is_complete() && results_in(survey_.tally) >= results_in(reported)) return;
+    if (run_state_.is_complete() && results_in(run_state_.tally) >= results_in(reported)) return;
     std::error_code is_gone;
     const auto written = std::filesystem::last_write_time(directory_.report_file(), is_gone);
     const std::chrono::duration<double> age = decltype(written)::clock::now() - written;
@@ -79,7 +80,7 @@ void Run::compare_with_report(const Tally& reported) {
         "the files in {} and {} are damaged: they hold {} of the run's {} results; restore them "
         "from a backup. The report that was written at its end stays as it is, in {} and "
         "report.html",
-        directory_.records().string(), directory_.batches().string(), results_in(survey_.tally),
+        directory_.records().string(), directory_.batches().string(), results_in(run_state_.tally),
         results_in(reported), directory_.report_file().string()));
 }
 
@@ -87,7 +88,7 @@ void Run::stop_removed_run() {
     try {
         Strings jobs;
         for (const JobState& state :
-             dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_))) {
+             dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, records_, run_state_))) {
             if (state.phase != JobState::Phase::ended && state.job != own_job_)
                 add_new(jobs, state.job);
         }
@@ -100,22 +101,25 @@ void Run::stop_removed_run() {
 }
 
 void Run::advance() {
-    look();
-    act_on_look();
+    reload();
+    advance_without_reload();
 }
 
-void Run::act_on_look() {
+void Run::advance_without_reload() {
     if (finished_ || awaits_records_) return;
     // Slurm would show us none of its jobs, and we would submit them again as our own.
     if (plan_.user != ::getuid()) {
         throw Unreachable(
             fmt::format("the run is user {}'s, and only they can move it forward", plan_.user));
     }
-    const Terms terms = survey_.is_complete() ? Terms() : enforce_terms(directory_, wall_time());
-    if (!survey_.is_complete()) reconcile();
-    if (survey_.is_complete() && conclude()) {
+    const CancelConditions conditions = run_state_.is_complete()
+                                            ? CancelConditions()
+                                            : enforce_cancel_conditions(directory_, wall_time());
+    if (!run_state_.is_complete()) reconcile();
+    if (run_state_.is_complete() && try_to_finish()) {
         try {
-            states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_));
+            states_ =
+                dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, records_, run_state_));
             cancel_needless_jobs();
         } catch (const SystemError&) {
             // A keeper that is left behind finds the run finished, and ends.
@@ -123,42 +127,44 @@ void Run::act_on_look() {
         return;
     }
     cancel_needless_jobs();
-    is_held_ = false;
+    has_unsubmitted_work_ = false;
     // A local keeper's start would disturb the first case; one on Slurm waits for the tasks' ids.
     if (plan_.local) ensure_keeper();
-    if (!facts_.is_cancelled()) submit_missing();
+    if (!records_.is_cancelled()) submit_missing();
     if (!plan_.local) ensure_keeper();
-    ensure_alarm(terms.deadline);
+    ensure_deadline_keeper(conditions.deadline);
     if (!plan_.local) ensure_backup_keeper();
 }
 
-void Run::measure_again(Resumption more) {
-    more.first_batch = facts_.batches.size();
-    directory_.record_resumption(facts_.resumptions.size(), more);
-    look();
+void Run::measure_again(Round more) {
+    more.first_batch = records_.batches.size();
+    directory_.record_round(records_.resumptions.size(), more);
+    reload();
 }
 
-void Run::look_again_meanwhile(const Strings& awaited) {
-    if (survey_.is_complete() || facts_.is_cancelled() ||
-        !next_batches(plan_, facts_, survey_).empty() ||
-        std::exchange(judged_when_settled_, survey_.tally.settled()) == survey_.tally.settled())
+void Run::start_retests_early(const Strings& awaited) {
+    if (run_state_.is_complete() || records_.is_cancelled() ||
+        !next_batches(plan_, records_, run_state_).empty() ||
+        std::exchange(judged_when_settled_, run_state_.tally.settled()) ==
+            run_state_.tally.settled())
         return;
-    Survey without = survey_;
+    RunState without = run_state_;
     for (const auto& node : awaited) without.absent.emplace(node, "");
     Report report = make_report(plan_, directory_, without);
-    if (auto more = judge_validation(report, without)) measure_again(std::move(*more));
+    if (auto more = evaluate_validation(report, without)) measure_again(std::move(*more));
 }
 
-bool Run::conclude() {
-    Report report = make_report(plan_, directory_, survey_);
-    auto more = plan_.validation ? judge_validation(report, survey_) : judge_run(report, survey_);
-    if (more && !facts_.is_cancelled()) {
+bool Run::try_to_finish() {
+    Report report = make_report(plan_, directory_, run_state_);
+    auto more = plan_.validation ? evaluate_validation(report, run_state_)
+                                 : evaluate_against_history(report, run_state_);
+    if (more && !records_.is_cancelled()) {
         measure_again(std::move(*more));
         return false;
     }
-    if (plan_.validation) act_on_verdicts(report, directory_, facts_, *dispatcher_);
-    const Summary unjudged = summary();
-    survey_.tally = report.tally;
+    if (plan_.validation) act_on_verdicts(report, directory_, records_, *dispatcher_);
+    const RunSummary unjudged = summary();
+    run_state_.tally = report.tally;
     finish_run(std::move(report), directory_, unjudged);
     finished_ = true;
     return true;
@@ -166,29 +172,31 @@ bool Run::conclude() {
 
 void Run::reconcile() {
     polled_batches_ = static_cast<std::size_t>(
-        std::ranges::find_if(facts_.batches, [](const auto& state) { return !state.submission; }) -
-        facts_.batches.begin());
-    states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, facts_, survey_));
+        std::ranges::find_if(records_.batches,
+                             [](const auto& state) { return !state.submission; }) -
+        records_.batches.begin());
+    states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, records_, run_state_));
     // Records after the poll, so that a task which has ended has been heard out.
-    records_.read_new(directory_, facts_);
-    survey_ = survey(plan_, facts_, wall_time());
-    record_endings(directory_, facts_, survey_, states_, *dispatcher_);
-    const Strings awaited = give_up_absent_nodes(plan_, directory_, facts_, survey_, states_,
-                                                 *dispatcher_, wall_time());
-    settle_claims(directory_, facts_, states_, wall_time());
-    look();
-    if (plan_.validation && !awaited.empty()) look_again_meanwhile(awaited);
+    record_reader_.read_new(directory_, records_);
+    run_state_ = run_state(plan_, records_, wall_time());
+    record_task_ends(directory_, records_, run_state_, states_, *dispatcher_);
+    const Strings awaited = give_up_unavailable_nodes(plan_, directory_, records_, run_state_,
+                                                      states_, *dispatcher_, wall_time());
+    resolve_unanswered_submits(directory_, records_, states_, wall_time());
+    reload();
+    if (plan_.validation && !awaited.empty()) start_retests_early(awaited);
 
     waiting_.clear();
-    if (const std::string other = plan_.local ? run_with_local_turn() : "";
+    if (const std::string other = plan_.local ? run_holding_local_lock() : "";
         !other.empty() && other != plan_.run)
         waiting_.push_back(fmt::format("run {} is measuring on this machine", other));
     for (const JobState& state : states_) {
         const auto number = batch_of(state.token);
-        if (state.phase != JobState::Phase::pending || !number || *number >= facts_.batches.size())
+        if (state.phase != JobState::Phase::pending || !number ||
+            *number >= records_.batches.size())
             continue;
-        const Batch& batch = facts_.batches[*number].batch;
-        if (batch.purpose == Purpose::keep || state.reason == "None") continue;
+        const Batch& batch = records_.batches[*number].batch;
+        if (batch.purpose == JobPurpose::keep || state.reason == "None") continue;
         const std::string reason = fmt::format(
             "{}: {}", plan_.target_of(batch.shape).name,
             plan_.shapes[batch.shape].nodes.empty() ? state.reason : brief_reason(state.reason));
@@ -197,18 +205,18 @@ void Run::reconcile() {
 }
 
 bool Run::is_needless(const JobState& state, std::size_t number) const {
-    const BatchState& batch = facts_.batches[number];
+    const BatchState& batch = records_.batches[number];
     if (batch.submission && !batch.accepted()) return true;
     // A worker that has done its work, like a keeper job, is left to end by itself.
-    const bool is_keeper = batch.batch.purpose == Purpose::keep;
+    const bool is_keeper = batch.batch.purpose == JobPurpose::keep;
     if (finished_) return state.phase == JobState::Phase::pending || (is_keeper && plan_.local);
     if (is_keeper) return false;  // it sees even a cancelled run to its end
     const auto is_given_up = [](const auto& entry) {
-        return entry.second.cause == Ending::Cause::unavailable;
+        return entry.second.cause == TaskEnd::Cause::unavailable;
     };
-    return facts_.is_cancelled() || std::ranges::any_of(batch.endings, is_given_up) ||
-           !lasting_limit(state.reason).empty() ||
-           is_long_over(number, facts_, survey_, wall_time());
+    return records_.is_cancelled() || std::ranges::any_of(batch.task_ends, is_given_up) ||
+           !permanent_limit_message(state.reason).empty() ||
+           ended_long_ago(number, records_, run_state_, wall_time());
 }
 
 void Run::cancel_needless_jobs() {
@@ -216,7 +224,7 @@ void Run::cancel_needless_jobs() {
     for (const JobState& state : states_) {
         const auto number = batch_of(state.token);
         if (state.phase == JobState::Phase::ended || state.job == own_job_ || !number ||
-            *number >= facts_.batches.size())
+            *number >= records_.batches.size())
             continue;
         if (!contains(jobs, state.job) && is_needless(state, *number)) jobs.push_back(state.job);
     }
@@ -229,22 +237,22 @@ void Run::submit_missing() {
         waiting_.push_back(fmt::format("run {} is first", Path(earlier).filename().string()));
         return;
     }
-    for (Batch& batch : next_batches(plan_, facts_, survey_)) {
-        const Purpose purpose = batch.purpose;
+    for (Batch& batch : next_batches(plan_, records_, run_state_)) {
+        const JobPurpose purpose = batch.purpose;
         const std::size_t shape = batch.shape;
-        const bool is_due = wall_time() >= hold_on(facts_, purpose, shape).until;
+        const bool is_due = wall_time() >= backoff_of(records_, purpose, shape).until;
         if (is_due && !submit(std::move(batch))) break;
-        const Hold hold = hold_on(facts_, purpose, shape);
-        if (hold.deferrals == 0) continue;
-        is_held_ = true;
+        const Backoff backoff = backoff_of(records_, purpose, shape);
+        if (backoff.deferrals == 0) continue;
+        has_unsubmitted_work_ = true;
         waiting_.push_back(
-            fmt::format("{}: not yet accepted: {}", plan_.target_of(shape).name, hold.message));
+            fmt::format("{}: not yet accepted: {}", plan_.target_of(shape).name, backoff.message));
     }
-    survey_ = survey(plan_, facts_, wall_time());
+    run_state_ = run_state(plan_, records_, wall_time());
 }
 
 bool Run::submit(Batch batch, const Strings& after_any, double begin) {
-    const std::size_t number = facts_.batches.size();
+    const std::size_t number = records_.batches.size();
     batch.claimant = identity_of(::getpid());
     batch.claimed = wall_time();
     if (!directory_.claim_batch(number, batch)) return false;
@@ -252,26 +260,27 @@ bool Run::submit(Batch batch, const Strings& after_any, double begin) {
     request.after_any = after_any;
     request.begin = begin;
     if (const auto answer = dispatcher_->submit(request))
-        directory_.record_submission(number, *answer);
+        directory_.record_submit_result(number, *answer);
     // Only our own batch is added: were somebody else's, the work already packed could be theirs.
-    facts_.batches.push_back({std::move(batch), directory_.read_submission(number)});
+    records_.batches.push_back({std::move(batch), directory_.read_submit_result(number)});
     return true;
 }
 
-Summary Run::summary() const {
-    Summary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(), survey_.tally};
-    summary.resumptions = facts_.resumptions.size();
-    if (survey_.is_complete()) return summary;
+RunSummary Run::summary() const {
+    RunSummary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(),
+                       run_state_.tally};
+    summary.resumptions = records_.resumptions.size();
+    if (run_state_.is_complete()) return summary;
     summary.waiting = waiting_;
     for (std::size_t i = 0; i < plan_.builds.size(); ++i) {
-        if (survey_.builds[i].status == Status::running)
+        if (run_state_.builds[i].status == Status::running)
             summary.waiting.push_back(plan_.builds[i].id + " is running");
     }
     return summary;
 }
 
 Report Run::report() const {
-    return make_report(plan_, directory_, survey_);
+    return make_report(plan_, directory_, run_state_);
 }
 
 }  // namespace daisyflow

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "base/credentials.h"
+#include "base/credential_detection.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "base/process_table.h"
-#include "store/encoding.h"
+#include "process/process_table.h"
+#include "store/json_encoding.h"
 
 namespace daisyflow {
 namespace {
@@ -20,7 +20,7 @@ constexpr const char* creation_name = "creator";
 constexpr const char* plan_name = "plan.jsonl";
 constexpr const char* environment_name = "environment";
 constexpr const char* cancel_name = "cancel";
-constexpr const char* terms_name = "terms.json";
+constexpr const char* cancel_conditions_name = "terms.json";
 constexpr const char* judgement_name = "judgement.json";
 constexpr const char* summary_name = "summary.json";
 
@@ -32,11 +32,11 @@ std::string submission_name(std::size_t number) {
     return fmt::format("{}.submission.json", number);
 }
 
-std::string ending_name(std::size_t number, std::size_t task) {
+std::string task_end_name(std::size_t number, std::size_t task) {
     return fmt::format("{}.task-{}.json", number, task);
 }
 
-std::string resumption_name(std::size_t number) {
+std::string round_name(std::size_t number) {
     return fmt::format("resume-{}.json", number);
 }
 
@@ -50,10 +50,10 @@ std::optional<Stored> read_stored(const Path& file) {
     return text ? std::optional(decode<Stored>(*text, file)) : std::nullopt;
 }
 
-void read_new_resumptions(const Path& folder, const Strings& names, std::vector<Resumption>& all) {
-    while (std::ranges::binary_search(names, resumption_name(all.size()))) {
-        const Path file = folder / resumption_name(all.size());
-        all.push_back(decode<Resumption>(read_file(file), file));
+void read_new_rounds(const Path& folder, const Strings& names, std::vector<Round>& all) {
+    while (std::ranges::binary_search(names, round_name(all.size()))) {
+        const Path file = folder / round_name(all.size());
+        all.push_back(decode<Round>(read_file(file), file));
     }
 }
 
@@ -81,9 +81,10 @@ std::string RunDirectory::task_log(std::size_t batch, const std::string& task) {
     return fmt::format("logs/task-{}-{}.log", batch, task);
 }
 
-std::string RunDirectory::work_log(const std::string& attempt, Purpose purpose, std::size_t index) {
+std::string RunDirectory::work_log(const std::string& attempt, JobPurpose purpose,
+                                   std::size_t index) {
     return log_folder(attempt) /
-           fmt::format("{}-{}.log", purpose == Purpose::build ? "build" : "case", index);
+           fmt::format("{}-{}.log", purpose == JobPurpose::build ? "build" : "case", index);
 }
 
 Path RunDirectory::build_output(const std::string& attempt, std::size_t index) {
@@ -150,18 +151,19 @@ Plan RunDirectory::read_plan() const {
         }
     }
     if (plan.stored_cases > 0 && plan.stored_cases != plan.cases.size()) throw SystemError(damaged);
-    std::vector<Resumption> resumptions;
-    if (plan.validation) read_new_resumptions(batches(), list_directory(batches()), resumptions);
-    extend(plan, resumptions);
+    std::vector<Round> resumptions;
+    if (plan.validation) read_new_rounds(batches(), list_directory(batches()), resumptions);
+    add_cases_of_rounds(plan, resumptions);
     return plan;
 }
 
-void RunDirectory::write_terms(const Terms& terms) const {
-    replace_file(root_ / terms_name, encode(terms));
+void RunDirectory::write_cancel_conditions(const CancelConditions& conditions) const {
+    replace_file(root_ / cancel_conditions_name, encode(conditions));
 }
 
-Terms RunDirectory::read_terms() const {
-    return read_stored<Terms>(root_ / terms_name).value_or(Terms());
+CancelConditions RunDirectory::read_cancel_conditions() const {
+    return read_stored<CancelConditions>(root_ / cancel_conditions_name)
+        .value_or(CancelConditions());
 }
 
 void RunDirectory::write_environment(const Environment& inherited) const {
@@ -181,22 +183,22 @@ Batch RunDirectory::read_batch(std::size_t number) const {
     return decode<Batch>(read_file(file), file);
 }
 
-void RunDirectory::record_submission(std::size_t number, const Submission& submission) const {
+void RunDirectory::record_submit_result(std::size_t number, const SubmitResult& submission) const {
     static_cast<void>(write_once(batches() / submission_name(number), encode(submission)));
 }
 
-std::optional<Submission> RunDirectory::read_submission(std::size_t number) const {
-    return read_stored<Submission>(batches() / submission_name(number));
+std::optional<SubmitResult> RunDirectory::read_submit_result(std::size_t number) const {
+    return read_stored<SubmitResult>(batches() / submission_name(number));
 }
 
-void RunDirectory::record_ending(std::size_t number, std::size_t task, const Ending& ending) const {
-    static_cast<void>(write_once(batches() / ending_name(number, task), encode(ending)));
+void RunDirectory::record_task_end(std::size_t number, std::size_t task,
+                                   const TaskEnd& task_end) const {
+    static_cast<void>(write_once(batches() / task_end_name(number, task), encode(task_end)));
 }
 
-void RunDirectory::record_resumption(std::size_t number, const Resumption& resumption) const {
-    if (!write_once(batches() / resumption_name(number), encode(resumption)) || resumption.confirms)
-        return;
-    if (is_finished()) remove_tree(root_ / terms_name);
+void RunDirectory::record_round(std::size_t number, const Round& round) const {
+    if (!write_once(batches() / round_name(number), encode(round)) || round.confirms) return;
+    if (is_finished()) remove_tree(root_ / cancel_conditions_name);
     // The summary goes last, so that a report without one is never that of an earlier end.
     for (const Path& file : {root_ / cancel_name, root_ / judgement_name, report_file(),
                              report_file().replace_extension("html"), root_ / summary_name})
@@ -211,27 +213,27 @@ bool RunDirectory::cancel_requested() const {
     return path_exists(root_ / cancel_name);
 }
 
-void RunDirectory::write_judgement(const Judgement& judgement) const {
-    replace_file_with(root_ / judgement_name, [&](const Sink& sink) { encode(judgement, sink); });
+void RunDirectory::write_evaluation(const Evaluation& evaluation) const {
+    replace_file_with(root_ / judgement_name, [&](const Sink& sink) { encode(evaluation, sink); });
 }
 
-std::optional<Judgement> RunDirectory::read_judgement() const {
-    return read_stored_judgement(root_ / judgement_name);
+std::optional<Evaluation> RunDirectory::read_evaluation() const {
+    return read_stored_evaluation(root_ / judgement_name);
 }
 
 bool RunDirectory::claim_notification(std::size_t resumptions) const {
     return write_once(root_ / fmt::format("notified-{}", resumptions), "");
 }
 
-void RunDirectory::record_drains(std::size_t resumptions, const NodeJudgement& nodes) const {
+void RunDirectory::record_drains(std::size_t resumptions, const ValidationResult& nodes) const {
     static_cast<void>(write_once(root_ / drains_name(resumptions), encode(nodes)));
 }
 
-std::optional<NodeJudgement> RunDirectory::read_drains(std::size_t resumptions) const {
-    return read_stored<NodeJudgement>(root_ / drains_name(resumptions));
+std::optional<ValidationResult> RunDirectory::read_drains(std::size_t resumptions) const {
+    return read_stored<ValidationResult>(root_ / drains_name(resumptions));
 }
 
-void RunDirectory::mark_finished(const Summary& summary) const {
+void RunDirectory::mark_finished(const RunSummary& summary) const {
     replace_file(root_ / summary_name, encode(summary));
     remove_tree(root_ / environment_name);
 }
@@ -240,11 +242,11 @@ bool RunDirectory::is_finished() const {
     return path_exists(root_ / summary_name);
 }
 
-std::optional<Summary> RunDirectory::read_summary() const {
+std::optional<RunSummary> RunDirectory::read_summary() const {
     const auto text = read_if_present(root_ / summary_name);
     if (!text) return std::nullopt;
     try {
-        auto summary = decode<Summary>(*text, root_ / summary_name);
+        auto summary = decode<RunSummary>(*text, root_ / summary_name);
         summary.directory = root_;
         return summary;
     } catch (const SystemError&) {
@@ -264,14 +266,14 @@ std::optional<Tally> RunDirectory::read_reported_tally() const {
         for (std::size_t i = 0; i < status_names.size(); ++i)
             tally.add(static_cast<Status>(i), fields.at("counts").value(status_names.at(i), 0U));
         tally.regressions = fields.at("regressions");
-        const auto judgement = read_judgement();
-        for (const NodeVerdict& node :
-             judgement && judgement->nodes ? judgement->nodes->nodes : std::vector<NodeVerdict>())
+        const auto evaluation = read_evaluation();
+        for (const NodeVerdict& node : evaluation && evaluation->nodes ? evaluation->nodes->nodes
+                                                                       : std::vector<NodeVerdict>())
             ++tally.nodes.at(static_cast<std::size_t>(node.fitness));
-        if (fields.at("status") == "failed" && tally.verdict() == Status::passed) {
-            tally.lacks_figures =
-                tally.of(Status::passed) == 0 ||
-                (judgement && !std::ranges::all_of(judgement->missing, &MissingFigure::is_removed));
+        if (fields.at("status") == "failed" && tally.overall_status() == Status::passed) {
+            tally.lacks_figures = tally.of(Status::passed) == 0 ||
+                                  (evaluation && !std::ranges::all_of(evaluation->missing,
+                                                                      &MissingFigure::is_removed));
             tally.lacks_baseline = !tally.lacks_figures;
         }
     } catch (const nlohmann::json::exception&) {
@@ -280,28 +282,28 @@ std::optional<Tally> RunDirectory::read_reported_tally() const {
     return tally;
 }
 
-void RunDirectory::read_new_batches(Facts& facts) const {
+void RunDirectory::read_new_batches(RunRecords& records) const {
     // Listing makes NFS ask the server, where looking for a name may be answered from a cache.
     const Strings names = list_directory(batches());
     const auto listed = [&](const std::string& name) {
         return std::ranges::binary_search(names, name);
     };
-    while (listed(batch_name(facts.batches.size()))) {
-        facts.batches.push_back({read_batch(facts.batches.size())});
+    while (listed(batch_name(records.batches.size()))) {
+        records.batches.push_back({read_batch(records.batches.size())});
     }
-    for (std::size_t number = 0; number < facts.batches.size(); ++number) {
-        BatchState& state = facts.batches[number];
+    for (std::size_t number = 0; number < records.batches.size(); ++number) {
+        BatchState& state = records.batches[number];
         if (!state.submission && listed(submission_name(number)))
-            state.submission = read_submission(number);
+            state.submission = read_submit_result(number);
         for (std::size_t task = 0; state.accepted() && task < state.batch.tasks.size(); ++task) {
-            const std::string name = ending_name(number, task);
-            if (state.endings.contains(task) || !listed(name)) continue;
-            if (const auto ending = read_stored<Ending>(batches() / name))
-                state.endings[task] = *ending;
+            const std::string name = task_end_name(number, task);
+            if (state.task_ends.contains(task) || !listed(name)) continue;
+            if (const auto task_end = read_stored<TaskEnd>(batches() / name))
+                state.task_ends[task] = *task_end;
         }
     }
-    read_new_resumptions(batches(), names, facts.resumptions);
-    facts.cancel_reason = read_if_present(root_ / cancel_name).value_or("");
+    read_new_rounds(batches(), names, records.resumptions);
+    records.cancel_reason = read_if_present(root_ / cancel_name).value_or("");
 }
 
 }  // namespace daisyflow

@@ -24,11 +24,11 @@
 #include <optional>
 #include <string>
 
-#include "base/environment.h"
+#include "base/environment_variables.h"
 #include "base/files.h"
-#include "model/batch.h"
-#include "model/plan.h"
-#include "model/report.h"
+#include "model/run_plan.h"
+#include "model/run_records.h"
+#include "model/run_report.h"
 
 namespace daisyflow {
 
@@ -49,7 +49,7 @@ public:
     [[nodiscard]] static Path log_folder(const std::string& attempt) {
         return Path("logs") / attempt;
     }
-    [[nodiscard]] static std::string work_log(const std::string& attempt, Purpose purpose,
+    [[nodiscard]] static std::string work_log(const std::string& attempt, JobPurpose purpose,
                                               std::size_t index);
 
     // Likewise: the files that a build made.
@@ -72,8 +72,8 @@ public:
     [[nodiscard]] Plan read_plan() const;
     void write_environment(const Environment& inherited) const;
     [[nodiscard]] Environment read_environment() const;
-    void write_terms(const Terms& terms) const;
-    [[nodiscard]] Terms read_terms() const;
+    void write_cancel_conditions(const CancelConditions& conditions) const;
+    [[nodiscard]] CancelConditions read_cancel_conditions() const;
 
     // Batches are numbered without gaps, so whoever claims number N has seen all the others.
     // False if somebody else was first.
@@ -81,33 +81,33 @@ public:
     [[nodiscard]] Batch read_batch(std::size_t number) const;
 
     // The first to record one of these decides.
-    void record_submission(std::size_t number, const Submission& submission) const;
-    [[nodiscard]] std::optional<Submission> read_submission(std::size_t number) const;
-    void record_ending(std::size_t number, std::size_t task, const Ending& ending) const;
+    void record_submit_result(std::size_t number, const SubmitResult& submission) const;
+    [[nodiscard]] std::optional<SubmitResult> read_submit_result(std::size_t number) const;
+    void record_task_end(std::size_t number, std::size_t task, const TaskEnd& task_end) const;
 
     // Unless it only confirms, it also takes back the end of the run, its cancel and its terms.
-    void record_resumption(std::size_t number, const Resumption& resumption) const;
+    void record_round(std::size_t number, const Round& round) const;
 
     void request_cancel(const std::string& reason = "the run was cancelled") const;
     [[nodiscard]] bool cancel_requested() const;
 
-    void write_judgement(const Judgement& judgement) const;
-    [[nodiscard]] std::optional<Judgement> read_judgement() const;
+    void write_evaluation(const Evaluation& evaluation) const;
+    [[nodiscard]] std::optional<Evaluation> read_evaluation() const;
     [[nodiscard]] bool claim_notification(std::size_t resumptions) const;
-    void record_drains(std::size_t resumptions, const NodeJudgement& nodes) const;
-    [[nodiscard]] std::optional<NodeJudgement> read_drains(std::size_t resumptions) const;
+    void record_drains(std::size_t resumptions, const ValidationResult& nodes) const;
+    [[nodiscard]] std::optional<ValidationResult> read_drains(std::size_t resumptions) const;
 
-    void mark_finished(const Summary& summary) const;
+    void mark_finished(const RunSummary& summary) const;
     [[nodiscard]] bool is_finished() const;
 
     // Nothing if the run has not finished, or if the file is damaged.
-    [[nodiscard]] std::optional<Summary> read_summary() const;
+    [[nodiscard]] std::optional<RunSummary> read_summary() const;
 
     // The counts that report.json gives; nothing if it is absent or damaged.
     [[nodiscard]] std::optional<Tally> read_reported_tally() const;
 
-    // Adds to `facts` the batches, submissions, endings and resumptions that it lacks.
-    void read_new_batches(Facts& facts) const;
+    // Adds to `records` the batches, submissions, endings and resumptions that it lacks.
+    void read_new_batches(RunRecords& records) const;
 
 private:
     Path root_;

@@ -5,9 +5,9 @@
 
 #include <cstdio>
 
-#include "worker/container.h"
-#include "worker/leftovers.h"
-#include "worker/stage.h"
+#include "worker/environment/apptainer.h"
+#include "worker/environment/software_environment.h"
+#include "worker/leftover_processes.h"
 
 namespace daisyflow {
 namespace {
@@ -58,16 +58,16 @@ CaseScripts::CaseScripts(std::size_t index, Execution& execution)
       case_(&execution.task().plan.cases.at(index)),
       benchmark_(&execution.task().plan.benchmark_of(*case_)),
       workspace_(execution.task(), *case_),
-      stage_(&enter_stage({&benchmark_->software, &case_->parameters, workspace_.path(),
-                           workspace_.build_directory()},
-                          execution)),
+      prepared_(&prepare_environment({&benchmark_->software, &case_->parameters, workspace_.path(),
+                                      workspace_.build_directory()},
+                                     execution)),
       variables_(variables_of(*case_, execution.task().resources())),
       output_(Path("output") / execution.task().attempt / std::to_string(index)) {}
 
 CaseScripts::~CaseScripts() {
     const Path folder = execution_->task().directory.root() / output_;
-    for (const auto& occasion : occasions_) {
-        if (occasion != first_occasion) ::rmdir((folder / occasion).c_str());
+    for (const auto& step_name : step_names_) {
+        if (step_name != first_occasion) ::rmdir((folder / step_name).c_str());
     }
     if (is_untouched(folder) &&
         std::rename(folder.c_str(), spare_folder(execution_->task()).c_str()) == 0)
@@ -76,28 +76,28 @@ CaseScripts::~CaseScripts() {
     if (::rmdir(folder.c_str()) != 0 && path_exists(folder)) execution_->result().output = output_;
 }
 
-Script CaseScripts::make(const std::string& text, const std::string& occasion) {
-    const Path output = execution_->task().directory.root() / output_ / occasion;
-    if (occasions_.empty())
+Script CaseScripts::make(const std::string& text, const std::string& step_name) {
+    const Path output = execution_->task().directory.root() / output_ / step_name;
+    if (step_names_.empty())
         std::rename(spare_folder(execution_->task()).c_str(),
                     (execution_->task().directory.root() / output_).c_str());
     make_directories(output);
-    occasions_.push_back(occasion);
+    step_names_.push_back(step_name);
     assign(variables_, "DAISYFLOW_OUTPUT", output.string());
-    Script script = make_script(*stage_, text, variables_, benchmark_->env, *execution_);
+    Script script = make_script(*prepared_, text, variables_, benchmark_->env, *execution_);
     if (!benchmark_->cwd.empty()) {
         script.directory =
             (script.directory / expand_strictly("cwd", benchmark_->cwd, script.environment))
                 .lexically_normal();
         script.environment["PWD"] = script.directory;
     }
-    if (stage_->container.empty() && !std::filesystem::is_directory(script.directory)) {
-        throw Verdict(Status::failed,
-                      fmt::format("the working directory {} does not exist on {}; {}",
-                                  script.directory.string(), host_name(),
-                                  benchmark_->cwd.empty()
-                                      ? "it must lie on a file system that the nodes share"
-                                      : "correct 'cwd', or make it in the build"));
+    if (prepared_->container.empty() && !std::filesystem::is_directory(script.directory)) {
+        throw CaseStopped(Status::failed,
+                          fmt::format("the working directory {} does not exist on {}; {}",
+                                      script.directory.string(), host_name(),
+                                      benchmark_->cwd.empty()
+                                          ? "it must lie on a file system that the nodes share"
+                                          : "correct 'cwd', or make it in the build"));
     }
     return script;
 }
@@ -115,7 +115,7 @@ bool CaseScripts::is_private(const Path& path) const {
 
 Path CaseScripts::on_host(const Path& path) const {
     const Path inside = path.lexically_relative(container_workspace);
-    if (stage_->container.empty() || inside.empty() || *inside.begin() == "..") return path;
+    if (prepared_->container.empty() || inside.empty() || *inside.begin() == "..") return path;
     return workspace_.path() / inside;
 }
 

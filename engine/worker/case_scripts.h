@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <string>
 
-#include "worker/case_workspace.h"
-#include "worker/execution.h"
+#include "worker/case_execution.h"
+#include "worker/workspace/case_directory.h"
 
 namespace daisyflow {
 
@@ -21,8 +21,8 @@ public:
     [[nodiscard]] const Case& one() const { return *case_; }
     [[nodiscard]] const Benchmark& benchmark() const { return *benchmark_; }
 
-    // With an empty $DAISYFLOW_OUTPUT of its own, named after `occasion`.
-    [[nodiscard]] Script make(const std::string& text, const std::string& occasion);
+    // With an empty $DAISYFLOW_OUTPUT of its own, named after `step_name`.
+    [[nodiscard]] Script make(const std::string& text, const std::string& step_name);
 
     // After the last script: ends what is still running, and keeps what was written in the
     // workspace.
@@ -39,10 +39,10 @@ private:
     const Case* case_;
     const Benchmark* benchmark_;
     CaseWorkspace workspace_;
-    const Stage* stage_;
+    const PreparedEnvironment* prepared_;
     Pairs variables_;
     Path output_;  // relative to the run directory
-    Strings occasions_;
+    Strings step_names_;
 };
 
 // After a task's last case.

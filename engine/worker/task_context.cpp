@@ -6,8 +6,8 @@
 
 #include "base/time.h"
 #include "base/units.h"
-#include "hardware/this_node.h"
-#include "store/git.h"
+#include "hardware/cpu_identity.h"
+#include "store/git/checkout_status.h"
 
 namespace daisyflow {
 namespace {
@@ -53,7 +53,7 @@ const cpu::Topology& TaskContext::topology() {
     return *known_topology;
 }
 
-const NodeFacts& TaskContext::node() {
+const NodeDescription& TaskContext::node() {
     const bool is_first = !known_node;
     if (is_first) {
         const CpuIdentity cpu = this_cpu();

@@ -7,18 +7,18 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
-#include "base/process_table.h"
-#include "hardware/devices/listing.h"
+#include "base/environment_variables.h"
+#include "hardware/devices/cuda_opencl_query.h"
 #include "kernels/cpu/topology.h"
-#include "metrics/sources.h"
+#include "metrics/source_selection.h"
+#include "process/process_table.h"
 #include "store/run_directory.h"
-#include "worker/working_copy.h"
+#include "worker/workspace/working_copy.h"
 
 namespace daisyflow {
 
 // Software, made ready to run in.
-struct Stage {
+struct PreparedEnvironment {
     Environment environment;
     Path workspace;     // as a command sees it
     Strings container;  // the arguments that start a program inside it; empty if there is none
@@ -27,7 +27,7 @@ struct Stage {
 };
 
 // What is the same for every case of a task.
-struct NodeFacts {
+struct NodeDescription {
     const Specification* specification = nullptr;  // of its CPU
     Pairs circumstances;
 };
@@ -39,11 +39,11 @@ struct TaskContext {
     std::string attempt;  // names this start of the worker in file names
     Environment environment;
     std::vector<ProcessEntry> inherited_children;  // started by the login scripts
-    std::map<std::string, Stage> stages;
+    std::map<std::string, PreparedEnvironment> prepared_environments;
     std::optional<cpu::Topology> known_topology;
-    std::optional<NodeFacts> known_node;
+    std::optional<NodeDescription> known_node;
     NodeSources sources;
-    std::map<std::string, DeviceListing> gpus;  // by CUDA_VISIBLE_DEVICES
+    std::map<std::string, ApiDevices> gpus;  // by CUDA_VISIBLE_DEVICES
 
     std::map<Path, WorkingCopy> copies;             // by their originals
     std::map<Path, FolderChanges> watched_builds;   // those that cases work in directly
@@ -67,7 +67,7 @@ struct TaskContext {
     }
 
     [[nodiscard]] const cpu::Topology& topology();
-    [[nodiscard]] const NodeFacts& node();
+    [[nodiscard]] const NodeDescription& node();
 
     // Those that the task may use: fewer than it can see where Slurm does not confine its jobs.
     [[nodiscard]] std::size_t cores();

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
-#include "base/suggestion.h"
+#include "base/spelling_suggestion.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "model/kernel_catalogue.h"
-#include "workflow/figures_reader.h"
+#include "model/variable_expansion.h"
+#include "workflow/environment_reader.h"
 #include "workflow/matrix_reader.h"
-#include "workflow/measuring_reader.h"
-#include "workflow/pins.h"
-#include "workflow/resources.h"
-#include "workflow/surroundings_reader.h"
-#include "workflow/variables.h"
+#include "workflow/measurement_options_reader.h"
+#include "workflow/metrics_reader.h"
+#include "workflow/node_pinning.h"
+#include "workflow/slurm_resources_reader.h"
 
 namespace daisyflow {
 namespace {
@@ -31,7 +31,8 @@ const KernelKind* read_kernel_name(const Field& field) {
     return nullptr;
 }
 
-void read_kernel_options(const Field& field, const KernelKind& kind, Definition& definition) {
+void read_kernel_options(const Field& field, const KernelKind& kind,
+                         BenchmarkDefinition& definition) {
     Strings options;
     for (const auto& option : kind.options) options.push_back(option.name);
     field["with"].allow_keys(options);
@@ -57,14 +58,15 @@ void read_kernel_options(const Field& field, const KernelKind& kind, Definition&
 }
 
 // The parameters that reach a kernel.
-Strings parameters_used(const Definition& definition) {
+Strings parameters_used(const BenchmarkDefinition& definition) {
     std::string all = definition.threads.value_or(Located{}).text;
     for (const auto& entry : definition.with) all += " " + entry.second.text;
     for (const auto& entry : definition.slurm) all += " " + entry.second.text;
     return references_in(all);
 }
 
-void read_kernel(const Field& field, const Strings& build_parameters, Definition& definition) {
+void read_kernel(const Field& field, const Strings& build_parameters,
+                 BenchmarkDefinition& definition) {
     const KernelKind* kind = read_kernel_name(field["kernel"]);
     if (kind == nullptr) return;
     Benchmark& benchmark = definition.benchmark;
@@ -97,7 +99,8 @@ void warn_of_fixed_threads(const Field& field) {
         "this overrides the number that 'threads' sets; remove it, unless that is meant");
 }
 
-void read_work(const Field& field, const Strings& build_parameters, Definition& definition) {
+void read_work(const Field& field, const Strings& build_parameters,
+               BenchmarkDefinition& definition) {
     const int kinds =
         (field["command"] ? 1 : 0) + (field["kernel"] ? 1 : 0) + (field["model"] ? 1 : 0);
     if (kinds != 1) {
@@ -122,7 +125,8 @@ void read_work(const Field& field, const Strings& build_parameters, Definition& 
     }
 }
 
-void read_baseline(const Field& field, const Matrix& build_matrix, Definition& definition) {
+void read_baseline(const Field& field, const Matrix& build_matrix,
+                   BenchmarkDefinition& definition) {
     Benchmark& benchmark = definition.benchmark;
     for (const Field& entry : field["tags"].entries()) {
         benchmark.tags.emplace_back(entry.key().text, entry.spelling().value_or(Located{}).text);
@@ -159,11 +163,11 @@ void read_scaling(const Field& field, Benchmark& benchmark) {
 
 }  // namespace
 
-Definition read_definition(const Field& field, Workflow& workflow, std::size_t& room) {
-    Definition definition{.position = field.key().position,
-                          .matrix = read_matrix(field["matrix"], room),
-                          .partitions = field["partitions"].located_items(),
-                          .slurm = read_slurm(field["slurm"])};
+BenchmarkDefinition read_definition(const Field& field, Workflow& workflow, std::size_t& budget) {
+    BenchmarkDefinition definition{.position = field.key().position,
+                                   .matrix = read_matrix(field["matrix"], budget),
+                                   .partitions = field["partitions"].located_items(),
+                                   .slurm = read_slurm(field["slurm"])};
     if (field["partitions"] && definition.partitions.empty()) {
         field["partitions"].error_at_key("'partitions' names none; name one, or remove the key");
     }
@@ -193,13 +197,13 @@ Definition read_definition(const Field& field, Workflow& workflow, std::size_t& 
     read_work(field, build_parameters, definition);
     read_placement(field, definition);
     read_figures(field, definition, workflow.per_partition_keys);
-    read_measuring(field, definition);
+    read_measurement_options(field, definition);
     read_baseline(field, workflow.build_matrix, definition);
     read_scaling(field["scaling"], benchmark);
     for (const char* script : {"command", "setup", "teardown"})
-        warn_of_stray_variables(field[script], parameters, benchmark.env);
+        warn_of_unset_variables(field[script], parameters, benchmark.env);
     warn_of_fixed_threads(field);
-    warn_of_idle_keys(field);
+    warn_of_ignored_keys(field);
     return definition;
 }
 

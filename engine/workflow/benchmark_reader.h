@@ -3,12 +3,13 @@
 
 #include <cstddef>
 
-#include "base/yaml_reader.h"
 #include "workflow/workflow.h"
+#include "yaml/typed_fields.h"
 
 namespace daisyflow {
 
-// `room` is as for read_matrix(). The names are left for the caller to set.
-[[nodiscard]] Definition read_definition(const Field& field, Workflow& workflow, std::size_t& room);
+// `budget` is as for read_matrix(). The names are left for the caller to set.
+[[nodiscard]] BenchmarkDefinition read_definition(const Field& field, Workflow& workflow,
+                                                  std::size_t& budget);
 
 }  // namespace daisyflow

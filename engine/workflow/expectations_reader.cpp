@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "workflow/keys.h"
+#include "workflow/allowed_keys.h"
 
 namespace daisyflow {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "base/yaml_reader.h"
 #include "model/benchmark.h"
+#include "yaml/typed_fields.h"
 
 namespace daisyflow {
 

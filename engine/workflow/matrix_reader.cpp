@@ -6,10 +6,10 @@
 #include <iterator>
 #include <unordered_set>
 
-#include "base/environment.h"
-#include "base/suggestion.h"
+#include "base/environment_variables.h"
+#include "base/spelling_suggestion.h"
 #include "base/text.h"
-#include "workflow/range.h"
+#include "workflow/matrix_ranges.h"
 
 namespace daisyflow {
 namespace {
@@ -33,7 +33,7 @@ void check_parameter_name(const Field& entry) {
     }
 }
 
-Strings read_axis(const Field& field, std::size_t& room) {
+Strings read_axis(const Field& field, std::size_t& budget) {
     Strings values;
     if (field.is_empty() || (field.is_list() && field.items().empty())) {
         field.error_at_key(
@@ -46,7 +46,7 @@ Strings read_axis(const Field& field, std::size_t& room) {
     for (const Field& item : items) {
         std::optional<Strings> more = Strings();
         if (is_range(item)) {
-            more = read_range(item, room);
+            more = read_range(item, budget);
         } else if (auto value = item.spelling()) {
             if (value->text.empty() && item.is_empty())
                 item.error("a value is missing here; write '' if an empty one is meant");
@@ -56,12 +56,12 @@ Strings read_axis(const Field& field, std::size_t& room) {
             }
             more->push_back(std::move(value->text));
         }
-        if (!more || more->size() > room) {
+        if (!more || more->size() > budget) {
             item.error(too_many_combinations_message());
-            room = 0;
+            budget = 0;
             break;
         }
-        room -= more->size();
+        budget -= more->size();
         if (items.size() == 1) return std::move(*more);
         for (auto& value : *more) {
             if (seen.insert(value).second) {
@@ -137,20 +137,20 @@ void warn_if_overwriting(const Field& field, const Matrix& matrix) {
 
 }  // namespace
 
-Matrix read_matrix(const Field& field, std::size_t& room) {
+Matrix read_matrix(const Field& field, std::size_t& budget) {
     Matrix matrix{.position = field.key().position};
     for (const Field& entry : field.entries()) {
         if (entry.key().text == "include" || entry.key().text == "exclude") continue;
         check_parameter_name(entry);
-        Strings values = read_axis(entry, room);
+        Strings values = read_axis(entry, budget);
         if (values.empty()) {
             values.emplace_back("1");  // after an error: lets the checks that follow go on
         } else {
-            ++room;  // an axis of n values makes at least n - 1 more cases
+            ++budget;  // an axis of n values makes at least n - 1 more cases
         }
         matrix.axes.emplace_back(entry.key().text, std::move(values));
     }
-    if (matrix.size() > most_combinations) return matrix;
+    if (matrix.size() > max_combinations) return matrix;
     const auto rows =
         static_cast<double>(field["exclude"].items().size() + field["include"].items().size());
     if (rows * matrix.size() > most_comparisons) {

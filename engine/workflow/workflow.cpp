@@ -6,14 +6,14 @@
 #include <map>
 
 #include "base/time.h"
-#include "base/yaml_reader.h"
+#include "workflow/allowed_keys.h"
+#include "workflow/benchmark_inheritance.h"
 #include "workflow/benchmark_reader.h"
-#include "workflow/inheritance.h"
-#include "workflow/keys.h"
+#include "workflow/environment_reader.h"
 #include "workflow/matrix_reader.h"
-#include "workflow/resources.h"
-#include "workflow/roofline.h"
-#include "workflow/surroundings_reader.h"
+#include "workflow/roofline_benchmarks.h"
+#include "workflow/slurm_resources_reader.h"
+#include "yaml/typed_fields.h"
 
 namespace daisyflow {
 namespace {
@@ -22,8 +22,8 @@ constexpr std::size_t most_entries = 1000;
 constexpr std::size_t most_weight = 64U << 20U;
 
 // What the rest of a workflow may still take up.
-struct Room {
-    std::size_t values = most_combinations;
+struct SizeBudget {
+    std::size_t values = max_combinations;
     std::size_t weight = most_weight;
 };
 
@@ -38,22 +38,22 @@ bool has_few_entries(const Field& field) {
     });
 }
 
-void read_parameters(const Field& field, Workflow& workflow, Room& room) {
+void read_parameters(const Field& field, Workflow& workflow, SizeBudget& budget) {
     field.allow_keys(keys::parameters);
     if (!has_few_entries(field)) {
-        room.weight = 0;
+        budget.weight = 0;
         return;
     }
     workflow.partitions = field["partitions"].located_items();
     workflow.inherit_env = field["inherit_env"].texts();
     workflow.node_wait = field["node_wait"].parsed(parse_duration).value_or(default_node_wait);
-    workflow.build_matrix = read_matrix(field["matrix"], room.values);
+    workflow.build_matrix = read_matrix(field["matrix"], budget.values);
     workflow.slurm = read_slurm(field["slurm"]);
     workflow.build.timeout = field["timeout"].parsed(parse_duration).value_or(default_timeout);
     workflow.build.env = read_env(field["env"], workflow.build_matrix.names());
     workflow.build.software = read_software(field, workflow.per_partition_keys);
     workflow.build.software.conda = read_expandable(field["conda"]);
-    warn_of_idle_keys(field);
+    warn_of_ignored_keys(field);
 }
 
 bool is_readable(const Field& field) {
@@ -68,19 +68,19 @@ bool is_readable(const Field& field) {
 }
 
 void add_definition(const Field& field, const Yaml& whole, const std::string& benchmark,
-                    const std::string& variant, Workflow& workflow, Room& room) {
-    if (room.weight == 0 || field.diagnostics().full()) return;
-    const std::size_t weight = weight_of(*whole);
-    room.weight -= std::min(room.weight, weight);
-    if (room.weight == 0) {
+                    const std::string& variant, Workflow& workflow, SizeBudget& budget) {
+    if (budget.weight == 0 || field.diagnostics().full()) return;
+    const std::size_t weight = estimated_bytes_of(*whole);
+    budget.weight -= std::min(budget.weight, weight);
+    if (budget.weight == 0) {
         field.error_at_key(
             fmt::format("with all that they inherit the benchmarks pass the limit of "
                         "{} MiB; use a matrix, or split the file",
                         most_weight >> 20U));
         return;
     }
-    Definition definition =
-        read_definition({whole, field.key(), field.diagnostics()}, workflow, room.values);
+    BenchmarkDefinition definition =
+        read_definition({whole, field.key(), field.diagnostics()}, workflow, budget.values);
     definition.benchmark.name = benchmark;
     definition.benchmark.variant = variant;
     if (!definition.benchmark.kernel.empty() && field["container"]) {
@@ -90,13 +90,14 @@ void add_definition(const Field& field, const Yaml& whole, const std::string& be
     workflow.definitions.push_back(std::move(definition));
 }
 
-void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow, Room& room) {
-    if (room.weight == 0 || !is_readable(field)) return;
+void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow,
+                    SizeBudget& budget) {
+    if (budget.weight == 0 || !is_readable(field)) return;
     const std::string& name = field.key().text;
     const Yaml whole = inherit(defaults, field.node());
     const auto variants = field["variants"].entries();
     if (!field["variants"]) {
-        add_definition(field, whole, name, "", workflow, room);
+        add_definition(field, whole, name, "", workflow, budget);
     } else if (variants.empty()) {
         field["variants"].error_at_key("'variants' names none; add one, or remove the key");
     }
@@ -104,9 +105,9 @@ void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow
     for (const Field& variant : variants) {
         if (variant["variants"])
             variant["variants"].error_at_key("a variant has no variants; use 'matrix'");
-        if (room.weight == 0 || !is_readable(variant)) continue;
+        if (budget.weight == 0 || !is_readable(variant)) continue;
         add_definition(variant, inherit(whole, variant.node()), name, variant.key().text, workflow,
-                       room);
+                       budget);
     }
     std::map<std::string, std::string> baselines;  // by device
     for (std::size_t i = first; i < workflow.definitions.size(); ++i) {
@@ -138,8 +139,8 @@ Workflow read_workflow(const Yaml& root, Diagnostics& diagnostics) {
     if (top["name"]) workflow.name = top["name"].text();
     workflow.triggers = read_triggers(top["on"]);
     workflow.notify = read_script(top["notify"]);
-    Room room;
-    read_parameters(top["parameters"], workflow, room);
+    SizeBudget budget;
+    read_parameters(top["parameters"], workflow, budget);
 
     const Field steps = top["steps"];
     steps.allow_keys(keys::steps);
@@ -150,16 +151,17 @@ Workflow read_workflow(const Yaml& root, Diagnostics& diagnostics) {
             "there is nothing to run; add a benchmark under 'steps:' and 'run:'");
     }
     const Yaml defaults = inheritable_part(top["parameters"].node());
-    for (const Field& benchmark : benchmarks) read_benchmark(benchmark, defaults, workflow, room);
+    for (const Field& benchmark : benchmarks) read_benchmark(benchmark, defaults, workflow, budget);
     Strings of_benchmarks;
-    for (const Definition& definition : workflow.definitions) {
+    for (const BenchmarkDefinition& definition : workflow.definitions) {
         for (auto& name : definition.matrix.names()) of_benchmarks.push_back(std::move(name));
     }
-    warn_of_stray_variables(steps["build"], workflow.build_matrix.names(), workflow.build.env,
+    warn_of_unset_variables(steps["build"], workflow.build_matrix.names(), workflow.build.env,
                             of_benchmarks);
-    if (const auto asking = std::ranges::find_if(workflow.definitions, &Definition::wants_ceilings);
+    if (const auto asking =
+            std::ranges::find_if(workflow.definitions, &BenchmarkDefinition::wants_ceilings);
         asking != workflow.definitions.end()) {
-        for (Definition& ceiling : ceiling_definitions(asking->position))
+        for (BenchmarkDefinition& ceiling : ceiling_definitions(asking->position))
             workflow.definitions.push_back(std::move(ceiling));
     }
     return workflow;

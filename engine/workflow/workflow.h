@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "base/diagnostics.h"
-#include "base/yaml.h"
-#include "model/plan.h"
-#include "workflow/matrix.h"
-#include "workflow/triggers.h"
+#include "model/run_plan.h"
+#include "workflow/ci_triggers.h"
+#include "workflow/parameter_matrix.h"
+#include "yaml/diagnostics.h"
+#include "yaml/parser.h"
 
 namespace daisyflow {
 
@@ -17,16 +17,16 @@ inline constexpr double default_timeout = 10 * 60;
 inline constexpr double default_node_wait = 10 * 60;
 
 // Values that may hold a `$parameter`, and so are checked once for each case.
-using Templates = Named<Located>;
+using ParameterisedValues = Named<Located>;
 
 // A benchmark, or one variant of it with all that it inherits.
-struct Definition {
+struct BenchmarkDefinition {
     Benchmark benchmark;
     Position position;
     Matrix matrix;
     std::vector<Located> partitions;  // empty: the workflow's
-    Templates with;
-    Templates slurm;
+    ParameterisedValues with;
+    ParameterisedValues slurm;
     std::optional<Located> threads;
     std::optional<Position> timeout;  // where it was set, if it was
     std::vector<Located> metrics;
@@ -50,8 +50,8 @@ struct Workflow {
     double node_wait = default_node_wait;
     Matrix build_matrix;
     BuildStep build;
-    Templates slurm;
-    std::vector<Definition> definitions;
+    ParameterisedValues slurm;
+    std::vector<BenchmarkDefinition> definitions;
 };
 
 // Whatever could be read; the rest is in `diagnostics`.

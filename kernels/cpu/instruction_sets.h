@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/cpu/loops.h"
+#include "kernels/cpu/simd_loops.h"
 
 namespace daisyflow::cpu {
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "kernels/cpu/buffer.h"
-#include "kernels/cpu/core_clock.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/core_frequency.h"
+#include "kernels/cpu/first_touch_buffer.h"
+#include "kernels/cpu/kernel_factories.h"
 
 namespace daisyflow::cpu {
 namespace {
@@ -29,30 +29,30 @@ std::uint64_t word_at(std::size_t i) {
 
 class LoadThroughput : public Kernel {
 public:
-    explicit LoadThroughput(const Setting& setting)
-        : setting_(setting),
+    explicit LoadThroughput(const KernelConfig& config)
+        : config_(config),
           bytes_(part_bytes(
-              setting.size != 0 ? setting.size : default_bytes_per_thread * setting.team.size(),
-              setting.team.size(), 0)),
-          passes_(setting.iterations != 0 ? setting.iterations : default_passes(bytes_)) {
+              config.size != 0 ? config.size : default_bytes_per_thread * config.team.size(),
+              config.team.size(), 0)),
+          passes_(config.iterations != 0 ? config.iterations : default_passes(bytes_)) {
         const std::size_t words = bytes_ / sizeof(std::uint64_t);
-        const std::size_t lanes = setting.loops->vector_bytes / sizeof(std::uint64_t);
+        const std::size_t lanes = config.loops->vector_bytes / sizeof(std::uint64_t);
         for (std::size_t i = 0; i < words; ++i) {
             if (i / lanes % loads_per_addition == 0) sum_of_pass_ += word_at(i);
         }
-        for (std::size_t i = 0; i < setting.team.size(); ++i) buffers_.emplace_back(bytes_);
-        setting_.team.run([&](std::size_t thread) {
+        for (std::size_t i = 0; i < config.team.size(); ++i) buffers_.emplace_back(bytes_);
+        config_.team.run([&](std::size_t thread) {
             for (std::size_t i = 0; i < words; ++i) data(thread)[i] = word_at(i);
         });
     }
 
     [[nodiscard]] KnownWork work() const override {
-        const std::uint64_t size = bytes_ * setting_.team.size();
+        const std::uint64_t size = bytes_ * config_.team.size();
         const double volume = static_cast<double>(size) * static_cast<double>(passes_);
-        KnownWork work{.loads = volume / static_cast<double>(setting_.loops->vector_bytes),
+        KnownWork work{.loads = volume / static_cast<double>(config_.loops->vector_bytes),
                        .load_volume = volume,
                        .working_set = size};
-        if (const auto past_caches = setting_.team.bytes_past_caches(); size >= past_caches) {
+        if (const auto past_caches = config_.team.bytes_past_caches(); size >= past_caches) {
             work.memory_volume = volume;
         } else {
             work.why_no_memory_volume =
@@ -63,15 +63,15 @@ public:
     }
 
     double repeat(Region& region) override {
-        const double seconds = setting_.team.time(region, [this](std::size_t thread) {
-            if (setting_.loops->load(data(thread), bytes_, passes_) != sum_of_pass_ * passes_) {
-                throw WrongResult("wrong sum of loaded words on " + setting_.team.core_of(thread));
+        const double seconds = config_.team.time(region, [this](std::size_t thread) {
+            if (config_.loops->load(data(thread), bytes_, passes_) != sum_of_pass_ * passes_) {
+                throw WrongResult("wrong sum of loaded words on " + config_.team.core_of(thread));
             }
         });
         const std::size_t slice = std::min<std::size_t>(bytes_, slice_volume);
         observed_ =
-            time_core_clock(setting_.team, seconds, [&](std::size_t thread, std::size_t number) {
-                setting_.loops->load(
+            time_core_clock(config_.team, seconds, [&](std::size_t thread, std::size_t number) {
+                config_.loops->load(
                     buffers_[thread].at<std::uint64_t>(number % (bytes_ / slice) * slice), slice,
                     slice_volume / slice);
             });
@@ -85,7 +85,7 @@ private:
         return buffers_[thread].at<std::uint64_t>(0);
     }
 
-    Setting setting_;
+    KernelConfig config_;
     std::size_t bytes_;  // of one thread
     std::uint64_t passes_;
     std::uint64_t sum_of_pass_ = 0;
@@ -95,8 +95,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_load_throughput(const Setting& setting) {
-    return std::make_unique<LoadThroughput>(setting);
+std::unique_ptr<Kernel> make_load_throughput(const KernelConfig& config) {
+    return std::make_unique<LoadThroughput>(config);
 }
 
 }  // namespace daisyflow::cpu

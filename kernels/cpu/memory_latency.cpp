@@ -5,9 +5,9 @@
 #include <numeric>
 #include <random>
 
-#include "kernels/cpu/buffer.h"
-#include "kernels/cpu/core_clock.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/core_frequency.h"
+#include "kernels/cpu/first_touch_buffer.h"
+#include "kernels/cpu/kernel_factories.h"
 
 namespace daisyflow::cpu {
 namespace {
@@ -38,10 +38,10 @@ const Line* chase(const Line* line, std::uint64_t steps) {
 
 class MemoryLatency : public Kernel {
 public:
-    explicit MemoryLatency(const Setting& setting)
-        : team_(setting.team),
-          bytes_(part_bytes(setting.size, team_.size(), team_.bytes_past_caches())),
-          steps_(setting.iterations != 0 ? setting.iterations : default_steps(bytes_)),
+    explicit MemoryLatency(const KernelConfig& config)
+        : team_(config.team),
+          bytes_(part_bytes(config.size, team_.size(), team_.bytes_past_caches())),
+          steps_(config.iterations != 0 ? config.iterations : default_steps(bytes_)),
           places_(team_.size()) {
         for (std::size_t i = 0; i < team_.size(); ++i) buffers_.emplace_back(bytes_);
         team_.run([this](std::size_t thread) { link_ring(thread); });
@@ -92,7 +92,7 @@ private:
             throw WrongResult("the chase went astray on " + team_.core_of(thread));
     }
 
-    Team team_;
+    ThreadTeam team_;
     std::size_t bytes_;  // of one thread
     std::uint64_t steps_;
     std::vector<const Line*> places_;
@@ -102,8 +102,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_memory_latency(const Setting& setting) {
-    return std::make_unique<MemoryLatency>(setting);
+std::unique_ptr<Kernel> make_memory_latency(const KernelConfig& config) {
+    return std::make_unique<MemoryLatency>(config);
 }
 
 }  // namespace daisyflow::cpu

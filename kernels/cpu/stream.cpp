@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <deque>
 
-#include "kernels/cpu/buffer.h"
-#include "kernels/cpu/core_clock.h"
+#include "kernels/cpu/core_frequency.h"
+#include "kernels/cpu/first_touch_buffer.h"
 #include "kernels/cpu/instruction_sets.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/kernel_factories.h"
 
 namespace daisyflow::cpu {
 namespace {
@@ -26,19 +26,19 @@ double c_at(std::size_t i) {
 
 class Stream : public Kernel {
 public:
-    Stream(const Setting& setting, StreamOp op)
-        : setting_(setting),
+    Stream(const KernelConfig& config, StreamOp op)
+        : config_(config),
           op_(op),
           arrays_(op == StreamOp::copy || op == StreamOp::scale ? 2 : 3),
-          past_caches_(setting.team.bytes_past_caches()),
-          bytes_(part_bytes(setting.size, arrays_ * setting.team.size(), past_caches_)),
-          size_(bytes_ * arrays_ * setting.team.size()),
-          sweeps_(setting.iterations != 0
-                      ? setting.iterations
+          past_caches_(config.team.bytes_past_caches()),
+          bytes_(part_bytes(config.size, arrays_ * config.team.size(), past_caches_)),
+          size_(bytes_ * arrays_ * config.team.size()),
+          sweeps_(config.iterations != 0
+                      ? config.iterations
                       : std::clamp<std::uint64_t>(default_volume / size_, 2, most_default_sweeps)) {
-        for (std::size_t i = 0; i < setting.team.size(); ++i)
+        for (std::size_t i = 0; i < config.team.size(); ++i)
             buffers_.emplace_back(arrays_ * bytes_);
-        setting_.team.run([this](std::size_t thread) {
+        config_.team.run([this](std::size_t thread) {
             for (std::size_t i = 0; i < count(); ++i) {
                 a(thread)[i] = 0;
                 c(thread)[i] = c_at(i);
@@ -48,7 +48,7 @@ public:
     }
 
     [[nodiscard]] KnownWork work() const override {
-        const auto elements = static_cast<double>(count() * setting_.team.size() * sweeps_);
+        const auto elements = static_cast<double>(count() * config_.team.size() * sweeps_);
         KnownWork work{.working_set = size_};
         if (op_ != StreamOp::copy) work.flop_dp = op_ == StreamOp::triad ? 2 * elements : elements;
         if (size_ >= past_caches_ || stores_reach_memory()) {
@@ -67,12 +67,12 @@ public:
         } else {
             // The caches would serve part of the next sweep, and that is not memory traffic.
             for (std::uint64_t sweep = 0; sweep < sweeps_; ++sweep) {
-                setting_.team.run(
+                config_.team.run(
                     [this](std::size_t thread) { evict(a(thread), arrays_ * bytes_); });
                 seconds += time_sweeps(region, 1);
             }
         }
-        setting_.team.run([this](std::size_t thread) { check_and_clear(thread); });
+        config_.team.run([this](std::size_t thread) { check_and_clear(thread); });
         time_clock(seconds);
         return seconds;
     }
@@ -92,9 +92,9 @@ private:
     }
 
     [[nodiscard]] double time_sweeps(Region& region, std::uint64_t sweeps) const {
-        return setting_.team.time(region, [&](std::size_t thread) {
+        return config_.team.time(region, [&](std::size_t thread) {
             for (std::uint64_t sweep = 0; sweep < sweeps; ++sweep) {
-                setting_.loops->stream(op_, a(thread), b(thread), c(thread), count(), scalar);
+                config_.loops->stream(op_, a(thread), b(thread), c(thread), count(), scalar);
             }
         });
     }
@@ -103,12 +103,12 @@ private:
         const std::size_t slice = std::min<std::size_t>(count(), slice_elements);
         const std::size_t slices = std::min(clock_slices, count() / slice);
         observed_ =
-            time_core_clock(setting_.team, seconds, [&](std::size_t thread, std::size_t number) {
+            time_core_clock(config_.team, seconds, [&](std::size_t thread, std::size_t number) {
                 const std::size_t at = number % slices * slice;
-                setting_.loops->stream(op_, a(thread) + at, b(thread) + at, c(thread) + at, slice,
-                                       scalar);
+                config_.loops->stream(op_, a(thread) + at, b(thread) + at, c(thread) + at, slice,
+                                      scalar);
             });
-        setting_.team.run([&](std::size_t thread) { std::fill_n(a(thread), slices * slice, 0); });
+        config_.team.run([&](std::size_t thread) { std::fill_n(a(thread), slices * slice, 0); });
     }
 
     // Clears as it goes, so that the next repetition cannot pass on this one's results.
@@ -120,13 +120,13 @@ private:
         for (std::size_t i = 0; i < count(); ++i) {
             if (result[i] != b_factor * b_at(i) + c_factor * c_at(i)) {
                 throw WrongResult("wrong element " + std::to_string(i) + " on " +
-                                  setting_.team.core_of(thread));
+                                  config_.team.core_of(thread));
             }
             result[i] = 0;
         }
     }
 
-    Setting setting_;
+    KernelConfig config_;
     StreamOp op_;
     std::size_t arrays_;
     std::uint64_t past_caches_;
@@ -139,8 +139,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_stream(const Setting& setting, StreamOp op) {
-    return std::make_unique<Stream>(setting, op);
+std::unique_ptr<Kernel> make_stream(const KernelConfig& config, StreamOp op) {
+    return std::make_unique<Stream>(config, op);
 }
 
 }  // namespace daisyflow::cpu

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "kernels/gpu/kernels.h"
+#include "kernels/gpu/kernel_factories.h"
 
 namespace daisyflow::gpu {
 namespace {
@@ -57,28 +57,28 @@ std::vector<Shape> shapes_for(const Description& device) {
 
 class Stream : public Kernel {
 public:
-    Stream(const Setting& setting, StreamOp op)
-        : device_(setting.device), arrays_(op == StreamOp::copy || op == StreamOp::scale ? 2 : 3) {
+    Stream(const KernelConfig& config, StreamOp op)
+        : device_(config.device), arrays_(op == StreamOp::copy || op == StreamOp::scale ? 2 : 3) {
         const Description& device = device_.description();
-        const std::uint64_t bytes = array_bytes(device, setting.size, arrays_);
+        const std::uint64_t bytes = array_bytes(device, config.size, arrays_);
         require_memory(device, arrays_, bytes, "size");
-        sweeps_ = setting.iterations != 0
-                      ? setting.iterations
-                      : (device.is_cpu() ? cpu_sweeps : gpu_sweeps) * setting.stretch;
+        sweeps_ = config.iterations != 0
+                      ? config.iterations
+                      : (device.is_cpu() ? cpu_sweeps : gpu_sweeps) * config.iteration_multiplier;
         for (std::uint64_t i = 0; i < arrays_; ++i) buffers_.push_back(device_.allocate(bytes));
-        faults_ = device_.allocate(sizeof(Faults));
+        mismatches_ = device_.allocate(sizeof(Mismatches));
         launch_ = {.op = op,
                    .precision = device.has_fp64 ? Precision::dp : Precision::sp,
                    .bytes = bytes,
                    .a = buffers_[0].get(),
                    .b = buffers_[1].get(),
                    .c = buffers_.back().get(),
-                   .faults = faults_.get()};
-        device_.clear(launch_.faults, sizeof(Faults));
+                   .mismatches = mismatches_.get()};
+        device_.clear(launch_.mismatches, sizeof(Mismatches));
         const std::vector<Shape> shapes = shapes_for(device);
         use(shapes.front());
         device_.launch(launch_, StreamLaunch::Phase::fill);
-        const auto given = std::ranges::find(shapes, setting.launch_shape, &Shape::name);
+        const auto given = std::ranges::find(shapes, config.launch_shape, &Shape::name);
         use(given != shapes.end() ? *given : fastest_of(shapes));
     }
 
@@ -133,7 +133,7 @@ private:
             device_.launch(launch_, StreamLaunch::Phase::sweep);
         });
         device_.launch(launch_, StreamLaunch::Phase::check);
-        require_no_faults(device_, launch_.faults, "the result");
+        require_no_mismatches(device_, launch_.mismatches, "the result");
         return seconds;
     }
 
@@ -141,14 +141,14 @@ private:
     std::uint64_t arrays_;
     std::uint64_t sweeps_ = 0;
     std::vector<Buffer> buffers_;
-    Buffer faults_;
+    Buffer mismatches_;
     StreamLaunch launch_{};
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_stream(const Setting& setting, StreamOp op) {
-    return std::make_unique<Stream>(setting, op);
+std::unique_ptr<Kernel> make_stream(const KernelConfig& config, StreamOp op) {
+    return std::make_unique<Stream>(config, op);
 }
 
 }  // namespace daisyflow::gpu

@@ -1,8 +1,8 @@
 #include "base/text.h"
 
-#include "base/environment.h"
-#include "base/process.h"
-#include "base/suggestion.h"
+#include "base/environment_variables.h"
+#include "base/spelling_suggestion.h"
+#include "process/run_process.h"
 #include "tests/support/scratch.h"
 
 namespace daisyflow {

@@ -1,6 +1,6 @@
 // What runs on a node under validation: on described nodes, against stand-ins for several GPUs, and
 // on a real one.
-#include "base/process_table.h"
+#include "process/process_table.h"
 #include "tests/end_to_end/own_installation.h"
 
 namespace daisyflow::test {

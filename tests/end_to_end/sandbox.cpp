@@ -4,8 +4,8 @@
 
 #include <csignal>
 
-#include "base/signals.h"
 #include "base/time.h"
+#include "process/signals.h"
 
 namespace daisyflow::test {
 namespace {
@@ -90,7 +90,7 @@ std::string Sandbox::trace(const std::string& name) const {
 }
 
 Ran Sandbox::run(const std::string& script) const {
-    const Captured captured =
+    const CapturedProcess captured =
         capture({{"bash", "-c", prelude + script}, &environment, project()}, patience);
     return {status_of(captured.outcome), captured.output, captured.errors};
 }

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "base/process.h"
 #include "base/text.h"
+#include "process/run_process.h"
 #include "tests/support/scratch.h"
 
 namespace daisyflow::test {

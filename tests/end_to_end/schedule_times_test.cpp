@@ -1,5 +1,5 @@
 // Schedules fire by their own zone's clock, and a night that does not come is noticed.
-#include "base/cron.h"
+#include "base/cron_expression.h"
 #include "base/time.h"
 #include "tests/end_to_end/sandbox.h"
 

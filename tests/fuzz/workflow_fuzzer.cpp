@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "base/text.h"
-#include "hardware/partitions.h"
-#include "workflow/expansion.h"
-#include "workflow/site_check.h"
+#include "site/partitions_file.h"
+#include "workflow/case_expansion.h"
+#include "workflow/partition_check.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -20,9 +20,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         const Workflow workflow = read_workflow(root, diagnostics);
         check_against_site(workflow, {}, site, nullptr, diagnostics);
         double cases = 1;
-        for (const Definition& definition : workflow.definitions) cases += definition.matrix.size();
+        for (const BenchmarkDefinition& definition : workflow.definitions)
+            cases += definition.matrix.size();
         cases *= workflow.build_matrix.size();
-        if (cases < most_fuzzed_cases || cases > 2 * most_combinations) {
+        if (cases < most_fuzzed_cases || cases > 2 * max_combinations) {
             const Plan plan = expand(workflow, {}, diagnostics);
             if (plan.cases.empty() && !diagnostics.failed()) std::abort();
         }

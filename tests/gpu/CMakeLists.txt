@@ -1,5 +1,5 @@
 target_sources(unit_tests PRIVATE devices_test.cpp)
-target_sources(end_to_end_tests PRIVATE commands_test.cpp)
+target_sources(end_to_end_tests PRIVATE gpu_commands_test.cpp)
 
 # A program of its own, so that no other test has a driver in its process.
 set(sources "")
@@ -7,7 +7,7 @@ set(libraries "")
 foreach(api IN ITEMS CUDA OPENCL)
     string(TOLOWER ${api} name)
     if(DAISYFLOW_HAS_${api})
-        list(APPEND sources ${name}_test.cpp)
+        list(APPEND sources ${name}_kernels_test.cpp)
         list(APPEND libraries ${name}_kernels)
     endif()
 endforeach()

@@ -1,8 +1,8 @@
 // Peaks, inventories and splits of described devices, on a described node.
 
-#include "report/devices.h"
-#include "hardware/devices/split.h"
-#include "hardware/specifications.h"
+#include "cli/views/device_list.h"
+#include "hardware/devices/workload_split.h"
+#include "site/processor_specifications.h"
 #include "tests/support/system_root.h"
 
 namespace daisyflow::test {
@@ -71,10 +71,10 @@ const Description pocl{.id = "opencl:2",
                        .clock = 1.5e9,
                        .has_fp64 = true};
 
-Inventory inventory_with(const std::vector<Description>& cuda,
-                         const std::vector<Description>& opencl) {
-    return inventory_of({{"cuda", {cuda, "no driver"}}, {"opencl", {opencl, "no loader"}}},
-                        shipped_specifications());
+DeviceList inventory_with(const std::vector<Description>& cuda,
+                          const std::vector<Description>& opencl) {
+    return device_list_of({{"cuda", {cuda, "no driver"}}, {"opencl", {opencl, "no loader"}}},
+                          shipped_specifications());
 }
 
 }  // namespace
@@ -137,16 +137,16 @@ TEST_CASE("OpenCL's missing bandwidth comes from a specification of exactly that
 
 TEST_CASE("a CPU has the same peak through OpenCL although that counts its threads") {
     const DescribedNode node;
-    const Inventory inventory = inventory_with({}, {pocl});
-    REQUIRE(inventory.devices.size() == 2);
-    for (const NodeDevice& device : inventory.devices) {
+    const DeviceList device_list = inventory_with({}, {pocl});
+    REQUIRE(device_list.devices.size() == 2);
+    for (const NodeDevice& device : device_list.devices) {
         CHECK(tera(device.peaks, "flops_sp") == Approx(4 * 32 * 3.75e-3));
         CHECK(tera(device.peaks, "flops_dp") == Approx(4 * 16 * 3.75e-3));
         CHECK(tera(device.peaks, "memory_bandwidth") == Approx(0.4608));
         CHECK(device.peaks.guess.empty());
     }
-    CHECK(inventory.devices[1].same_as == "cpu");
-    CHECK(split_by("flops_sp", inventory).shares == Named<double>{{"cpu", 1}});
+    CHECK(device_list.devices[1].same_as == "cpu");
+    CHECK(split_by("flops_sp", device_list).shares == Named<double>{{"cpu", 1}});
 }
 
 TEST_CASE("a CPU's peak is a guess without its lanes or its highest clock") {
@@ -168,33 +168,33 @@ TEST_CASE("a CPU's peak is a guess without its lanes or its highest clock") {
 
 TEST_CASE("a split counts hardware that two APIs see once") {
     const DescribedNode node;
-    Inventory inventory =
+    DeviceList device_list =
         inventory_with({a16("cuda:0", "0000:01:00.0"), a16("cuda:1", "0000:02:00.0")},
                        {a16("opencl:0", "0000:02:00.0"), a16("opencl:1", "0000:03:00.0"), pocl});
-    CHECK(inventory.devices[3].same_as == "cuda:1");
-    CHECK(inventory.devices[4].same_as.empty());
-    const Split split = split_by("flops_sp", inventory);
+    CHECK(device_list.devices[3].same_as == "cuda:1");
+    CHECK(device_list.devices[4].same_as.empty());
+    const WorkloadSplit split = split_by("flops_sp", device_list);
     CHECK(names_of(split.shares) == Strings{"cpu", "cuda:0", "cuda:1", "opencl:1"});
     CHECK(split.shares[0].second == Approx(0.48 / (0.48 + 3 * 4.4928)));
     CHECK(split.shares[1].second == Approx(4.4928 / (0.48 + 3 * 4.4928)));
-    CHECK(split_by("memory_bandwidth", inventory).shares[0].second == Approx(460.8 / 1060.8));
+    CHECK(split_by("memory_bandwidth", device_list).shares[0].second == Approx(460.8 / 1060.8));
 
     // Measured, each counts at the better of its two rates, and one that failed has no share.
-    inventory.is_measured = true;
+    device_list.is_measured = true;
     for (const auto& [device, rate] : {std::pair{0, 1.0}, {2, 3}, {3, 5}, {4, 4}, {5, 0.5}})
-        inventory.devices[device].measured = {{"flops_sp", rate}};
-    const Split measured = split_by("flops_sp", inventory);
+        device_list.devices[device].measured = {{"flops_sp", rate}};
+    const WorkloadSplit measured = split_by("flops_sp", device_list);
     CHECK(measured.shares == Named<double>{{"cpu", 0.1}, {"cuda:1", 0.5}, {"opencl:1", 0.4}});
     CHECK(measured.left_out == Pairs{{"cuda:0", "it could not be measured"}});
 }
 
 TEST_CASE("devices without a PCI address are paired off by name") {
     const DescribedNode node;
-    const Inventory inventory =
+    const DeviceList device_list =
         inventory_with({a16("cuda:0", ""), a16("cuda:1", "")},
                        {a16("opencl:0", ""), a16("opencl:1", ""), a16("opencl:2", "")});
     Strings same;
-    for (const NodeDevice& device : inventory.devices) same.push_back(device.same_as);
+    for (const NodeDevice& device : device_list.devices) same.push_back(device.same_as);
     CHECK(same == Strings{"", "", "", "cuda:0", "cuda:1", ""});
 }
 
@@ -203,11 +203,11 @@ TEST_CASE("an integrated GPU adds no bandwidth and one without FP64 takes none o
     Description integrated = gpu_of("Intel", "", "Intel(R) Iris(R) Xe Graphics", 96, 1300);
     integrated.shares_host_memory = true;
     integrated.has_fp64 = false;
-    const Inventory inventory = inventory_with({}, {integrated});
-    CHECK(split_by("flops_sp", inventory).shares.size() == 2);
-    CHECK(split_by("flops_dp", inventory).left_out ==
+    const DeviceList device_list = inventory_with({}, {integrated});
+    CHECK(split_by("flops_sp", device_list).shares.size() == 2);
+    CHECK(split_by("flops_dp", device_list).left_out ==
           Pairs{{"opencl:0", "it has no double precision"}});
-    CHECK(split_by("memory_bandwidth", inventory).left_out ==
+    CHECK(split_by("memory_bandwidth", device_list).left_out ==
           Pairs{{"opencl:0", "it shares the CPU's memory"}});
 }
 
@@ -216,16 +216,16 @@ TEST_CASE("the bandwidth of a shared memory goes to the device that was measured
     Description orin = gpu_of("NVIDIA", "8.7", "Orin", 16, 1300);
     orin.id = "cuda:0";
     orin.shares_host_memory = true;
-    Inventory inventory = inventory_with({orin}, {});
-    inventory.is_measured = true;
-    inventory.devices[0].measured = {{"memory_bandwidth", 60e9}};
-    inventory.devices[1].measured = {{"memory_bandwidth", 170e9}};
-    const Split split = split_by("memory_bandwidth", inventory);
+    DeviceList device_list = inventory_with({orin}, {});
+    device_list.is_measured = true;
+    device_list.devices[0].measured = {{"memory_bandwidth", 60e9}};
+    device_list.devices[1].measured = {{"memory_bandwidth", 170e9}};
+    const WorkloadSplit split = split_by("memory_bandwidth", device_list);
     CHECK(split.shares == Named<double>{{"cuda:0", 1}});
     CHECK(split.left_out == Pairs{{"cpu", "it shares its memory with the faster cuda:0"}});
 
-    inventory.devices[1].measured = {{"memory_bandwidth", 50e9}};
-    CHECK(split_by("memory_bandwidth", inventory).shares == Named<double>{{"cpu", 1}});
+    device_list.devices[1].measured = {{"memory_bandwidth", 50e9}};
+    CHECK(split_by("memory_bandwidth", device_list).shares == Named<double>{{"cpu", 1}});
 }
 
 TEST_CASE("NPUs and GPUs without a driver are found by their PCI and USB ids") {
@@ -242,23 +242,23 @@ TEST_CASE("NPUs and GPUs without a driver are found by their PCI and USB ids") {
     node.write("sys/bus/usb/devices/2-1/idProduct", "9302\n");
     node.write("sys/bus/usb/devices/2-1:1.0/bInterfaceClass", "ff\n");
 
-    const Inventory inventory = inventory_with({a16("cuda:0", "0000:01:00.0")}, {});
+    const DeviceList device_list = inventory_with({a16("cuda:0", "0000:01:00.0")}, {});
     Strings found;
-    for (const NodeDevice& device : inventory.devices)
+    for (const NodeDevice& device : device_list.devices)
         found.push_back(device.description.id + " " + device.description.name);
     found.erase(found.begin());
     CHECK(found == Strings{"cuda:0 NVIDIA A16", "gpu:0 NVIDIA A10",
                            "npu:0 Tenstorrent Wormhole n150", "npu:1 Axelera Metis",
                            "npu:2 Hailo-8L", "npu:3 Coral Edge TPU"});
-    CHECK(names_of(split_by("flops_sp", inventory).shares) == Strings{"cpu", "cuda:0"});
-    const std::string text = text_devices(inventory);
+    CHECK(names_of(split_by("flops_sp", device_list).shares) == Strings{"cpu", "cuda:0"});
+    const std::string text = text_devices(device_list);
     CHECK_HAS(text,
               "gpu:0: PCI 10de:2236 at 0000:02:00.0, no driver; neither CUDA nor OpenCL sees it\n");
     CHECK_HAS(
         text,
         "npu:0: PCI 1e52:401e at 0000:03:00.0, driver tenstorrent; rated at 262 TFLOP/s in fp8\n");
     CHECK_HAS(text, "opencl: no loader\n");
-    CHECK_HAS(json_devices(inventory),
+    CHECK_HAS(json_devices(device_list),
               R"("rating":{"value":4000000000000.0,"unit":"op/s","format":"int8"})");
 }
 

@@ -1,7 +1,7 @@
 #include "tests/gpu/kernel_checks.h"
 
-#include "base/pairs.h"
-#include "kernels/gpu/chains.h"
+#include "base/named_values.h"
+#include "kernels/gpu/arithmetic_expected_results.h"
 #include "tests/support/scratch.h"
 
 namespace daisyflow::test {
@@ -79,8 +79,8 @@ using Fault = FaultyDevice::Fault;
 
 // A good repetition comes before each fault, so that stale results would pass if they could.
 void check_faults(FaultyDevice& device, Kernel& kernel, int commands,
-                  const std::vector<Fault>& faults) {
-    for (const Fault fault : faults) {
+                  const std::vector<Fault>& mismatches) {
+    for (const Fault fault : mismatches) {
         CAPTURE(static_cast<int>(fault));
         device.commands_in_region = 0;
         CHECK(kernel.repeat(device) > 0);

@@ -1,7 +1,7 @@
 // What must hold of the kernels on any device, through either API.
 #pragma once
 
-#include "kernels/gpu/kernels.h"
+#include "kernels/gpu/kernel_factories.h"
 
 namespace daisyflow::test {
 

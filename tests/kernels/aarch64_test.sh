@@ -7,7 +7,7 @@ type aarch64-linux-gnu-g++ qemu-aarch64 || exit 77
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers -Werror \
-    -static -pthread -I. -o "$work/kernels" tests/kernels/emulated/main.cpp \
-    kernels/cpu/{buffer,core_clock,instruction_sets,load_throughput,loops_neon}.cpp \
-    kernels/cpu/{memory_latency,peak_flops,stream,team}.cpp
+    -static -pthread -I. -o "$work/kernels" tests/kernels/emulated/cpu_kernels_main.cpp \
+    kernels/cpu/{first_touch_buffer,core_frequency,instruction_sets,load_throughput}.cpp \
+    kernels/cpu/{memory_latency,peak_flops,pinned_thread_team,simd_loops_neon,stream}.cpp
 qemu-aarch64 -cpu cortex-a72 "$work/kernels"

@@ -1,8 +1,8 @@
 // Against the CSV of real runs, and against the group files of the installed LIKWID.
-#include "base/environment.h"
+#include "base/environment_variables.h"
 #include "base/text.h"
-#include "metrics/likwid/formula.h"
-#include "metrics/likwid/table.h"
+#include "metrics/likwid/group_formula.h"
+#include "metrics/likwid/perfctr_csv.h"
 #include "tests/support/scratch.h"
 
 namespace daisyflow {
@@ -64,19 +64,19 @@ TEST_CASE("the fewest LIKWID groups cover the keys, and misleading ones none") {
 
 TEST_CASE("every formula that is taken from LIKWID's groups can be evaluated") {
     if (lacks_groups()) return;
-    int offers = 0;
+    int provided_metrics = 0;
     for (const auto& architecture : list_directory(installed)) {
         for (const LikwidGroup& group : read_likwid_groups(installed / architecture, "")) {
-            for (const LikwidOffer& offer : group.offers) {
-                CAPTURE(architecture + " " + group.name + " " + offer.formula);
-                CHECK(evaluate_formula(offer.formula, [](std::string_view) {
+            for (const LikwidMetric& provided : group.provided_metrics) {
+                CAPTURE(architecture + " " + group.name + " " + provided.formula);
+                CHECK(evaluate_formula(provided.formula, [](std::string_view) {
                           return 2;
                       }).value_or(0) > 0);
-                ++offers;
+                ++provided_metrics;
             }
         }
     }
-    CHECK(offers > 500);
+    CHECK(provided_metrics > 500);
 }
 
 TEST_CASE("LIKWID's counts are summed over threads, and a socket's are taken once") {
@@ -124,10 +124,11 @@ TEST_CASE("LIKWID's energy has the memory's in it, whatever else is asked for") 
     for (const char* other : {"energy", "frequency", "flop_dp"}) {
         const std::string last = split(groups_for("CLX", {other, "energy"}), " ").back();
         Strings offered;
-        for (const auto& offer : group_of("CLX", last).offers) offered.push_back(offer.quantity);
-        CHECK(likwid_recipe("energy", offered) == Strings{"energy", "energy_of_memory"});
+        for (const auto& provided : group_of("CLX", last).provided_metrics)
+            offered.push_back(provided.quantity);
+        CHECK(likwid_quantities_for("energy", offered) == Strings{"energy", "energy_of_memory"});
     }
-    CHECK(likwid_recipe("energy", {"energy"}) == Strings{"energy"});
+    CHECK(likwid_quantities_for("energy", {"energy"}) == Strings{"energy"});
 }
 
 TEST_CASE("the memory traffic of a Xeon Max is that of DDR and HBM, or none") {

@@ -3,9 +3,9 @@
 
 #include <utility>
 
-#include "analysis/comparisons.h"
-#include "base/process.h"
+#include "process/run_process.h"
 #include "report/html/page.h"
+#include "stats/speedups.h"
 #include "tests/support/workflows.h"
 
 namespace daisyflow::test {
@@ -46,7 +46,7 @@ std::string seen_in(std::string page, const std::string& body) {
     scratch.write("page.html", page);
     Environment environment = current_environment();
     environment["HOME"] = scratch.path();
-    const Captured browser = capture(
+    const CapturedProcess browser = capture(
         {{"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
           "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
           "--window-size=1240,900", "--user-data-dir=" + (scratch.path() / "profile").string(),
@@ -248,7 +248,7 @@ TEST_CASE("a case that fails on a node that passes leaves a validation well") {
     run.expanded.plan.validation.emplace();
     run.report.cases[0].status = Status::failed;
     run.report.cases[0].metrics.push_back({.key = "bw", .unit = "B/s", .value = 5e9});
-    run.report.nodes.emplace().nodes = {{"p1", Fitness::passed}};
+    run.report.nodes.emplace().nodes = {{"p1", NodeStatus::passed}};
     run.report.tally.nodes = {0, 0, 1};
     const std::string page = run.page();
     CHECK_HAS(page, ">All is well: 1 node passed.<");
@@ -256,32 +256,33 @@ TEST_CASE("a case that fails on a node that passes leaves a validation well") {
 }
 
 // Every node has passed every check.
-NodeJudgement sound_nodes(std::size_t count, const Strings& checks) {
-    NodeJudgement judgement{checks};
-    const Mark mark{.fitness = Fitness::passed, .against_peers = 1, .share_of_peak = 0.8};
+ValidationResult sound_nodes(std::size_t count, const Strings& checks) {
+    ValidationResult evaluation{checks};
+    const CheckResult mark{.fitness = NodeStatus::passed, .against_peers = 1, .share_of_peak = 0.8};
     for (std::size_t n = 1; n <= count; ++n)
-        judgement.nodes.push_back({.name = fmt::format("p{}", n),
-                                   .fitness = Fitness::passed,
-                                   .marks = std::vector(checks.size(), mark)});
-    return judgement;
+        evaluation.nodes.push_back({.name = fmt::format("p{}", n),
+                                    .fitness = NodeStatus::passed,
+                                    .marks = std::vector(checks.size(), mark)});
+    return evaluation;
 }
 
 TEST_CASE("a validation's page speaks of nodes, and its map needs no colour") {
     if (lacks_browser()) return;
     MadeUpRun run("steps: {run: {b: {command: x}}}");
-    NodeJudgement& judgement = run.report.nodes.emplace(sound_nodes(6, {"inventory", "<i>triad"}));
-    auto& nodes = judgement.nodes;
-    nodes[0].fitness = Fitness::failed;
+    ValidationResult& evaluation =
+        run.report.nodes.emplace(sound_nodes(6, {"inventory", "<i>triad"}));
+    auto& nodes = evaluation.nodes;
+    nodes[0].fitness = NodeStatus::failed;
     nodes[0].reasons = {"<i>triad 61% of its peers' median"};
-    nodes[0].marks[1] = {Fitness::failed, nodes[0].reasons, {}, 0.61};
+    nodes[0].marks[1] = {NodeStatus::failed, nodes[0].reasons, {}, 0.61};
     nodes[0].was_drained = true;
     nodes[0].state = "drained";
-    nodes[1] = {"p2", Fitness::untested, {"it is down"}};
-    nodes[2] = {"p3", Fitness::untested, {"it is down"}};
+    nodes[1] = {"p2", NodeStatus::untested, {"it is down"}};
+    nodes[2] = {"p3", NodeStatus::untested, {"it is down"}};
     nodes[3].warnings = nodes[3].marks[1].warnings = {"slow once"};
     nodes[4].marks[1].against_peers = 0.92;
-    judgement.not_tested = {"<i>the network"};
-    judgement.advice = {{"To <i>resume", {"scontrol <i>one", "scontrol two"}}};
+    evaluation.not_tested = {"<i>the network"};
+    evaluation.advice = {{"To <i>resume", {"scontrol <i>one", "scontrol two"}}};
     run.report.cases[0].status = Status::failed;
     run.report.tally.nodes = {1, 2, 3};
     CHECK(seen_in(run.page(), R"js(
@@ -319,7 +320,7 @@ TEST_CASE("the page is legible in light and in dark, and fits on paper") {
         .status = Status::failed, .reason = "crashed", .tail = std::string(300, 'x')};
     auto& nodes =
         run.report.nodes.emplace(sound_nodes(9, Strings(10, "single-core-arithmetic"))).nodes;
-    nodes[0].marks[0] = {Fitness::failed, {"slow"}, {}, 0.61};
+    nodes[0].marks[0] = {NodeStatus::failed, {"slow"}, {}, 0.61};
     for (std::size_t n = 1; n <= 3; ++n)
         nodes[n].marks[0].against_peers = 1 - 0.06 * static_cast<double>(n);
     const std::string page = run.page();

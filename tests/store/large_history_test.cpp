@@ -1,8 +1,8 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "store/encoding.h"
-#include "store/history.h"
+#include "store/history_files.h"
+#include "store/json_encoding.h"
 #include "tests/support/scratch.h"
 
 namespace daisyflow {
@@ -10,7 +10,7 @@ namespace daisyflow {
 TEST_CASE("a history is written in parts, and read for some cases over at least ten runs") {
     const test::Scratch home;
     ::setenv("DAISYFLOW_HOME", home.path().c_str(), 1);
-    const Lineage lineage{"project", "workflow", "main"};
+    const HistoryKey lineage{"project", "workflow", "main"};
     const Strings ids{"a", "b\t\\", "c"};
     for (int run = 10; run < 25; ++run) {
         add_to_history(lineage, {std::to_string(run), 5}, ids.size(), [&](std::size_t part) {
@@ -37,29 +37,30 @@ TEST_CASE("a history is written in parts, and read for some cases over at least 
         if (entry.path().filename() == "10.tsv")
             replace_file(entry.path(), "daisyflow-history\t1\tprojXct\tworkflow\tmain\t5\n");
     }
-    CHECK(list_lineages("workflow").at(0).project == "project");
+    CHECK(list_history_keys("workflow").at(0).project == "project");
     ::unsetenv("DAISYFLOW_HOME");
 }
 
 TEST_CASE("a judgement is read back case by case") {
     const test::Scratch folder;
     const Path file = folder.path() / "judgement.json";
-    CHECK_FALSE(read_stored_judgement(file).has_value());
-    const Assessment worse{
-        .metric = "runtime", .finding = Finding::regressed, .culprits = {.also_changed = {"x"}}};
-    const Judgement judgement{
-        {{}, {worse, {.metric = "energy"}}, {}}, {"careful"}, NodeJudgement{.checks = {"stream"}}};
-    replace_file_with(file, [&](const Sink& sink) { encode(judgement, sink); });
-    const Judgement read = read_stored_judgement(file).value();
+    CHECK_FALSE(read_stored_evaluation(file).has_value());
+    const MetricChange worse{
+        .metric = "runtime", .finding = ChangeKind::regressed, .culprits = {.also_changed = {"x"}}};
+    const Evaluation evaluation{{{}, {worse, {.metric = "energy"}}, {}},
+                                {"careful"},
+                                ValidationResult{.checks = {"stream"}}};
+    replace_file_with(file, [&](const Sink& sink) { encode(evaluation, sink); });
+    const Evaluation read = read_stored_evaluation(file).value();
     REQUIRE(read.assessments.size() == 3);
     REQUIRE(read.assessments[1].size() == 2);
-    CHECK(read.assessments[1][0].finding == Finding::regressed);
+    CHECK(read.assessments[1][0].finding == ChangeKind::regressed);
     CHECK(read.assessments[1][0].culprits.also_changed == Strings{"x"});
-    CHECK(read.warnings == judgement.warnings);
+    CHECK(read.warnings == evaluation.warnings);
     CHECK(read.nodes.value().checks == Strings{"stream"});
 
     folder.write("judgement.json", R"({"nodes": {"checks": [], "nodes": [{"marks": [{}]}]}})");
-    CHECK_THROWS_AS(static_cast<void>(read_stored_judgement(file)), SystemError);
+    CHECK_THROWS_AS(static_cast<void>(read_stored_evaluation(file)), SystemError);
 }
 
 }  // namespace daisyflow

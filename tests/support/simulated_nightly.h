@@ -7,22 +7,23 @@
 #include <random>
 #include <vector>
 
-#include "analysis/verdict.h"
+#include "regression/detection.h"
 
 namespace daisyflow::test {
 
 // Judges one night of a figure and adds it to the series. True for a confirmed regression.
 inline bool run_night(std::vector<Point>& past, const std::function<double()>& measure,
-                      const Criteria& criteria) {
+                      const DetectionCriteria& criteria) {
     const double value = measure();
-    const Detection first = judge(past, value, criteria);
-    Finding finding = first.found.finding;
-    for (std::size_t i = 0; i < first.repeats && finding == Finding::regressed; ++i) {
+    const Detection first = detect_change(past, value, criteria);
+    ChangeKind finding = first.found.finding;
+    for (std::size_t i = 0; i < first.repeats && finding == ChangeKind::regressed; ++i) {
         const double again = measure();
-        if (!agrees(first, judge(past, again, criteria), again)) finding = Finding::inconclusive;
+        if (!agrees(first, detect_change(past, again, criteria), again))
+            finding = ChangeKind::inconclusive;
     }
     past.push_back({value, finding});
-    return finding == Finding::regressed;
+    return finding == ChangeKind::regressed;
 }
 
 struct Noise {
@@ -35,7 +36,7 @@ struct Noise {
 };
 
 // For the next night of a workflow with these figures.
-inline Criteria criteria_of(const std::vector<Series>& figures) {
+inline DetectionCriteria criteria_of(const std::vector<Series>& figures) {
     return {.better = Better::lower,
             .figures = figures.size(),
             .correlation = mean_correlation(figures)};
@@ -53,7 +54,7 @@ public:
 
     // Whether each figure has a confirmed regression. The first `changed` are worse by `change`.
     const std::vector<bool>& run(std::size_t changed = 0, double change = 0) {
-        const Criteria criteria = criteria_of(figures_);
+        const DetectionCriteria criteria = criteria_of(figures_);
         const double kept = noise_.correlation;
         for (std::size_t i = 0; i < figures_.size(); ++i) {
             nights_[i] = kept * nights_[i] + std::sqrt(1 - kept * kept) * normal();

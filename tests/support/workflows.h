@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "tests/support/scratch.h"
-#include "workflow/expansion.h"
+#include "workflow/case_expansion.h"
 
 namespace daisyflow::test {
 
@@ -23,7 +23,7 @@ struct Expanded {
 };
 
 inline Expanded expand_text(const std::string& text,
-                            const Selection& selection = {.default_partition = "p"}) {
+                            const CaseSelection& selection = {.default_partition = "p"}) {
     Diagnostics diagnostics("bench.yaml");
     Expanded expanded;
     if (const Yaml root = parse_yaml(text, diagnostics))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "metrics/pass.h"
+#include "metrics/profiling_pass.h"
 
 namespace daisyflow {
 

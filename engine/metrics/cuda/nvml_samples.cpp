@@ -61,24 +61,24 @@ double energy_at(const Series& series, double time) {
 }
 
 // Those inside the stretches; a stretch that falls between two samples gets the nearer.
-Series samples_during(const Series& series, const std::vector<Stretch>& stretches) {
+Series samples_during(const Series& series, const std::vector<TimeInterval>& intervals) {
     Series chosen;
-    for (const Stretch& stretch : stretches) {
-        const auto first = std::ranges::lower_bound(series, stretch.start, {}, &NvmlSample::time);
-        const auto last = std::ranges::upper_bound(series, stretch.stop, {}, &NvmlSample::time);
+    for (const TimeInterval& interval : intervals) {
+        const auto first = std::ranges::lower_bound(series, interval.start, {}, &NvmlSample::time);
+        const auto last = std::ranges::upper_bound(series, interval.stop, {}, &NvmlSample::time);
         chosen.insert(chosen.end(), first, last);
         if (first != last) continue;
-        const double before = first == series.begin() ? INFINITY : stretch.start - first[-1].time;
-        const double after = last == series.end() ? INFINITY : last->time - stretch.stop;
+        const double before = first == series.begin() ? INFINITY : interval.start - first[-1].time;
+        const double after = last == series.end() ? INFINITY : last->time - interval.stop;
         if (std::min(before, after) < stale_seconds)
             chosen.push_back(before < after ? first[-1] : *last);
     }
     return chosen;
 }
 
-double seconds_since(const std::vector<Stretch>& stretches, double since) {
+double seconds_since(const std::vector<TimeInterval>& intervals, double since) {
     double seconds = 0;
-    for (const auto& [start, stop] : stretches)
+    for (const auto& [start, stop] : intervals)
         seconds += std::max(stop, since) - std::max(start, since);
     return seconds;
 }
@@ -124,9 +124,10 @@ struct Summary {
     double overheated = NAN;
     Strings causes;
 
-    void add(const Series& series, const Series& during, const std::vector<Stretch>& stretches) {
-        for (const Stretch& stretch : stretches)
-            energy += energy_at(series, stretch.stop) - energy_at(series, stretch.start);
+    void add(const Series& series, const Series& during,
+             const std::vector<TimeInterval>& intervals) {
+        for (const TimeInterval& interval : intervals)
+            energy += energy_at(series, interval.stop) - energy_at(series, interval.start);
         power += mean_of(during, &NvmlSample::power);
         frequency = std::fmax(frequency, mean_of(during, &NvmlSample::frequency));
         memory_frequency =
@@ -165,14 +166,14 @@ Reading throttling_between(const std::vector<NvmlSample>& before,
     return reading;
 }
 
-double mean_length(const std::vector<Stretch>& stretches) {
+double mean_length(const std::vector<TimeInterval>& intervals) {
     constexpr double longest_pause = 0.1;  // of the stretch before it
     double pieces = 1;
-    for (std::size_t i = 1; i < stretches.size(); ++i) {
-        const auto& [start, stop] = stretches[i - 1];
-        if (stretches[i].start - stop > longest_pause * (stop - start)) ++pieces;
+    for (std::size_t i = 1; i < intervals.size(); ++i) {
+        const auto& [start, stop] = intervals[i - 1];
+        if (intervals[i].start - stop > longest_pause * (stop - start)) ++pieces;
     }
-    return seconds_since(stretches, 0) / pieces;
+    return seconds_since(intervals, 0) / pieces;
 }
 
 bool energy_is_known_at(const std::vector<NvmlSample>& samples, double time) {
@@ -190,19 +191,19 @@ Reading no_nvml_reading(const std::string& reason) {
 }
 
 Reading summarise_nvml(const std::vector<NvmlSample>& samples,
-                       const std::vector<Stretch>& stretches, double shortest,
-                       const std::vector<Stretch>& earlier) {
-    if (stretches.empty()) return no_nvml_reading("no part of the program was measured");
+                       const std::vector<TimeInterval>& intervals, double shortest,
+                       const std::vector<TimeInterval>& earlier) {
+    if (intervals.empty()) return no_nvml_reading("no part of the program was measured");
     const auto gpus = by_gpu(samples);
     Summary summary;
     bool is_stale = gpus.empty();
     for (const auto& [gpu, series] : gpus) {
-        is_stale = is_stale || series.back().time < stretches.back().stop - stale_seconds;
-        summary.add(series, samples_during(series, stretches), stretches);
+        is_stale = is_stale || series.back().time < intervals.back().stop - stale_seconds;
+        summary.add(series, samples_during(series, intervals), intervals);
     }
     if (is_stale) return no_nvml_reading("NVML stopped answering; see whether nvidia-smi works");
 
-    const double seconds = seconds_since(stretches, 0);
+    const double seconds = seconds_since(intervals, 0);
     Reading reading{"nvml"};
     const auto give = [&](const char* key, double value) {
         if (std::isfinite(value)) {
@@ -211,13 +212,13 @@ Reading summarise_nvml(const std::vector<NvmlSample>& samples,
             reading.reasons.emplace_back(key, "this GPU does not report it through NVML");
         }
     };
-    if (mean_length(stretches) < shortest) {
+    if (mean_length(intervals) < shortest) {
         reading.reasons.emplace_back(
             "energy", fmt::format("a GPU's energy counter moves only about ten times a second; "
                                   "make a repetition last {} s or more, without pauses",
                                   shortest_for_energy));
-        const double since = stretches.back().stop - sensor_lag_seconds;
-        if (seconds_since(stretches, since) + seconds_since(earlier, since) >
+        const double since = intervals.back().stop - sensor_lag_seconds;
+        if (seconds_since(intervals, since) + seconds_since(earlier, since) >
             sensor_lag_seconds / 2) {
             give("power", summary.power);
             reading.notes.emplace_back(
@@ -233,7 +234,7 @@ Reading summarise_nvml(const std::vector<NvmlSample>& samples,
         const bool is_counted = summary.energy > 0;
         give("energy", is_counted ? summary.energy : NAN);
         give("power", is_counted ? summary.energy / seconds : summary.power);
-        if (is_counted && mean_length(stretches) < shortest_for_exact_energy) {
+        if (is_counted && mean_length(intervals) < shortest_for_exact_energy) {
             const char* note =
                 "the GPU's counter moves in steps of 0.1 s, so this can be off by 5%";
             reading.notes = {{"energy", note}, {"power", note}};

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "metrics/meter.h"
+#include "metrics/meter_interface.h"
 
 namespace daisyflow {
 
@@ -35,13 +35,13 @@ inline constexpr double nvml_sample_seconds = 0.1;
 inline constexpr double shortest_for_energy = 2;
 
 // From start() to stop(), by steady_time().
-struct Stretch {
+struct TimeInterval {
     double start = 0;
     double stop = 0;
 };
 
 // Stretches with only short pauses between them count as one.
-[[nodiscard]] double mean_length(const std::vector<Stretch>& stretches);
+[[nodiscard]] double mean_length(const std::vector<TimeInterval>& intervals);
 
 // Whether every GPU's energy counter has stepped since `time`, or does not exist.
 [[nodiscard]] bool energy_is_known_at(const std::vector<NvmlSample>& samples, double time);
@@ -50,8 +50,8 @@ struct Stretch {
 // `shortest` or more. The power sensor lags, so for shorter ones it is read only if they and the
 // `earlier` ones have kept the GPU busy for a while.
 [[nodiscard]] Reading summarise_nvml(const std::vector<NvmlSample>& samples,
-                                     const std::vector<Stretch>& stretches, double shortest,
-                                     const std::vector<Stretch>& earlier = {});
+                                     const std::vector<TimeInterval>& intervals, double shortest,
+                                     const std::vector<TimeInterval>& earlier = {});
 
 // The warning and the circumstance, if any GPU was throttled. Each list has a sample of each GPU.
 [[nodiscard]] Reading throttling_between(const std::vector<NvmlSample>& before,

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/statistics.h"
 #include "base/text.h"
+#include "stats/sample_statistics.h"
 
 namespace daisyflow::html {
 namespace {
@@ -127,9 +127,9 @@ std::string figure_cells(const Metric* metric, const std::vector<Metric>& others
 
 std::string bar_cell(const Bar& bar) {
     const auto percent = [](double share) { return 100 * std::clamp(share, 0.0, 1.0); };
-    std::string shapes = fmt::format(R"(<rect class="s{}{}" y="2" height="12" width="{:.1f}%"/>)",
-                                     bar.series % most_series, bar.is_estimate ? " hollow" : "",
-                                     percent(bar.length));
+    std::string shapes =
+        fmt::format(R"(<rect class="s{}{}" y="2" height="12" width="{:.1f}%"/>)",
+                    bar.series % max_series, bar.is_estimate ? " hollow" : "", percent(bar.length));
     if (bar.high > bar.low)
         shapes += fmt::format(R"(<line x1="{:.1f}%" x2="{:.1f}%" y1="8" y2="8"/>)",
                               percent(bar.low), percent(bar.high));
@@ -162,19 +162,19 @@ std::string Table::html() const {
         head_, body_, left_out(left_out_, "row") + footnotes_html(footnotes));
 }
 
-bool Gallery::admits_another() {
+bool ChartGrid::has_space() {
     const bool has_room = shown_ < most_figures && body_.size() < most_gallery_bytes;
     if (!has_room) ++left_out_;
     return has_room;
 }
 
-void Gallery::add(std::string_view title, std::string_view subtitle, const std::string& html) {
+void ChartGrid::add(std::string_view title, std::string_view subtitle, const std::string& html) {
     ++shown_;
     body_ += fmt::format("<figure><figcaption>{}{}</figcaption>{}</figure>\n", element("b", title),
                          element("span", subtitle), html);
 }
 
-std::string Gallery::html(std::string_view style) const {
+std::string ChartGrid::html(std::string_view style) const {
     if (body_.empty()) return "";
     return fmt::format(
         R"(<div class="gallery {}">{}</div>{})", style, body_,

@@ -7,13 +7,13 @@
 #include <string_view>
 
 #include "model/result.h"
-#include "report/notes.h"
+#include "report/footnotes.h"
 
 namespace daisyflow::html {
 
 // So many colours can be told apart. The last is grey.
-inline constexpr std::size_t most_series = 8;
-inline constexpr std::size_t neutral_series = most_series - 1;
+inline constexpr std::size_t max_series = 8;
+inline constexpr std::size_t neutral_series = max_series - 1;
 
 // For an element's content, or an attribute in double quotes.
 [[nodiscard]] std::string escaped(std::string_view text);
@@ -82,10 +82,10 @@ private:
 };
 
 // Figures in a grid, up to a number and a size that a reader and a browser can take.
-class Gallery {
+class ChartGrid {
 public:
     // False once it is full. Asked before each figure is drawn, it counts those that are not.
-    [[nodiscard]] bool admits_another();
+    [[nodiscard]] bool has_space();
     void add(std::string_view title, std::string_view subtitle, const std::string& html);
 
     // Empty if it has no figures.

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/comparisons.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "report/html/assets.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
+#include "stats/speedups.h"
 
 namespace daisyflow {
 namespace html {
@@ -24,12 +24,12 @@ struct Section {
     const char* id;
     const char* title;
     const char* how_to_read;
-    std::string (*content)(const Subject&);
+    std::string (*content)(const PageData&);
 };
 
 constexpr std::array<Section, 12> sections{{
     {"nodes", "Nodes", "", nodes_section},
-    {"attention", "Needs attention", "", attention_section},
+    {"attention", "Needs attention", "", failure_summary_section},
     {"partitions", "Side by side",
      "Each case's partitions, nodes and devices. A bar is the median, and its whisker spans the "
      "repetitions.",
@@ -64,13 +64,13 @@ std::string key_shown(const Plan& plan, const Case& one, const std::vector<Metri
     return primary_key(benchmark, {.metrics = metrics});
 }
 
-std::vector<Reading> readings_of(const Report& report) {
+std::vector<DeviceResult> readings_of(const Report& report) {
     std::size_t all_parts = 0;
     for (const Result& result : report.cases) {
         if (result.parts.size() <= most_parts)
             all_parts += std::max<std::size_t>(1, result.parts.size());
     }
-    std::vector<Reading> readings;
+    std::vector<DeviceResult> readings;
     readings.reserve(report.cases.size());
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = report.plan->cases[i];
@@ -121,17 +121,17 @@ constexpr std::string_view page = R"(<!DOCTYPE html>
 )";
 
 std::string page_of(const Report& report) {
-    const Subject subject{report, readings_of(report)};
+    const PageData page_data{report, readings_of(report)};
     std::string links;
     std::string body;
     for (const auto& [id, title, how_to_read, content] : sections) {
-        const std::string html = content(subject);
+        const std::string html = content(page_data);
         if (html.empty()) continue;
         links += fmt::format(R"(<a href="#{}">{}</a>)", id, title);
         body += fmt::format("<section id=\"{}\">{}{}\n{}</section>\n", id, element("h2", title),
                             element("p", how_to_read, "remark"), html);
     }
-    return fmt::format(page, escaped(report.plan->workflow), name_of(report.tally.verdict()),
+    return fmt::format(page, escaped(report.plan->workflow), name_of(report.tally.overall_status()),
                        style_sheet, script, escaped(particulars_of(*report.plan)), headline(report),
                        links, body);
 }

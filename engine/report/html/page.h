@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "model/report.h"
+#include "model/run_report.h"
 
 namespace daisyflow {
 

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "model/report.h"
+#include "model/run_report.h"
 
 namespace daisyflow::html {
 
 // What one device measured: a case, or one of its parts. Where the parts are too many to show, it
 // is the case, whose figures are its worst part's.
-struct Reading {
+struct DeviceResult {
     std::size_t index = 0;  // of the case
     std::string part;       // "cuda:1"; empty for a whole case
     std::string place;      // the partition, the nodes that it is pinned to, and the part
@@ -20,28 +20,28 @@ struct Reading {
     const Metric* primary = nullptr;  // null unless it has a value
 };
 
-struct Subject {
+struct PageData {
     const Report& report;
-    std::vector<Reading> readings;
+    std::vector<DeviceResult> readings;
 
-    [[nodiscard]] const Case& case_of(const Reading& reading) const {
-        return report.plan->cases[reading.index];
+    [[nodiscard]] const Case& case_of(const DeviceResult& device_result) const {
+        return report.plan->cases[device_result.index];
     }
-    [[nodiscard]] const std::string& partition_of(const Reading& reading) const {
-        return report.plan->target_of(case_of(reading).shape).name;
+    [[nodiscard]] const std::string& partition_of(const DeviceResult& device_result) const {
+        return report.plan->target_of(case_of(device_result).shape).name;
     }
-    [[nodiscard]] bool is_pinned(const Reading& reading) const {
-        return !report.plan->shapes[case_of(reading).shape].nodes.empty();
+    [[nodiscard]] bool is_pinned(const DeviceResult& device_result) const {
+        return !report.plan->shapes[case_of(device_result).shape].nodes.empty();
     }
     // Empty unless it stands for several.
-    [[nodiscard]] std::string hidden_parts_of(const Reading& reading) const {
-        const std::size_t parts = report.cases[reading.index].parts.size();
-        return parts > 1 && reading.part.empty()
+    [[nodiscard]] std::string hidden_parts_of(const DeviceResult& device_result) const {
+        const std::size_t parts = report.cases[device_result.index].parts.size();
+        return parts > 1 && device_result.part.empty()
                    ? "its worst of " + std::to_string(parts) + " parts"
                    : "";
     }
-    [[nodiscard]] const Benchmark& benchmark_of(const Reading& reading) const {
-        return report.plan->benchmark_of(case_of(reading));
+    [[nodiscard]] const Benchmark& benchmark_of(const DeviceResult& device_result) const {
+        return report.plan->benchmark_of(case_of(device_result));
     }
 };
 
@@ -50,17 +50,17 @@ struct Subject {
 }
 
 [[nodiscard]] std::string headline(const Report& report);
-[[nodiscard]] std::string nodes_section(const Subject& subject);
-[[nodiscard]] std::string attention_section(const Subject& subject);
-[[nodiscard]] std::string partitions_section(const Subject& subject);
-[[nodiscard]] std::string roofline_section(const Subject& subject);
-[[nodiscard]] std::string sweeps_section(const Subject& subject);
-[[nodiscard]] std::string speedups_section(const Subject& subject);
-[[nodiscard]] std::string history_section(const Subject& subject);
-[[nodiscard]] std::string numerics_section(const Subject& subject);
-[[nodiscard]] std::string inventory_section(const Subject& subject);
-[[nodiscard]] std::string profiles_section(const Subject& subject);
-[[nodiscard]] std::string cases_section(const Subject& subject);
-[[nodiscard]] std::string sources_section(const Subject& subject);
+[[nodiscard]] std::string nodes_section(const PageData& page_data);
+[[nodiscard]] std::string failure_summary_section(const PageData& page_data);
+[[nodiscard]] std::string partitions_section(const PageData& page_data);
+[[nodiscard]] std::string roofline_section(const PageData& page_data);
+[[nodiscard]] std::string sweeps_section(const PageData& page_data);
+[[nodiscard]] std::string speedups_section(const PageData& page_data);
+[[nodiscard]] std::string history_section(const PageData& page_data);
+[[nodiscard]] std::string numerics_section(const PageData& page_data);
+[[nodiscard]] std::string inventory_section(const PageData& page_data);
+[[nodiscard]] std::string profiles_section(const PageData& page_data);
+[[nodiscard]] std::string cases_section(const PageData& page_data);
+[[nodiscard]] std::string sources_section(const PageData& page_data);
 
 }  // namespace daisyflow::html

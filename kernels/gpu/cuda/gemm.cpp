@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/gpu/cuda/status.h"
+#include "kernels/gpu/cuda/cuda_errors.h"
 
 namespace daisyflow::gpu::cuda {
 namespace {
@@ -20,9 +20,9 @@ double multiply_adds(std::size_t n) {
     return std::pow(static_cast<double>(n), 3);
 }
 
-std::size_t default_n(const Setting& setting) {
+std::size_t default_n(const KernelConfig& config) {
     std::size_t n = largest_default_n;
-    while (n > 1024 && multiply_adds(n) > 2 * repetition_seconds * setting.nominal_rate) n /= 2;
+    while (n > 1024 && multiply_adds(n) > 2 * repetition_seconds * config.nominal_rate) n /= 2;
     return n;
 }
 
@@ -38,19 +38,19 @@ unsigned range_for(GemmFormat format, std::size_t n) {
 
 class Gemm : public Kernel {
 public:
-    Gemm(const Setting& setting, GemmFormat format, Multiply multiply)
-        : device_(setting.device), multiply_(std::move(multiply)) {
-        const std::size_t n = setting.size != 0 ? setting.size : default_n(setting);
+    Gemm(const KernelConfig& config, GemmFormat format, Multiply multiply)
+        : device_(config.device), multiply_(std::move(multiply)) {
+        const std::size_t n = config.size != 0 ? config.size : default_n(config);
         if (n > largest_n)
             throw Unsupported(fmt::format("no GPU has room for n = {}; lower 'n'", n));
         problem_ = {format, n, range_for(format, n)};
-        const double fitting = repetition_seconds * setting.nominal_rate / multiply_adds(n);
-        count_ = setting.iterations != 0
-                     ? setting.iterations
+        const double fitting = repetition_seconds * config.nominal_rate / multiply_adds(n);
+        count_ = config.iterations != 0
+                     ? config.iterations
                      : static_cast<std::uint64_t>(std::clamp<double>(fitting, 1, most_in_batch)) *
-                           setting.stretch;
+                           config.iteration_multiplier;
         allocate();
-        device_.clear(faults_.get(), sizeof(Faults));
+        device_.clear(mismatches_.get(), sizeof(Mismatches));
         launch_gemm_fill(problem_, a_.get(), b_.get());
         launch_gemm_reference(problem_, reference_.get());
         check(cudaGetLastError(), "launch a kernel");
@@ -105,7 +105,7 @@ private:
         a_ = device_.allocate(operand_bytes());
         b_ = device_.allocate(operand_bytes());
         reference_ = device_.allocate(product_bytes());
-        faults_ = device_.allocate(sizeof(Faults));
+        mismatches_ = device_.allocate(sizeof(Mismatches));
         const std::uint64_t room = std::max<std::uint64_t>(1, device.memory / 8 / product_bytes());
         while (products_.size() < std::min({count_, most_in_batch, room})) {
             products_.push_back(device_.allocate(product_bytes()));
@@ -119,9 +119,9 @@ private:
                 multiply_(problem_, a_.get(), b_.get(), products_[i].get());
         });
         for (std::size_t i = 0; i < count; ++i)
-            launch_gemm_check(problem_, products_[i].get(), reference_.get(), faults_.get());
+            launch_gemm_check(problem_, products_[i].get(), reference_.get(), mismatches_.get());
         check(cudaGetLastError(), "launch a kernel");
-        require_no_faults(device_, faults_.get(), "a product");
+        require_no_mismatches(device_, mismatches_.get(), "a product");
         return seconds;
     }
 
@@ -132,14 +132,15 @@ private:
     Buffer a_;
     Buffer b_;
     Buffer reference_;
-    Buffer faults_;
+    Buffer mismatches_;
     std::vector<Buffer> products_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_gemm(const Setting& setting, GemmFormat format, Multiply multiply) {
-    return std::make_unique<Gemm>(setting, format, std::move(multiply));
+std::unique_ptr<Kernel> make_gemm(const KernelConfig& config, GemmFormat format,
+                                  Multiply multiply) {
+    return std::make_unique<Gemm>(config, format, std::move(multiply));
 }
 
 }  // namespace daisyflow::gpu::cuda

@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "kernels/gpu/cuda/routines.h"
-#include "kernels/gpu/kernels.h"
+#include "kernels/gpu/cuda/kernel_launchers.h"
+#include "kernels/gpu/kernel_factories.h"
 
 namespace daisyflow::gpu::cuda {
 
@@ -17,7 +17,7 @@ using Multiply =
 [[nodiscard]] Multiply load_cublas();
 
 // The setting's size is n, and its nominal rate counts multiply-adds.
-[[nodiscard]] std::unique_ptr<Kernel> make_gemm(const Setting& setting, GemmFormat format,
+[[nodiscard]] std::unique_ptr<Kernel> make_gemm(const KernelConfig& config, GemmFormat format,
                                                 Multiply multiply);
 
 }  // namespace daisyflow::gpu::cuda

@@ -1,7 +1,7 @@
 // The device code of a StreamLaunch, always in double precision.
-#include "kernels/gpu/cuda/faults.cuh"
-#include "kernels/gpu/cuda/routines.h"
-#include "kernels/gpu/pattern.h"
+#include "kernels/gpu/cuda/kernel_launchers.h"
+#include "kernels/gpu/cuda/mismatch_reporting.cuh"
+#include "kernels/gpu/test_data_pattern.h"
 
 namespace daisyflow::gpu::cuda {
 namespace {
@@ -38,9 +38,9 @@ __global__ void stream_sweep(Item* __restrict__ a, const Item* __restrict__ b,
     a[i] = combined(op, first, op == StreamOp::add || op == StreamOp::triad ? c[i] : first);
 }
 
-__global__ void stream_check(StreamOp op, double* a, Faults* faults) {
+__global__ void stream_check(StreamOp op, double* a, Mismatches* mismatches) {
     const std::size_t i = thread_number();
-    if (a[i] != combined(op, pattern(2 * i), pattern(2 * i + 1))) report_fault(faults, i);
+    if (a[i] != combined(op, pattern(2 * i), pattern(2 * i + 1))) report_mismatch(mismatches, i);
     a[i] = 0;
 }
 
@@ -67,7 +67,8 @@ void launch_stream(const StreamLaunch& launch, StreamLaunch::Phase phase) {
         return;
     }
     if (phase == StreamLaunch::Phase::check) {
-        stream_check<<<blocks, block_size>>>(launch.op, a, static_cast<Faults*>(launch.faults));
+        stream_check<<<blocks, block_size>>>(launch.op, a,
+                                             static_cast<Mismatches*>(launch.mismatches));
         return;
     }
     switch (launch.op) {

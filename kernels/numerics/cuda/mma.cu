@@ -1,5 +1,5 @@
 // mma.sync, in the longest shape of each format.
-#include "kernels/numerics/cuda/fragments.cuh"
+#include "kernels/numerics/cuda/mma_register_fragments.cuh"
 #include "kernels/numerics/cuda/tensor_cores.h"
 
 #define TOOLKIT (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__)

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/numerics/unit.h"
+#include "kernels/numerics/matrix_unit_interface.h"
 
 namespace daisyflow::numerics::cuda {
 

@@ -1,5 +1,5 @@
 // Hopper's wgmma, with A in registers and B in shared memory. Built for sm_90a alone.
-#include "kernels/numerics/cuda/fragments.cuh"
+#include "kernels/numerics/cuda/mma_register_fragments.cuh"
 #include "kernels/numerics/cuda/tensor_cores.h"
 
 namespace daisyflow::numerics::cuda {

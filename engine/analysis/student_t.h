@@ -1,9 +1,0 @@
-// Student's t distribution.
-#pragma once
-
-namespace daisyflow {
-
-// The value that t exceeds with this probability. `freedom` is at least 1, and need not be whole.
-[[nodiscard]] double t_quantile(double probability, double freedom);
-
-}  // namespace daisyflow

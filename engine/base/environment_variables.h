@@ -1,0 +1,42 @@
+// Environment variables, and their `$name` expansion in a workflow's values.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/named_values.h"
+
+namespace daisyflow {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+[[nodiscard]] Environment current_environment();
+
+// One of this process's variables; empty if it is not set.
+[[nodiscard]] std::string variable(const char* name);
+
+// To and from NAME=value entries that each end in a NUL, as `env -0` prints them.
+[[nodiscard]] std::string pack_environment(const Environment& environment);
+[[nodiscard]] Environment unpack_environment(std::string_view packed);
+
+[[nodiscard]] bool is_variable_name(std::string_view name);
+
+struct Expansion {
+    std::string text;
+    Strings undefined;  // names with neither a value nor a default; they expand to nothing
+};
+
+using Resolver = std::function<std::optional<std::string>(const std::string& name)>;
+
+// Replaces $name, ${name}, ${name:-if unset} and ${name:+if set}; $$ is one dollar sign. Everything
+// else stays text, $(...) too, and what was put in is not looked at again. Throws InputError for
+// any other ${...}.
+[[nodiscard]] Expansion expand_variables(std::string_view text, const Resolver& resolve);
+
+[[nodiscard]] Resolver resolver_for(const Pairs& values);
+[[nodiscard]] Resolver resolver_for(const Environment& values);
+
+}  // namespace daisyflow

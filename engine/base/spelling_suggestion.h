@@ -1,0 +1,14 @@
+// The remedy for a misspelt name.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/named_values.h"
+
+namespace daisyflow {
+
+// "did you mean 'x'?" if one of `known` is close, else "use one of: a, b, c".
+[[nodiscard]] std::string suggestion(std::string_view name, const Strings& known);
+
+}  // namespace daisyflow

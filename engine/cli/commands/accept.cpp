@@ -1,0 +1,24 @@
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "regression/history_queries.h"
+#include "report/json.h"
+#include "store/home_directory.h"
+
+namespace daisyflow::cli {
+
+int accept(const Options& options) {
+    const Plan plan = find_run(options.run).read_plan();
+    accept_run(plan);
+    const std::string& branch = plan.lineage.branch;
+    print(options.json ? json_acceptance(plan)
+                       : printable(fmt::format(
+                             "What changed in run {} is the new normal of {}{}.\n", plan.run,
+                             plan.workflow, branch.empty() ? "" : " on " + branch)));
+    return exit_ok;
+}
+
+}  // namespace daisyflow::cli

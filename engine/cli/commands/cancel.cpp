@@ -1,0 +1,29 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "process/signals.h"
+#include "report/json.h"
+#include "run/wait_loop.h"
+#include "store/home_directory.h"
+
+namespace daisyflow::cli {
+
+int cancel(const Options& options) {
+    Run run(find_run(options.run));
+    catch_stop_signals();
+    if (run.is_finished()) {
+        print_message(fmt::format("Run {} had already finished.", run.plan().run));
+    } else if (!cancel_and_wait(run)) {
+        throw SystemError(fmt::format(
+            "run {0} is marked as cancelled and starts no more cases, but its jobs could "
+            "not be seen to end; `daisyflow wait {0}` sees to that",
+            run.plan().run));
+    }
+    const RunSummary summary = run.summary();
+    print(options.json ? json_summary(summary)
+                       : fmt::format("{}: {}\n", summary.run, summary.tally.describe()));
+    return exit_ok;
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "report/json.h"
+#include "submit/plan_and_create_run.h"
+
+namespace daisyflow::cli {
+
+int check(const Options& options) {
+    std::vector<CheckedWorkflow> checked;
+    Strings site_errors;  // told once, not for each workflow
+    int status = exit_ok;
+    for (const Path& file : workflow_files(options.files)) {
+        LoadedWorkflow loaded = load_workflow(file);
+        const Plan plan = make_plan(loaded, {}, nullptr);
+        const Strings errors = loaded.errors();
+        checked.push_back(
+            {file, errors.empty() ? plan.cases.size() : 0, loaded.diagnostics.warnings(), errors});
+        if (std::exchange(site_errors, loaded.site.errors) != loaded.site.errors)
+            print_message(site_errors);
+        print_message(checked.back().warnings);
+        print_message(loaded.diagnostics.errors());
+        if (!errors.empty()) status = exit_bad_input;
+        if (options.json) continue;
+        const std::string builds =
+            plan.builds.empty() ? "" : ", " + counted(plan.builds.size(), "build");
+        print(printable(fmt::format("{}: {}\n", file.string(),
+                                    errors.empty() ? counted(plan.cases.size(), "case") + builds
+                                                   : counted(errors.size(), "error"))));
+    }
+    if (options.json) print(json_checks(checked));
+    return status;
+}
+
+}  // namespace daisyflow::cli

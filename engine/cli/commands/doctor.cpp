@@ -1,0 +1,17 @@
+#include "submit/doctor.h"
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "cli/views/doctor_report.h"
+
+namespace daisyflow::cli {
+
+int doctor(const Options& options) {
+    const DoctorReport doctor_report = make_doctor_report(
+        options.partitions, [](const std::string& notice) { print_message(notice); });
+    print(options.json ? json_doctor_report(doctor_report) : text_doctor_report(doctor_report));
+    return doctor_report.has_fault() ? exit_system : exit_ok;
+}
+
+}  // namespace daisyflow::cli

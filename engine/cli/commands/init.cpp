@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "base/installation_paths.h"
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "dispatch/slurm_dispatcher.h"
+#include "submit/plan_and_create_run.h"
+#include "workflow/init_template.h"
+
+namespace daisyflow::cli {
+
+namespace {
+
+std::string first_workflow(const Site& site) {
+    std::optional<Cluster> cluster;
+    if (slurm_is_configured()) cluster = SlurmDispatcher(slurm_conf_path()).describe();
+    return starter_workflow(site, cluster ? &*cluster : nullptr,
+                            installed_file("workflow.schema.json"));
+}
+
+int write_workflow(const Path& file, const std::string& text, const char* command = "submit") {
+    if (!write_once(file, text)) {
+        throw InputError(fmt::format(
+            "{} exists and is left as it is; give another name, as in `daisyflow init first.yaml`",
+            file.string()));
+    }
+    print_message(fmt::format("Wrote {0}. Run it with: daisyflow {1} {0}", file.string(), command));
+    return exit_ok;
+}
+
+}  // namespace
+
+int init(const Options& options) {
+    if (!options.name.empty()) {
+        const Path shipped = shipped_workflow(options.name);
+        return write_workflow(options.output.empty() ? shipped.filename() : Path(options.output),
+                              read_file(shipped),
+                              shipped.stem() == "validate" || shipped.stem() == "burn-in"
+                                  ? "validate PARTITION --workflow"
+                                  : "submit");
+    }
+    const Path file = options.output.empty() ? "bench.yaml" : options.output;
+    const LoadedSite loaded = load_site(std::filesystem::absolute(file).parent_path());
+    print_message(loaded.errors);
+    return loaded.errors.empty() ? write_workflow(file, first_workflow(loaded.site))
+                                 : exit_bad_input;
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,91 @@
+#include "report/numerics/matrix_unit_report.h"
+
+#include <fmt/core.h>
+
+#include "base/installation_paths.h"
+#include "base/spelling_suggestion.h"
+#include "base/text.h"
+#include "base/utf8_decoding.h"
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "model/kernel_catalogue.h"
+#include "process/run_process.h"
+#include "yaml/diagnostics.h"
+
+namespace daisyflow::cli {
+namespace {
+
+namespace matrix = daisyflow::numerics;
+
+// An H100 takes a quarter of a minute, and a node may have eight.
+constexpr double patience_seconds = 600;
+
+const matrix::Format& input_format(const std::string& name) {
+    if (const matrix::Format* format = matrix::find_format(lower_case(name))) return *format;
+    Strings known;
+    for (const matrix::Format* format : matrix::formats) known.emplace_back(format->name);
+    if (name.empty())
+        throw InputError("--recording needs --input, the format of a and b: " + join(known, ", "));
+    throw InputError(fmt::format("--input cannot be '{}'; {}", name, suggestion(name, known)));
+}
+
+std::string read_text(const std::string& file) {
+    std::error_code ignored;
+    const auto bytes =
+        std::filesystem::is_directory(file, ignored) ? std::nullopt : read_if_present(file);
+    if (!bytes) throw InputError(file + ": there is no such file; give the path of a recording");
+    try {
+        return decode_text(*bytes);
+    } catch (const InputError& error) {
+        throw InputError(file + ": " + error.what());
+    }
+}
+
+int fit_recording(const Options& options) {
+    if (!options.device.empty())
+        throw InputError("--device probes this node and --recording does not; remove one");
+    const matrix::Format& input = input_format(options.input);
+    Diagnostics diagnostics(options.recording);
+    diagnostics.set_text(read_text(options.recording));
+    try {
+        const matrix::Recording recording = matrix::read_recording(diagnostics.text(), input);
+        const matrix::Fit fit = matrix::fit(recording);
+        print(options.json ? json_fit(recording, fit) : text_fit(recording, fit));
+        if (fit.model_check.mismatches == 0) return exit_ok;
+        if (options.json) print_message(printable(options.recording) + ": no model fits");
+        return exit_failed;
+    } catch (const matrix::BadRecording& error) {
+        diagnostics.error({error.offset, error.length}, error.what());
+        print_message(diagnostics.errors());
+        return exit_bad_input;
+    }
+}
+
+int probe_node(const Options& options) {
+    if (!options.input.empty())
+        throw InputError(
+            "--input is the format of a recording; add --recording FILE, or remove it");
+    Launch launch{{helper_program("numerics"), options.json ? "json" : "text"}};
+    if (!options.device.empty()) {
+        launch.arguments.push_back(
+            canonical_option(*find_kernel_kind("numerics")->find_option("device"), options.device));
+    }
+    const CapturedProcess ran = capture(launch, patience_seconds);
+    if (!ran.errors.empty()) print_message(std::string(trim(ran.errors)));
+    if (ran.outcome.end == Outcome::End::stopped) return exit_interrupted;
+    if (ran.outcome.end != Outcome::End::exited) {
+        throw SystemError(fmt::format(
+            "the probes' program {}; check the GPU with nvidia-smi, or choose one --device",
+            ran.outcome.describe()));
+    }
+    print(ran.output);
+    return ran.outcome.code;
+}
+
+}  // namespace
+
+int numerics(const Options& options) {
+    return options.recording.empty() ? probe_node(options) : fit_recording(options);
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,37 @@
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "cli/views/partition_list.h"
+#include "dispatch/slurm_dispatcher.h"
+#include "site/partitions_from_slurm.h"
+#include "submit/plan_and_create_run.h"
+
+namespace daisyflow::cli {
+namespace {
+
+int discover(bool json) {
+    require_slurm("--discover");
+    const std::string draft = draft_partitions_file(SlurmDispatcher(slurm_conf_path()).describe());
+    Diagnostics diagnostics("");
+    const Yaml root = json ? parse_yaml(draft, diagnostics) : nullptr;
+    print(root ? json_site(read_site(root, diagnostics)) : draft);
+    return exit_ok;
+}
+
+}  // namespace
+
+int partitions(const Options& options) {
+    if (options.discover) return discover(options.json);
+    const LoadedSite loaded = load_site(".");
+    print_message(loaded.errors);
+    if (!loaded.errors.empty()) return exit_bad_input;
+    if (options.json) {
+        print(json_site(loaded.site));
+        return exit_ok;
+    }
+    print_message(loaded.site.file.empty() ? "There is no partitions.yaml; --discover drafts one."
+                                           : "From " + loaded.site.file);
+    print(text_site(loaded.site));
+    return exit_ok;
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,30 @@
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "report/output_formats.h"
+#include "run/run.h"
+#include "store/home_directory.h"
+
+namespace daisyflow::cli {
+
+int report(const Options& options) {
+    const Formatter format = find_format(options.json ? "json" : options.format);
+    const Run run(find_run(options.run));
+    const Report report = run.report();
+    const Producer text = [&](const Sink& sink) { format(report, sink); };
+    const Path output = options.output;
+    std::error_code absent;
+    const auto kind = std::filesystem::symlink_status(output, absent);
+    if (output.empty() || output == "-") {
+        print_pieces(text);
+    } else if (absent || std::filesystem::is_regular_file(kind)) {
+        replace_file_with(output, text);
+    } else {
+        // A link, a pipe or a device is written to, not replaced.
+        if (std::filesystem::is_regular_file(output)) std::filesystem::resize_file(output, 0);
+        const Descriptor file = open_for_append(output);
+        write_in_blocks(text, [&](std::string_view block) { file.write_all(block, output); });
+    }
+    return exit_ok;
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,27 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console_output.h"
+#include "cli/wait_for_runs.h"
+#include "run/resume.h"
+#include "store/home_directory.h"
+
+namespace daisyflow::cli {
+
+int resume(const Options& options) {
+    const CancelConditions conditions = cancel_conditions_of(options);
+    std::deque<Run> runs;
+    Run& run = runs.emplace_back(find_run(options.run));
+    run.advance();
+    const std::size_t cases = reopen_cases(run, options.failed);
+    if (cases > 0)
+        print_message(
+            fmt::format("Run {}: {} to run again", run.plan().run, counted(cases, "case")));
+    if (run.is_finished())
+        print_message(options.failed ? "Every case has passed or is skipped."
+                                     : "Every case has a result; --failed runs failed ones again.");
+    return start_and_wait(runs, conditions, options);
+}
+
+}  // namespace daisyflow::cli

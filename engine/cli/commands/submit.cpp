@@ -1,0 +1,16 @@
+#include "cli/commands.h"
+#include "cli/start_runs.h"
+#include "cli/wait_for_runs.h"
+
+namespace daisyflow::cli {
+
+int submit(const Options& options) {
+    const CancelConditions conditions = cancel_conditions_of(options);
+    SubmitRequest request{options.files,   {.partitions = options.partitions, .only = options.only},
+                          options.event,   options.branch,
+                          options.confirm, options.against};
+    request.selection.local = options.local || options.partitions == Strings{local_partition};
+    return start_prepared_runs(prepare_runs(request), conditions, options);
+}
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,75 @@
+#include "cli/start_runs.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "cli/console_output.h"
+#include "cli/wait_for_runs.h"
+#include "process/signals.h"
+#include "report/dry_run.h"
+#include "report/json.h"
+#include "run/job_array_packing.h"
+
+namespace daisyflow::cli {
+namespace {
+
+int show_forecasts(const std::vector<PreparedRun>& prepared_runs, bool json) {
+    for (const PreparedRun& prepared : prepared_runs) {
+        const auto batches = forecast_batches(prepared.plan);
+        print_pieces([&](const Sink& sink) {
+            json ? json_dry_run(prepared.plan, batches, sink)
+                 : sink(text_dry_run(prepared.plan, batches));
+        });
+    }
+    return exit_ok;
+}
+
+void announce(const Plan& plan) {
+    Strings partitions;
+    for (const PartitionPlan& target : plan.targets) partitions.push_back(target.name);
+    print_message(fmt::format("Run {}: {}, {} on {}", plan.run, plan.workflow,
+                              counted(plan.cases.size(), "case"),
+                              plan.local ? "this machine" : join(partitions, ", ")));
+    for (const PartitionPlan& target : plan.targets) {
+        if (target.pinned.empty() || plan.local) continue;
+        Strings usable;
+        Strings others;
+        for (const ClusterNode& node : target.pinned)
+            (node.usable ? usable : others).push_back(node.name);
+        if (!others.empty())
+            print_message("Out of service, and left out: " + format_hostlist(others));
+        if (usable.empty()) continue;
+        print_message(
+            fmt::format("A job for each of {}; a node that is not free within {} is left out.",
+                        format_hostlist(usable), format_duration(plan.node_wait)));
+    }
+}
+
+}  // namespace
+
+int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& conditions,
+                        const Options& options) {
+    print_message(prepared_runs.notes);
+    if (!prepared_runs.errors.empty()) {
+        print_message(prepared_runs.errors);
+        return exit_bad_input;
+    }
+    if (options.dry_run) return show_forecasts(prepared_runs.runs, options.json);
+    catch_stop_signals();  // so that a part of a copy of the workspace is not left behind
+    std::deque<Run> runs;
+    try {
+        runs = create_runs(prepared_runs.runs);
+    } catch (const SystemError&) {
+        if (!stop_requested()) throw;
+        print_message("Interrupted; nothing was submitted.");
+        return exit_interrupted;
+    }
+    for (const Run& run : runs) announce(run.plan());
+    return start_and_wait(runs, conditions, options);
+}
+
+}  // namespace daisyflow::cli

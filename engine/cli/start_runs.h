@@ -1,0 +1,14 @@
+// What `submit` and `validate` do with their plans.
+#pragma once
+
+#include "cli/commands.h"
+#include "model/run_records.h"
+#include "submit/prepare_runs.h"
+
+namespace daisyflow::cli {
+
+// Tells their errors, or shows a dry run, or runs them. Gives the exit status.
+int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& conditions,
+                        const Options& options);
+
+}  // namespace daisyflow::cli

@@ -1,0 +1,87 @@
+#include "cli/views/doctor_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "hardware/cpu_identity.h"
+#include "report/json_values.h"
+#include "report/text_table.h"
+
+namespace daisyflow {
+namespace {
+
+std::string ceilings_line(const NodeDiagnosis& node) {
+    constexpr const char* remedy = "describe the CPU under 'specifications' in partitions.yaml";
+    if (node.has_ceilings) return "those of " + node.specification;
+    if (node.specification.empty()) return fmt::format("none; {}", remedy);
+    return fmt::format("per cycle only, those of {}; for rates, {}", node.specification, remedy);
+}
+
+std::string text_of(const NodeDiagnosis& node) {
+    std::string text =
+        fmt::format("\n{}{}", node.partition, node.node.empty() ? "" : ", node " + node.node);
+    if (!node.failure.empty()) return printable(text + ": " + node.failure + '\n');
+    text += fmt::format(": {}\nCeilings: {}\n", CpuIdentity{node.cpu, node.core}.describe(),
+                        ceilings_line(node));
+    for (const SourceStatus& source : node.sources) {
+        text += fmt::format("  {:<8}  {}\n", source.name,
+                            source.trouble.empty() ? "works" : "no: " + source.trouble);
+        for (const auto& [key, reason] : source.gaps)
+            text += fmt::format("  {:<8}  but no {}: {}\n", "", key, reason);
+    }
+    std::vector<Strings> rows{{"a command's", "would come from"}};
+    for (const auto& [key, source] : node.choices)
+        rows.push_back({key, source.empty() ? "no source" : source});
+    return printable(text) + '\n' + format_table(std::move(rows));
+}
+
+Json json_of(const NodeDiagnosis& node) {
+    Json json{
+        {"partition", node.partition},
+        {"node", text_or_null(node.node)},
+        {"reason", text_or_null(node.failure)},
+        {"cpu", node.failure.empty() ? Json(CpuIdentity{node.cpu, node.core}.describe()) : Json()},
+        {"specification", text_or_null(node.specification)},
+        {"sources", Json::array()},
+        {"keys", Json::object()}};
+    for (const SourceStatus& source : node.sources) {
+        json["sources"].push_back({{"name", source.name},
+                                   {"works", source.trouble.empty()},
+                                   {"reason", text_or_null(source.trouble)},
+                                   {"gaps", object_of(source.gaps)}});
+    }
+    for (const auto& [key, source] : node.choices) json["keys"][key] = text_or_null(source);
+    return json;
+}
+
+}  // namespace
+
+std::string text_doctor_report(const DoctorReport& doctor_report) {
+    std::string slurm = doctor_report.slurm_trouble.empty()
+                            ? "answers; `doctor --partition NAME` looks at a node"
+                            : doctor_report.slurm_trouble;
+    if (!doctor_report.has_slurm) slurm = "none is configured, so workflows run on this machine";
+    std::string text = printable(fmt::format(
+        "Slurm: {}\nPartitions file: {}\nRuns: {}\n", slurm,
+        doctor_report.partitions_file.empty() ? "none" : doctor_report.partitions_file,
+        doctor_report.home_trouble.empty() ? doctor_report.home : doctor_report.home_trouble));
+    for (const NodeDiagnosis& node : doctor_report.nodes) text += text_of(node);
+    return text;
+}
+
+std::string json_doctor_report(const DoctorReport& doctor_report) {
+    Json json{
+        {"slurm",
+         {{"configured", doctor_report.has_slurm},
+          {"reason", text_or_null(doctor_report.slurm_trouble)}}},
+        {"home",
+         {{"directory", doctor_report.home}, {"reason", text_or_null(doctor_report.home_trouble)}}},
+        {"partitions_file", text_or_null(doctor_report.partitions_file)},
+        {"nodes", Json::array()}};
+    for (const NodeDiagnosis& node : doctor_report.nodes) json["nodes"].push_back(json_of(node));
+    return json_line(json) + '\n';
+}
+
+}  // namespace daisyflow

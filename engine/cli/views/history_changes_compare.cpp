@@ -1,0 +1,260 @@
+#include "cli/views/history_changes_compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "base/units.h"
+#include "model/case_matching.h"
+#include "regression/metric_changes.h"
+#include "report/regression_json.h"
+#include "report/regression_text.h"
+#include "report/streaming_json_writer.h"
+#include "report/text_table.h"
+#include "stats/change_points.h"
+#include "stats/sample_statistics.h"
+
+namespace daisyflow {
+namespace {
+
+std::vector<double> values_of(const Series& series) {
+    std::vector<double> values;
+    values.reserve(series.points.size());
+    for (const Point& point : series.points) values.push_back(point.value);
+    return values;
+}
+
+// The whole series in a few bars, each the median of its share. Their range is at least 10%, so
+// that noise looks flat.
+std::string sparkline(const std::vector<double>& values) {
+    static const Strings bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const std::size_t count = std::min<std::size_t>(values.size(), 20);
+    std::vector<double> heights;
+    for (std::size_t i = 0; i < count; ++i) {
+        heights.push_back(median(
+            {values.begin() + static_cast<std::ptrdiff_t>(i * values.size() / count),
+             values.begin() + static_cast<std::ptrdiff_t>((i + 1) * values.size() / count)}));
+    }
+    const auto [low, high] = std::ranges::minmax(heights);
+    const double range = std::max(high - low, 0.1 * std::abs(high));
+    std::string line;
+    for (const double height : heights)
+        line += bars.at(
+            range > 0 ? static_cast<std::size_t>(std::lround(7 * (height - low) / range)) : 0);
+    return line;
+}
+
+SuspectedCauses culprits_at(const History& history, const Series& series, std::size_t index) {
+    const Point& first = series.points[index];
+    SuspectedCauses culprits = suspected_causes_between(
+        history.contexts[series.points[index - 1].context], history.contexts[first.context]);
+    culprits.first_run = history.runs[first.run].id;
+    return culprits;
+}
+
+std::string size_of(const ChangePoint& change) {
+    return change.relative() ? describe_change(*change.relative()) : "from 0";
+}
+
+// What tells a series from the one before it with the same case and metric.
+std::string distinction_of(const SeriesKey& key, const SeriesKey& earlier) {
+    if (key.hardware != earlier.hardware) return "on " + key.hardware;
+    if (key.source != earlier.source) return "from " + key.source;
+    return key.unit != earlier.unit ? "changed unit" : "changed definition";
+}
+
+std::string text_of(const History& history) {
+    std::vector<const Series*> sorted;
+    for (const Series& series : history.series) sorted.push_back(&series);
+    std::ranges::stable_sort(sorted, {}, [](const Series* series) {
+        return std::tie(series->key.case_id, series->key.metric);
+    });
+    std::vector<Strings> rows{{"case", "metric", "runs", "latest", "trend", "verdict", ""}};
+    std::string changes;
+    for (std::size_t i = 0; i < sorted.size(); ++i) {
+        const Series& series = *sorted[i];
+        const SeriesKey& key = series.key;
+        const auto values = values_of(series);
+        const bool is_apart = i > 0 && sorted[i - 1]->key.case_id == key.case_id &&
+                              sorted[i - 1]->key.metric == key.metric;
+        rows.push_back({key.case_id, key.metric, std::to_string(values.size()),
+                        format_quantity(values.back(), key.unit), sparkline(values),
+                        series.points.back().is_accepted
+                            ? "accepted"
+                            : std::string(name_of(series.points.back().finding)),
+                        is_apart ? distinction_of(key, sorted[i - 1]->key) : ""});
+        for (const ChangePoint& change : find_change_points(values)) {
+            const SuspectedCauses culprits = culprits_at(history, series, change.index);
+            const std::string why = describe_suspected_causes(culprits);
+            changes += printable(fmt::format(
+                "{} {}: {} at run {}, from {} to {}{}\n", key.case_id, key.metric, size_of(change),
+                culprits.first_run, format_quantity(change.before, key.unit),
+                format_quantity(change.after, key.unit), why.empty() ? "" : "; " + why));
+        }
+    }
+    const HistoryKey& lineage = history.lineage;
+    return printable(fmt::format("{} of {}{}: {}, {} to {}\n\n", lineage.workflow, lineage.project,
+                                 lineage.branch.empty() ? "" : ", branch " + lineage.branch,
+                                 counted(history.runs.size(), "run"),
+                                 format_utc(history.runs.front().created, "%Y-%m-%d"),
+                                 format_utc(history.runs.back().created, "%Y-%m-%d"))) +
+           format_table(std::move(rows), "llrr") + '\n' +
+           (changes.empty() ? "No change points.\n" : changes);
+}
+
+Json json_of(const ChangePoint& change) {
+    return {{"index", change.index},
+            {"relative", change.relative()},
+            {"before", change.before},
+            {"after", change.after}};
+}
+
+// `first_run` is how many runs of other histories come before this one's in the document.
+Json json_of(const History& history, const Series& series, std::size_t first_run) {
+    const auto values = values_of(series);
+    std::vector<std::size_t> runs;
+    for (const Point& point : series.points) runs.push_back(first_run + point.run);
+    const SeriesKey& key = series.key;
+    Json json{{"project", history.lineage.project},
+              {"branch", text_or_null(history.lineage.branch)},
+              {"case", key.case_id},
+              {"metric", key.metric},
+              {"unit", key.unit},
+              {"source", key.source},
+              {"hardware", key.hardware},
+              {"definition", key.definition},
+              {"verdict", name_of(series.points.back().finding)},
+              {"runs", runs},
+              {"values", values},
+              {"changes", Json::array()}};
+    for (const ChangePoint& change : find_change_points(values))
+        add_suspected_causes(json["changes"].emplace_back(json_of(change)),
+                             culprits_at(history, series, change.index));
+    return json;
+}
+
+// The cases of a run, by whether another run has them too.
+struct Overlap {
+    CaseIndices in_both;
+    Strings only_here;
+};
+
+Overlap overlap_of(const Report& here, const Report& other) {
+    const auto places = same_cases(*here.plan, *other.plan);
+    Overlap overlap;
+    for (std::size_t i = 0; i < here.plan->cases.size(); ++i) {
+        const std::string& id = here.plan->cases[i].id;
+        places[i] ? overlap.in_both.push_back(i) : overlap.only_here.push_back(id);
+    }
+    return overlap;
+}
+
+}  // namespace
+
+void text_history(const std::vector<History>& histories, const Sink& sink) {
+    const char* separator = "";
+    for (const History& history : histories) {
+        sink(std::exchange(separator, "\n"));
+        sink(text_of(history));
+    }
+}
+
+void json_history(const std::vector<History>& histories, const Sink& sink) {
+    JsonWriter document(sink, {{"workflow", histories.at(0).lineage.workflow}});
+    document.begin_list("runs");
+    for (const History& history : histories) {
+        for (const PastRun& run : history.runs)
+            document.add({{"run", run.id},
+                          {"created", format_utc(run.created)},
+                          {"accepted", run.is_accepted}});
+    }
+    document.begin_list("series");
+    std::size_t first_run = 0;
+    for (const History& history : histories) {
+        for (const Series& series : history.series)
+            document.add(json_of(history, series, first_run));
+        first_run += history.runs.size();
+    }
+    document.finish();
+}
+
+void text_changes(const Sheet& sheet, const Sink& sink) {
+    std::vector<Strings> rows{{"series", "index", "row", "change", "from", "to"}};
+    for (const auto& [name, values] : sheet.columns) {
+        for (const ChangePoint& change : find_change_points(values))
+            rows.push_back({name, std::to_string(change.index), sheet.labels[change.index],
+                            size_of(change), format_quantity(change.before, ""),
+                            format_quantity(change.after, "")});
+    }
+    const std::size_t found = rows.size() - 1;
+    if (found > 0) sink(format_table(std::move(rows), "lrlrrr") + '\n');
+    sink(fmt::format("{} in {} series of {}\n", counted(found, "change point"),
+                     sheet.columns.size(), counted(sheet.labels.size(), "row")));
+}
+
+void json_changes(const Sheet& sheet, const Sink& sink) {
+    JsonWriter document(sink);
+    document.begin_list("series");
+    for (const auto& [name, values] : sheet.columns) {
+        Json series{{"name", name}, {"changes", Json::array()}};
+        for (const ChangePoint& change : find_change_points(values))
+            series["changes"].emplace_back(json_of(change))["label"] = sheet.labels[change.index];
+        document.add(series);
+    }
+    document.finish();
+}
+
+void text_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
+                     const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier);
+    std::vector<Strings> rows{
+        {"case", "metric", earlier.plan->run, later.plan->run, "change", "verdict", ""}};
+    for (const std::size_t i : overlap.in_both) {
+        const std::string& id = later.plan->cases[i].id;
+        if (found[i].empty())
+            rows.push_back({id, "", "", "", "", "", "one of the runs has no figures for it"});
+        for (const MetricChange& one : found[i]) {
+            const Metric& metric = *later.cases[i].find_metric(one.metric);
+            if (!one.is_watched && !metric.is_estimate()) continue;
+            rows.push_back({id, one.metric, format_quantity(*one.baseline, metric.unit),
+                            format_quantity(*metric.value, metric.unit), describe_change(one),
+                            std::string(name_of(one.finding)),
+                            one.finding == ChangeKind::unchanged || !one.reason.empty()
+                                ? one.reason
+                                : describe_suspected_causes(one.culprits)});
+        }
+    }
+    sink(format_table(std::move(rows), "llrr"));
+    const auto name_unmatched = [&](const Report& report, const Strings& ids) {
+        if (ids.empty()) return;
+        sink(printable(
+            fmt::format("Only in {}: {}\n", report.plan->run, shortened(join(ids, ", "), 1000))));
+    };
+    name_unmatched(earlier, overlap_of(earlier, later).only_here);
+    name_unmatched(later, overlap.only_here);
+}
+
+void json_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
+                     const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier);
+    JsonWriter document(sink, {{"a", earlier.plan->run},
+                               {"b", later.plan->run},
+                               {"only_in_a", overlap_of(earlier, later).only_here},
+                               {"only_in_b", overlap.only_here}});
+    document.begin_list("cases");
+    for (const std::size_t i : overlap.in_both) {
+        Json metrics = Json::object();
+        for (const MetricChange& one : found[i]) {
+            const Metric& metric = *later.cases[i].find_metric(one.metric);
+            add_metric_change(
+                metrics[one.metric] = {{"value", metric.value}, {"unit", metric.unit}}, one);
+        }
+        document.add({{"id", later.plan->cases[i].id}, {"metrics", std::move(metrics)}});
+    }
+    document.finish();
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,84 @@
+#include "cli/views/partition_list.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "report/json_values.h"
+#include "report/text_table.h"
+
+namespace daisyflow {
+namespace {
+
+std::string times(int count) {
+    return count > 1 ? fmt::format("{} x ", count) : "";
+}
+
+std::string memory_of(const ExpectedHardware& outfit) {
+    constexpr double gibibyte = 1U << 30U;
+    if (outfit.memory == 0) return "";
+    return fmt::format("{:.4g} GiB", static_cast<double>(outfit.memory) / gibibyte);
+}
+
+std::string network_of(const ExpectedHardware& outfit) {
+    if (outfit.infiniband_ports == 0) return "";
+    std::string text = times(outfit.infiniband_ports) + "InfiniBand";
+    if (outfit.infiniband_rate > 0) text += fmt::format(" at {:g} Gb/s", outfit.infiniband_rate);
+    return text;
+}
+
+Strings row_of(const Partition& partition) {
+    const ExpectedHardware& outfit = partition.outfit;
+    Strings accelerators;
+    for (const Accelerator& one : outfit.accelerators)
+        accelerators.push_back(times(one.count) + one.model +
+                               (one.being_brought_up ? " (bring-up)" : ""));
+    return {partition.name,
+            partition.planned ? "planned" : "live",
+            outfit.architecture,
+            outfit.cpu,
+            outfit.cores > 0 ? std::to_string(outfit.cores) : "",
+            join(accelerators, ", "),
+            memory_of(outfit),
+            network_of(outfit)};
+}
+
+Json infiniband_of(const ExpectedHardware& outfit) {
+    if (outfit.infiniband_ports == 0) return nullptr;
+    return {{"ports", outfit.infiniband_ports},
+            {"rate", number_or_null(outfit.infiniband_rate * 1e9)}};
+}
+
+}  // namespace
+
+std::string text_site(const Site& site) {
+    std::vector<Strings> rows{{"partition", "state", "architecture", "cpu", "cores", "accelerators",
+                               "memory", "network"}};
+    for (const Partition& partition : site.partitions) rows.push_back(row_of(partition));
+    return format_table(std::move(rows), "llllrlr");
+}
+
+std::string json_site(const Site& site) {
+    Json json{{"file", text_or_null(site.file)},
+              {"cluster", text_or_null(site.cluster)},
+              {"partitions", Json::array()}};
+    for (const Partition& partition : site.partitions) {
+        Json accelerators = Json::array();
+        for (const Accelerator& one : partition.outfit.accelerators) {
+            accelerators.push_back({{"model", one.model},
+                                    {"count", one.count},
+                                    {"state", one.being_brought_up ? "bring-up" : "live"}});
+        }
+        json["partitions"].push_back({{"name", partition.name},
+                                      {"state", partition.planned ? "planned" : "live"},
+                                      {"architecture", text_or_null(partition.outfit.architecture)},
+                                      {"cpu", text_or_null(partition.outfit.cpu)},
+                                      {"cores", number_or_null(partition.outfit.cores)},
+                                      {"memory", number_or_null(partition.outfit.memory)},
+                                      {"accelerators", accelerators},
+                                      {"infiniband", infiniband_of(partition.outfit)},
+                                      {"metrics", partition.metrics}});
+    }
+    return json_line(json) + '\n';
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,152 @@
+#include "dispatch/slurm_dispatcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/installation_paths.h"
+#include "base/text.h"
+#include "process/run_process.h"
+
+namespace daisyflow {
+namespace {
+
+// libslurm gives up by itself after some multiple of MessageTimeout.
+constexpr double helper_seconds = 100;
+
+bool mentions(const std::string& text, std::string_view words) {
+    return text.find(words) != std::string::npos;
+}
+
+// Nothing if the program is not installed, or lacks its libraries.
+std::optional<CapturedProcess> try_client(const Strings& arguments) {
+    constexpr double seconds = 15;
+    constexpr int cannot_load = 127;
+    Environment environment = current_environment();
+    environment["LC_ALL"] = "C";
+    // A machine that is offline is not to wait long for its name server.
+    environment.emplace("RES_OPTIONS", "timeout:1 attempts:1");
+    try {
+        CapturedProcess ran = capture({arguments, &environment}, seconds);
+        if (ran.outcome.code != cannot_load) return ran;
+    } catch (const CannotStart&) {
+    }
+    return std::nullopt;
+}
+
+// Slurm's own client knows places that we do not: its built-in path, and a DNS SRV record. Only
+// its word that there is no record means that there is no Slurm; a controller that is down does
+// not.
+bool client_finds_slurm() {
+    auto asked = try_client({"scontrol", "ping"});
+    if (!asked) asked = try_client({"sinfo", "--noheader"});
+    if (!asked) return false;
+    if (!mentions(asked->errors, "DNS SRV lookup failed")) return true;
+    if (!mentions(asked->errors, "Host name lookup failure")) return false;
+    // The name server did not answer. A machine that runs MUNGE is taken for part of a cluster.
+    const auto munge = try_client({"munge", "--no-input"});
+    return munge && munge->outcome.succeeded();
+}
+
+}  // namespace
+
+bool slurm_is_configured() {
+    if (!variable("SLURM_CONF").empty() || !variable("SLURM_CONF_SERVER").empty()) return true;
+    std::vector<Path> places{"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
+                             "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf"};
+    // A Slurm built from source looks under its own prefix.
+    if (const auto sbatch = find_program("sbatch")) {
+        places.push_back(std::filesystem::canonical(*sbatch).parent_path().parent_path() /
+                         "etc/slurm.conf");
+    }
+    if (std::ranges::any_of(places, path_exists)) return true;
+    static const bool is_found_by_client = client_finds_slurm();
+    return is_found_by_client;
+}
+
+void require_slurm(const std::string& flag) {
+    if (slurm_is_configured()) return;
+    throw SystemError(
+        flag +
+        " asks Slurm, and none is configured here; run it on a login node, or set SLURM_CONF");
+}
+
+SlurmReply SlurmDispatcher::ask(const SlurmQuestion& question) const {
+    // libslurm would wait a minute for the file to appear.
+    if (!conf_.empty() && !path_exists(conf_)) {
+        throw SystemError(fmt::format(
+            "SLURM_CONF names {}, which does not exist; correct it, or use --local", conf_));
+    }
+    const Path helper = helper_program("slurm");
+    if (!path_exists(helper)) {
+        throw SystemError(
+            "Slurm is configured here, but this daisyflow was built without libslurm; install "
+            "Slurm's development files and build again, or use --local");
+    }
+    Environment environment = current_environment();
+    if (!conf_.empty()) environment["SLURM_CONF"] = conf_;
+    environment["SLURM_BITSTR_LEN"] = "0";  // or the list of pending elements is cut short
+    const CapturedProcess call =
+        capture({{helper}, &environment}, helper_seconds, encode_question(question));
+    if (call.outcome.end != Outcome::End::exited)
+        throw Unreachable("the call to Slurm " + call.outcome.describe());
+    if (!call.outcome.succeeded() && mentions(call.errors, "establish a configuration source")) {
+        throw Unreachable(
+            "Slurm does not answer: its configuration could not be fetched; try again later, or "
+            "use --local to run on this machine\n" +
+            last_lines(call.errors));
+    }
+    if (!call.outcome.succeeded()) {
+        throw SystemError(
+            fmt::format("libslurm cannot be used; check {}, and build daisyflow again if Slurm was "
+                        "upgraded:\n{}",
+                        conf_.empty() ? "slurm.conf" : conf_, last_lines(call.errors)));
+    }
+    // A plugin may have printed before our own, last, line.
+    SlurmReply reply = decode_reply(call.output.substr(call.output.rfind('\n') + 1));
+    if (!reply.unreachable.empty())
+        throw Unreachable("Slurm does not answer: " + reply.unreachable);
+    return reply;
+}
+
+Cluster SlurmDispatcher::describe() {
+    return ask({"describe"}).cluster;
+}
+
+Strings SlurmDispatcher::test(const std::vector<JobRequest>& requests) const {
+    return ask({"test", requests}).objections;
+}
+
+std::optional<SubmitResult> SlurmDispatcher::submit(const JobRequest& request) {
+    try {
+        return ask({"submit", {request}}).submission;
+    } catch (const Unreachable&) {
+        return std::nullopt;
+    }
+}
+
+std::vector<JobState> SlurmDispatcher::poll(const std::string& prefix, const Pairs& known) {
+    std::vector<JobState> states = ask({"poll"}).states;
+    for (JobState& state : states) {
+        // A site's submit plugin may have rewritten the comment that holds the token.
+        const auto by_id = std::ranges::find(known, state.job, &Pairs::value_type::second);
+        if (!state.token.starts_with(job_prefix) && by_id != known.end())
+            state.token = by_id->first;
+    }
+    std::erase_if(states, [&](const JobState& state) { return !state.token.starts_with(prefix); });
+    return states;
+}
+
+void SlurmDispatcher::requeue(const std::string& job) {
+    static_cast<void>(ask({"requeue", {}, {job}}));
+}
+
+std::vector<DrainResult> SlurmDispatcher::drain(const Pairs& reasons) {
+    return ask({.verb = "drain", .drains = reasons}).drainages;
+}
+
+void SlurmDispatcher::cancel(const Strings& jobs) {
+    if (!jobs.empty()) static_cast<void>(ask({"cancel", {}, jobs}));
+}
+
+}  // namespace daisyflow

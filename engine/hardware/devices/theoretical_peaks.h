@@ -1,0 +1,28 @@
+// A device's theoretical peaks: compute units x lanes x clock x 2.
+#pragma once
+
+#include <string>
+
+#include "base/named_values.h"
+#include "hardware/devices/gpu_architectures.h"
+#include "model/processor_specification.h"
+
+namespace daisyflow {
+
+struct DevicePeaks {
+    Architecture architecture;
+    double clock = 0;     // Hz
+    Named<double> rates;  // by metric key; what is not known is absent
+
+    // Empty, or what makes the FLOP/s a guess.
+    std::string guess;
+
+    // The rates that a result may be held against: those that rest on no guess.
+    [[nodiscard]] Named<double> ceilings() const;
+};
+
+// The specifications give what the API does not: a memory's bandwidth, and all about a CPU.
+[[nodiscard]] DevicePeaks peaks_of(const gpu::Description& device,
+                                   const Specifications& known = {});
+
+}  // namespace daisyflow

@@ -1,0 +1,18 @@
+// How to divide a workload among a node's CPU and GPUs so that all finish together.
+#pragma once
+
+#include "hardware/devices/device_list.h"
+
+namespace daisyflow {
+
+struct WorkloadSplit {
+    Named<double> shares;  // by device id; they add up to 1, or there are none
+    Pairs left_out;        // the devices that have no share, with the reason
+    bool is_guess = false;
+};
+
+// For work that the rate `key` limits, in proportion to the measured rates if the inventory has
+// them, and else to the peaks. Hardware that several APIs see counts once, at its best rate.
+[[nodiscard]] WorkloadSplit split_by(const std::string& key, const DeviceList& device_list);
+
+}  // namespace daisyflow

@@ -1,0 +1,29 @@
+// Whether the name that an admin wrote for a processor is that of the one that a node reports.
+#pragma once
+
+#include <string>
+
+#include "hardware/cpu_identity.h"
+
+namespace daisyflow {
+
+enum class NameMatch { same, different, unknown };
+
+[[nodiscard]] NameMatch compare_cpu(const std::string& stated, const CpuIdentity& found,
+                                    const Specifications& known);
+
+// "gpu", "npu", or empty for a name that says nothing to us.
+[[nodiscard]] std::string kind_of_accelerator(const std::string& stated,
+                                              const Specifications& known);
+
+// `stated` may be as short as a type of Slurm's: "a10", "nvidia_h100_80gb_hbm3", or "gpu" for any.
+[[nodiscard]] bool matches_gpu_name(const std::string& stated, const std::string& found,
+                                    const Specifications& known);
+
+// `found` is a name of hardware/devices/pci_usb_scan.h.
+[[nodiscard]] bool matches_npu_name(const std::string& stated, const std::string& found);
+
+// One name for each of "arm64" and "aarch64", "amd64" and "x86_64".
+[[nodiscard]] std::string canonical_architecture(const std::string& name);
+
+}  // namespace daisyflow

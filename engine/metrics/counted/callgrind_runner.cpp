@@ -1,0 +1,214 @@
+#include "metrics/counted/callgrind_runner.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <thread>
+
+#include "base/installation_paths.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "hardware/cpu_identity.h"
+#include "metrics/counted/counts_json.h"
+#include "process/run_process.h"
+
+namespace daisyflow {
+namespace {
+
+// Only a program that waits for memory all the time is slowed less by callgrind.
+constexpr double least_slowdown = 3;
+
+// Seconds of user time, below which Valgrind's own start hides how much the program did.
+constexpr double least_telling_time = 0.1;
+
+// After an exec Valgrind starts its files anew, under the same names. This moves each out of the
+// way: a log as soon as it is there, a numbered dump once it is whole.
+class DumpCollector {
+public:
+    explicit DumpCollector(Path folder)
+        : folder_(std::move(folder)), events_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
+        if (::inotify_add_watch(events_.get(), folder_.c_str(), IN_CREATE | IN_CLOSE_WRITE) < 0)
+            return;
+        thread_ = std::jthread([this](const std::stop_token& stop) {
+            constexpr int milliseconds = 50;
+            for (pollfd wanted{events_.get(), POLLIN, 0}; !stop.stop_requested();) {
+                if (::poll(&wanted, 1, milliseconds) > 0) take_events();
+            }
+        });
+    }
+
+    [[nodiscard]] bool is_watching() const { return thread_.joinable(); }
+
+private:
+    void take_events() {
+        alignas(inotify_event) std::array<char, 1U << 14U> buffer{};
+        const auto size = ::read(events_.get(), buffer.data(), buffer.size());
+        for (ssize_t at = 0; at < size;) {
+            const auto* event = reinterpret_cast<const inotify_event*>(&buffer.at(at));
+            const std::string name = event->len > 0 ? event->name : "";
+            at += static_cast<ssize_t>(sizeof *event + event->len);
+            const bool is_due =
+                (event->mask & IN_CREATE) != 0
+                    ? name.starts_with("log.")
+                    : name.starts_with("dump.") && std::ranges::count(name, '.') == 2;
+            std::error_code gone;
+            if (is_due)
+                std::filesystem::rename(folder_ / name,
+                                        folder_ / fmt::format("{}.kept.{}", name, ++kept_), gone);
+        }
+    }
+
+    Path folder_;
+    Descriptor events_;
+    std::size_t kept_ = 0;
+    std::jthread thread_;
+};
+
+// Valgrind wants a power of two of sets, so the number of ways takes up the rest of the size.
+std::string last_cache_option(std::uint64_t bytes) {
+    constexpr std::uint64_t least_ways = 16;
+    constexpr std::uint64_t least_bytes = 1U << 17U;
+    constexpr std::uint64_t most_bytes = 2'000'000'000;
+    const std::uint64_t lines = std::clamp(bytes, least_bytes, most_bytes) / modelled_line_bytes;
+    const std::uint64_t sets = std::bit_floor(lines / least_ways);
+    return fmt::format("--LL={},{},{}", lines / sets * sets * modelled_line_bytes, lines / sets,
+                       modelled_line_bytes);
+}
+
+Strings wrapper_for(const PassTarget& target, bool simulates_caches) {
+    std::string folder;
+    for (const char letter : target.folder.string()) folder.append(letter == '%' ? 2 : 1, letter);
+    // Twice verbose, the log says where each library lies.
+    Strings words{find_program("valgrind", target.environment).value_or("valgrind"),
+                  "--command-line-only=yes",
+                  "--tool=callgrind",
+                  "-v",
+                  "-v",
+                  "--vgdb=no",
+                  "--trace-children=yes",
+                  "--fair-sched=try",
+                  "--max-threads=2000",
+                  "--dump-instr=yes",
+                  "--dump-line=no",
+                  "--compress-pos=no",
+                  "--skip-plt=no",
+                  "--log-file=" + folder + "/log.%p",
+                  "--callgrind-out-file=" + folder + "/dump.%p"};
+    // A child would inherit the counts so far, and an exec would lose them. A dump empties them.
+    for (const char* function : {"fork*", "_Fork", "vfork*", "posix_spawn*", "exec?e*"})
+        words.push_back(fmt::format("--dump-before={}", function));
+    if (simulates_caches) {
+        // The first level only filters what reaches the last, which is all that is counted.
+        words.insert(words.end(), {"--cache-sim=yes", "--simulate-wb=yes", "--I1=32768,8,64",
+                                   "--D1=32768,8,64", last_cache_option(target.cache_bytes)});
+    }
+    return words;
+}
+
+Counts none_of(const Strings& keys, const std::string& reason) {
+    Counts counts;
+    for (const auto& key : keys) counts.reasons.emplace_back(key, reason);
+    return counts;
+}
+
+std::string too_slow(double seconds) {
+    return fmt::format(
+        "under Valgrind the program needs more than the {} that were left for it; raise "
+        "'pass_timeout', make the problem smaller, or have the program print its count and use "
+        "'extract'",
+        format_duration(std::round(seconds)));
+}
+
+// Why the counts of a pass that came to its end are not those of the timed runs; empty if they are.
+std::string fault_of(const PassOutcome& outcome, const Counts& counts, const PassTarget& target) {
+    if (outcome.end == PassOutcome::End::failed) {
+        if (const std::string* cause = lookup(counts.notes, "pass")) return *cause;
+        return fmt::format(
+            "under Valgrind the program {}; try a later Valgrind, or have the program print its "
+            "count and use 'extract'",
+            outcome.description);
+    }
+    const double user_time = target.cpu_time - target.system_time;
+    const double least_time =
+        target.whole_runtime + (least_slowdown - 1) * std::min(user_time, target.whole_runtime);
+    if (user_time > least_telling_time && outcome.seconds < least_time &&
+        !contains(target.benchmark->sources.force, "counted")) {
+        return "under Valgrind the program took hardly longer, so it seems to stop by the clock or "
+               "to skip work that is done; have it print its count and use 'extract', or if it "
+               "does neither add 'sources: {force: counted}'";
+    }
+    return "";
+}
+
+}  // namespace
+
+std::string why_no_callgrind(const Environment& environment) {
+    constexpr double seconds = 20;
+    const auto valgrind = find_program("valgrind", &environment);
+    if (!valgrind) return "valgrind is not in the PATH; install it, or load it with 'modules'";
+    const TemporaryFolder folder;
+    const CapturedProcess tool =
+        capture({{*valgrind, "--tool=callgrind", "--version"}, &environment}, seconds);
+    if (!tool.outcome.succeeded())
+        return fmt::format("valgrind --tool=callgrind {}; install it anew",
+                           tool.outcome.describe());
+    const CapturedProcess counter = capture({{helper_program("count"), folder.path()}}, seconds);
+    if (!counter.outcome.succeeded())
+        return fmt::format(
+            "daisyflow-count {}; install the libraries of Zydis and Capstone on this node",
+            counter.outcome.describe());
+    return "";
+}
+
+Counts count_with_callgrind(const Strings& keys, const PassTarget& target) {
+    const double user_time = target.cpu_time - target.system_time;
+    if (least_slowdown * user_time > target.time_limit)
+        return none_of(keys, too_slow(target.time_limit));
+    const bool models_memory = contains(keys, "memory_volume") && target.cache_bytes > 0;
+    const std::string no_caches = "the system does not describe this node's caches";
+    if (!models_memory && keys == Strings{"memory_volume"}) return none_of(keys, no_caches);
+    PassOutcome outcome;
+    {
+        const DumpCollector dump_collector(target.folder);
+        if (!dump_collector.is_watching())
+            return none_of(
+                keys, "inotify is not to be had; an admin can raise fs.inotify.max_user_instances");
+        // Valgrind runs one thread at a time, and one that waited by spinning would be counted.
+        outcome = target.run(
+            {wrapper_for(target, models_memory),
+             {{"OMP_WAIT_POLICY", "passive"}, {"GOMP_SPINCOUNT", "0"}, {"KMP_BLOCKTIME", "0"}},
+             target.time_limit});
+    }
+    if (outcome.end == PassOutcome::End::overran) return none_of(keys, too_slow(target.time_limit));
+
+    constexpr double seconds = 120;
+    const CapturedProcess counter = capture({{helper_program("count"), target.folder}}, seconds);
+    if (!counter.outcome.succeeded())
+        return none_of(keys, "daisyflow-count " + counter.outcome.describe());
+    auto counts = nlohmann::json::parse(counter.output).get<Counts>();
+    if (const std::string fault = fault_of(outcome, counts, target); !fault.empty())
+        return none_of(keys, fault);
+    if (target.system_time > std::max(least_telling_time, user_time))
+        counts.notes.emplace_back("memory_volume",
+                                  "without the traffic of system calls and page faults, in which "
+                                  "the program spent most of its time");
+    if (system_value("proc/cpuinfo").find(" avx512f") != std::string::npos) {
+        for (const char* key : {"loads", "instructions"})
+            counts.notes.emplace_back(key,
+                                      "Valgrind hides AVX-512, so a library that would use it ran "
+                                      "its AVX2 code, which needs more of these");
+    }
+    if (!models_memory) {
+        std::erase_if(counts.figures,
+                      [](const auto& figure) { return figure.first == "memory_volume"; });
+        counts.reasons.emplace_back("memory_volume", no_caches);
+    }
+    return counts;
+}
+
+}  // namespace daisyflow

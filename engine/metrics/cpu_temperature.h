@@ -1,0 +1,37 @@
+// The source `thermal`: the CPU's temperature, and whether heat held its clock down, from sysfs.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/files.h"
+#include "metrics/meter_interface.h"
+
+namespace daisyflow {
+
+// Gives `temperature` and `overheated`, for all of the node's processors together.
+class CpuThermalSensors {
+public:
+    CpuThermalSensors();
+
+    // The cause and the remedy; empty if it can give either key.
+    [[nodiscard]] std::string why_not() const;
+
+    // Call this often while they are loaded.
+    void sample();
+
+    // Once the load has ended, after so many seconds of it. It may wait for a second.
+    [[nodiscard]] Reading final_reading(double seconds) const;
+
+private:
+    [[nodiscard]] std::optional<double> overheated(double seconds) const;
+
+    std::vector<Path> thermometers_;
+    std::vector<Path> alarms_;                       // each is 0 unless the clock is held down
+    std::vector<std::pair<Path, double>> counters_;  // of milliseconds, and where each began
+    std::optional<double> hottest_;
+    double samples_ = 0;
+    double alarmed_ = 0;
+};
+
+}  // namespace daisyflow

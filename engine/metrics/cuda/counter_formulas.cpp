@@ -1,0 +1,151 @@
+#include "metrics/cuda/counter_formulas.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/metric_catalogue.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr double sector_bytes = 32;
+
+constexpr const char* all_instructions = "smsp__sass_inst_executed.sum";
+
+bool needs_patch(const WantedCounter& counter) {
+    return counter.name.find("_sass_") != std::string::npos;
+}
+
+// Additions, multiplications and FMAs of the threads that are not masked off. `type` is the letter
+// that starts the instructions' names.
+Named<double> arithmetic(const std::string& type, double numbers_per_instruction = 1,
+                         const std::string& suffix = "") {
+    const auto counter = [&](const char* operation) {
+        return "smsp__sass_thread_inst_executed_op_" + type + operation + suffix + "_pred_on.sum";
+    };
+    return {{counter("add"), numbers_per_instruction},
+            {counter("mul"), numbers_per_instruction},
+            {counter("fma"), 2 * numbers_per_instruction}};
+}
+
+// These count an FMA as two already.
+std::pair<std::string, double> tensor(const std::string& types) {
+    return {"sm__ops_path_tensor_src_" + types + ".sum", 1};
+}
+
+CounterFormula plain(Named<double> terms) {
+    return {std::move(terms)};
+}
+
+std::vector<CounterRecipe> make_recipes() {
+    Named<double> doubles = arithmetic("d");
+    doubles.push_back(tensor("fp64"));
+    const CounterFormula halves{
+        .numerator = arithmetic("h", 2),
+        .note = "each instruction is taken to work on a pair of halves; bfloat16 is included"};
+    // The chips that have these instructions run each on two numbers.
+    Named<double> with_packed = arithmetic("f");
+    for (auto& term : arithmetic("f", 2, "2")) with_packed.push_back(std::move(term));
+    // Noted at any size: the shortfall depends on the cache and on the launches, not on the total.
+    const CounterFormula dram{
+        .numerator = {{"dram__bytes.sum", 1}},
+        .note =
+            "without copies, and without the writes that were still in the L2 cache at the end"};
+    const CounterFormula shared_dram{
+        .numerator = {{"lts__d_sectors_fill_sysmem.sum", sector_bytes},
+                      {"lts__t_sectors_aperture_sysmem_op_write.sum", sector_bytes}},
+        .note =
+            "this GPU has no DRAM counter; these are the fills of its L2 cache and the writes "
+            "to it",
+        .replaces = "dram__bytes.sum"};
+    const CounterFormula occupancy{{{"sm__warps_active.sum", 1}},
+                                   {{"sm__warps_active.sum.peak_sustained_active", 1}}};
+    const CounterFormula stalls{{{"smsp__warps_active.sum", 1}, {"smsp__warps_eligible.sum", -1}},
+                                {{"smsp__warps_active.sum", 1}}};
+    return {{"flop_dp", {plain(doubles), plain(arithmetic("d"))}},
+            {"flop_sp", {plain(with_packed), plain(arithmetic("f"))}},
+            {.key = "memory_volume",
+             .formulas = {dram, shared_dram},
+             .needs_pass_without_replay = true},
+            {"flop_fp16", {halves}},
+            {"flop_tensor_fp16",
+             {plain({tensor("fp16")}), plain({tensor("fp16_dst_fp16"), tensor("fp16_dst_fp32")})}},
+            {"flop_tensor_bf16", {plain({tensor("bf16_dst_fp32")})}},
+            {"flop_tensor_tf32", {plain({tensor("tf32_dst_fp32")})}},
+            {"l1_volume", {plain({{"l1tex__t_bytes.sum", 1}})}},
+            // Only what the multiprocessors ask for: counting puts 1 MB a launch through L2 itself.
+            {"l2_volume", {plain({{"lts__t_sectors_srcunit_tex.sum", sector_bytes}})}},
+            {"occupancy", {occupancy}},
+            {"stalls", {stalls}}};
+}
+
+double sum_of(const Named<double>& terms, const std::vector<WantedCounter>& counters,
+              const std::vector<double>& values) {
+    double sum = 0;
+    for (const auto& [name, factor] : terms) {
+        const auto counter = std::ranges::find(counters, name, &WantedCounter::name);
+        sum += factor * values.at(counter - counters.begin());
+    }
+    return sum;
+}
+
+}  // namespace
+
+const std::vector<CounterRecipe>& counter_recipes() {
+    static const std::vector<CounterRecipe> recipes = make_recipes();
+    return recipes;
+}
+
+std::optional<CounterRecipe> recipe_for(const std::string& key) {
+    const auto known = std::ranges::find(counter_recipes(), key, &CounterRecipe::key);
+    if (known != counter_recipes().end()) return *known;
+    if (key.empty() || find_metric_key(key) != nullptr ||
+        key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string::npos)
+        return std::nullopt;
+    const std::string counter = contains(key, '.') ? key : key + ".sum";
+    CounterRecipe recipe{.key = key,
+                         .formulas = {plain({{counter, 1}})},
+                         .is_mean = !counter.ends_with(".sum"),
+                         .needs_pass_without_replay = counter.starts_with("dram__")};
+    if (recipe.is_mean) recipe.formulas[0].note = "the mean of the kernels, weighted by their time";
+    return recipe;
+}
+
+std::vector<WantedCounter> counters_for(const std::vector<CounterRecipe>& recipes) {
+    std::vector<WantedCounter> counters;
+    const auto add = [&](const Named<double>& terms, const std::string& unless) {
+        for (const auto& [name, factor] : terms) {
+            auto counter = std::ranges::find(counters, name, &WantedCounter::name);
+            if (counter == counters.end()) counter = counters.insert(counter, {name, unless});
+            if (unless.empty()) counter->unless = "-";
+        }
+    };
+    for (const CounterRecipe& recipe : recipes) {
+        for (const CounterFormula& formula : recipe.formulas) {
+            add(formula.numerator, formula.replaces);
+            add(formula.denominator, formula.replaces);
+        }
+    }
+    if (std::ranges::any_of(counters, needs_patch)) add({{all_instructions, 1}}, "");
+    return counters;
+}
+
+bool was_patched(const std::vector<WantedCounter>& counters, const std::vector<double>& values) {
+    return std::ranges::none_of(counters, needs_patch) ||
+           sum_of({{all_instructions, 1}}, counters, values) != 0;
+}
+
+FormulaValue evaluate(const CounterRecipe& recipe, const std::vector<WantedCounter>& counters,
+                      const std::vector<double>& values, double seconds) {
+    for (const CounterFormula& formula : recipe.formulas) {
+        const FormulaValue amount{sum_of(formula.numerator, counters, values),
+                                  sum_of(formula.denominator, counters, values), &formula};
+        if (!std::isfinite(amount.numerator + amount.denominator)) continue;
+
+        return recipe.is_mean ? FormulaValue{amount.numerator * seconds, seconds, &formula}
+                              : amount;
+    }
+    return {};
+}
+
+}  // namespace daisyflow

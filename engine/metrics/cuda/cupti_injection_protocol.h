@@ -1,0 +1,50 @@
+// How the worker and the injected library talk: through the files of one folder for each pass.
+//
+// `pass_config`, from the worker, has one order a line:
+//
+//     mode trace|trace_each|count   trace_each waits for each launch, so no exit handler is needed
+//     share                         processes overlap, and only one at a time can hold the counters
+//     deadlines EXTRA ESSENTIAL     wall times after which no launch of that rank is counted
+//     graphs                        some of the launches below are graphs
+//     counter NAME UNLESS|-         not if the chip has that earlier one
+//     launch KEY ORDINAL KERNELS ESSENTIAL(0|1)
+//
+// `region` is one byte, '1' while launches count. Each process writes a `records-*` of its own:
+//
+//     process TIME HOST             in milliseconds since the epoch
+//     problem TEXT                  from here on the process gave nothing
+//     launching                     there are records to come
+//     launch CORRELATION kernel|graph KEY ORDINAL CAPTURING(0|1)
+//     name SYMBOL                   numbered from 0 in their order
+//     kernel CORRELATION GPU NAME THREADS START END STREAM NODE CLUSTERED(0|1)   in nanoseconds
+//     sample KEY ORDINAL RANGES     and then that many of
+//     range VALUE...                for each counter of the orders; nan if the chip lacks it
+//     missed TEXT                   why a launch of the orders was not counted
+//     end TIME                      nothing was lost
+//
+// A launch is known from pass to pass by a KEY, which is a hash of the kernel's symbol and number
+// of threads, and by its ORDINAL among the launches of that key in all the processes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace daisyflow {
+
+inline constexpr const char* cupti_folder_variable = "DAISYFLOW_CUPTI";
+inline constexpr const char* cupti_config_file = "orders";
+inline constexpr const char* cupti_region_file = "region";
+inline constexpr const char* cupti_records_prefix = "records-";
+
+struct WantedCounter {
+    std::string name;
+    std::string unless = "-";
+
+    bool operator==(const WantedCounter&) const = default;
+};
+
+// The key and the ordinal.
+using LaunchId = std::pair<std::uint64_t, std::uint64_t>;
+
+}  // namespace daisyflow

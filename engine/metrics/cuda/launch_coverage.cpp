@@ -1,0 +1,172 @@
+#include "metrics/cuda/launch_coverage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace daisyflow {
+namespace {
+
+// A figure may leave out kernels that took this share of the time.
+constexpr double most_left_out = 0.01;
+
+// A launch stands in for those that were missed only if it is at most this much longer or shorter.
+constexpr double most_unlike = 2;
+
+std::string why_not_chosen(const Trace& trace, const Stratum& stratum) {
+    for (const std::size_t index : stratum.launches) {
+        const TracedLaunch& launch = trace.launches[index];
+        if (launch.is_countable) return "counting them would take too long; raise 'pass_timeout'";
+        if (launch.is_graph && launch.has_clusters)
+            return "CUPTI cannot count a CUDA graph that uses thread block clusters; launch its "
+                   "kernels once without the graph";
+    }
+    return "they were launched while a graph was being captured, or not through CUDA's calls";
+}
+
+class Coverer {
+public:
+    Coverer(const Trace& trace, const CountingPass& pass)
+        : trace_(&trace), pass_(&pass), counters_(counters_for(pass.recipes)) {
+        coverage_.kernels.resize(trace.symbols.size());
+        for (const Stratum& stratum : pass.strata) {
+            if (!flaw_of(stratum).empty()) continue;
+            const TracedLaunch& launch = trace.launches[*stratum.chosen];
+            by_kind_[stratum.kind].push_back(*stratum.chosen);
+            if (!launch.is_graph)
+                by_shape_[shape_of(trace.kernels[launch.first])].push_back(*stratum.chosen);
+        }
+    }
+
+    Coverage run() {
+        double most_lost = -1;
+        for (const Stratum& stratum : pass_->strata) {
+            const LaunchCoverage before = coverage_.total;
+            const std::string flaw = flaw_of(stratum);
+            add(stratum, flaw.empty() ? stratum.chosen : stand_in_for(stratum));
+            const double lost = coverage_.total.seconds_left_out - before.seconds_left_out;
+            if (coverage_.total.left_out > before.left_out && lost > most_lost) {
+                most_lost = lost;
+                coverage_.why_left_out = flaw;
+            }
+        }
+        return std::move(coverage_);
+    }
+
+private:
+    using Shape = std::pair<std::size_t, std::uint64_t>;
+    using Launches = std::vector<std::size_t>;
+
+    static Shape shape_of(const TracedKernel& kernel) { return {kernel.symbol, kernel.threads}; }
+
+    // Empty if the stratum has a sample of its own that can be used.
+    [[nodiscard]] std::string flaw_of(const Stratum& stratum) const {
+        if (!stratum.chosen) return why_not_chosen(*trace_, stratum);
+        const TracedLaunch& launch = trace_->launches[*stratum.chosen];
+        const auto sample = pass_->samples.launches.find(launch.id);
+        if (sample == pass_->samples.launches.end()) {
+            return pass_->samples.problem.empty()
+                       ? "the program launched other kernels when it ran again; make its runs alike"
+                       : pass_->samples.problem;
+        }
+        if (sample->second.size() < countable_kernels(*trace_, launch).size()) {
+            return launch.is_graph
+                       ? "CUPTI does not count all kernels of this CUDA graph; launch them one by "
+                         "one"
+                       : "CUPTI passes over them, as under MPS or in a green context; do without";
+        }
+        const auto is_sound = [&](const auto& range) { return was_patched(counters_, range); };
+        if (std::ranges::all_of(sample->second, is_sound)) return "";
+        return "CUPTI could not patch them to count instructions; turn off any profiler in the "
+               "program itself";
+    }
+
+    template <typename Key>
+    [[nodiscard]] std::optional<std::size_t> most_like(const std::map<Key, Launches>& sampled,
+                                                       const Key& key, double threads,
+                                                       double seconds) const {
+        const auto candidates = sampled.find(key);
+        if (candidates == sampled.end()) return std::nullopt;
+        const auto unlikeness = [&](std::size_t index) {
+            const TracedLaunch& launch = trace_->launches[index];
+            return std::abs(std::log(launch.seconds / seconds)) +
+                   std::abs(std::log(launch.threads / threads));
+        };
+        const std::size_t nearest = std::ranges::min(candidates->second, {}, unlikeness);
+        return unlikeness(nearest) <= std::log(most_unlike) ? std::optional(nearest) : std::nullopt;
+    }
+
+    [[nodiscard]] std::optional<std::size_t> stand_in_for(const Stratum& stratum) const {
+        const auto size = static_cast<double>(stratum.launches.size());
+        return most_like(by_kind_, stratum.kind, stratum.threads / size, stratum.seconds / size);
+    }
+
+    void add(const Stratum& stratum, std::optional<std::size_t> source) {
+        if (source)
+            coverage_.weights[*source] += stratum.threads / trace_->launches[*source].threads;
+        for (const std::size_t index : stratum.launches) {
+            for (const TracedKernel& kernel : trace_->kernels_of(trace_->launches[index])) {
+                const bool is_covered = source || borrow_twin(kernel);
+                for (LaunchCoverage* covered :
+                     {&coverage_.total, &coverage_.kernels[kernel.symbol]}) {
+                    ++covered->calls;
+                    covered->counted += source == index ? 1 : 0;
+                    covered->left_out += is_covered ? 0 : 1;
+                    covered->seconds += kernel.seconds;
+                    covered->seconds_left_out += is_covered ? 0 : kernel.seconds;
+                }
+            }
+        }
+    }
+
+    // Most programs launch a graph's kernels one by one to warm up, before they capture them.
+    bool borrow_twin(const TracedKernel& kernel) {
+        const auto twin = most_like(by_shape_, shape_of(kernel),
+                                    static_cast<double>(kernel.threads), kernel.seconds);
+        if (twin) ++coverage_.weights[*twin];
+        return twin.has_value();
+    }
+
+    const Trace* trace_;
+    const CountingPass* pass_;
+    std::vector<WantedCounter> counters_;
+    std::map<std::size_t, Launches> by_kind_;  // those that have a sample
+    std::map<Shape, Launches> by_shape_;       // likewise, without graphs
+    Coverage coverage_;
+};
+
+}  // namespace
+
+bool LaunchCoverage::suffices() const {
+    return left_out < calls && seconds_left_out <= most_left_out * seconds;
+}
+
+std::string LaunchCoverage::note() const {
+    std::string without = left_out > 0 ? "without " + what_is_left_out() : "";
+    if (!is_sampled()) return without;
+    return fmt::format("estimated from {} of {} launches{}{}", counted, calls,
+                       left_out > 0 ? ", " : "", without);
+}
+
+std::string LaunchCoverage::what_is_left_out() const {
+    return fmt::format("{} of {} launches ({:.3g}% of the time)", left_out, calls,
+                       seconds > 0 ? 100 * seconds_left_out / seconds : 100);
+}
+
+std::vector<TracedKernel> countable_kernels(const Trace& trace, const TracedLaunch& launch) {
+    std::vector<TracedKernel> kernels;
+    for (const TracedKernel& kernel : trace.kernels_of(launch)) {
+        const std::string& symbol = trace.symbols[kernel.symbol];
+        if (!launch.is_graph || !(symbol.starts_with("memset") || symbol.starts_with("memcpy")))
+            kernels.push_back(kernel);
+    }
+    return kernels;
+}
+
+Coverage compute_coverage(const Trace& trace, const CountingPass& pass) {
+    return Coverer(trace, pass).run();
+}
+
+}  // namespace daisyflow

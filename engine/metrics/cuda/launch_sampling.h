@@ -1,0 +1,38 @@
+// Which launches to count, since counting one takes some 10 ms however short it is.
+//
+// The traced launches are sorted into strata, of which one launch each is counted for all. At first
+// a stratum holds all launches of a kernel. While the time lasts they are split by number of
+// threads, and then by duration, the most uneven first: a launch that does other work than its
+// neighbours, through its arguments or its data, shows in the time that it takes.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "metrics/cuda/cupti_record_reader.h"
+
+namespace daisyflow {
+
+struct Stratum {
+    std::size_t kind = 0;               // the same for one kernel, or graphs of the same kernels
+    std::vector<std::size_t> launches;  // in Trace::launches
+    double threads = 0;                 // these two over all of them
+    double seconds = 0;
+    std::optional<std::size_t> chosen;  // none if there is no time, or none can be counted
+    bool is_essential = false;          // the weightiest of its kind, counted even if time is short
+};
+
+// In seconds.
+struct SamplingBudget {
+    double per_launch = 0;  // counting a launch takes this,
+    double per_kernel = 0;  // this for each of its kernels,
+    double slowdown = 0;    // and this many times its duration
+    double most = 0;        // for one launch of each kind
+    double enough = 0;      // for telling launches of one kind apart
+};
+
+// Every launch is in exactly one.
+[[nodiscard]] std::vector<Stratum> choose_samples(const Trace& trace, const SamplingBudget& budget);
+
+}  // namespace daisyflow

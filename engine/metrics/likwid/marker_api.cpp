@@ -1,0 +1,105 @@
+#include "metrics/likwid/marker_api.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+
+#include <atomic>
+#include <deque>
+#include <semaphore>
+#include <thread>
+
+#include "base/environment_variables.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr const char* region_name = "daisyflow";
+
+// The calls read the counters of the CPU that they are made on, and LIKWID wants the same thread
+// there each time. A kernel's threads come and go, so each CPU has one of these, asleep in between.
+class Caller {
+public:
+    explicit Caller(unsigned cpu)
+        : thread_([this, cpu] {
+              cpu_set_t only{};
+              CPU_SET(cpu, &only);
+              ::sched_setaffinity(0, sizeof only, &only);
+              for (asked_.acquire(); call_ != nullptr; asked_.acquire()) {
+                  call_(region_name);
+                  done_.release();
+              }
+          }) {}
+    Caller(const Caller&) = delete;
+    Caller& operator=(const Caller&) = delete;
+    ~Caller() { ask(nullptr); }
+
+    void ask(int (*call)(const char*)) {
+        call_ = call;
+        asked_.release();
+    }
+    void await() { done_.acquire(); }
+
+private:
+    int (*call_)(const char*) = nullptr;
+    std::binary_semaphore asked_{0};
+    std::binary_semaphore done_{0};
+    std::jthread thread_;
+};
+
+void* open_library() {
+    const std::string prefix = variable("DAISYFLOW_LIKWID_PREFIX");
+    for (const std::string& folder : {prefix + "/lib/", prefix + "/lib64/", std::string()}) {
+        if (void* library = ::dlopen((folder + "liblikwid.so.5").c_str(), RTLD_NOW)) return library;
+    }
+    throw SystemError("cannot load liblikwid.so.5; install LIKWID's library");
+}
+
+class Markers : public Meter {
+public:
+    Markers() : library_(open_library()) {
+        find<void()>("likwid_markerInit")();
+        for (const auto& cpu : split(variable("LIKWID_THREADS"), ",")) {
+            Caller& caller =
+                callers_.emplace_back(static_cast<unsigned>(parse_number(cpu).value_or(0)));
+            caller.ask(find<int(const char*)>("likwid_markerRegisterRegion"));
+            caller.await();
+        }
+    }
+    ~Markers() override { close_(); }
+
+    void start() override { on_every_cpu(start_); }
+    void stop() override { on_every_cpu(stop_); }
+    Reading take() override { return {"likwid"}; }
+
+private:
+    template <typename Function>
+    [[nodiscard]] Function* find(const char* name) const {
+        void* symbol = ::dlsym(library_, name);
+        if (symbol == nullptr)
+            throw SystemError(std::string("liblikwid has no ") + name +
+                              "; install a later release");
+        return reinterpret_cast<Function*>(symbol);
+    }
+
+    void on_every_cpu(int (*call)(const char*)) {
+        for (Caller& caller : callers_) caller.ask(call);
+        for (Caller& caller : callers_) caller.await();
+    }
+
+    void* library_;
+    int (*start_)(const char*) = find<int(const char*)>("likwid_markerStartRegion");
+    int (*stop_)(const char*) = find<int(const char*)>("likwid_markerStopRegion");
+    void (*close_)() = find<void()>("likwid_markerClose");
+    std::deque<Caller> callers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Meter> make_likwid_markers() {
+    return variable("DAISYFLOW_LIKWID_PREFIX").empty() ? nullptr : std::make_unique<Markers>();
+}
+
+}  // namespace daisyflow

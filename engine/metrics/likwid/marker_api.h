@@ -1,0 +1,15 @@
+// LIKWID's marker calls around a kernel's measured loop. Only the kernels' helper uses this, and
+// loads the library at run time: it may end the process that it is in.
+#pragma once
+
+#include <memory>
+
+#include "metrics/meter_interface.h"
+
+namespace daisyflow {
+
+// Null unless this process was started by `likwid-perfctr -m`. Its readings are empty: the counts
+// reach LIKWID's table once the meter is destroyed. Throws SystemError.
+[[nodiscard]] std::unique_ptr<Meter> make_likwid_markers();
+
+}  // namespace daisyflow

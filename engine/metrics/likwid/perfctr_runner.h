@@ -1,0 +1,53 @@
+// The source `likwid`: likwid-perfctr as a child, one pass for each group.
+//
+// A counter that is dead often reads 0, and LIKWID then exits as if all were well. So before a
+// group is believed, it must see the work of a small program that is known to do some of every
+// kind.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "metrics/likwid/performance_groups.h"
+#include "metrics/profiling_pass.h"
+
+namespace daisyflow {
+
+class Likwid {
+public:
+    // Finds the program and its groups, and tries the simplest of them.
+    Likwid(Environment environment, bool shares_node);
+
+    // The cause and the remedy; empty if it counts here.
+    [[nodiscard]] const std::string& why_not() const { return error_; }
+
+    [[nodiscard]] Counts count(const Strings& keys, const PassTarget& target);
+
+    // For those of the keys that it cannot count here, why not.
+    [[nodiscard]] Pairs gaps(const Strings& keys);
+
+private:
+    [[nodiscard]] std::string find_groups();
+    [[nodiscard]] Strings tried_groups_for(const Strings& keys);
+    void try_group(LikwidGroup& group);
+    [[nodiscard]] std::string why_no(const std::string& key) const;
+    [[nodiscard]] Strings arguments(const std::string& group,
+                                    const std::vector<unsigned>& cpus) const;
+    [[nodiscard]] std::string run_group(const LikwidGroup& group, const PassTarget& target,
+                                        double time_limit, Named<double>& found) const;
+
+    Environment environment_;
+    bool shares_node_;
+    Path program_;
+    Path prefix_;
+    std::string cpu_type_;
+    std::string memory_note_;
+    std::string error_;
+    std::vector<LikwidGroup> groups_;  // without the offers that their trial showed to be dead
+    std::set<std::string> tried_;
+    Strings dead_;  // quantities
+    std::string last_failure_;
+};
+
+}  // namespace daisyflow

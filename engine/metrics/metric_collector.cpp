@@ -1,0 +1,169 @@
+#include "metrics/metric_collector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "stats/sample_statistics.h"
+
+namespace daisyflow {
+namespace {
+
+// Sample by sample, so that the value is the median of true rates. What was measured less often,
+// as in a pass, enters as its median.
+std::vector<double> quotients(const std::vector<double>& top, const std::vector<double>& bottom) {
+    const std::size_t count = std::max(top.size(), bottom.size());
+    const auto stretched = [count](const std::vector<double>& samples) {
+        return samples.size() == count ? samples : std::vector<double>(count, median(samples));
+    };
+    std::vector<double> result = stretched(top);
+    std::ranges::transform(result, stretched(bottom), result.begin(), std::divides());
+    return result;
+}
+
+}  // namespace
+
+const Extraction* MetricCollector::extraction_of(const std::string& key) const {
+    const auto& extract = metric_request_.benchmark().extract;
+    const auto own = std::ranges::find(extract, key, &Extraction::name);
+    return own == extract.end() ? nullptr : &*own;
+}
+
+Metric MetricCollector::blank(const std::string& key) const {
+    if (const Extraction* own = extraction_of(key)) return {key, own->unit, own->better};
+    const MetricKey* known = find_metric_key(key);
+    return known == nullptr ? Metric{key} : Metric{key, std::string(known->unit), known->better};
+}
+
+Metric* MetricCollector::place_for(const std::string& key, const std::string& source) {
+    if (source != "output" && extraction_of(key) != nullptr) return nullptr;
+    auto found = std::ranges::find(measured_, key, &Metric::key);
+    if (found == measured_.end()) found = measured_.insert(found, blank(key));
+    found->source = source;
+    return &*found;
+}
+
+void MetricCollector::add(const std::string& key, double value, const std::string& source) {
+    if (const Metric* earlier = find(key); earlier != nullptr && earlier->source != source) return;
+    if (Metric* metric = place_for(key, source)) metric->samples.push_back(value);
+}
+
+void MetricCollector::add(const Reading& reading) {
+    const SourceKind& kind = source_kind(reading.source);
+    for (const auto& [name, value] : reading.figures) {
+        for (const auto& key : metric_request_.keys_for(kind, name)) add(key, value, kind.name);
+    }
+    for (const auto& [name, note] : reading.notes) {
+        const Strings keys = metric_request_.keys_for(kind, name);
+        for (Metric& metric : measured_) {
+            if (metric.source == kind.name && contains(keys, metric.key))
+                add_note(metric.note, note);
+        }
+    }
+    for (const auto& [name, reason] : reading.reasons) {
+        for (const auto& key : metric_request_.keys_for(kind, name))
+            explain(key, kind.name + ": " + reason);
+    }
+    for (const auto& [name, value] : reading.circumstances) assign(circumstances, name, value);
+    for (const auto& warning : reading.warnings) warn(warning);
+}
+
+void MetricCollector::set(const std::string& key, double value, const std::string& source,
+                          const std::string& note, bool is_sampled) {
+    if (Metric* metric = place_for(key, source)) {
+        metric->samples = {value};
+        metric->note = note;
+        metric->is_sampled = is_sampled;
+    }
+}
+
+void MetricCollector::explain(const std::string& key, const std::string& reason) {
+    if (!contains(reasons_, std::pair(key, reason))) reasons_.emplace_back(key, reason);
+}
+
+void MetricCollector::warn(const std::string& warning) {
+    if (!contains(warnings_, warning)) warnings_.push_back(warning);
+}
+
+void MetricCollector::replace_advice(const std::string& wrong, const std::string& right) {
+    const auto correct = [&](std::string& text) {
+        if (const auto at = text.find(wrong); at != std::string::npos)
+            text.replace(at, wrong.size(), right);
+    };
+    for (auto& [key, reason] : reasons_) correct(reason);
+    for (Metric& metric : measured_) correct(metric.note);
+    for (auto& warning : warnings_) correct(warning);
+}
+
+std::vector<double> MetricCollector::primary_samples() const {
+    const Metric* metric = find(metric_request_.benchmark().primary);
+    if (metric == nullptr) metric = find("runtime");
+    return metric == nullptr ? std::vector<double>() : metric->samples;
+}
+
+// A figure of the program's that only shares a key's name, but not its unit, is none.
+const Metric* MetricCollector::factor(const std::string& prefix, std::string_view name) const {
+    const Metric* metric = find(name == "runtime" ? "runtime" : prefix + std::string(name));
+    return metric != nullptr && metric->unit == find_metric_key(name)->unit ? metric : nullptr;
+}
+
+void MetricCollector::derive(const std::string& prefix, const MetricKey& key,
+                             std::vector<Metric>& all) const {
+    const Metric* top = factor(prefix, key.numerator);
+    const Metric* bottom = factor(prefix, key.denominator);
+    const std::string name = prefix + std::string(key.name);
+    if (top == nullptr || bottom == nullptr || find(name) != nullptr) return;
+    // What every case has is not multiplied unless it is asked for.
+    if (top->source == "rusage" && !contains(metric_request_.benchmark().metrics, name)) return;
+    Metric derived = blank(name);
+    derived.source = bottom->is_estimate() ? bottom->source : top->source;
+    Strings notes;
+    for (const Metric* part : {top, bottom}) {
+        if (!part->note.empty()) add_new(notes, part->note);
+    }
+    derived.note = join(notes, "; ");
+    derived.is_sampled = top->is_sampled || bottom->is_sampled;
+    derived.samples = quotients(top->samples, bottom->samples);
+    if (std::ranges::all_of(derived.samples, [](double rate) { return std::isfinite(rate); }))
+        all.push_back(std::move(derived));
+}
+
+std::string MetricCollector::reason_for(const std::string& key) const {
+    Strings parts = base_metrics_of(key);
+    const auto is_there = [this](const std::string& part) { return find(part) != nullptr; };
+    if (!parts.empty() && std::ranges::all_of(parts, is_there)) {
+        const bool is_zero = median(find(parts.back())->samples) == 0;
+        return is_zero ? parts.back() + " is 0"
+                       : "a figure under 'extract' has the name of its part, in another unit";
+    }
+    std::erase_if(parts, is_there);
+    parts.push_back(key);
+    Strings reasons;
+    for (const auto& [part, reason] : reasons_) {
+        if (contains(parts, part) && !contains(reasons, reason)) reasons.push_back(reason);
+    }
+    return join(reasons, ". ");
+}
+
+std::vector<Metric> MetricCollector::metrics(const std::string& otherwise) const {
+    std::vector<Metric> all = measured_;
+    for (const MetricKey& key : metric_keys()) {
+        if (key.numerator.empty()) continue;
+        derive("", key, all);
+        derive(std::string(cuda_prefix), key, all);
+    }
+    Strings wanted = metric_request_.benchmark().metrics;
+    if (const std::string marked = std::string(cuda_prefix) + "runtime";
+        contains(wanted, marked) && find("runtime") != nullptr)
+        all.emplace_back(*find("runtime")).key = marked;
+    for (Metric& metric : all) metric.value = median(metric.samples);
+    wanted.insert(wanted.end(), {"cpu_time", "max_rss"});
+    for (const auto& key : wanted) {
+        if (find_metric(all, key) != nullptr) continue;
+        const std::string reason = reason_for(key);
+        all.emplace_back(blank(key)).reason = reason.empty() ? otherwise : reason;
+    }
+    return all;
+}
+
+}  // namespace daisyflow

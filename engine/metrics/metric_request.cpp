@@ -1,0 +1,71 @@
+#include "metrics/metric_request.h"
+
+#include <algorithm>
+
+namespace daisyflow {
+
+MetricRequest::MetricRequest(const Benchmark& benchmark, SourceChoice choice, bool runs_on_gpu)
+    : benchmark_(&benchmark),
+      choice_(std::move(choice)),
+      runs_on_gpu_(runs_on_gpu),
+      keys_(benchmark.metrics) {
+    for (const auto& key : benchmark.metrics) {
+        for (auto& base_metric : base_metrics_of(key)) keys_.push_back(std::move(base_metric));
+    }
+}
+
+bool MetricRequest::is_gpu_metric(const std::string& key) const {
+    if (key.starts_with(cuda_prefix)) return true;
+    const Strings base_metrics = runs_on_gpu_ ? base_metrics_of(key) : Strings();
+    return !base_metrics.empty() &&
+           std::ranges::any_of(source_kinds(), [&](const SourceKind& kind) {
+               return kind.is_for_gpus && contains(kind.keys, base_metrics.front());
+           });
+}
+
+bool MetricRequest::can_measure(const SourceKind& source, const std::string& base_metric) const {
+    if (source.is_for_gpus != is_gpu_metric(base_metric)) return false;
+    const MetricKey* known = find_metric_key(base_metric);
+    const bool is_a_counters_name = known != nullptr && known->name.empty();
+    return is_a_counters_name ? source.name == "cupti"
+                              : contains(source.keys, without_device(base_metric));
+}
+
+std::string MetricRequest::why_excluded(const std::string& source,
+                                        const std::string& base_metric) const {
+    if (source != "analytic")
+        return why_ruled_out(choice_, source, without_device(base_metric),
+                             is_gpu_metric(base_metric));
+    // A kernel keeps its known work, unless that was asked of a source that can count a kernel.
+    SourceChoice choice = choice_;
+    std::erase_if(choice.force, [](const auto& name) {
+        return name != "likwid" && name != "cupti" && name != "analytic";
+    });
+    return contains(keys_, base_metric)
+               ? why_ruled_out(choice, source, base_metric, is_gpu_metric(base_metric))
+               : "";
+}
+
+Strings MetricRequest::keys_for(const SourceKind& source, const std::string& name) const {
+    Strings keys;
+    if (!source.is_for_gpus || runs_on_gpu_) keys.push_back(name);
+    if (std::string marked = std::string(cuda_prefix) + name;
+        source.is_for_gpus && contains(keys_, marked))
+        keys.push_back(std::move(marked));
+    return keys;
+}
+
+bool MetricRequest::wants_meter(const std::string& source) const {
+    const SourceKind& kind = source_kind(source);
+    if (kind.is_for_gpus) return involves_gpu() && !contains(choice_.forbid, source);
+    return std::ranges::any_of(keys_, [&](const std::string& key) {
+        return can_measure(kind, key) && why_excluded(source, key).empty();
+    });
+}
+
+bool MetricRequest::involves_gpu() const {
+    return runs_on_gpu_ ||
+           std::ranges::any_of(keys_, [](const auto& key) { return key.starts_with(cuda_prefix); });
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,184 @@
+#include "metrics/perf_profile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "hardware/cpu_identity.h"
+#include "metrics/region_control_fifo.h"
+#include "process/run_process.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr std::size_t most_functions = 20;
+
+// A profile of fewer samples than this says nothing, and one of fewer than the next gets a note.
+constexpr double least_samples = 50;
+constexpr double ample_samples = 400;
+constexpr double least_samples_of_a_row = 10;
+
+// A short program is sampled faster, up to a rate at which the samples take a few percent of its
+// time. A region may be a small part of the program, so it gets that rate unless the file would
+// grow large.
+int samples_per_second(const PassTarget& target) {
+    const double wanted = target.has_region ? 100'000 : 2'000;
+    return static_cast<int>(std::clamp(wanted / std::max(target.cpu_time, 1e-3), 999.0, 9999.0));
+}
+
+// Without a cache of the programs under $HOME, and without the thread that delays its end.
+Strings recorder(const Path& perf, const Path& file, int rate) {
+    return {perf,
+            "record",
+            "--event",
+            "cpu-clock",
+            "--freq",
+            std::to_string(rate),
+            "--no-buildid-cache",
+            "--no-bpf-event",
+            "--output",
+            file};
+}
+
+struct Function {
+    ProfileRow row;
+    double samples = 0;
+};
+
+std::vector<Function> functions_in(const std::string& report) {
+    std::vector<Function> functions;
+    for (const auto& line : split(report, "\n")) {
+        const Strings cells = split(line, "\t");
+        const auto samples = cells.size() >= 4 ? parse_number(trim(cells[0])) : std::nullopt;
+        if (!samples) continue;
+        std::string name(
+            trim(trim(cells[3]).substr(cells[3].find("] ") == std::string::npos ? 0 : 3)));
+        if (name.starts_with("0x")) name = "(no symbol)";
+        const std::string object(trim(cells[2]));
+        auto function = std::ranges::find_if(functions, [&](const Function& one) {
+            return one.row.name == name && one.row.object == object;
+        });
+        if (function == functions.end())
+            function = functions.insert(function, {{.name = name, .object = object, .seconds = 0}});
+        function->samples += *samples;
+        *function->row.seconds += 1e-9 * parse_number(trim(cells[1])).value_or(0);
+    }
+    return functions;
+}
+
+Counts no_profile(const std::string& reason) {
+    return {.warnings = {"there are no top functions: " + reason}};
+}
+
+// perf's message on one line.
+std::string complaint_of(const CapturedProcess& ran) {
+    const std::string said = shortened(printable(join(split(ran.errors, " \t\n"), " ")), 200);
+    return ran.outcome.describe() + (said.empty() ? "" : " (" + said + ")");
+}
+
+}  // namespace
+
+std::string why_no_perf(const Environment& environment) {
+    constexpr double seconds = 10;
+    const auto perf = find_program("perf", &environment);
+    if (!perf) return "perf is not in the PATH; install linux-perf, or load it with 'modules'";
+    const TemporaryFolder folder;
+    Launch trial{recorder(*perf, folder.path() / "samples", 999), &environment};
+    trial.arguments.insert(trial.arguments.end(), {"--", "/bin/true"});
+    const CapturedProcess ran = capture(trial, seconds);
+    if (ran.outcome.succeeded()) return "";
+    // perf names this setting whenever the system refuses it, for whatever reason.
+    if (ran.errors.find("perf_event_paranoid") == std::string::npos)
+        return fmt::format("perf record {}; mend that, or load another perf with 'modules'",
+                           complaint_of(ran));
+    const std::string level = system_value("proc/sys/kernel/perf_event_paranoid");
+    if (parse_number(level).value_or(0) > 2)
+        return fmt::format(
+            "kernel.perf_event_paranoid is {}; an admin can allow perf with sysctl "
+            "kernel.perf_event_paranoid=2",
+            level);
+    return "the system refuses perf_event_open, although kernel.perf_event_paranoid allows it; an "
+           "admin can look for a seccomp filter, as in a container, or an SELinux policy";
+}
+
+Counts read_perf_report(const std::string& report, bool is_user_mode_only,
+                        const PassTarget& target) {
+    std::vector<Function> functions = functions_in(report);
+    double samples = 0;
+    double seconds = 0;
+    for (auto& [row, own] : functions) {
+        samples += own;
+        seconds += *row.seconds;
+        if (own < least_samples_of_a_row)
+            row.note = fmt::format("from fewer than {} samples", least_samples_of_a_row);
+    }
+    std::string note;
+    if (is_user_mode_only && target.has_region) {
+        note = "of user time only: to sample the kernel, perf needs kernel.perf_event_paranoid=1";
+    } else if (is_user_mode_only && target.system_time > 0) {
+        functions.push_back(
+            {{.name = "(kernel)",
+              .seconds = target.system_time,
+              .note = "the system time of a timed repetition: to sample the "
+                      "kernel's functions, perf needs kernel.perf_event_paranoid=1"}});
+        // It settles the shares as that many samples would have.
+        samples *= seconds > 0 ? 1 + target.system_time / seconds : 0;
+        seconds += target.system_time;
+    }
+    if (samples < least_samples)
+        return no_profile(fmt::format(
+            "perf took {}, too few to tell where the time goes; give the program more work",
+            counted(static_cast<std::size_t>(samples), "sample")));
+    // Twice the standard error of a share of one half.
+    if (samples < ample_samples)
+        add_note(note, fmt::format("the profile has so few samples that a share can be off by "
+                                   "{:.0f} points",
+                                   100 / std::sqrt(samples)));
+    Counts counts;
+    for (auto& [row, own] : functions) {
+        row.share = *row.seconds / seconds;
+        add_note(row.note, note);
+        counts.profile.push_back(std::move(row));
+    }
+    std::ranges::stable_sort(counts.profile, std::greater(), &ProfileRow::share);
+    counts.profile.resize(std::min(counts.profile.size(), most_functions));
+    return counts;
+}
+
+Counts profile_with_perf(const PassTarget& target) {
+    const Path perf = find_program("perf", target.environment).value_or("perf");
+    const Path file = target.folder / "samples";
+    PassRequest request{.wrapper = recorder(perf, file, samples_per_second(target)),
+                        .time_limit = target.time_limit};
+    if (target.has_region) {
+        // The protocol is perf's own, so the program speaks to it directly.
+        request.environment = make_region_fifos(target.folder / "perf");
+        request.wrapper.insert(
+            request.wrapper.end(),
+            {"--delay=-1", fmt::format("--control=fifo:{},{}", request.environment[0].second,
+                                       request.environment[1].second)});
+    }
+    request.wrapper.insert(request.wrapper.end(), {"--quiet", "--"});
+    const PassOutcome outcome = target.run(request);
+    if (outcome.end != PassOutcome::End::succeeded)
+        return no_profile("under perf the program " + outcome.description);
+    constexpr double seconds = 120;
+    const CapturedProcess report =
+        capture({{perf, "report", "--input", file, "--stdio", "--quiet", "--no-children",
+                  "--call-graph", "none", "--sort", "dso,symbol", "--fields",
+                  "sample,period,dso,symbol", "--field-separator", "\t"},
+                 target.environment},
+                seconds);
+    if (!report.outcome.succeeded()) return no_profile("perf report " + complaint_of(report));
+    // Where it may not sample the kernel, perf silently takes the event cpu-clock:u instead.
+    const CapturedProcess events =
+        capture({{perf, "evlist", "--input", file}, target.environment}, seconds);
+    if (!events.outcome.succeeded()) return no_profile("perf evlist " + complaint_of(events));
+    return read_perf_report(report.output, events.output.find("cpu-clock:u") != std::string::npos,
+                            target);
+}
+
+}  // namespace daisyflow

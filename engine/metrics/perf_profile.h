@@ -1,0 +1,23 @@
+// The source `perf`: where a program spends its time, sampled by the system's timer, which needs no
+// hardware counter.
+#pragma once
+
+#include <string>
+
+#include "metrics/profiling_pass.h"
+
+namespace daisyflow {
+
+// The cause and the remedy; empty if perf can sample here.
+[[nodiscard]] std::string why_no_perf(const Environment& environment);
+
+// The top functions, or a warning.
+[[nodiscard]] Counts profile_with_perf(const PassTarget& target);
+
+// From the lines of `perf report`: samples, nanoseconds, object and function, with tabs between.
+// Most systems let an ordinary user sample only user mode. The time in the kernel is then the
+// subject's system time, which the operating system keeps for everybody.
+[[nodiscard]] Counts read_perf_report(const std::string& report, bool is_user_mode_only,
+                                      const PassTarget& target);
+
+}  // namespace daisyflow

@@ -1,0 +1,73 @@
+#include "metrics/region_control_fifo.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/time.h"
+
+namespace daisyflow {
+namespace {
+
+// For both reading and writing, so that the program may open and close its end as it likes.
+Descriptor open_fifo(const std::string& path) {
+    Descriptor fifo(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+    if (!fifo.is_open()) throw_errno("cannot open " + path);
+    return fifo;
+}
+
+}  // namespace
+
+Pairs make_region_fifos(const Path& stem) {
+    Pairs variables{{"PERF_CTL_FIFO", stem.string() + "-control"},
+                    {"PERF_ACK_FIFO", stem.string() + "-answers"}};
+    for (const auto& [name, path] : variables) {
+        if (::mkfifo(path.c_str(), 0600) != 0) throw_errno("cannot make " + path);
+    }
+    variables.emplace_back("DAISY_CI_MEASUREMENT_MODE", "control");
+    return variables;
+}
+
+RegionChannel::RegionChannel(const Path& stem, std::function<void(bool)> on_region)
+    : variables_(make_region_fifos(stem)),
+      control_(open_fifo(variables_[0].second)),
+      answers_(open_fifo(variables_[1].second)),
+      on_region_(std::move(on_region)) {}
+
+RegionChannel::~RegionChannel() {
+    ::unlink(variables_[0].second.c_str());
+    ::unlink(variables_[1].second.c_str());
+}
+
+PipeReader RegionChannel::drain() {
+    return {control_.get(), [this](std::string_view bytes) {
+                constexpr std::size_t longest_line = 64;
+                for (const char letter : bytes) {
+                    if (letter != '\n' && letter != '\0') {
+                        if (line_.size() < longest_line) line_ += letter;
+                    } else if (!line_.empty()) {
+                        handle_command(trim(std::exchange(line_, "")));
+                        // With the NUL that perf sends. A program that never reads fills the FIFO.
+                        [[maybe_unused]] const auto written = ::write(answers_.get(), "ack\n", 5);
+                    }
+                }
+            }};
+}
+
+void RegionChannel::handle_command(std::string_view word) {
+    if (word == "enable" && !entered_) {
+        if (on_region_) on_region_(true);
+        entered_ = steady_time();
+    } else if (word == "disable" && entered_) {
+        seconds_ = seconds_.value_or(0) + steady_time() - *std::exchange(entered_, std::nullopt);
+        if (on_region_) on_region_(false);
+    }
+}
+
+std::optional<double> RegionChannel::finish() {
+    handle_command("disable");
+    return seconds_;
+}
+
+}  // namespace daisyflow

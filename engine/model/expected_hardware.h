@@ -1,0 +1,26 @@
+// What partitions.yaml says that each node of a partition holds. Zero and empty: not stated.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace daisyflow {
+
+struct Accelerator {
+    std::string model;
+    int count = 1;
+    bool being_brought_up = false;
+};
+
+struct ExpectedHardware {
+    std::string architecture;
+    std::string cpu;
+    int cores = 0;
+    std::uint64_t memory = 0;  // bytes
+    std::vector<Accelerator> accelerators;
+    int infiniband_ports = 0;    // that are to be active
+    double infiniband_rate = 0;  // Gb/s of each
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,204 @@
+#include "model/history_series_key.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/environment_variables.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "model/case_matching.h"
+#include "model/kernel_catalogue.h"
+#include "model/metric_source_catalogue.h"
+#include "model/shell_script_normalisation.h"
+
+namespace daisyflow {
+namespace {
+
+// Starts the digests of measurement_digest, and is no hex digit.
+constexpr char measurement_mark = 'm';
+
+// Without a name of their own, gcc/bench.yaml and clang/bench.yaml are both called bench.
+void add_folder(const Plan& plan, Strings& parts) {
+    if (const Path file = plan.file; file.stem() == plan.workflow)
+        parts.push_back(file.parent_path().lexically_relative(plan.workspace));
+}
+
+std::string with_parameters(const std::string& text, const Case& one) {
+    return expand_variables(text, resolver_for(one.parameters)).text;
+}
+
+// Only the node knows the variables' values, so each is given one spelling: \1, its name and \2.
+// What a ${name:-text} stands for depends on them, so such a text is kept.
+std::string plain_variables(const std::string& text) {
+    if (text.find(":-") != std::string::npos || text.find(":+") != std::string::npos) return text;
+    return expand_variables(text, [](const std::string& name) { return '\1' + name + '\2'; }).text;
+}
+
+// ".." stays, because it may follow a link. So does "./" before a variable that may start with "/".
+std::string plain_path(const std::string& path) {
+    Strings names = split(path, "/");
+    std::erase(names, ".");
+    const std::string plain = join(names, "/");
+    if (path.starts_with('/')) return '/' + plain;
+    const bool starts_with_variable = plain.find_first_of("$\1") == 0;
+    return starts_with_variable && path.starts_with("./") ? "./" + plain : plain;
+}
+
+// As the kernel gets them, without those that are at their default.
+Pairs kernel_options(const KernelKind& kind, const Benchmark& benchmark, const Case& one) {
+    Pairs given = benchmark.with;
+    if (one.threads > 0) given.emplace_back("threads", std::to_string(one.threads));
+    Pairs options;
+    for (const auto& [name, text] : given) {
+        const KernelOption* option = kind.find_option(name);
+        std::string value = with_parameters(text, one);
+        if (option != nullptr) value = canonical_option(*option, value);
+        if (option == nullptr || option->fallback.empty() ||
+            value != canonical_option(*option, option->fallback))
+            options.emplace_back(name, std::move(value));
+    }
+    return options;
+}
+
+// Entries of one name keep their order: in `env` the later builds on the earlier.
+void add_sorted(std::string_view key, Pairs pairs, Strings& parts) {
+    std::ranges::stable_sort(pairs, {}, &Pairs::value_type::first);
+    for (const auto& [name, value] : pairs)
+        parts.push_back(fmt::format("{} {}={}", key, name, value));
+}
+
+void add_work(const Benchmark& benchmark, const Case& one, Strings& parts) {
+    if (const KernelKind* kind = find_kernel_kind(benchmark.kernel)) {
+        add_sorted("with", kernel_options(*kind, benchmark, one), parts);
+    } else {
+        const std::string device = with_parameters(benchmark.device, one);
+        parts.push_back(fmt::format("{} {}", one.threads,
+                                    device.empty() ? "cpu" : canonical_command_device(device)));
+    }
+    Pairs env = benchmark.env;
+    for (auto& [name, value] : env) value = plain_variables(value);
+    add_sorted("env", std::move(env), parts);
+    if (benchmark.command.empty() && benchmark.setup.empty()) return;
+    // A script gets a parameter as it is spelled, which the plain id does not tell for these.
+    Pairs spelled;
+    for (const auto& [name, value] : one.parameters) {
+        if (normalised_value(value) != value || contains(value, ','))
+            spelled.emplace_back(name, value);
+    }
+    add_sorted("matrix", std::move(spelled), parts);
+}
+
+// Given only `tasks`, Slurm chooses the number of nodes.
+std::string describe(const Resources& resources) {
+    const int nodes = resources.tasks > 1 ? resources.nodes : std::max(resources.nodes, 1);
+    return fmt::format("{} {} {} {} {}", nodes, resources.tasks > 0 ? resources.tasks : nodes,
+                       resources.cpus, resources.gpus, resources.exclusive);
+}
+
+// A rate such as flops_dp depends on how its count is read.
+void add_extractions(const Benchmark& benchmark, const std::string& metric, Strings& parts) {
+    if (benchmark.extract.empty()) return;
+    const bool is_extracted = std::ranges::count(benchmark.extract, metric, &Extraction::name) > 0;
+    for (const auto& name : is_extracted ? Strings{metric} : base_metrics_of(metric)) {
+        const auto own = std::ranges::find(benchmark.extract, name, &Extraction::name);
+        if (own == benchmark.extract.end()) continue;
+        parts.insert(
+            parts.end(),
+            {own->pattern, own->pointer.value_or(""), plain_path(plain_variables(own->file)),
+             fmt::format("{} {} {} {}", static_cast<int>(own->from), static_cast<int>(own->match),
+                         own->scale, own->unit)});
+    }
+}
+
+std::string definition_with(const Plan& plan, const Case& one, const std::string& metric,
+                            const std::string& command, const std::string& cwd) {
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    const Resources& resources = plan.shapes[one.shape].resources;
+    Strings parts{command,
+                  benchmark.kernel,
+                  benchmark.setup,
+                  cwd,
+                  benchmark.device,
+                  fmt::format("{} {} {} {} {} {}", benchmark.control, one.threads, resources.nodes,
+                              resources.tasks, resources.cpus, resources.gpus)};
+    add_folder(plan, parts);
+    for (Pairs pairs : {benchmark.with, benchmark.env}) {
+        std::ranges::sort(pairs);
+        for (const auto& [name, value] : pairs) parts.push_back(fmt::format("{}={}", name, value));
+    }
+    if (const auto own = std::ranges::find(benchmark.extract, metric, &Extraction::name);
+        own != benchmark.extract.end())
+        parts.push_back(
+            fmt::format("{} {} {}", own->pattern, own->pointer.value_or(""), own->scale));
+    return digest_of(join(parts, {"\0", 1}));
+}
+
+}  // namespace
+
+std::string measurement_digest(const Plan& plan, const Case& one, const std::string& metric) {
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    Strings parts{normalised_script(benchmark.command),
+                  benchmark.kernel,
+                  normalised_script(benchmark.setup),
+                  plain_path(plain_variables(benchmark.cwd)),
+                  describe(plan.shapes[one.shape].resources),
+                  fmt::format("{} {}", benchmark.control, benchmark.warmup)};
+    add_folder(plan, parts);
+    add_work(benchmark, one, parts);
+    add_extractions(benchmark, metric, parts);
+    return measurement_mark + digest_of(join(parts, {"\0", 1}));
+}
+
+std::string legacy_definition_digest(const Plan& plan, const Case& one, const std::string& metric) {
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    return definition_with(plan, one, metric, benchmark.command, benchmark.cwd);
+}
+
+bool is_legacy_definition_digest(std::string_view digest) {
+    return !digest.starts_with(measurement_mark);
+}
+
+Strings legacy_definition_digests(const Plan& plan, const Case& one, const std::string& metric) {
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    Strings commands{benchmark.command};
+    if (const std::string plain = normalised_script(benchmark.command); !plain.empty())
+        add_all_new(commands, {plain, plain + '\n'});
+    Strings folders{benchmark.cwd};
+    if (const std::string plain = plain_path(benchmark.cwd); !plain.empty()) {
+        add_all_new(folders, {plain, plain + '/'});
+        if (plain.find_first_of("/$") != 0) add_new(folders, "./" + plain);
+    } else if (!benchmark.cwd.empty()) {
+        folders.emplace_back();
+    }
+    Strings digests;
+    for (const auto& command : commands) {
+        for (const auto& cwd : folders)
+            digests.push_back(definition_with(plan, one, metric, command, cwd));
+    }
+    return digests;
+}
+
+SeriesKey key_of(const Report& report, std::size_t index, const Metric& metric) {
+    const Case& one = report.plan->cases[index];
+    const Pairs& circumstances = report.cases[index].circumstances;
+    std::string hardware = value_in(circumstances, "cpu");
+    if (const std::string threads = value_in(circumstances, "threads");
+        !threads.empty() && one.threads == 0)
+        hardware += fmt::format(" ({} threads)", threads);
+    if (const std::string gpu = value_in(circumstances, "gpu"); !gpu.empty())
+        hardware += ", " + gpu;
+    return {one.id,        metric.key, metric.unit,
+            metric.source, hardware,   measurement_digest(*report.plan, one, metric.key)};
+}
+
+SeriesKey normalised_key(SeriesKey key) {
+    key.case_id = normalised_id(key.case_id);
+    // One thread is a kernel's default, and is named here only if the workflow does not name it.
+    constexpr std::string_view one_thread = " (1 threads)";
+    if (key.hardware.ends_with(one_thread))
+        key.hardware.resize(key.hardware.size() - one_thread.size());
+    return key;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,198 @@
+// Everything that a run is to do. It is written once, before anything is submitted; only a
+// validation adds cases later, in its resumptions.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/hostlist.h"
+#include "base/named_values.h"
+#include "model/benchmark.h"
+#include "model/expected_hardware.h"
+#include "model/processor_specification.h"
+#include "model/run_history.h"
+#include "model/slurm_cluster.h"
+
+namespace daisyflow {
+
+// Of the run directory and the report. A program refuses a run of a higher one.
+inline constexpr int run_format = 1;
+
+inline constexpr const char* local_partition = "local";
+
+// What a job is for.
+enum class JobPurpose { build, measure, keep };
+
+// What a task asks of Slurm. Zero and empty leave the choice to Slurm.
+struct Resources {
+    std::string account;
+    std::string qos;
+    std::string reservation;
+    std::string constraint;
+    std::string gpus;          // per node: "2" or "a10:1"
+    int cpus = 0;              // per rank
+    std::uint64_t memory = 0;  // bytes per node
+    bool exclusive = true;
+    int nodes = 0;
+    int tasks = 0;  // ranks in all
+
+    [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1; }
+    // clang-tidy 14 finds fault with the code that the compiler writes for this.
+    // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion)
+    auto operator<=>(const Resources&) const = default;
+};
+
+// A partition as the run uses it.
+struct PartitionPlan {
+    std::string name;
+    std::string installation;
+    double max_task_time = 0;  // seconds; 0: no limit
+    int max_jobs = 1;          // tasks queued at once
+    int nodes = 1;
+    SourceChoice sources;
+    std::string cpu;  // as partitions.yaml names it
+
+    // Those that cases are pinned to, as Slurm had them at submission.
+    std::vector<ClusterNode> pinned;
+};
+
+// Work that can share a task: the same partition and resources.
+struct ResourceGroup {
+    std::size_t target = 0;
+    Resources resources;
+
+    // Tasks with the same word here run one after the other: those that could land on one node,
+    // and those that could write the same files.
+    std::string takes_turns;
+
+    Strings nodes;  // that it is pinned to; empty: Slurm chooses
+
+    auto operator<=>(const ResourceGroup&) const =
+        default;  // NOLINT(modernize-use-nullptr): likewise
+};
+
+struct Build {
+    std::string id;
+    std::size_t shape = 0;
+    Pairs parameters;
+};
+
+struct BuildStep {
+    std::string script;  // may be empty where only a conda environment is to be made
+    double timeout = 0;
+    Pairs env;
+    Software software;
+};
+
+struct Case {
+    std::string id;
+    std::size_t benchmark = 0;
+    std::size_t shape = 0;
+    std::optional<std::size_t> build;
+    Pairs parameters;  // the build's first
+    int threads = 0;   // 0: a command is not pinned, and a kernel takes every core
+    std::string skip_reason;
+
+    // A validation adds such cases as it goes: an earlier one once more, or with another partner.
+    std::optional<std::size_t> repeats;
+};
+
+// What makes a run a validation of its one target's nodes.
+struct ValidationSettings {
+    std::string partition;  // as it was asked for, even where the run is local
+    ExpectedHardware outfit;
+    std::string reservation;
+    Strings reserved;  // the nodes that are in that
+    bool drains = false;
+    std::string drain_at_most;  // a number of nodes or a percentage; empty: the default
+};
+
+// Where keeper jobs run.
+struct KeeperSettings {
+    Strings partitions;  // whichever has room first
+    std::string installation;
+    Resources resources;
+    double time_limit = 0;
+};
+
+struct Plan {
+    int format = run_format;
+    std::string run;
+    std::string workflow;
+    std::string file;
+    double created = 0;
+
+    std::string workspace;
+    std::string scratch;                // this run's copies of the sources, and its environments
+    bool tasks_copy_workspace = false;  // else all cases work in the workspace or their build
+    std::string installation;
+    unsigned user = 0;
+    int umask = 0;
+    Strings inherit_env;
+
+    bool local = false;
+    std::string slurm_conf;  // SLURM_CONF at submission
+    KeeperSettings keeper;
+    int max_array_size = 1;
+    Strings after;  // the directories of local runs that must finish first
+
+    HistoryKey lineage;
+    std::string against;    // the branch whose history it is judged by; empty: its own
+    bool confirms = false;  // a case that looks regressed is measured again
+    std::string notify;
+    bool is_partial = false;  // the command line left out some of the workflow's cases
+    Strings warnings;         // found at submission, for the report
+
+    // The commits in the history that it is judged by which came after its own code.
+    Strings later_commits;
+
+    double node_wait = 0;  // seconds that a pinned job may stand in the queue
+    std::optional<ValidationSettings> validation;
+    std::size_t applied_rounds = 0;  // the resumptions whose cases are in it; not stored
+
+    Specifications specifications;
+    Pairs checkout;  // the workspace's commit at submission, and whether it was dirty
+
+    BuildStep build_step;
+    std::vector<PartitionPlan> targets;
+    std::vector<ResourceGroup> shapes;
+    std::vector<Benchmark> benchmarks;
+    std::vector<Build> builds;
+    std::vector<Case> cases;
+    std::size_t stored_cases = 0;  // lines after the plan's own in its file; 0 if it does not say
+
+    [[nodiscard]] const PartitionPlan& target_of(std::size_t shape) const {
+        return targets.at(shapes.at(shape).target);
+    }
+
+    [[nodiscard]] std::string place_of(std::size_t shape) const {
+        return pinned_place(target_of(shape).name, shapes[shape].nodes);
+    }
+    [[nodiscard]] const Benchmark& benchmark_of(const Case& one) const {
+        return benchmarks.at(one.benchmark);
+    }
+    [[nodiscard]] double timeout_of(JobPurpose purpose, std::size_t index) const {
+        return purpose == JobPurpose::build ? build_step.timeout
+                                            : benchmark_of(cases.at(index)).timeout;
+    }
+    // That, and the time for a case's passes.
+    [[nodiscard]] double longest_time_of(JobPurpose purpose, std::size_t index) const {
+        return timeout_of(purpose, index) +
+               (purpose == JobPurpose::build ? 0 : benchmark_of(cases.at(index)).pass_timeout);
+    }
+    [[nodiscard]] bool copies_sources() const { return !build_step.script.empty(); }
+
+    // Whether the case works in a copy of the workspace that only its own task uses.
+    [[nodiscard]] bool works_in_copy(const Case& one) const {
+        const Benchmark& benchmark = benchmark_of(one);
+        const bool is_built = copies_sources() && one.build;
+        return tasks_copy_workspace && benchmark.runs_scripts() && !benchmark.in_place &&
+               (is_built || !local);
+    }
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,1 @@
+daisyflow_library(process USES base)

@@ -1,0 +1,28 @@
+#include "process/pipe_reader.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace daisyflow {
+
+std::vector<int> descriptors_of(const std::vector<PipeReader>& drains) {
+    std::vector<int> descriptors(drains.size());
+    std::ranges::transform(drains, descriptors.begin(), &PipeReader::descriptor);
+    return descriptors;
+}
+
+void read_pipes(const std::vector<PipeReader>& drains) {
+    constexpr int most_reads = 16;
+    thread_local std::array<char, 1U << 16U> buffer{};
+    for (const auto& drain : drains) {
+        for (int i = 0; i < most_reads; ++i) {
+            const auto got = ::read(drain.descriptor, buffer.data(), buffer.size());
+            if (got > 0) drain.sink({buffer.data(), static_cast<std::size_t>(got)});
+            if (got < static_cast<ssize_t>(buffer.size())) break;
+        }
+    }
+}
+
+}  // namespace daisyflow

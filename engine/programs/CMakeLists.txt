@@ -1,0 +1,57 @@
+# Each folder is one of the programs in libexec, but for kernel_runner, which the kernel programs share.
+daisyflow_helper(worker USES worker)
+daisyflow_helper(keeper USES schedule)
+daisyflow_helper(nvml USES process ${CMAKE_DL_LIBS})
+
+daisyflow_library(kernel_program SOURCES kernel_runner/burn_in_loop.cpp kernel_runner/kernel_program.cpp
+    USES metrics)
+daisyflow_helper(cpu USES cpu_kernels kernel_program)
+daisyflow_helper(burn USES cpu_topology kernel_program)
+daisyflow_helper(inventory USES kernel_program)
+daisyflow_helper(numerics USES kernel_program numerics_hardware numerics_report)
+
+daisyflow_library(gpu_program SOURCES kernel_runner/gpu_*.cpp USES gpu_kernels kernel_program)
+function(gpu_helper api is_present toolkit)
+    if(is_present)
+        daisyflow_helper(${api} USES gpu_program ${api}_kernels ${ARGN})
+    else()
+        daisyflow_helper(${api} SOURCES kernel_runner/missing_gpu_toolkit_main.cpp USES gpu_program)
+        target_compile_definitions(daisyflow-${api} PRIVATE DAISYFLOW_TOOLKIT="${toolkit}")
+    endif()
+endfunction()
+gpu_helper(cuda ${DAISYFLOW_HAS_CUDA} "the CUDA toolkit")
+gpu_helper(opencl ${DAISYFLOW_HAS_OPENCL} "the OpenCL development package" site)
+if(DAISYFLOW_TESTS)
+    # So that it keeps compiling where both toolkits are present.
+    add_library(missing_gpu_toolkit OBJECT kernel_runner/missing_gpu_toolkit_main.cpp)
+    target_link_libraries(missing_gpu_toolkit PRIVATE gpu_program)
+    target_compile_definitions(missing_gpu_toolkit PRIVATE DAISYFLOW_TOOLKIT="a toolkit")
+endif()
+
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_library(CAPSTONE_LIBRARY capstone REQUIRED)
+daisyflow_library(counting SOURCES count/*.cpp EXCLUDE _main
+    USES model PRIVATE ${ZYDIS_LIBRARY} ${CAPSTONE_LIBRARY})
+daisyflow_helper(count SOURCES count/*_main.cpp USES counting nlohmann_json::nlohmann_json)
+
+# These two run inside containers.
+daisyflow_helper(launcher)
+daisyflow_helper(ranks)
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static;-fno-sanitize=all" DAISYFLOW_CAN_LINK_STATICALLY)
+if(NOT DAISYFLOW_CAN_LINK_STATICALLY)
+    message(WARNING "No static C library: a container will need this host's glibc or a newer one")
+endif()
+foreach(program daisyflow-launcher daisyflow-ranks)
+    target_compile_options(${program} PRIVATE -fno-sanitize=all)
+    target_link_options(${program} PRIVATE -fno-sanitize=all
+                        $<$<BOOL:${DAISYFLOW_CAN_LINK_STATICALLY}>:-static>)
+endforeach()
+
+daisyflow_helper(spawn)
+target_compile_options(daisyflow-spawn PRIVATE -O2 -fno-sanitize=all -fno-stack-protector
+                       -fno-exceptions)
+target_link_options(daisyflow-spawn PRIVATE -fno-sanitize=all -static -nostdlib)
+
+add_subdirectory(cupti)
+add_subdirectory(slurm)

@@ -1,0 +1,89 @@
+#include <capstone/capstone.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/named_values.h"
+#include "programs/count/instruction_flops.h"
+
+namespace daisyflow {
+namespace {
+
+struct Text {
+    std::string mnemonic;  // empty if it cannot be decoded
+    std::string result;    // the first operand: "d0", "v1.4s"
+};
+
+Text disassemble(std::string_view code) {
+    static const csh handle = [] {
+        csh opened = 0;
+        if (cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &opened) != CS_ERR_OK)
+            throw SystemError("this Capstone was built without AArch64");
+        return opened;
+    }();
+    cs_insn* instruction = nullptr;
+    if (cs_disasm(handle, reinterpret_cast<const std::uint8_t*>(code.data()), code.size(), 0, 1,
+                  &instruction) == 0)
+        return {};
+    const std::string operands = instruction->op_str;
+    Text text{instruction->mnemonic, operands.substr(0, operands.find(','))};
+    cs_free(instruction, 1);
+    return text;
+}
+
+// For each element of the result; 0 if it is no arithmetic that we know.
+int operations_per_element(const std::string& mnemonic) {
+    static const Strings single{"fadd",  "fsub",    "fmul",    "fmulx",  "fnmul",  "fdiv",  "fsqrt",
+                                "fabd",  "fmin",    "fmax",    "fminnm", "fmaxnm", "faddp", "fminp",
+                                "fmaxp", "fminnmp", "fmaxnmp", "frecpe", "frsqrte"};
+    static const Strings fused{"fmadd", "fmsub", "fnmadd", "fnmsub",
+                               "fmla",  "fmls",  "frecps", "frsqrts"};
+    static const Strings across_four{"fminv", "fmaxv", "fminnmv", "fmaxnmv"};
+    if (contains(single, mnemonic)) return 1;
+    if (contains(fused, mnemonic)) return 2;
+    return contains(across_four, mnemonic) ? 3 : 0;
+}
+
+bool does_no_arithmetic(const std::string& mnemonic) {
+    static const Strings stems{"fmov",  "fabs",  "fneg",  "fcmp",  "fccmp", "fcsel", "fcmeq",
+                               "fcmge", "fcmgt", "fcmle", "fcmlt", "facg",  "fcvt",  "frint"};
+    return std::ranges::any_of(stems, [&](const auto& stem) { return mnemonic.starts_with(stem); });
+}
+
+// What is newer than the disassembler is told by the top-level groups of the encoding.
+InstructionWork weigh_by_group(std::uint32_t word) {
+    const std::uint32_t group = word >> 25U & 0xFU;
+    const bool is_vector_or_float = (group & 0x7U) == 0x7U || group == 0x2U || group == 0;
+    if (is_vector_or_float)
+        return {.unsupported_instruction = fmt::format("the word {:#010x}", word)};
+    return {.loads = (group & 0x5U) == 0x4U};  // the atomics of Armv8.1, which all read
+}
+
+}  // namespace
+
+InstructionWork work_of_aarch64(std::string_view code) {
+    std::uint32_t word = 0;
+    if (code.size() < sizeof word) return {.unsupported_instruction = "one that cannot be decoded"};
+    std::memcpy(&word, code.data(), sizeof word);
+    const auto [mnemonic, result] = disassemble(code);
+    if (mnemonic.empty()) return weigh_by_group(word);
+    const bool is_bfloat = mnemonic.starts_with("bfdot") || mnemonic.starts_with("bfml") ||
+                           mnemonic.starts_with("bfmm");
+    if (!is_bfloat && (!mnemonic.starts_with('f') || does_no_arithmetic(mnemonic)))
+        return {.loads = mnemonic.starts_with("ld") || mnemonic.starts_with("cas") ||
+                         mnemonic.starts_with("swp")};
+
+    static const Named<InstructionWork> shapes{
+        {"d", {1, 0}}, {"s", {0, 1}}, {".2d", {2, 0}}, {".2s", {0, 2}}, {".4s", {0, 4}}};
+    const auto dot = result.find('.');
+    const InstructionWork* shape =
+        lookup(shapes, dot == std::string::npos ? result.substr(0, 1) : result.substr(dot));
+    const int each = operations_per_element(mnemonic);
+    if (shape == nullptr || each == 0) return {.unsupported_instruction = mnemonic};
+    return {each * shape->flop_dp, each * shape->flop_sp};
+}
+
+}  // namespace daisyflow

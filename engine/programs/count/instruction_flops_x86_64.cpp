@@ -1,0 +1,82 @@
+#include <Zydis/Zydis.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "base/named_values.h"
+#include "programs/count/instruction_flops.h"
+
+namespace daisyflow {
+namespace {
+
+bool starts_with_any(std::string_view name, const Strings& stems) {
+    return std::ranges::any_of(stems, [&](const auto& stem) { return name.starts_with(stem); });
+}
+
+// For a name without its v and its ps, pd, ss or sd; 0 if it is no arithmetic that we know.
+int operations_per_element(std::string_view stem) {
+    static const Strings single{"add", "sub",    "mul",  "div",  "sqrt", "min",
+                                "max", "addsub", "hadd", "hsub", "rcp",  "rsqrt"};
+    static const Strings fused{"fmadd", "fmsub", "fnmadd", "fnmsub"};
+    if (contains(single, stem)) return 1;
+    return starts_with_any(stem, fused) || stem == "dp" ? 2 : 0;
+}
+
+bool does_no_arithmetic(std::string_view name) {
+    static const Strings stems{
+        "mov",       "and",     "or",      "xor",    "blend", "shuf",    "unpck",  "perm",
+        "broadcast", "extract", "insert",  "cvt",    "cmp",   "comi",    "ucomi",  "round",
+        "test",      "maskmov", "gather",  "lddqu",  "zero",  "palignr", "fld",    "fst",
+        "fild",      "fist",    "fxch",    "fcom",   "fucom", "fcmov",   "fxam",   "ftst",
+        "fabs",      "fchs",    "frndint", "ffree",  "fnst",  "fnclex",  "fninit", "fwait",
+        "fincstp",   "fdecstp", "fnop",    "fnsave", "frstor"};
+    return starts_with_any(name, stems);
+}
+
+bool holds_floats(const ZydisDecodedOperand& operand) {
+    return operand.element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
+           operand.element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
+}
+
+bool is_load(const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN &&
+           (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+}
+
+}  // namespace
+
+InstructionWork work_of_x86_64(std::string_view code) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecodedInstruction instruction;
+    std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> all{};
+    if (ZYAN_FAILED(
+            ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &instruction, all.data())))
+        return {.unsupported_instruction = "one that cannot be decoded"};
+    const std::span operands(all.data(), instruction.operand_count);
+    const ZydisInstructionCategory category = instruction.meta.category;
+    const bool is_hint = category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
+                         category == ZYDIS_CATEGORY_PREFETCH;
+    InstructionWork work{.loads = !is_hint && std::ranges::any_of(operands, is_load)};
+    if (category != ZYDIS_CATEGORY_X87_ALU && std::ranges::none_of(operands, holds_floats))
+        return work;
+
+    const std::string_view mnemonic = ZydisMnemonicGetString(instruction.mnemonic);
+    const std::string_view name = mnemonic.substr(mnemonic.starts_with('v') ? 1 : 0);
+    if (does_no_arithmetic(name)) return work;
+    const std::string_view type = name.substr(name.size() - 2);
+    const int each = operations_per_element(name.substr(0, name.size() - 2));
+    // How many elements a mask lets through is not to be seen in the instruction.
+    if (each == 0 || instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ||
+        !contains(Strings{"ps", "pd", "ss", "sd"}, type)) {
+        work.unsupported_instruction = mnemonic;
+        return work;
+    }
+    const bool is_double = type[1] == 'd';
+    const int elements = type[0] == 's' ? 1 : operands[0].size / (is_double ? 64 : 32);
+    (is_double ? work.flop_dp : work.flop_sp) = each * elements;
+    return work;
+}
+
+}  // namespace daisyflow

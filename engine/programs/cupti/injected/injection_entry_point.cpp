@@ -1,0 +1,174 @@
+// The library's entry. The driver loads it into any program that has CUDA_INJECTION64_PATH set.
+#include <cupti.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "programs/cupti/injected/cupti_errors.h"
+#include "programs/cupti/injected/driver_call_classification.h"
+#include "programs/cupti/injected/launch_observer.h"
+
+namespace daisyflow::injected {
+namespace {
+
+// This library is built without the engine, and so without its words for an exception.
+std::string problem_record(const std::exception& error) {
+    if (dynamic_cast<const std::runtime_error*>(&error) != nullptr)
+        return std::string("problem ") + error.what() + '\n';
+    return dynamic_cast<const std::bad_alloc*>(&error) != nullptr
+               ? "problem there is not enough memory to record the GPU kernels; launch fewer\n"
+               : "problem the recording of GPU kernels met a value that it did not expect; report "
+                 "this as a bug in daisyflow\n";
+}
+
+class Injection {
+public:
+    Injection(const std::string& folder, RecordFile& records)
+        : records_(&records), pass_config_(read_pass_config(folder)), shared_(folder) {}
+
+    void subscribe(CUpti_CallbackFunc callback) {
+        CUpti_SubscriberHandle subscriber = nullptr;
+        check(cuptiSubscribe(&subscriber, callback, this), "watch the program");
+        const bool counts = pass_config_.mode == "count";
+        observer_ = counts ? make_counter(pass_config_, shared_, *records_)
+                           : make_tracer(pass_config_.mode == "trace_each", *records_);
+        for (std::uint32_t id = 1; id < calls_.size(); ++id) {
+            const char* name = nullptr;
+            if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS)
+                continue;
+            calls_[id] = classify_call(name == nullptr ? "" : name);
+            // A replay restores memory, which would undo what another thread copies meanwhile.
+            if (calls_[id] == DriverCall::other || (calls_[id] == DriverCall::memory && !counts))
+                continue;
+            check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id),
+                  "watch the program");
+        }
+    }
+
+    // The gate is held from a call's start to its end. What CUPTI or we call inside is not watched.
+    void on_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+        thread_local int depth = 0;
+        if (data.callbackSite == CUPTI_API_ENTER) {
+            if (depth++ > 0) return;
+            gate_.lock();
+            guarded([&] { enter(calls_.at(id), data); });
+        } else if (depth > 0) {
+            if (depth == 1) guarded([&] { leave(calls_.at(id), data); });
+            if (--depth == 0) gate_.unlock();
+        }
+    }
+
+    void at_exit() {
+        if (::getpid() != pid_) return;  // a forked child inherits exit handlers
+        const std::unique_lock lock(gate_, std::chrono::seconds(2));
+        if (!lock) return;
+        guarded([&] {
+            if (observer_->finish())
+                records_->write("end " + std::to_string(milliseconds()) + '\n');
+        });
+        is_over_ = true;
+    }
+
+    static long long milliseconds() { return static_cast<long long>(1000 * wall_time()); }
+
+private:
+    template <typename Step>
+    void guarded(const Step& step) {
+        if (is_over_) return;
+        try {
+            step();
+        } catch (const std::exception& error) {
+            is_over_ = true;
+            records_->write(problem_record(error));
+        }
+    }
+
+    void enter(DriverCall call, const CUpti_CallbackData& data) {
+        if (call == DriverCall::context_end && captures_ == 0) observer_->context_may_end();
+        if (call == DriverCall::instantiation && captures_ == 0)
+            observer_->before_instantiation(data.context);
+        if (call == DriverCall::graph_end)
+            graphs_.erase(
+                static_cast<const cuGraphExecDestroy_params*>(data.functionParams)->hGraphExec);
+        if (call != DriverCall::launch && call != DriverCall::graph_launch) return;
+        submission_ = {.context = data.context,
+                       .correlation = data.correlationId,
+                       .is_graph = call == DriverCall::graph_launch,
+                       .in_region = shared_.in_region(),
+                       .during_capture = captures_ > 0};
+        if (submission_.in_region) {
+            submission_.id =
+                shared_.identify(submission_.is_graph ? key_of_graph(data) : key_of_launch(data));
+        }
+        observer_->before(submission_);
+    }
+
+    void leave(DriverCall call, const CUpti_CallbackData& data) {
+        const CUresult status = *static_cast<const CUresult*>(data.functionReturnValue);
+        if (call == DriverCall::instantiation) observer_->after_instantiation();
+        if (call == DriverCall::capture_start && status == CUDA_SUCCESS) ++captures_;
+        if (call == DriverCall::capture_end && captures_ > 0 && status != CUDA_ERROR_ILLEGAL_STATE)
+            --captures_;
+        if (call == DriverCall::launch || call == DriverCall::graph_launch)
+            observer_->after(submission_, status == CUDA_SUCCESS);
+    }
+
+    // Graphs have no names, so they are numbered as they are first launched.
+    std::uint64_t key_of_graph(const CUpti_CallbackData& data) {
+        CUgraphExec graph = static_cast<const cuGraphLaunch_params*>(data.functionParams)->hGraph;
+        const auto [entry, is_new] = graphs_.try_emplace(graph, graphs_seen_);
+        if (is_new) ++graphs_seen_;
+        return entry->second;
+    }
+
+    pid_t pid_ = ::getpid();
+    RecordFile* records_;
+    PassConfig pass_config_;
+    SharedState shared_;
+    std::unique_ptr<LaunchObserver> observer_;
+
+    // With room for a libcupti that is newer than our headers.
+    std::vector<DriverCall> calls_ = std::vector<DriverCall>(2 * CUPTI_DRIVER_TRACE_CBID_SIZE);
+
+    std::recursive_timed_mutex gate_;
+    bool is_over_ = false;
+    int captures_ = 0;
+    LaunchCall submission_;
+    std::map<CUgraphExec, std::uint64_t> graphs_;
+    std::uint64_t graphs_seen_ = 0;
+};
+
+// Never freed: the driver calls back while the process exits.
+RecordFile* records = nullptr;
+Injection* injection = nullptr;
+
+void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                      const void* data) {
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        injection->on_call(id, *static_cast<const CUpti_CallbackData*>(data));
+}
+
+void inject(const std::string& folder) {
+    try {
+        records = new RecordFile(folder);
+        records->write("process " + std::to_string(Injection::milliseconds()) + ' ' + host_name() +
+                       '\n');
+        injection = new Injection(folder, *records);
+        injection->subscribe(on_call);
+        std::atexit([] { injection->at_exit(); });
+    } catch (const std::exception& error) {
+        if (records != nullptr) records->write(problem_record(error));
+    }
+}
+
+}  // namespace
+}  // namespace daisyflow::injected
+
+// NOLINTNEXTLINE(readability-identifier-naming): the name that the driver looks for
+extern "C" int InitializeInjection() {
+    const char* folder = std::getenv(daisyflow::cupti_folder_variable);
+    if (folder != nullptr && daisyflow::injected::records == nullptr)
+        daisyflow::injected::inject(folder);
+    return 1;
+}

@@ -1,0 +1,148 @@
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "programs/cupti/injected/cupti_errors.h"
+#include "programs/cupti/injected/launch_observer.h"
+#include "programs/cupti/injected/range_profiler_session.h"
+
+namespace daisyflow::injected {
+namespace {
+
+// Whatever the program's locale.
+std::string spelled(double value) {
+    std::array<char, 32> text{};
+    return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
+}
+
+// The driver turns some of a graph's copies and fills into kernels, which may be counted too.
+std::size_t room_for(const LaunchCall& submission, std::size_t kernels) {
+    return submission.is_graph ? kernels + kernels / 8 + 2 : 1;
+}
+
+class Counter : public LaunchObserver {
+public:
+    Counter(const PassConfig& pass_config, SharedState& shared, RecordFile& records)
+        : pass_config_(&pass_config), shared_(&shared), records_(&records) {}
+
+    void before(const LaunchCall& submission) override {
+        const auto order = pass_config_->launches.find(submission.id);
+        if (!submission.in_region || order == pass_config_->launches.end()) return;
+        if (submission.during_capture) return miss("a graph was being captured meanwhile");
+        const double deadline = order->second.is_essential ? pass_config_->essential_deadline
+                                                           : pass_config_->extra_deadline;
+        if (!take_turn(deadline)) return miss("the time ran out; raise 'pass_timeout'");
+        attempt([&] { begin(submission, order->second.kernels); });
+    }
+
+    void after(const LaunchCall& submission, bool succeeded) override {
+        if (std::exchange(is_counting_, false)) attempt([&] { end(submission, succeeded); });
+        if (pass_config_->shares_counters) release_counters();
+    }
+
+    // Unless the counters run meanwhile, the driver chains the graph's kernels so that CUPTI sees
+    // few or none of them.
+    void before_instantiation(CUcontext context) override {
+        if (!pass_config_->has_graphs || !take_turn(pass_config_->essential_deadline)) return;
+        attempt([&] {
+            if (open(context).present().empty()) return;
+            session_->start(1);
+            is_counting_ = true;
+        });
+    }
+
+    void after_instantiation() override {
+        if (std::exchange(is_counting_, false))
+            attempt([&] { static_cast<void>(session_->stop()); });
+        if (pass_config_->shares_counters) release_counters();
+    }
+
+    void context_may_end() override { release_counters(); }
+
+    bool finish() override { return true; }
+
+private:
+    void miss(const std::string& why) { records_->write("missed " + why + '\n'); }
+
+    template <typename Step>
+    void attempt(const Step& step) {
+        constexpr int most_failures = 3;
+        try {
+            step();
+        } catch (const PermanentError&) {
+            release_counters();
+            throw;
+        } catch (const std::runtime_error& error) {
+            release_counters();
+            if (++failures_ == most_failures) throw;
+            miss(error.what());
+        }
+    }
+
+    bool take_turn(double deadline) {
+        if (!pass_config_->shares_counters) return wall_time() < deadline;
+        has_turn_ = shared_->take_counters(deadline);
+        return has_turn_;
+    }
+
+    void release_counters() {
+        session_.reset();
+        if (std::exchange(has_turn_, false)) shared_->release_counters();
+    }
+
+    // With a session, unless the chip has none of the counters.
+    const CounterSet& open(CUcontext context) {
+        check(cuCtxSynchronize(), "finish the earlier kernels");
+        if (session_ && session_->context() != context) session_.reset();
+        CUdevice device = 0;
+        check(cuCtxGetDevice(&device), "find the context's GPU");
+        const CounterSet& counters =
+            counters_.try_emplace(device, context, pass_config_->counters).first->second;
+        if (!session_ && !counters.present().empty()) session_.emplace(context, counters);
+        return counters;
+    }
+
+    void begin(const LaunchCall& submission, std::size_t kernels) {
+        const CounterSet& counters = open(submission.context);
+        if (!session_) return report(submission, std::vector(kernels, counters.values({}, 0)));
+        session_->start(room_for(submission, kernels));
+        is_counting_ = true;
+    }
+
+    void end(const LaunchCall& submission, bool succeeded) {
+        if (succeeded) check(cuCtxSynchronize(), "finish a counted kernel");
+        const auto ranges = session_->stop();
+        if (!succeeded) return miss("a launch failed while it was counted");
+        report(submission, ranges);
+    }
+
+    void report(const LaunchCall& submission, const std::vector<std::vector<double>>& ranges) {
+        std::string lines = "sample " + std::to_string(submission.id.first) + ' ' +
+                            std::to_string(submission.id.second) + ' ' +
+                            std::to_string(ranges.size()) + '\n';
+        for (const auto& values : ranges) {
+            lines += "range";
+            for (const double value : values) lines += ' ' + spelled(value);
+            lines += '\n';
+        }
+        records_->write(lines);
+    }
+
+    const PassConfig* pass_config_;
+    SharedState* shared_;
+    RecordFile* records_;
+    std::map<CUdevice, CounterSet> counters_;
+    std::optional<RangeProfilerSession> session_;
+    bool has_turn_ = false;
+    bool is_counting_ = false;
+    int failures_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<LaunchObserver> make_counter(const PassConfig& pass_config, SharedState& shared,
+                                             RecordFile& records) {
+    return std::make_unique<Counter>(pass_config, shared, records);
+}
+
+}  // namespace daisyflow::injected

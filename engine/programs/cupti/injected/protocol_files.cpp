@@ -1,0 +1,127 @@
+#include "programs/cupti/injected/protocol_files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <system_error>
+#include <thread>
+#include <tuple>
+
+namespace daisyflow::injected {
+namespace {
+
+// Keys that share a tally still get distinct ordinals.
+constexpr std::size_t tallies = 1U << 17U;
+
+[[noreturn]] void fail(const std::string& action) {
+    throw std::system_error(errno, std::generic_category(), action);
+}
+
+void* map_file(const std::string& path, std::size_t size) {
+    const int file = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0) fail("cannot open " + path);
+    void* memory = ::ftruncate(file, static_cast<off_t>(size)) != 0
+                       ? nullptr
+                       : ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    ::close(file);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how MAP_FAILED is defined
+    if (memory == nullptr || memory == MAP_FAILED) fail("cannot map " + path);
+    return memory;
+}
+
+}  // namespace
+
+double wall_time() {
+    const auto now = std::chrono::system_clock::now();
+    return std::chrono::duration<double>(now.time_since_epoch()).count();
+}
+
+std::string host_name() {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
+PassConfig read_pass_config(const std::string& folder) {
+    PassConfig pass_config;
+    std::ifstream file(folder + "/" + cupti_config_file);
+    for (std::string word; file >> word;) {
+        if (word == "mode") file >> pass_config.mode;
+        if (word == "share") pass_config.shares_counters = true;
+        if (word == "graphs") pass_config.has_graphs = true;
+        if (word == "deadlines")
+            file >> pass_config.extra_deadline >> pass_config.essential_deadline;
+        if (word == "counter") {
+            WantedCounter& counter = pass_config.counters.emplace_back();
+            file >> counter.name >> counter.unless;
+        }
+        if (word == "launch") {
+            LaunchId id;
+            file >> id.first >> id.second;
+            file >> pass_config.launches[id].kernels >> pass_config.launches[id].is_essential;
+        }
+    }
+    if (pass_config.mode.empty()) fail("cannot read the orders in " + folder);
+    return pass_config;
+}
+
+RecordFile::RecordFile(const std::string& folder) {
+    std::string path = folder + "/" + cupti_records_prefix + "XXXXXX";
+    descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor_ < 0) fail("cannot create " + path);
+}
+
+void RecordFile::add(std::string_view lines) {
+    const std::lock_guard lock(mutex_);
+    held_ += lines;
+    if (held_.size() > 1U << 20U) write_held();
+}
+
+void RecordFile::write(std::string_view lines) {
+    const std::lock_guard lock(mutex_);
+    held_ += lines;
+    write_held();
+}
+
+// A failure leaves the file empty, so that the worker takes no part for the whole.
+void RecordFile::write_held() {
+    for (std::string_view rest = held_; !rest.empty() && descriptor_ >= 0;) {
+        const auto written = ::write(descriptor_, rest.data(), rest.size());
+        if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
+        if (written >= 0 || errno == EINTR) continue;
+        std::ignore = ::ftruncate(std::exchange(descriptor_, -1), 0);
+    }
+    held_.clear();
+}
+
+SharedState::SharedState(const std::string& folder)
+    : region_(static_cast<char*>(map_file(folder + "/" + cupti_region_file, 1))),
+      words_(static_cast<std::atomic<std::uint64_t>*>(
+          map_file(folder + "/tallies-" + host_name(), (1 + tallies) * sizeof(std::uint64_t)))) {}
+
+LaunchId SharedState::identify(std::uint64_t key) {
+    return {key, words_[1 + key % tallies]++};
+}
+
+// Not a file lock, as the folder may lie on a file system whose locks do not work.
+bool SharedState::take_counters(double deadline) {
+    for (std::uint64_t holder = 0; wall_time() < deadline;) {
+        if (words_[0].compare_exchange_strong(holder, ::getpid())) return true;
+        const bool is_gone = holder == 0 || ::kill(static_cast<pid_t>(holder), 0) != 0;
+        if (!is_gone) holder = 0;
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return false;
+}
+
+void SharedState::release_counters() {
+    words_[0] = 0;
+}
+
+}  // namespace daisyflow::injected

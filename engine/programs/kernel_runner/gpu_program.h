@@ -1,0 +1,31 @@
+// What daisyflow-cuda and daisyflow-opencl have in common. Each runs a kernel as
+// programs/kernel_runner/kernel_program.h describes, and answers `devices` as
+// hardware/devices/cuda_opencl_query.h does.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "kernels/gpu/kernel_factories.h"
+#include "model/processor_specification.h"
+#include "programs/kernel_runner/kernel_program.h"
+
+namespace daisyflow {
+
+struct GpuApi {
+    // Never empty: throws Unsupported with the reason.
+    std::function<std::vector<gpu::Description>()> list_devices;
+    std::function<std::unique_ptr<gpu::Device>(std::size_t number)> open_device;
+
+    // Where the API does not report enough for the peaks.
+    std::function<Specifications()> specifications;
+
+    // Where the API has one.
+    std::function<std::unique_ptr<Kernel>(const gpu::KernelConfig&, const std::string& precision)>
+        make_gemm;
+};
+
+int gpu_main(int argc, char** argv, const GpuApi& api);
+
+}  // namespace daisyflow

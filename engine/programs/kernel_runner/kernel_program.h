@@ -1,0 +1,47 @@
+// What the programs that hold kernels have in common. The worker starts one as
+//
+//     daisyflow-cpu KERNEL name=value...
+//
+// and it prints the report of metrics/kernel_report.h. Beside the kernel's options, in the form of
+// model/kernel_catalogue.h, come `measurements`, `warmup`, `time_left`, `meters`, and in a pass the
+// timed run's `launch_shape`.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "kernels/kernel_interface.h"
+#include "metrics/kernel_report.h"
+
+namespace daisyflow {
+
+struct KernelRequest {
+    std::string kernel;
+    Pairs options;
+    double deadline = 0;  // by steady_time()
+
+    // Empty or 0 where the option is absent.
+    [[nodiscard]] std::string text(const char* name) const;
+    [[nodiscard]] double number(const char* name) const;
+    [[nodiscard]] std::uint64_t count(const char* name) const;
+
+    // Whether the worker wants this source ("rapl", "nvml") read around the repetitions.
+    [[nodiscard]] bool wants_meter(const std::string& source) const;
+};
+
+// Warms up, repeats as often as the request says (with a `duration`, for that long), and adds the
+// work, seconds and readings to the report. In a source's pass it marks the measured region just
+// as a command under `control: true` does.
+void measure_repetitions(Kernel& kernel, const KernelRequest& request, const Meters& meters,
+                         KernelReport& report);
+
+// What `run` throws is reported as the kernel's failure, or as the reason to skip it if it is
+// Unsupported.
+[[nodiscard]] KernelReport attempt_kernel(const std::function<KernelReport()>& run);
+
+// The whole of such a program's main, which attempts `run`.
+int kernel_main(int argc, char** argv,
+                const std::function<KernelReport(const KernelRequest&)>& run);
+
+}  // namespace daisyflow

@@ -1,0 +1,264 @@
+// daisyflow-ranks: times the ranks that srun, mpirun or mpiexec starts, so that the launcher's own
+// start and end are no part of a figure. It is linked statically and uses none of the engine,
+// because it runs once for every rank, and a process inherits the peak memory of its parent.
+//
+//     srun ARGUMENT...                                      through a link in the PATH
+//     daisyflow-ranks launch FOLDER LAUNCHER ARGUMENT...    the same, for one called by its path
+//     daisyflow-ranks rank FOLDER PROGRAM ARGUMENT...       as each rank
+//
+// The first two run the real launcher, with the third in front of the ranks' program.
+// They leave the records that worker/mpi/rank_timing_records.h describes. A record that cannot be
+// written is left out, and never fails the command.
+//
+// Slurm's task prolog and epilog were rejected: the other launchers have none, and they see
+// neither the start of srun nor what a rank used.
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "programs/ranks/concurrent_process_detection.h"
+#include "programs/ranks/mpi_launcher_arguments.h"
+
+namespace {
+
+namespace fs = std::filesystem;
+using Strings = std::vector<std::string>;
+
+constexpr const char* own_program = "/proc/self/exe";
+
+// In seconds, on the clock of this node.
+std::string now() {
+    const auto time = std::chrono::steady_clock::now().time_since_epoch();
+    return std::to_string(std::chrono::nanoseconds(time).count()) + "e-9";
+}
+
+void append(const fs::path& file, const std::string& text) {
+    const int descriptor = ::open(file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0) return;
+    [[maybe_unused]] const auto written = ::write(descriptor, text.data(), text.size());
+    ::close(descriptor);
+}
+
+// Launchers look in the working directory too.
+[[noreturn]] void become(Strings words) {
+    std::vector<char*> pointers(words.size() + 1, nullptr);
+    std::ranges::transform(words, pointers.begin(), [](auto& word) { return word.data(); });
+    ::execvp(pointers[0], pointers.data());
+    if (errno == ENOENT) ::execv(pointers[0], pointers.data());
+    std::fprintf(stderr, "daisyflow-ranks: cannot start %s: %s\n", words[0].c_str(),
+                 std::strerror(errno));
+    ::_exit(127);
+}
+
+struct Ended {
+    int status = 0;
+    std::string record;  // the time, CPU seconds and peak of memory
+    bool has_other_work = false;
+};
+
+// Looks for other work while a launcher runs. The looks thin out, so that they cost next to
+// nothing. It takes two in a row, since one may meet a shell that is about to wait.
+class OtherWork {
+public:
+    [[nodiscard]] bool is_seen() const { return in_a_row_ >= 2; }
+
+    void look() {
+        if (!is_seen()) in_a_row_ = daisyflow::command_has_other_work() ? in_a_row_ + 1 : 0;
+    }
+
+    [[nodiscard]] timespec next_interval() {
+        constexpr long longest = 900'000'000;
+        nanoseconds_ = std::min(longest, nanoseconds_ + nanoseconds_ / 2);
+        return {0, nanoseconds_};
+    }
+
+private:
+    int in_a_row_ = 0;
+    long nanoseconds_ = 5'000'000;
+};
+
+struct Usage {
+    long microseconds = 0;
+    long kibibytes = 0;
+
+    void add(const rusage& usage) {
+        microseconds += 1'000'000 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                        usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+        kibibytes = std::max(kibibytes, usage.ru_maxrss);
+    }
+
+    [[nodiscard]] std::string record() const {
+        return std::to_string(microseconds) + "e-6 " + std::to_string(1024 * kibibytes);
+    }
+};
+
+// A launcher signals a rank's whole process group, so a rank is passed only the request to end.
+Ended run(const Strings& words, bool is_launcher) {
+    sigset_t awaited{};
+    sigset_t before{};
+    sigemptyset(&awaited);
+    for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU})
+        sigaddset(&awaited, signal);
+    std::signal(SIGCHLD, SIG_DFL);
+    ::sigprocmask(SIG_BLOCK, &awaited, &before);
+    const pid_t pid = ::fork();
+    if (pid == 0) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (pid <= 0) {
+        ::sigprocmask(SIG_SETMASK, &before, nullptr);
+        become(words);
+    }
+    int status = 0;
+    rusage usage{};
+    Usage used;
+    OtherWork other_work;
+    // A rank's orphans are our children too.
+    const pid_t awaited_child = is_launcher ? pid : -1;
+    for (pid_t ended = 0; ended != pid && ended >= 0;) {
+        ended = ::wait4(awaited_child, &status, WNOHANG, &usage);
+        if (ended != 0) {
+            used.add(usage);
+            continue;
+        }
+        const timespec interval = other_work.next_interval();
+        const int signal = ::sigtimedwait(&awaited, nullptr, is_launcher ? &interval : nullptr);
+        if (signal == SIGTERM || (is_launcher && signal > 0 && signal != SIGCHLD))
+            ::kill(pid, signal);
+        if (is_launcher) other_work.look();
+    }
+    return {status, now() + " " + used.record(), other_work.is_seen()};
+}
+
+// Whether a process that the rank started is still running.
+bool has_leftovers() {
+    pid_t ended = 0;
+    while ((ended = ::waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+    return ended == 0;
+}
+
+// Our parent is to see the same end as it would have without us.
+int end_like(int status) {
+    if (WIFEXITED(status)) return WEXITSTATUS(status);
+    ::prctl(PR_SET_DUMPABLE, 0);  // our core would replace the program's
+    sigset_t none{};
+    sigemptyset(&none);
+    std::signal(WTERMSIG(status), SIG_DFL);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    std::raise(WTERMSIG(status));
+    return 1;
+}
+
+std::string count_of_ranks() {
+    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+        if (const char* count = std::getenv(name)) return count;
+    }
+    return "1";
+}
+
+int run_rank(const fs::path& folder, const Strings& words) {
+    const std::string start = now();
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    const Ended ended = run(words, false);
+    // They are not waited for, since one may be a daemon that the launcher is about to end.
+    if (has_leftovers()) append(folder / "leftovers", "");
+    utsname names{};
+    ::uname(&names);
+    append(folder / (std::string("node-") + names.nodename),
+           start + " " + ended.record + " " + count_of_ranks() + "\n");
+    return end_like(ended.status);
+}
+
+Strings folders_of_path() {
+    const char* value = std::getenv("PATH");
+    Strings folders(1);
+    for (const char letter : std::string_view(value == nullptr ? "" : value)) {
+        if (letter == ':') {
+            folders.emplace_back();
+        } else {
+            folders.back() += letter;
+        }
+    }
+    return folders;
+}
+
+bool is_program(const std::string& word) {
+    const auto is_executable = [](const fs::path& file) {
+        std::error_code error;
+        return fs::is_regular_file(file, error) && ::access(file.c_str(), X_OK) == 0;
+    };
+    return is_executable(word) || std::ranges::any_of(folders_of_path(), [&](const auto& folder) {
+               return is_executable(fs::path(folder) / word);
+           });
+}
+
+// Takes the folder of our links out of the PATH, and gives it. So the real launcher is found, and
+// the srun with which mpirun starts its daemons is left alone.
+fs::path leave_path(const std::string& launcher) {
+    fs::path own;
+    std::string rest;
+    for (const auto& folder : folders_of_path()) {
+        const auto leads_here = [&](const std::string& name) {
+            std::error_code error;
+            return fs::equivalent(fs::path(folder) / name, own_program, error);
+        };
+        if (!leads_here(launcher) && !leads_here("srun")) {
+            rest += ":" + folder;
+        } else if (own.empty()) {
+            own = folder;
+        }
+    }
+    if (!rest.empty()) ::setenv("PATH", rest.substr(1).c_str(), 1);
+    return own;
+}
+
+// Without `launches`, the records go beside the folder of the links.
+int run_launcher(const std::string& launcher, Strings words, fs::path launches = {}) {
+    const std::string start = now();
+    const std::string name = fs::path(launcher).filename();
+    const fs::path links = leave_path(name);
+    if (launches.empty() && !links.empty()) launches = links.parent_path() / "launches";
+    const fs::path folder = launches / start;
+    const bool is_question =
+        words.size() == 1 && (words[0] == "--version" || words[0] == "-V" || words[0] == "--help");
+    std::error_code error;
+    const fs::path self = fs::read_symlink(own_program, error);
+    const bool records =
+        !error && !launches.empty() && !is_question && fs::create_directories(folder, error);
+    if (records) {
+        append(folder / "launcher", name + " " + start);
+        auto programs = daisyflow::find_rank_programs(name == "srun", words, is_program);
+        for (; !programs.empty(); programs.pop_back())
+            words.insert(words.begin() + static_cast<long>(programs.back()),
+                         {self, "rank", folder});
+    }
+    words.insert(words.begin(), launcher);
+    const Ended ended = run(words, true);
+    if (records && ended.has_other_work) append(folder / "other-work", "");
+    if (records) append(folder / "launcher", " " + ended.record + "\n");
+    return end_like(ended.status);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const std::string name = fs::path(argv[0]).filename();
+    if (name != "daisyflow-ranks") return run_launcher(name, {argv + 1, argv + argc});
+    const std::string verb = argc > 3 ? argv[1] : "";
+    if (verb == "launch") return run_launcher(argv[3], {argv + 4, argv + argc}, argv[2]);
+    if (verb == "rank") return run_rank(argv[2], {argv + 3, argv + argc});
+    std::fputs("daisyflow-ranks is started by daisyflow, not by hand\n", stderr);
+    return 2;
+}

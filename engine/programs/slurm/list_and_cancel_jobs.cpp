@@ -1,0 +1,118 @@
+#include <dlfcn.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "dispatch/slurm_helper_protocol.h"
+#include "programs/slurm/libslurm_calls.h"
+
+namespace daisyflow::libslurm {
+namespace {
+
+std::string reason_of(const slurm_job_info_t& job) {
+    if (job.state_desc != nullptr && *job.state_desc != '\0') return job.state_desc;
+    // The function is renamed between releases, and no longer declared in the later ones.
+    for (const char* name : {"slurm_job_state_reason_string", "slurm_job_reason_string"}) {
+        if (void* function = ::dlsym(RTLD_DEFAULT, name)) {
+            return reinterpret_cast<const char* (*)(unsigned)>(function)(job.state_reason);
+        }
+    }
+    return "reason " + std::to_string(job.state_reason);
+}
+
+std::string name_of_end(uint32_t base_state) {
+    static const std::map<uint32_t, std::string> names{
+        {JOB_COMPLETE, "COMPLETED"},  {JOB_CANCELLED, "CANCELLED"}, {JOB_FAILED, "FAILED"},
+        {JOB_TIMEOUT, "TIMEOUT"},     {JOB_NODE_FAIL, "NODE_FAIL"}, {JOB_PREEMPTED, "PREEMPTED"},
+        {JOB_BOOT_FAIL, "BOOT_FAIL"}, {JOB_DEADLINE, "DEADLINE"},   {JOB_OOM, "OUT_OF_MEMORY"}};
+    const auto found = names.find(base_state);
+    return found == names.end() ? "state " + std::to_string(base_state) : found->second;
+}
+
+JobState::Phase phase_of(const slurm_job_info_t& job) {
+    // While a job is completing its processes may live; but on a dead node it completes for hours.
+    constexpr time_t longest_completion = 60;
+    const uint32_t base = job.job_state & JOB_STATE_BASE;
+    if (base == JOB_PENDING) return JobState::Phase::pending;
+    const bool completing = (job.job_state & JOB_COMPLETING) != 0 &&
+                            std::time(nullptr) < job.end_time + longest_completion;
+    return base == JOB_RUNNING || base == JOB_SUSPENDED || completing ? JobState::Phase::running
+                                                                      : JobState::Phase::ended;
+}
+
+JobState state_of(const slurm_job_info_t& job) {
+    JobState state{.token = job.comment == nullptr ? "" : job.comment,
+                   .job = std::to_string(job.array_job_id != 0 ? job.array_job_id : job.job_id),
+                   .tasks = {job.array_task_id == NO_VAL ? 0 : job.array_task_id},
+                   .phase = phase_of(job),
+                   .node = job.nodes == nullptr ? "" : job.nodes,
+                   .wait_status = static_cast<int>(job.exit_code),
+                   .started = static_cast<double>(job.start_time),
+                   .ended = static_cast<double>(job.end_time)};
+    if (job.array_task_str != nullptr && *job.array_task_str != '\0')
+        state.tasks = parse_array_elements(job.array_task_str);
+    if (state.phase == JobState::Phase::pending) state.reason = reason_of(job);
+    if ((job.job_state & JOB_STATE_BASE) > JOB_SUSPENDED)
+        state.state = name_of_end(job.job_state & JOB_STATE_BASE);
+    return state;
+}
+
+template <typename Visit>
+void for_each_own_job(const Visit& visit) {
+    job_info_msg_t* jobs = nullptr;
+    if (slurm_load_job_user(&jobs, ::getuid(), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        throw_unreachable();
+    if (jobs == nullptr) return;
+    const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owned(jobs,
+                                                                           slurm_free_job_info_msg);
+    for (const auto& job : std::span(jobs->job_array, jobs->record_count)) visit(job);
+}
+
+bool starts_with(const char* text, std::string_view start) {
+    return text != nullptr && std::string_view(text).starts_with(start);
+}
+
+}  // namespace
+
+std::vector<JobState> list_jobs() {
+    std::vector<JobState> states;
+    for_each_own_job([&](const slurm_job_info_t& job) {
+        if (starts_with(job.name, job_prefix) || starts_with(job.comment, job_prefix))
+            states.push_back(state_of(job));
+    });
+    return states;
+}
+
+bool has_other_jobs() {
+    constexpr time_t recently = 10;
+    bool found = false;
+    for_each_own_job([&](const slurm_job_info_t& job) {
+        const bool is_queued =
+            phase_of(job) != JobState::Phase::ended || job.end_time + recently > std::time(nullptr);
+        found = found || (is_queued && !starts_with(job.name, keeper_job_name));
+    });
+    return found;
+}
+
+void requeue(std::string job) {
+    job_array_resp_msg_t* response = nullptr;
+    if (slurm_requeue2(job.data(), 0, &response) != SLURM_SUCCESS) throw_unreachable();
+    slurm_free_job_array_resp(response);
+}
+
+void cancel(const std::string& job) {
+    if (slurm_kill_job2(job.c_str(), SIGKILL, 0, nullptr) == SLURM_SUCCESS) return;
+    if (errno != ESLURM_ALREADY_DONE && errno != ESLURM_INVALID_JOB_ID &&
+        errno != ESLURM_TRANSITION_STATE_NO_UPDATE) {
+        throw_unreachable();
+    }
+}
+
+}  // namespace daisyflow::libslurm

@@ -1,0 +1,222 @@
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <deque>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "dispatch/slurm_limit_reasons.h"
+#include "programs/slurm/libslurm_calls.h"
+
+namespace daisyflow::libslurm {
+namespace {
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
+constexpr const char* gpu_resource = "gres/gpu:";
+#else
+constexpr const char* gpu_resource = "gres:gpu:";
+#endif
+
+// A job_desc_msg_t, and the strings that it points to.
+class Description {
+public:
+    explicit Description(const JobRequest& request) {
+        slurm_init_job_desc_msg(&job_);
+        job_.name = keep(request.name);
+        job_.comment = keep(request.token);
+        job_.partition = keep(request.partition);
+        job_.script = keep(request.script);
+        job_.user_id = ::getuid();
+        job_.group_id = ::getgid();
+        job_.time_limit = static_cast<uint32_t>(std::ceil(request.time_limit / 60));
+        job_.requeue = request.requeueable ? 1 : 0;
+        if (request.tasks > 0) job_.array_inx = keep("0-" + std::to_string(request.tasks - 1));
+
+        // Slurm would fail on a missing folder without saying so; the script checks and redirects.
+        job_.work_dir = keep("/");
+        job_.std_in = job_.std_out = job_.std_err = keep("/dev/null");
+        for (const auto& [name, value] : request.environment) {
+            environment_.push_back(keep(std::string(name).append("=").append(value)));
+        }
+        job_.env_size = static_cast<uint32_t>(environment_.size());
+        environment_.push_back(nullptr);
+        job_.environment = environment_.data();
+
+        job_.begin_time = static_cast<time_t>(std::ceil(request.begin));
+        if (request.singleton) job_.dependency = keep("singleton");
+        if (!request.after_any.empty())
+            job_.dependency = keep("afterany:" + join(request.after_any, "?afterany:"));
+        job_.req_nodes = keep(join(request.nodes, ","));
+        set_resources(request.resources);
+    }
+    Description(const Description&) = delete;
+    Description& operator=(const Description&) = delete;
+    ~Description() = default;
+
+    job_desc_msg_t* get() { return &job_; }
+
+private:
+    char* keep(std::string text) {
+        return text.empty() ? nullptr : strings_.emplace_back(std::move(text)).data();
+    }
+
+    void set_resources(const Resources& resources) {
+        job_.account = keep(resources.account);
+        job_.qos = keep(resources.qos);
+        job_.reservation = keep(resources.reservation);
+        job_.features = keep(resources.constraint);
+        if (!resources.gpus.empty()) job_.tres_per_node = keep(gpu_resource + resources.gpus);
+        if (resources.memory > 0) job_.pn_min_memory = ((resources.memory - 1) >> 20U) + 1;
+        if (resources.exclusive) job_.shared = JOB_SHARED_NONE;
+
+        // With only `tasks` given, Slurm takes as many nodes as they need.
+        const auto nodes = static_cast<uint32_t>(std::max(resources.nodes, 1));
+        if (resources.nodes > 0 || resources.tasks == 0) job_.min_nodes = job_.max_nodes = nodes;
+        job_.num_tasks = resources.tasks > 0 ? static_cast<uint32_t>(resources.tasks) : nodes;
+        job_.bitflags |= JOB_NTASKS_SET;
+        const auto cpus = static_cast<uint16_t>(std::max(resources.cpus, 1));
+        job_.min_cpus = job_.num_tasks * cpus;
+        if (resources.cpus > 0) {
+            job_.cpus_per_task = job_.pn_min_cpus = cpus;
+            job_.bitflags |= JOB_CPUS_SET;
+        }
+    }
+
+    job_desc_msg_t job_{};
+    std::deque<std::string> strings_;
+    std::vector<char*> environment_;
+};
+
+// The request cannot have arrived.
+bool was_not_sent(int code) {
+    return contains(std::array<int, 4>{SLURM_COMMUNICATIONS_CONNECTION_ERROR,
+                                       SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR,
+                                       ESLURM_IN_STANDBY_MODE, ECONNREFUSED},
+                    code);
+}
+
+// It may have arrived. Slurm's codes for the network and its protocol lie in these ranges.
+bool was_not_answered(int code) {
+    const bool is_system_error = code != EAGAIN && code < SLURM_UNEXPECTED_MSG_ERROR;
+    return is_system_error ||
+           (code >= SLURM_UNEXPECTED_MSG_ERROR && code < ESLURM_INVALID_PARTITION_NAME) ||
+           (code >= SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT - 4 && code < ESLURM_AUTH_CRED_INVALID);
+}
+
+// The request is fine, and the cluster is busy or full.
+bool is_only_for_now(int code) {
+    return contains(std::array<int, 10>{EAGAIN, ESLURM_NODES_BUSY, ESLURM_PORTS_BUSY,
+                                        ESLURM_RESERVATION_BUSY, ESLURM_RESERVATION_MAINT,
+                                        ESLURM_NODE_NOT_AVAIL, ESLURM_JOB_HELD, ESLURM_QOS_THRES,
+                                        ESLURM_SUBMISSIONS_DISABLED, ESLURM_ACCOUNTING_POLICY},
+                    code);
+}
+
+struct Failure {
+    int code = 0;      // 0 if the call succeeded
+    std::string said;  // by the controller: the name of a limit, or a submit plugin's words
+
+    [[nodiscard]] bool may_clear() const {
+        return is_only_for_now(code) && permanent_limit_message(said).empty();
+    }
+
+    [[nodiscard]] std::string message() const {
+        if (code == EAGAIN) return "the queue is full (MaxJobCount)";
+        if (code != ESLURM_ACCOUNTING_POLICY || said.empty())
+            return slurm_strerror(code) + (said.empty() ? "" : ": " + said);
+        return permanent_limit_message(said).empty() ? said : permanent_limit_message(said);
+    }
+};
+
+// libslurm returns only a code, and prints what the controller said.
+template <typename Call>
+Failure overhear(const Call& call) {
+    const Descriptor errors(::dup(STDERR_FILENO));
+    const Descriptor heard(::memfd_create("heard", 0));
+    ::dup2(heard.get(), STDERR_FILENO);
+    const bool succeeded = call() == SLURM_SUCCESS;
+    Failure failure{succeeded ? 0 : errno};
+    if (!succeeded && failure.code == 0) failure.code = SLURM_UNEXPECTED_MSG_ERROR;
+    ::dup2(errors.get(), STDERR_FILENO);
+    Strings lines =
+        split(read_if_present("/proc/self/fd/" + std::to_string(heard.get())).value_or(""), "\n");
+    constexpr std::string_view label = "error: ";
+    for (auto& line : lines) {
+        if (const auto at = line.find(label); at != std::string::npos)
+            line.erase(0, at + label.size());
+    }
+    failure.said = join(lines, " ");
+    return failure;
+}
+
+SubmitResult answer_to(const Failure& failure, const JobRequest& request) {
+    using Answer = SubmitResult::Answer;
+    // An array is halved until it fits. If not even one task does in an empty queue, none ever
+    // will.
+    if (request.tasks == 1 && limits_own_queue(failure.said) && !has_other_jobs()) {
+        return {Answer::refused, "",
+                failure.said +
+                    "; it leaves no room for a task, whatever 'max_jobs' in partitions.yaml; use "
+                    "another 'qos' or 'account'",
+                wall_time()};
+    }
+    return {was_not_sent(failure.code) || failure.may_clear() ? Answer::deferred : Answer::refused,
+            "", failure.message(), wall_time()};
+}
+
+}  // namespace
+
+std::string why_rejected(const JobRequest& request) {
+    Description description(request);
+    will_run_response_msg_t* response = nullptr;
+    // libslurm exports nothing that frees the response; this process is about to end.
+    const Failure failure =
+        overhear([&] { return slurm_job_will_run2(description.get(), &response); });
+    if (failure.code == 0 || failure.may_clear()) return "";
+    // This is also the answer while nodes do not respond. Their sizes have been checked already.
+    const bool asks_only_for_size =
+        request.resources.gpus.empty() && request.resources.constraint.empty();
+    if (failure.code == ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE && asks_only_for_size) return "";
+    if (was_not_sent(failure.code) || was_not_answered(failure.code))
+        throw Unreachable(failure.message());
+    return failure.message();
+}
+
+std::optional<SubmitResult> submit(const JobRequest& request) {
+    using Answer = SubmitResult::Answer;
+    Description description(request);
+    submit_response_msg_t* response = nullptr;
+    const Failure failure =
+        overhear([&] { return slurm_submit_batch_job(description.get(), &response); });
+    if (failure.code != 0) {
+        if (!was_not_sent(failure.code) && was_not_answered(failure.code)) return std::nullopt;
+        return answer_to(failure, request);
+    }
+    if (response == nullptr) return std::nullopt;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    const std::string job = std::to_string(response->step_id.job_id);
+#else
+    const std::string job = std::to_string(response->job_id);
+#endif
+    const auto code = static_cast<int>(response->error_code);
+    slurm_free_submit_response_response_msg(response);
+    // Slurm accepts a job that its partition can never run, and lets it wait for ever.
+    if (code == ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE) {
+        cancel(job);
+        return SubmitResult{
+            Answer::refused, "",
+            Failure{code}.message() +
+                "; check 'max_task_time' in partitions.yaml, and 'slurm' in the workflow",
+            wall_time()};
+    }
+    return SubmitResult{Answer::accepted, job, "", wall_time()};
+}
+
+}  // namespace daisyflow::libslurm

@@ -1,0 +1,28 @@
+// daisyflow-worker RUN_DIRECTORY BATCH TASK: what a job script starts.
+// daisyflow-worker --doctor: prints the diagnosis of its node.
+#include <iostream>
+#include <limits>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "metrics/source_diagnosis.h"
+#include "worker/task_runner.h"
+#include "worker/task_supervisor.h"
+
+int main(int argc, char** argv) {
+    using namespace daisyflow;
+    return report_errors([&] {
+        if (argc == 2 && std::string_view(argv[1]) == "--doctor") {
+            std::cout << encode_diagnosis(diagnose_this_node());
+            return exit_ok;
+        }
+        if (argc != 4) throw InputError("daisyflow-worker is started by daisyflow, not by hand");
+        const auto number = [](const char* text) {
+            return static_cast<std::size_t>(parse_count(text, 0, std::numeric_limits<int>::max()));
+        };
+        const RunDirectory directory(argv[1]);
+        const std::size_t batch = number(argv[2]);
+        const std::size_t task = number(argv[3]);
+        return supervise(directory, batch, [&] { return run_task(directory, batch, task); });
+    });
+}

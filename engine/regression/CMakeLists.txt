@@ -1,0 +1,1 @@
+daisyflow_library(regression USES state stats store workflow)

@@ -1,0 +1,95 @@
+#include "regression/history_queries.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/spelling_suggestion.h"
+#include "regression/history_series_lookup.h"
+#include "regression/metric_changes.h"
+#include "store/git/checkout_status.h"
+#include "store/history_key_upgrade.h"
+#include "store/home_directory.h"
+#include "store/workspace/snapshot.h"
+#include "workflow/file_loading.h"
+
+namespace daisyflow {
+namespace {
+
+// Keeps those whose field is `wanted`; where there are none, that is an error.
+void narrow(std::vector<HistoryKey>& lineages, std::string HistoryKey::*field,
+            const std::string& wanted, const char* flag) {
+    Strings known;
+    for (const HistoryKey& one : lineages) add_new(known, one.*field);
+    std::erase_if(lineages, [&](const HistoryKey& one) { return one.*field != wanted; });
+    if (lineages.empty())
+        throw InputError(fmt::format("{}: the workflow has no history for '{}'; {}", flag, wanted,
+                                     suggestion(wanted, known)));
+}
+
+}  // namespace
+
+std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings) {
+    std::error_code error;
+    const bool is_a_file = std::filesystem::is_regular_file(query.workflow, error) &&
+                           list_history_keys(query.workflow).empty();
+    const auto loaded = is_a_file ? load_workflow(query.workflow).workflow : std::nullopt;
+    const std::string name = loaded ? loaded->name : query.workflow;
+    auto lineages = name.empty() ? std::vector<HistoryKey>() : list_history_keys(name);
+    if (lineages.empty()) {
+        Strings names;
+        for (const HistoryKey& one : list_history_keys("")) add_new(names, one.workflow);
+        throw InputError(fmt::format("no run of '{}' with a passed case has finished in {}; {}",
+                                     name, home_directory().string(),
+                                     names.empty() ? "submit it first" : suggestion(name, names)));
+    }
+    const std::string own =
+        project_of(workspace_of(std::filesystem::absolute(is_a_file ? query.workflow : "any")));
+    if (!query.project.empty() || is_a_file ||
+        std::ranges::count(lineages, own, &HistoryKey::project) > 0)
+        narrow(lineages, &HistoryKey::project, query.project.empty() ? own : query.project,
+               "--project");
+    const auto is_a_proposal = [](const HistoryKey& one) {
+        return one.branch.starts_with("pull/");
+    };
+    if (!query.branch.empty()) {
+        narrow(lineages, &HistoryKey::branch, query.branch, "--branch");
+    } else if (!std::ranges::all_of(lineages, is_a_proposal)) {
+        std::erase_if(lineages, is_a_proposal);
+    }
+    std::vector<History> histories;
+    for (const HistoryKey& lineage : lineages) {
+        History history =
+            read_series(lineage, {.only_watched = !query.all_metrics}, nullptr, warnings);
+        join_series(history);
+        if (!history.runs.empty()) histories.push_back(std::move(history));
+    }
+    if (histories.empty())
+        throw SystemError(warnings.empty() ? "the history is gone" : warnings.front());
+    return histories;
+}
+
+MetricChanges compare_with(const Report& earlier, const Report& later, Strings& warnings) {
+    const HistoryKey& one = earlier.plan->lineage;
+    const HistoryKey& other = later.plan->lineage;
+    if (one.project != other.project || one.workflow != other.workflow)
+        warnings.emplace_back("the runs are of different workflows or projects");
+    return compare_runs(earlier, later, [&](const CaseIndices& cases) {
+        return read_series(earlier.plan->lineage,
+                           {.without = later.plan->run,
+                            .most_bytes = most_baseline_bytes,
+                            .cases = ids_of(*later.plan, cases)},
+                           later.plan, warnings);
+    });
+}
+
+void accept_run(const Plan& plan) {
+    if (accept_in_history(plan.lineage, plan.run)) return;
+    throw InputError(
+        fmt::format("run {} is in no history, since it has not finished or no case of it passed; "
+                    "accept one that has",
+                    plan.run));
+}
+
+}  // namespace daisyflow

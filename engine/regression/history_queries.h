@@ -1,0 +1,26 @@
+// What `history`, `compare` and `accept` do.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/run_report.h"
+
+namespace daisyflow {
+
+struct HistoryQuery {
+    std::string workflow;  // its name, or its file
+    std::string project;   // empty: that of the file or the working directory if it has a history
+    std::string branch;    // empty: every branch but the pull requests
+    bool all_metrics = false;
+};
+
+// One for each project and branch. These throw InputError.
+[[nodiscard]] std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings);
+
+[[nodiscard]] MetricChanges compare_with(const Report& earlier, const Report& later,
+                                         Strings& warnings);
+
+void accept_run(const Plan& plan);
+
+}  // namespace daisyflow

@@ -1,0 +1,292 @@
+#include "regression/metric_changes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "model/case_matching.h"
+#include "model/history_series_key.h"
+#include "model/unit_conversion.h"
+#include "regression/baseline_by_commit.h"
+#include "regression/detection.h"
+#include "regression/history_series_lookup.h"
+#include "stats/speedups.h"
+
+namespace daisyflow {
+namespace {
+
+// What comes unasked, or is an estimate, wakes nobody.
+bool is_watched(const Benchmark& benchmark, const Result& result, const Metric& metric) {
+    return !metric.is_estimate() && is_named(benchmark, result, metric.key);
+}
+
+// Those that can raise an alarm.
+std::size_t count_watched_figures(const Report& report) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
+        for (const Metric& metric : report.cases[i].metrics) {
+            if (metric.value && metric.better != Better::unknown &&
+                is_watched(benchmark, report.cases[i], metric))
+                ++count;
+        }
+    }
+    return std::max<std::size_t>(count, 1);
+}
+
+DetectionCriteria criteria_for(const Benchmark& benchmark, const Metric& metric,
+                               DetectionCriteria of_run) {
+    of_run.better = metric.better;
+    of_run.threshold = benchmark.threshold.value_or(default_threshold);
+    return of_run;
+}
+
+Pairs context_of(const Result& result) {
+    Pairs context{{"node", result.node}};
+    context.insert(context.end(), result.circumstances.begin(), result.circumstances.end());
+    if (!result.features.empty())
+        context.emplace_back("fingerprint", value_in(result.features, "fingerprint"));
+    std::erase_if(context, [](const auto& fact) { return fact.first == "cores"; });
+    return context;
+}
+
+// Whether the workflow leaves the figure's unit to what the program prints.
+bool has_printed_unit(const Benchmark& benchmark, const Metric& metric) {
+    const auto own = std::ranges::find(benchmark.extract, metric.key, &Extraction::name);
+    return own != benchmark.extract.end() && own->unit.empty();
+}
+
+void quieten(MetricChange& found, const Metric& metric) {
+    if (found.is_watched) return;
+    found.is_suspect = false;
+    if (found.finding != ChangeKind::regressed) return;
+    found.finding = ChangeKind::inconclusive;
+    found.reason =
+        metric.is_estimate()
+            ? "it looks worse, but is modelled"
+            : "it looks worse, but is not watched; name it under 'metrics' to be alarmed";
+}
+
+std::optional<double> value_like(const Metric& metric, const Result* result) {
+    const Metric* again = result != nullptr ? result->find_metric(metric.key) : nullptr;
+    if (again == nullptr || !again->value || again->source != metric.source) return std::nullopt;
+    const auto ratio = unit_ratio(again->unit, metric.unit);
+    return ratio ? std::optional(*again->value * *ratio) : std::nullopt;
+}
+
+void weigh_repeats(Detection& detection, const Repeats& repeats, const Baseline& baseline,
+                   const Metric& metric, const DetectionCriteria& criteria) {
+    MetricChange& found = detection.found;
+    for (const Result* repeat : repeats) {
+        found.was_measured_again = true;
+        found.second = value_like(metric, repeat);
+        if (found.second &&
+            agrees(detection, baseline.detect_change(*found.second, criteria), *found.second))
+            continue;
+        found.finding = ChangeKind::inconclusive;
+        found.is_suspect = !found.second;
+        found.reason = found.second ? "it looked worse, but not when it was measured again"
+                                    : "it looks worse, but could not be measured again";
+        return;
+    }
+    found.is_confirmed =
+        found.finding == ChangeKind::regressed && repeats.size() >= detection.repeats;
+}
+
+SuspectedCauses culprits_of(const Report& report, std::size_t index, const Detection& detection,
+                            const History& history, const std::vector<Point>& past) {
+    const std::size_t first = detection.start;
+    if (first == 0) return {};
+    const bool began_earlier = first < past.size() && !detection.found.is_drift;
+    SuspectedCauses culprits = suspected_causes_between(
+        history.contexts[past[first - 1].context],
+        began_earlier ? history.contexts[past[first].context] : context_of(report.cases[index]));
+    culprits.first_run = first < past.size() ? history.runs[past[first].run].id : report.plan->run;
+    return culprits;
+}
+
+std::vector<MetricChange> assess_case(const Report& report, std::size_t i, const History& history,
+                                      const SeriesIndex& index,
+                                      const std::vector<CommitOrder>& ancestry,
+                                      const Repeats& repeats, const DetectionCriteria& of_run) {
+    const Result& result = report.cases[i];
+    const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
+    std::vector<MetricChange> all;
+    for (const Metric& metric : result.metrics) {
+        if (!metric.value || result.status != Status::passed) continue;
+        const auto past = index.points_for(key_of(report, i, metric), result,
+                                           has_printed_unit(benchmark, metric));
+        if (past.empty()) continue;
+        const Baseline baseline(*report.plan, ancestry, past);
+        const DetectionCriteria criteria = criteria_for(benchmark, metric, of_run);
+        Detection detection = baseline.detect_change(*metric.value, criteria);
+        MetricChange& found = detection.found;
+        found.metric = metric.key;
+        found.is_watched = is_watched(benchmark, result, metric);
+        quieten(found, metric);
+        if (found.finding == ChangeKind::regressed || found.is_suspect)
+            weigh_repeats(detection, repeats, baseline, metric, criteria);
+        if (found.finding == ChangeKind::regressed || found.finding == ChangeKind::improved)
+            found.culprits = culprits_of(report, i, detection, history, baseline.past());
+        all.push_back(std::move(found));
+    }
+    all.shrink_to_fit();
+    return all;
+}
+
+// `place` is the case in `earlier`, and `i` the same case in `later`.
+std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
+                                       const Report& later, std::size_t i, const SeriesIndex& index,
+                                       const DetectionCriteria& of_run) {
+    const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
+    const Result& before = earlier.cases[place];
+    const SuspectedCauses culprits =
+        suspected_causes_between(context_of(before), context_of(later.cases[i]));
+    std::vector<MetricChange> all;
+    for (const Metric& metric : later.cases[i].metrics) {
+        const Metric* old = before.find_metric(metric.key);
+        if (!metric.value || old == nullptr || !old->value) continue;
+        const bool is_printed = has_printed_unit(benchmark, metric);
+        const auto ratio = is_printed && old->unit.empty() ? 1 : unit_ratio(old->unit, metric.unit);
+        if (!ratio) continue;
+        const SeriesKey key = key_of(later, i, metric);
+        const bool is_one_series =
+            joined_without_unit(key) == joined_without_unit(key_of(earlier, place, *old));
+        MetricChange& found = all.emplace_back(
+            detect_change_between(
+                index.points_for(is_one_series ? key : SeriesKey(), before, is_printed),
+                *old->value * *ratio, *metric.value, criteria_for(benchmark, metric, of_run))
+                .found);
+        if (!is_one_series && found.finding == ChangeKind::inconclusive)
+            found.reason = "the command, the hardware or the source differs";
+        found.metric = metric.key;
+        found.is_watched = is_watched(benchmark, later.cases[i], metric);
+        quieten(found, metric);
+        found.culprits = culprits;
+    }
+    all.shrink_to_fit();
+    return all;
+}
+
+}  // namespace
+
+SuspectedCauses suspected_causes_between(const Pairs& good, const Pairs& bad) {
+    SuspectedCauses culprits{value_in(good, "commit"), value_in(bad, "commit")};
+    if (value_in(bad, "dirty") == "true")
+        culprits.also_changed.emplace_back("there were uncommitted changes");
+    Strings names = names_of(good);
+    add_all_new(names, names_of(bad));
+    for (const auto& name : names) {
+        const std::string before = value_in(good, name);
+        const std::string after = value_in(bad, name);
+        if (name != "commit" && name != "dirty" && name != old_commit_key && before != after)
+            culprits.also_changed.push_back(fmt::format("{}: {} to {}", name,
+                                                        before.empty() ? "none" : before,
+                                                        after.empty() ? "none" : after));
+    }
+    return culprits;
+}
+
+std::vector<CaseIndices> case_groups(const Report& report, std::size_t most_figures) {
+    std::vector<CaseIndices> groups;
+    std::size_t figures = 0;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const auto own = static_cast<std::size_t>(std::ranges::count_if(
+            report.cases[i].metrics, [](const Metric& one) { return one.value.has_value(); }));
+        if (own == 0) continue;
+        figures += own;
+        if (groups.empty() || figures > most_figures) {
+            groups.emplace_back();
+            figures = own;
+        }
+        groups.back().push_back(i);
+    }
+    return groups;
+}
+
+std::unordered_set<std::string_view> ids_of(const Plan& plan, const CaseIndices& cases) {
+    std::unordered_set<std::string_view> ids(cases.size());
+    for (const std::size_t i : cases) ids.insert(plan.cases[i].id);
+    return ids;
+}
+
+MetricChanges metric_changes_of(const Report& report, const HistorySource& source,
+                                const RepeatSource& repeats) {
+    MetricChanges all(report.cases.size());
+    DetectionCriteria of_run{.figures = count_watched_figures(report)};
+    for (const CaseIndices& group : case_groups(report)) {
+        const History history = source(group);
+        if (history.series.empty()) continue;
+        const SeriesIndex index(history);
+        of_run.correlation = mean_correlation(history.series);
+        const auto ancestry = ancestry_in(history, *report.plan);
+        for (const std::size_t i : group)
+            all[i] = assess_case(report, i, history, index, ancestry, repeats(i), of_run);
+    }
+    return all;
+}
+
+History history_of(const Report& report, const CaseIndices& cases) {
+    const Plan& plan = *report.plan;
+    History history{plan.lineage, {{plan.run, plan.created}}};
+    std::map<Pairs, std::uint32_t> contexts;
+    for (const std::size_t i : cases) {
+        const Result& result = report.cases[i];
+        if (result.status != Status::passed) continue;
+        Pairs facts = context_of(result);
+        if (runs_old_commit(plan)) facts.emplace_back(old_commit_key, "true");
+        const auto [context, fresh] =
+            contexts.try_emplace(std::move(facts), static_cast<std::uint32_t>(contexts.size()));
+        if (fresh) history.contexts.push_back(context->first);
+        for (const Metric& metric : result.metrics) {
+            if (!metric.value) continue;
+            const MetricChange* found = report.find_metric_change(i, metric.key);
+            history.series.push_back(
+                {key_of(report, i, metric),
+                 metric.better,
+                 is_watched(plan.benchmark_of(plan.cases[i]), result, metric),
+                 {{*metric.value, found != nullptr ? found->finding : ChangeKind::inconclusive,
+                   false, 0, context->second}}});
+        }
+    }
+    return history;
+}
+
+void add_acceptances(History& history, const History& proposal) {
+    const auto runs = static_cast<std::uint32_t>(history.runs.size());
+    const auto contexts = static_cast<std::uint32_t>(history.contexts.size());
+    history.runs.insert(history.runs.end(), proposal.runs.begin(), proposal.runs.end());
+    history.contexts.insert(history.contexts.end(), proposal.contexts.begin(),
+                            proposal.contexts.end());
+    std::unordered_set<std::string> known;
+    for (const Series& series : history.series) known.insert(joined_without_unit(series.key));
+    // SeriesIndex joins these to the target's series, whose printed unit may be another.
+    for (Series own : proposal.series) {
+        std::erase_if(own.points, [](const Point& point) { return !point.is_accepted; });
+        if (own.points.empty() || !known.contains(joined_without_unit(own.key))) continue;
+        for (Point& point : own.points) {
+            point.run += runs;
+            point.context += contexts;
+        }
+        history.series.push_back(std::move(own));
+    }
+}
+
+MetricChanges compare_runs(const Report& earlier, const Report& later,
+                           const HistorySource& source) {
+    const auto places = same_cases(*later.plan, *earlier.plan);
+    MetricChanges all(later.cases.size());
+    const DetectionCriteria of_run{.figures = count_watched_figures(later)};
+    for (const CaseIndices& group : case_groups(later)) {
+        const History history = source(group);
+        const SeriesIndex index(history);
+        for (const std::size_t i : group) {
+            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index, of_run);
+        }
+    }
+    return all;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,94 @@
+#include "regression/missing_figure_warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr std::size_t most_reasons = 3;
+constexpr std::size_t widest_reason = 200;
+constexpr std::size_t widest_list = 200;
+constexpr std::size_t most_metrics = 8;
+
+// "a, b and 98 more".
+std::string list_of(const Strings& names) {
+    std::string text;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (i > 0 && text.size() + names[i].size() > widest_list)
+            return fmt::format("{} and {} more", text, names.size() - i);
+        text += (i == 0 ? "" : ", ") + shortened(names[i], widest_list);
+    }
+    return text;
+}
+
+using CasesByMetric = std::map<std::string, Strings>;  // whole cases have no metric, and are first
+
+// "mesher@zinnia; energy of a@zinnia, b@zinnia".
+std::string list_of(const CasesByMetric& figures) {
+    Strings parts;
+    for (const auto& [metric, ids] : figures) {
+        if (parts.size() == most_metrics) {
+            parts.push_back("and " + counted(figures.size() - most_metrics, "more metric"));
+            break;
+        }
+        parts.push_back((metric.empty() ? "" : metric + " of ") + list_of(ids));
+    }
+    return join(parts, "; ");
+}
+
+}  // namespace
+
+Strings warnings_of_unmeasured(const Report& report) {
+    Strings warnings;
+    const bool is_all_skipped = report.tally.of(Status::skipped) == report.tally.total();
+    if (is_all_skipped)
+        warnings.push_back("nothing was measured, because every case was skipped; the first: " +
+                           shortened(report.cases[0].reason, widest_reason));
+    Named<CasesByMetric> by_reason;
+    CasesByMetric others;
+    for (const MissingFigure& one : report.evaluation->missing) {
+        if (one.is_removed) continue;
+        auto group =
+            std::ranges::find(by_reason, one.reason, &Named<CasesByMetric>::value_type::first);
+        if (group == by_reason.end() && by_reason.size() < most_reasons)
+            group = by_reason.insert(group, {one.reason, {}});
+        (group == by_reason.end() ? others : group->second)[one.metric].push_back(one.case_id);
+    }
+    // A run without a figure is in no history, and so cannot be accepted.
+    const char* remedy =
+        is_all_skipped ? "" : "; mend that, or run 'daisyflow accept' to go on without them";
+    for (const auto& [reason, figures] : by_reason)
+        warnings.push_back(fmt::format("earlier runs have figures that this one lacks: {} ({}){}",
+                                       list_of(figures), shortened(reason, widest_reason), remedy));
+    if (!others.empty())
+        warnings.push_back("these are missing too, for reasons that the JSON report lists: " +
+                           list_of(others));
+    return warnings;
+}
+
+std::string warning_of_removed(const Report& report) {
+    CasesByMetric removed;
+    for (const MissingFigure& one : report.evaluation->missing) {
+        if (one.is_removed) removed[one.metric].push_back(one.case_id);
+    }
+    if (removed.empty()) return "";
+    const std::string& against = report.plan->against;
+    return fmt::format("the workflow no longer has or watches these, which {} had: {}",
+                       against.empty() ? "earlier runs" : "the runs of '" + against + "'",
+                       list_of(removed));
+}
+
+std::string warning_of_new_series(const Named<Strings>& cases_by_difference) {
+    Strings parts;
+    for (const auto& [difference, ids] : cases_by_difference)
+        parts.push_back(fmt::format("the {} changed for {}", difference, list_of(ids)));
+    if (parts.empty()) return "";
+    return "a new series starts, which is not held against earlier runs: " + join(parts, "; ");
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,254 @@
+#include "regression/missing_figures.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/text.h"
+#include "model/case_matching.h"
+#include "model/history_series_key.h"
+#include "model/kernel_catalogue.h"
+#include "model/unit_conversion.h"
+#include "stats/speedups.h"
+
+namespace daisyflow {
+namespace {
+
+// Tells which points of a history belong to the baseline.
+class Baseline {
+public:
+    Baseline(const History& history, const Plan& plan)
+        : history_(history), is_clean_(value_in(plan.checkout, "dirty") != "true") {
+        const std::set<std::string> later(plan.later_commits.begin(), plan.later_commits.end());
+        for (const Pairs& context : history.contexts) {
+            is_later_.push_back(later.contains(value_in(context, "commit")));
+            is_dirty_.push_back(value_in(context, "dirty") == "true");
+        }
+    }
+
+    [[nodiscard]] bool has(const Point& point) const {
+        return !is_later_[point.context] &&
+               (!is_clean_ || !is_dirty_[point.context] || history_.runs[point.run].is_accepted);
+    }
+
+private:
+    const History& history_;
+    bool is_clean_;
+    std::vector<bool> is_later_;  // by context
+    std::vector<bool> is_dirty_;
+};
+
+struct PastSeries {
+    const Series* series;
+    std::uint32_t last_run;  // in the baseline
+};
+
+using SeriesByCase = std::unordered_map<std::string, std::vector<PastSeries>>;  // by plain id
+
+SeriesByCase series_by_case(const History& history, const Plan& plan) {
+    const Baseline baseline(history, plan);
+    SeriesByCase all;
+    for (const Series& series : history.series) {
+        const auto last = std::find_if(series.points.rbegin(), series.points.rend(),
+                                       [&](const Point& point) { return baseline.has(point); });
+        if (last != series.points.rend())
+            all[normalised_id(series.key.case_id)].push_back({&series, last->run});
+    }
+    return all;
+}
+
+// With no figure of its headline, a kernel's primary figure falls back to its runtime.
+Strings watched_keys(const Benchmark& benchmark, const Result& result) {
+    Strings keys{primary_key(benchmark, result)};
+    if (const KernelKind* kernel = find_kernel_kind(benchmark.kernel);
+        kernel != nullptr && benchmark.primary.empty() && keys[0] == "runtime")
+        add_all_new(keys, kernel->headline);
+    add_all_new(keys, benchmark.metrics);
+    for (const Extraction& own : benchmark.extract) add_new(keys, own.name);
+    return keys;
+}
+
+// The watched figures that were not measured, each with the reason.
+Pairs gaps_of(const Report& report, std::size_t index) {
+    const Result& result = report.cases[index];
+    if (result.status == Status::skipped) return {{"", "the case was skipped: " + result.reason}};
+    if (result.status != Status::passed) return {};
+    Pairs gaps;
+    const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[index]);
+    for (const auto& key : watched_keys(benchmark, result)) {
+        const Metric* metric = result.find_metric(key);
+        if (metric == nullptr) {
+            gaps.emplace_back(key, "the case no longer gives it");
+        } else if (!metric->value) {
+            gaps.emplace_back(key, metric->reason);
+        } else if (metric->is_estimate()) {
+            gaps.emplace_back(key, "it is now only modelled");
+        }
+    }
+    return gaps;
+}
+
+bool is_local(std::string_view id) {
+    id.remove_prefix(id.rfind('@') + 1);
+    return id.substr(0, id.find('/')) == local_partition;
+}
+
+// The latest complete run, or else the latest run. A partial run on its own branch takes the latest
+// in any case: it will not be the next one's complete run, and is to name a removal only once.
+std::optional<std::uint32_t> reference_run(const History& history, const Plan& plan) {
+    const Baseline baseline(history, plan);
+    std::vector<bool> counts(history.runs.size());
+    for (const Series& series : history.series) {
+        if (is_local(series.key.case_id) != plan.local) continue;
+        for (const Point& point : series.points) {
+            if (baseline.has(point)) counts[point.run] = true;
+        }
+    }
+    std::optional<std::uint32_t> latest;
+    for (auto run = static_cast<std::uint32_t>(counts.size()); run-- > 0;) {
+        if (!counts[run]) continue;
+        if (history.runs[run].is_complete || (plan.is_partial && plan.against.empty())) return run;
+        latest = latest.value_or(run);
+    }
+    return latest;
+}
+
+// Finds a plan's case by the id that it had in an earlier run.
+class CaseFinder {
+public:
+    CaseFinder(const Plan& plan, const std::vector<const Series*>& earlier) {
+        std::unordered_set<std::string_view> earlier_ids;
+        for (const Series* series : earlier) earlier_ids.insert(series->key.case_id);
+        for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+            const std::string& id = plan.cases[i].id;
+            places_.emplace(id, i);
+            if (!earlier_ids.contains(id)) respelled_.emplace(normalised_id(id), i);
+        }
+    }
+
+    [[nodiscard]] std::optional<std::size_t> find(const std::string& id) const {
+        if (const auto same = places_.find(id); same != places_.end()) return same->second;
+        const auto other = respelled_.find(normalised_id(id));
+        return other == respelled_.end() ? std::nullopt : std::optional(other->second);
+    }
+
+private:
+    std::unordered_map<std::string_view, std::size_t> places_;
+    std::unordered_map<std::string, std::size_t> respelled_;
+};
+
+std::string benchmark_in(const std::string& id) {
+    return id.substr(0, id.find_first_of("[@"));
+}
+
+// Empty if the keys are of one series.
+std::string difference_of(const SeriesKey& earlier, const SeriesKey& now) {
+    const bool converts =
+        earlier.unit == now.unit || earlier.unit.empty() || unit_ratio(earlier.unit, now.unit);
+    const bool is_redefined = earlier.definition != now.definition;
+    Strings words;
+    if (is_redefined) words.emplace_back("definition");
+    if (earlier.hardware != now.hardware) words.emplace_back("hardware");
+    if (earlier.source != now.source) words.emplace_back("source");
+    if (!converts || (is_redefined && earlier.unit != now.unit)) words.emplace_back("unit");
+    return join(words, " and ");
+}
+
+// From the latest series of that metric; empty if there is none, or if one is continued.
+std::string difference_from(const std::vector<PastSeries>& past, const SeriesKey& key,
+                            const std::unordered_set<std::string_view>& ids) {
+    const SeriesKey now = normalised_key(key);
+    std::string latest;
+    std::uint32_t latest_run = 0;
+    for (const auto& [series, last_run] : past) {
+        if (series->key.metric != key.metric) continue;
+        std::string difference = difference_of(normalised_key(series->key), now);
+        if (difference.empty()) return "";
+        // n=3.1 is no earlier form of n=3.10 while the workflow has both.
+        const std::string& id = series->key.case_id;
+        if (last_run < latest_run || (id != key.case_id && ids.contains(id))) continue;
+        latest = std::move(difference);
+        latest_run = last_run;
+    }
+    return latest;
+}
+
+}  // namespace
+
+bool lacks_figures(const Report& report, std::size_t index) {
+    return !gaps_of(report, index).empty();
+}
+
+std::vector<MissingFigure> unmeasured_figures(const Report& report,
+                                              const std::vector<std::size_t>& cases,
+                                              const History& history) {
+    std::size_t first_run = 0;
+    for (std::size_t i = 0; i < history.runs.size(); ++i)
+        first_run = history.runs[i].is_accepted ? i : first_run;
+    SeriesByCase past = series_by_case(history, *report.plan);
+    std::vector<MissingFigure> missing;
+    for (const std::size_t i : cases) {
+        const std::string& id = report.plan->cases[i].id;
+        for (const auto& gap : gaps_of(report, i)) {
+            const auto has_it = [&](const PastSeries& one) {
+                const SeriesKey& key = one.series->key;
+                return one.last_run >= first_run && !Metric{.source = key.source}.is_estimate() &&
+                       (gap.first.empty() || key.metric == gap.first);
+            };
+            if (std::ranges::any_of(past[normalised_id(id)], has_it))
+                missing.push_back({id, gap.first, gap.second});
+        }
+    }
+    return missing;
+}
+
+std::vector<MissingFigure> removed_figures(const Report& report, const History& history) {
+    const Plan& plan = *report.plan;
+    const auto run = reference_run(history, plan);
+    if (!run) return {};
+    std::vector<const Series*> earlier;
+    for (const Series& series : history.series) {
+        if (series.is_watched && std::ranges::binary_search(series.points, *run, {}, &Point::run))
+            earlier.push_back(&series);
+    }
+    const CaseFinder cases(plan, earlier);
+    std::unordered_set<std::string> benchmarks;
+    for (const Benchmark& one : plan.benchmarks) benchmarks.insert(benchmark_in(one.full_name()));
+    std::unordered_set<std::string_view> named;
+    std::vector<MissingFigure> removed;
+    for (const Series* series : earlier) {
+        const SeriesKey& key = series->key;
+        if (const auto index = cases.find(key.case_id)) {
+            const Case& one = plan.cases[*index];
+            if (!contains(watched_keys(plan.benchmark_of(one), report.cases[*index]), key.metric))
+                removed.push_back({one.id, key.metric, "the workflow no longer watches it", true});
+        } else if ((!plan.is_partial || !benchmarks.contains(benchmark_in(key.case_id))) &&
+                   named.insert(key.case_id).second) {
+            removed.push_back({key.case_id, "", "the workflow no longer has the case", true});
+        }
+    }
+    return removed;
+}
+
+std::vector<NewSeries> new_series(const Report& report, const std::vector<std::size_t>& cases,
+                                  const History& history) {
+    SeriesByCase past = series_by_case(history, *report.plan);
+    if (past.empty()) return {};
+    std::unordered_set<std::string_view> ids(report.plan->cases.size());
+    for (const Case& one : report.plan->cases) ids.insert(one.id);
+    std::vector<NewSeries> found;
+    for (const std::size_t i : cases) {
+        const Result& result = report.cases[i];
+        const auto& of_case = past[normalised_id(report.plan->cases[i].id)];
+        for (const Metric& metric : result.metrics) {
+            if (!metric.value || result.status != Status::passed) continue;
+            if (std::string difference = difference_from(of_case, key_of(report, i, metric), ids);
+                !difference.empty())
+                found.push_back({i, &metric, std::move(difference)});
+        }
+    }
+    return found;
+}
+
+}  // namespace daisyflow

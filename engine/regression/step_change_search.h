@@ -1,0 +1,63 @@
+// The latest values of a series against the normal values before them: the two samples of a t-test,
+// and the place where they differ most.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "regression/baseline_levels.h"
+#include "stats/running_sums.h"
+
+namespace daisyflow {
+
+struct Step {
+    std::size_t start = 0;  // the first point after the step; one past the last for the new value
+    std::size_t runs_before = 0;
+    std::size_t runs_after = 1;
+    double before = 0;  // the two means
+    double after = 0;
+    double deviation = 0;  // between runs, pooled
+    double degrees_of_freedom = 0;
+    double correlation = 0;  // between neighbouring runs
+
+    // The standard error of `after - before`.
+    [[nodiscard]] double error() const;
+};
+
+class StepSearch {
+public:
+    StepSearch(const std::vector<Point>& past, double latest);
+
+    // The new value alone. Nothing if there is no normal value before it.
+    [[nodiscard]] std::optional<Step> latest_alone() const;
+
+    // Of the steps that have lasted until the new value, the one with the largest t.
+    [[nodiscard]] std::optional<Step> strongest(double least_correlation) const;
+
+    // Between neighbouring normal values. Nothing if they are few, or all the same.
+    [[nodiscard]] std::optional<double> correlation() const;
+
+    // Whether a straight line fits the level's values better than the step does.
+    [[nodiscard]] bool is_gradual(const Step& step) const;
+
+private:
+    [[nodiscard]] double scaled(double value) const { return value / scale_ - origin_; }
+    [[nodiscard]] Step step_at(std::size_t place) const;
+    [[nodiscard]] std::optional<double> correlation_before(std::size_t place) const;
+    void pool_earlier_variance(const std::vector<Level>& earlier);
+
+    Level level_;  // with the new value
+
+    // Values are scaled and moved, so that sums of squares neither overflow nor cancel.
+    double scale_ = 0;
+    double origin_ = 0;
+    std::vector<RunningSums> all_;  // of the values before each place
+    std::vector<RunningSums> normal_;
+
+    // From earlier levels, relative to their means.
+    double pooled_squares_ = 0;
+    double pooled_degrees_of_freedom_ = 0;
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,117 @@
+// The table of all cases, and that of the sources which their figures came from.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "model/metric_source_catalogue.h"
+#include "report/html/markup.h"
+#include "report/html/sections.h"
+#include "report/regression_text.h"
+
+namespace daisyflow::html {
+namespace {
+
+// These keep the page of ten thousand cases under 10 MB.
+constexpr std::size_t most_table_bytes = 6'000'000;
+constexpr std::size_t most_unfolded_bytes = 1'500'000;
+constexpr std::size_t widest_id = 200;
+
+std::string describe_metric(const Metric& metric) {
+    if (!metric.value) return fmt::format("{}: n/a: {}", metric.key, metric.reason);
+    Strings parts = notes_on(metric);
+    parts.insert(parts.begin(),
+                 fmt::format("{}: {} ({})", metric.key, value_text(metric), source_text(metric)));
+    return join(parts, "; ");
+}
+
+// Every figure and circumstance, folded away under the case's name.
+std::string unfolded(const DeviceResult& device_result) {
+    std::string items;
+    for (const Metric& metric : *device_result.metrics)
+        items += element("li", describe_metric(metric), is_estimated(metric) ? "estimate" : "");
+    Strings facts;
+    for (const auto& [name, value] : *device_result.circumstances)
+        facts.push_back(fmt::format("{}: {}", name, value));
+    if (!facts.empty()) items += element("li", join(facts, " · "), "remark");
+    return "<ul>" + items + "</ul>";
+}
+
+std::string row_name(const PageData& page_data, const DeviceResult& device_result) {
+    std::string name = shortened(page_data.case_of(device_result).id, widest_id);
+    if (!device_result.part.empty()) name += " " + device_result.part;
+    const std::string parts = page_data.hidden_parts_of(device_result);
+    return parts.empty() ? name : fmt::format("{} ({})", name, parts);
+}
+
+std::string status_cell(Status status) {
+    if (status == Status::passed) return cell("passed");
+    return cell(name_of(status), went_wrong(status) ? "bad" : "remark");
+}
+
+// A case is judged as a whole, not by its parts.
+std::string verdict_cell(const Report& report, const DeviceResult& device_result) {
+    const MetricChange* found =
+        device_result.primary != nullptr && device_result.part.empty()
+            ? report.find_metric_change(device_result.index, device_result.primary->key)
+            : nullptr;
+    if (found == nullptr || !found->change) return cell("");
+    return number_cell(
+        *found->change,
+        fmt::format("{} {}", describe_change(*found->change), name_of(found->finding)),
+        found->finding == ChangeKind::regressed ? "bad" : "");
+}
+
+}  // namespace
+
+std::string cases_section(const PageData& page_data) {
+    const bool is_judged = !describe_change_counts(page_data.report).empty();
+    Strings headings{"case",   "status",  "node",     ">runtime", "figure",
+                     ">value", ">spread", ">of peak", "source"};
+    if (is_judged) headings.emplace_back(">against history");
+    Table table(headings, most_table_bytes);
+    std::size_t unfolded_bytes = 0;
+    std::size_t bare = 0;
+    for (const DeviceResult& device_result : page_data.readings) {
+        const std::string name = row_name(page_data, device_result);
+        std::string cells;
+        if (unfolded_bytes < most_unfolded_bytes) {
+            cells =
+                fmt::format(R"(<td class="name"><details><summary>{}</summary>{}</details></td>)",
+                            breakable(name), unfolded(device_result));
+            unfolded_bytes += cells.size();
+        } else {
+            cells = cell(name, "name");
+            ++bare;
+        }
+        cells += status_cell(device_result.status) +
+                 cell(page_data.report.cases[device_result.index].node) +
+                 value_cell(find_metric(*device_result.metrics, "runtime"), table.footnotes);
+        cells += cell(device_result.primary != nullptr ? device_result.primary->key : "") +
+                 figure_cells(device_result.primary, *device_result.metrics, table.footnotes);
+        table.add_row(is_judged ? cells + verdict_cell(page_data.report, device_result) : cells);
+    }
+    if (bare == 0) return table.html();
+    return table.html() + element("p",
+                                  fmt::format("The further figures of {} are in report.json only.",
+                                              counted(bare, "row")),
+                                  "remark");
+}
+
+std::string sources_section(const PageData& page_data) {
+    std::set<std::string_view> used;
+    for (const DeviceResult& device_result : page_data.readings) {
+        for (const Metric& metric : *device_result.metrics) {
+            if (metric.value) used.insert(metric.source);
+        }
+        if (!page_data.report.cases[device_result.index].functions.empty()) used.insert("perf");
+    }
+    std::string list;
+    for (const SourceKind& kind : source_kinds()) {
+        if (used.contains(kind.name))
+            list += element("dt", kind.name) + element("dd", kind.meaning);
+    }
+    return list.empty() ? "" : "<dl>" + list + "</dl>";
+}
+
+}  // namespace daisyflow::html

@@ -1,0 +1,183 @@
+// Tables with a bar in each row: partitions side by side, and cases against their baselines.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "report/html/markup.h"
+#include "report/html/sections.h"
+#include "report/html/worst_median_best.h"
+#include "stats/speedups.h"
+#include "validation/comparable_figures.h"
+
+namespace daisyflow::html {
+namespace {
+
+// Of one case on one partition. Of more, the worst, the median and the best are shown.
+constexpr std::size_t most_rows = 16;
+
+struct Row {
+    const DeviceResult* device_result;
+    std::string rank;
+};
+
+std::string figure_name(const Metric& metric) {
+    return metric.better == Better::unknown
+               ? metric.key
+               : fmt::format("{} ({} is better)", metric.key, name_of(metric.better));
+}
+
+// Only the same figure is drawn to the same scale.
+Bar bar_among(const Metric& metric, const std::vector<Row>& group) {
+    double longest = 0;
+    for (const auto& [other, rank] : group) {
+        if (other->primary == nullptr || other->primary->key != metric.key) continue;
+        for (const double sample : other->primary->samples) longest = std::max(longest, sample);
+    }
+    if (longest <= 0 || metric.samples.empty()) return {};
+    const auto [low, high] = std::ranges::minmax(metric.samples);
+    return {.length = *metric.value / longest,
+            .low = low / longest,
+            .high = high / longest,
+            .is_estimate = is_estimated(metric)};
+}
+
+const Metric* primary_of(const Report& report, std::size_t index) {
+    const Result& result = report.cases[index];
+    return result.find_metric(
+        primary_key(report.plan->benchmark_of(report.plan->cases[index]), result));
+}
+
+std::string efficiency_cell(const Report& report, std::size_t index, Footnotes& footnotes) {
+    const auto efficiency = report.comparisons[index]->efficiency;
+    if (!efficiency) return cell("");
+    const std::string note =
+        efficiency_note(report.plan->benchmark_of(report.plan->cases[index]), report.cases[index]);
+    return number_cell(*efficiency, fmt::format("{:.0f}%", 100 * *efficiency), "",
+                       footnotes.marks("efficiency", {note}));
+}
+
+// How long `inventory` or `numerics` took says nothing of the hardware.
+bool is_worth_comparing(const PageData& page_data, const DeviceResult& device_result) {
+    const Benchmark& benchmark = page_data.benchmark_of(device_result);
+    return device_result.primary != nullptr &&
+           (benchmark.kernel.empty() || !benchmark.primary.empty() ||
+            device_result.primary->key != "runtime");
+}
+
+// The readings of one figure of a case on one partition, or those that have no figure.
+void add_rows(const std::vector<const DeviceResult*>& readings, std::vector<Row>& rows) {
+    if (readings.size() <= most_rows) {
+        for (const DeviceResult* device_result : readings) rows.push_back({device_result, ""});
+    } else if (const Metric* first = readings.front()->primary) {
+        std::vector<double> values;
+        values.reserve(readings.size());
+        for (const DeviceResult* device_result : readings)
+            values.push_back(*device_result->primary->value);
+        for (const auto& [index, rank] : representatives(values, first->better))
+            rows.push_back({readings[index], rank});
+    }
+}
+
+// By case, in the workflow's order. A second measurement is only in the table of cases.
+Named<std::vector<Row>> groups_of(const PageData& page_data) {
+    std::map<std::string, std::size_t> numbers;
+    using Kind = std::pair<std::size_t, std::string>;  // the target, and the figure's key
+    Named<std::map<Kind, std::vector<const DeviceResult*>>> stems;
+    const Plan& plan = *page_data.report.plan;
+    for (const DeviceResult& device_result : page_data.readings) {
+        const Case& one = page_data.case_of(device_result);
+        if (one.repeats ||
+            (page_data.is_pinned(device_result) && device_result.status == Status::skipped))
+            continue;
+        const auto [number, fresh] = numbers.try_emplace(check_of(one.id), stems.size());
+        if (fresh) stems.emplace_back().first = number->first;
+        const Kind kind{plan.shapes[one.shape].target,
+                        device_result.primary != nullptr ? device_result.primary->key : ""};
+        stems[number->second].second[kind].push_back(&device_result);
+    }
+    Named<std::vector<Row>> groups;
+    for (const auto& [stem, kinds] : stems) {
+        std::vector<Row> rows;
+        for (const auto& kind : kinds) add_rows(kind.second, rows);
+        const auto counts = [&](const Row& row) {
+            return is_worth_comparing(page_data, *row.device_result);
+        };
+        if (rows.size() > 1 && std::ranges::any_of(rows, counts))
+            groups.emplace_back(stem, std::move(rows));
+    }
+    return groups;
+}
+
+std::string where_of(const PageData& page_data, const Row& row) {
+    const DeviceResult& device_result = *row.device_result;
+    Strings remarks;
+    if (!row.rank.empty()) remarks.push_back(row.rank);
+    if (const std::string parts = page_data.hidden_parts_of(device_result); !parts.empty())
+        remarks.push_back(parts);
+    if (device_result.status != Status::passed) remarks.emplace_back(name_of(device_result.status));
+    return remarks.empty() ? device_result.place
+                           : fmt::format("{} ({})", device_result.place, join(remarks, "; "));
+}
+
+}  // namespace
+
+std::string partitions_section(const PageData& page_data) {
+    Table table({"case", "where", "figure", "", ">value", ">spread", ">of peak", "source"});
+    std::map<std::string, std::size_t> colours;
+    for (const auto& [stem, group] : groups_of(page_data)) {
+        for (const Row& row : group) {
+            const DeviceResult& device_result = *row.device_result;
+            const Metric* metric = device_result.primary;
+            Bar bar = metric != nullptr ? bar_among(*metric, group) : Bar();
+            const std::string& kind = page_data.is_pinned(device_result)
+                                          ? page_data.partition_of(device_result)
+                                          : device_result.place;
+            bar.series = colours.try_emplace(kind, colours.size()).first->second;
+            table.add_row(cell(stem, "name") + cell(where_of(page_data, row), "name") +
+                              cell(metric != nullptr ? figure_name(*metric) : "") + bar_cell(bar) +
+                              figure_cells(metric, *device_result.metrics, table.footnotes),
+                          &row == &group.front());
+        }
+    }
+    return table.html();
+}
+
+std::string speedups_section(const PageData& page_data) {
+    const Report& report = page_data.report;
+    std::map<std::size_t, std::vector<std::size_t>> by_baseline;
+    for (std::size_t i = 0; i < report.comparisons.size(); ++i) {
+        const auto& comparison = report.comparisons[i];
+        if (comparison && comparison->speedup) by_baseline[comparison->baseline].push_back(i);
+    }
+    Table table({"case", "", ">speed-up", ">efficiency", "figure", ">value", ">spread", ">of peak",
+                 "source", "baseline"});
+    for (const auto& [baseline, group] : by_baseline) {
+        double longest = 1;
+        for (const std::size_t i : group)
+            longest = std::max(longest, *report.comparisons[i]->speedup);
+        for (const std::size_t i : group) {
+            const double speedup = *report.comparisons[i]->speedup;
+            const std::string efficiency = efficiency_cell(report, i, table.footnotes);
+            const Metric* metric = primary_of(report, i);
+            const bool is_estimate =
+                is_estimated(*metric) || is_estimated(*primary_of(report, baseline));
+            table.add_row(
+                cell(report.plan->cases[i].id, "name") +
+                    bar_cell({.length = speedup / longest,
+                              .mark = 1 / longest,
+                              .series = i == baseline ? neutral_series : 0,
+                              .is_estimate = is_estimate}) +
+                    number_cell(speedup, fmt::format("{}{:.2f}×", is_estimate ? "~" : "", speedup),
+                                is_estimate ? "estimate" : "") +
+                    efficiency + cell(metric->key) +
+                    figure_cells(metric, report.cases[i].metrics, table.footnotes) +
+                    cell(i == baseline ? "itself" : report.plan->cases[baseline].id, "name"),
+                i == group.front());
+        }
+    }
+    return table.html();
+}
+
+}  // namespace daisyflow::html

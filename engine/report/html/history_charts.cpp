@@ -1,0 +1,203 @@
+// A chart for each watched figure that has a past, with its change points and their commits.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/exception_message.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "base/units.h"
+#include "regression/history_series_lookup.h"
+#include "regression/metric_changes.h"
+#include "report/html/markup.h"
+#include "report/html/sections.h"
+#include "report/html/svg_plot.h"
+#include "report/regression_text.h"
+#include "stats/change_points.h"
+#include "store/history_key_upgrade.h"
+
+namespace daisyflow::html {
+namespace {
+
+// Of the latest runs: a year of a hundred cases' nights, or ten runs of ten thousand and more.
+constexpr std::size_t most_history_bytes = 24U << 20U;
+constexpr std::size_t most_runs = 365;
+constexpr std::size_t most_markers = 60;
+constexpr std::size_t most_searched = 200;  // series, for change points
+constexpr std::size_t most_cases = 2000;  // whose history is read; the gallery is full long before
+
+struct Night {
+    const PastRun* run;
+    const Pairs* context;
+    double value;
+};
+
+struct Trend {
+    const Series* now;
+    std::vector<Night> nights;  // this run is the last
+    std::vector<ChangePoint> changes;
+};
+
+void add_nights(const History& history, const std::vector<Point>& points,
+                std::vector<Night>& nights) {
+    for (const Point& point : points)
+        nights.push_back({&history.runs[point.run], &history.contexts[point.context], point.value});
+}
+
+std::vector<double> values_of(const Trend& trend) {
+    std::vector<double> values;
+    values.reserve(trend.nights.size());
+    for (const Night& night : trend.nights) values.push_back(night.value);
+    return values;
+}
+
+// The passed cases. Of too many, first those that changed, and then those that have a past.
+CaseIndices cases_to_draw(const Report& report) {
+    std::vector<int> urgency(report.cases.size());
+    CaseIndices cases;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (report.cases[i].status == Status::passed) cases.push_back(i);
+        urgency[i] = report.evaluation->assessments[i].empty() ? 0 : 1;
+    }
+    for (const NotableChange& one : notable_changes(report)) urgency[one.index] = 2;
+    std::ranges::stable_sort(cases, std::greater(), [&](std::size_t i) { return urgency[i]; });
+    cases.resize(std::min(cases.size(), most_cases));
+    std::ranges::sort(cases);
+    return cases;
+}
+
+// Those that this run found changed come first, and then those that changed earlier.
+std::vector<Trend> trends_of(const Report& report, const History& past, const History& present) {
+    const SeriesIndex index(past);
+    std::set<std::pair<std::string, std::string>> notable;
+    for (const NotableChange& one : notable_changes(report))
+        notable.emplace(report.plan->cases[one.index].id, one.metric->key);
+    std::vector<Trend> trends;
+    for (const Series& series : present.series) {
+        if (!series.is_watched) continue;
+        const std::vector<Point> earlier = index.all_points(series.key, true);
+        if (earlier.empty()) continue;
+        auto& nights = trends.emplace_back(Trend{&series}).nights;
+        add_nights(past, earlier, nights);
+        add_nights(present, series.points, nights);
+        if (nights.size() > most_runs) nights.erase(nights.begin(), nights.end() - most_runs);
+    }
+    const auto rest = std::stable_partition(trends.begin(), trends.end(), [&](const Trend& trend) {
+        return notable.contains({trend.now->key.case_id, trend.now->key.metric});
+    });
+    for (std::size_t i = 0; i < std::min(trends.size(), most_searched); ++i)
+        trends[i].changes = find_change_points(values_of(trends[i]));
+    std::stable_partition(rest, trends.end(),
+                          [](const Trend& trend) { return !trend.changes.empty(); });
+    return trends;
+}
+
+Axis run_axis(const std::vector<Night>& nights) {
+    constexpr double day = 86400;
+    const bool is_brief = nights.back().run->created - nights.front().run->created < day;
+    const auto last = static_cast<double>(nights.size() - 1);
+    Axis axis{is_brief ? "runs, by time (UTC)" : "runs, by date (UTC)", -0.04 * last, 1.04 * last};
+    for (std::size_t i = 0; i < nights.size(); ++i)
+        axis.ticks.push_back({static_cast<double>(i),
+                              format_utc(nights[i].run->created, is_brief ? "%H:%M:%S" : "%b %d")});
+    return axis;
+}
+
+// Its range is at least 10%, so that noise looks flat.
+Axis value_axis(const Trend& trend) {
+    const auto [low, high] = std::ranges::minmax(values_of(trend));
+    const double margin = std::max(0.0, 0.1 * std::abs(high) - (high - low)) / 2;
+    return linear_axis(trend.now->key.metric, trend.now->key.unit, low - margin, high + margin);
+}
+
+std::string tooltip_of(const Night& night, const std::string& unit) {
+    const std::string* commit = lookup(*night.context, "commit");
+    return fmt::format("{} in run {}{}", format_quantity(night.value, unit), night.run->id,
+                       commit != nullptr ? ", commit " + commit->substr(0, 12) : "");
+}
+
+std::string describe(const Trend& trend, const ChangePoint& change) {
+    const Night& first = trend.nights[change.index];
+    const std::string why = describe_suspected_causes(
+        suspected_causes_between(*trend.nights[change.index - 1].context, *first.context));
+    return fmt::format("{} at run {}, from {} to {}{}",
+                       change.relative() ? describe_change(*change.relative()) : "A change",
+                       first.run->id, format_quantity(change.before, trend.now->key.unit),
+                       format_quantity(change.after, trend.now->key.unit),
+                       why.empty() ? "" : "; " + why);
+}
+
+std::string figure_of(const Trend& trend) {
+    const Axis y = value_axis(trend);
+    const std::string& unit = trend.now->key.unit;
+    Plot plot(run_axis(trend.nights), y);
+    std::vector<PlotPoint> plot_points;
+    for (const Night& night : trend.nights)
+        plot_points.push_back({static_cast<double>(plot_points.size()), night.value});
+    plot.line(plot_points, 0, "thin");
+    for (std::size_t i = 0; plot_points.size() <= most_markers && i + 1 < plot_points.size(); ++i)
+        plot.marker(plot_points[i], 0, false, tooltip_of(trend.nights[i], unit));
+    plot.marker(plot_points.back(), 1, false, tooltip_of(trend.nights.back(), unit));
+    plot.add_legend_line(0, "thin", counted(plot_points.size() - 1, "earlier run"));
+    plot.add_legend_marker(
+        1, false,
+        fmt::format("this run: {}, {}", format_quantity(plot_points.back().y, unit),
+                    name_of(trend.now->points.back().finding)));
+    if (trend.changes.empty()) return plot.html();
+    plot.add_legend_line(neutral_series, "dashed", "change point");
+    std::string list;
+    std::size_t number = 0;
+    for (const ChangePoint& change : trend.changes) {
+        const double x = static_cast<double>(change.index) - 0.5;
+        plot.line({{x, y.low}, {x, y.high}}, neutral_series, "dashed");
+        plot.label({x, y.high}, std::to_string(++number));
+        list += element("li", describe(trend, change));
+    }
+    return plot.html() + "<ol>" + list + "</ol>";
+}
+
+}  // namespace
+
+std::string history_section(const PageData& page_data) {
+    const Report& report = page_data.report;
+    const Plan& plan = *report.plan;
+    if (!report.evaluation || plan.lineage.project.empty()) return "";
+    HistoryKey lineage = plan.lineage;
+    if (!plan.against.empty()) lineage.branch = plan.against;
+    const CaseIndices cases = cases_to_draw(report);
+    History past;
+    try {
+        Strings already_in_the_judgement;
+        past = read_series(lineage,
+                           {.before = plan.run,
+                            .only_watched = true,
+                            .most_bytes = most_history_bytes,
+                            .cases = ids_of(plan, cases)},
+                           &plan, already_in_the_judgement);
+    } catch (const std::runtime_error& error) {
+        return element("p", "The history cannot be read: " + message_of(error));
+    }
+    if (past.series.empty()) return "";
+    const History present = history_of(report, cases);
+    ChartGrid gallery;
+    for (const Trend& trend : trends_of(report, past, present)) {
+        if (!gallery.has_space()) continue;
+        const SeriesKey& key = trend.now->key;
+        gallery.add(key.case_id,
+                    fmt::format("{} ({}){}", key.metric, key.source,
+                                plan.against.empty() ? "" : ", after the runs of " + plan.against),
+                    figure_of(trend));
+    }
+    // The gallery counts the figures of the other cases as not shown.
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (std::ranges::binary_search(cases, i)) continue;
+        for (const MetricChange& found : report.evaluation->assessments[i]) {
+            if (found.is_watched) static_cast<void>(gallery.has_space());
+        }
+    }
+    return gallery.html();
+}
+
+}  // namespace daisyflow::html

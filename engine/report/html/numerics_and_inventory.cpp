@@ -1,0 +1,177 @@
+// What kernels found that is no quantity: how matrix units round, and what nodes hold.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "report/html/markup.h"
+#include "report/html/sections.h"
+#include "validation/comparable_figures.h"
+
+namespace daisyflow::html {
+namespace {
+
+constexpr std::size_t most_findings = 64;  // that differ from each other
+constexpr std::size_t most_values = 8;     // of one feature in an inventory
+constexpr std::size_t widest_hostlist = 80;
+
+bool is_inventory(const Plan& plan, const Case& one) {
+    return plan.benchmark_of(one).kernel == "inventory";
+}
+
+// The features of a case or a part, and the nodes on which they were the same.
+struct Findings {
+    std::string start;
+    Strings nodes;
+    std::string part;
+    const Pairs* features;
+
+    [[nodiscard]] std::string name() const {
+        return start + shortened(format_hostlist(nodes), widest_hostlist) + part;
+    }
+};
+
+std::vector<Findings> numerics_of(const Report& report) {
+    std::vector<Findings> all;
+    std::map<std::tuple<std::string, std::string, Pairs>, std::size_t> numbers;
+    const Plan& plan = *report.plan;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Case& one = plan.cases[i];
+        const Strings& nodes = plan.shapes[one.shape].nodes;
+        const auto add = [&](const std::string& part, const Pairs& features) {
+            if (features.empty() || is_inventory(plan, one)) return;
+            const std::string start = nodes.empty() ? one.id
+                                                    : fmt::format("{}@{}/", check_of(one.id),
+                                                                  plan.target_of(one.shape).name);
+            const auto [number, fresh] = numbers.try_emplace({start, part, features}, all.size());
+            if (fresh) all.push_back({start, {}, part, &features});
+            Strings& so_far = all[number->second].nodes;
+            so_far.insert(so_far.end(), nodes.begin(), nodes.end());
+        };
+        if (report.cases[i].parts.empty()) add("", report.cases[i].features);
+        for (const Part& part : report.cases[i].parts) add(" " + part.name, part.features);
+    }
+    return all;
+}
+
+// Features are named OWNER.PROPERTY, as "cuda.fp16.rounding" is.
+struct Grid {
+    Strings owners;  // with the dot
+    Strings properties;
+    std::map<std::string, std::set<std::string>> values;  // by feature
+
+    void add(const std::string& name, const std::string& value) {
+        const std::size_t cut = name.rfind('.') + 1;  // 0 without a dot
+        if (!contains(owners, name.substr(0, cut))) owners.push_back(name.substr(0, cut));
+        if (!contains(properties, name.substr(cut))) properties.push_back(name.substr(cut));
+        values[name].insert(value);
+    }
+
+    // Empty if the features have none of the owner's.
+    [[nodiscard]] std::string cells_of(const std::string& owner, const Pairs& features) const {
+        std::string cells;
+        bool has_any = false;
+        for (const auto& property : properties) {
+            const std::string* value = lookup(features, owner + property);
+            has_any = has_any || value != nullptr;
+            const bool differs = value != nullptr && values.at(owner + property).size() > 1;
+            cells += cell(value != nullptr ? *value : "", differs ? "differs" : "");
+        }
+        return has_any ? cells : "";
+    }
+};
+
+// A row for each format, or else each unit, in each case.
+std::string feature_table(const std::vector<Findings>& all, bool is_of_formats) {
+    Grid grid;
+    for (const Findings& findings : all) {
+        for (const auto& [name, value] : *findings.features) {
+            if ((std::ranges::count(name, '.') > 1) == is_of_formats) grid.add(name, value);
+        }
+    }
+    Strings headings{is_of_formats ? "format" : "unit", "case"};
+    headings.insert(headings.end(), grid.properties.begin(), grid.properties.end());
+    Table table(headings);
+    for (const auto& owner : grid.owners) {
+        const std::string label = owner.empty() ? "all" : owner.substr(0, owner.size() - 1);
+        bool is_first = true;
+        for (const Findings& findings : all) {
+            const std::string cells = grid.cells_of(owner, *findings.features);
+            if (!cells.empty())
+                table.add_row(cell(label) + cell(findings.name(), "name") + cells,
+                              std::exchange(is_first, false));
+        }
+    }
+    return table.html();
+}
+
+// The commonest value comes first.
+void add_values(Table& table, const std::string& feature,
+                const std::map<std::string, Strings>& by_value, std::size_t all_nodes) {
+    Named<Strings> values(by_value.begin(), by_value.end());
+    std::ranges::stable_sort(values, std::greater(),
+                             [](const auto& one) { return one.second.size(); });
+    for (std::size_t i = 0; i < std::min(values.size(), most_values); ++i) {
+        const auto& [value, nodes] = values[i];
+        const std::string where = nodes.size() == all_nodes && all_nodes > 1
+                                      ? fmt::format("all {}", all_nodes)
+                                      : shortened(format_hostlist(nodes), widest_hostlist);
+        table.add_row(cell(feature) + cell(shortened(value, 300), i > 0 ? "name differs" : "name") +
+                          cell(where, "name"),
+                      i == 0);
+    }
+    if (values.size() > most_values)
+        table.add_row(
+            cell(feature) +
+            cell(counted(values.size() - most_values, "more value") + " in report.json", "remark") +
+            cell(""));
+}
+
+}  // namespace
+
+std::string numerics_section(const PageData& page_data) {
+    std::vector<Findings> all = numerics_of(page_data.report);
+    const std::size_t count = all.size();
+    all.resize(std::min(count, most_findings));
+    return feature_table(all, true) + feature_table(all, false) +
+           left_out(count - all.size(), "case");
+}
+
+std::string inventory_section(const PageData& page_data) {
+    const Report& report = page_data.report;
+    const Plan& plan = *report.plan;
+    struct Inventory {
+        std::size_t count = 0;
+        Strings features;
+        std::map<std::string, std::map<std::string, Strings>> nodes;  // by feature and value
+    };
+    std::map<std::pair<std::size_t, std::size_t>, Inventory>
+        inventories;  // by target and benchmark
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Case& one = plan.cases[i];
+        if (!is_inventory(plan, one) || one.repeats || report.cases[i].features.empty()) continue;
+        Inventory& inventory = inventories[{plan.shapes[one.shape].target, one.benchmark}];
+        ++inventory.count;
+        for (const auto& [name, value] : report.cases[i].features) {
+            if (!inventory.nodes.contains(name)) inventory.features.push_back(name);
+            inventory.nodes[name][value].push_back(report.cases[i].node);
+        }
+    }
+    ChartGrid gallery;
+    for (const auto& [key, inventory] : inventories) {
+        if (!gallery.has_space()) continue;
+        Table table({"feature", "value", "nodes"});
+        for (const auto& name : inventory.features)
+            add_values(table, name, inventory.nodes.at(name), inventory.count);
+        gallery.add(plan.targets[key.first].name, plan.benchmarks[key.second].full_name(),
+                    table.html());
+    }
+    return gallery.html("rows");
+}
+
+}  // namespace daisyflow::html

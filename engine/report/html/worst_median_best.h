@@ -1,0 +1,22 @@
+// Which of many nodes' figures a table or a chart shows.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "model/metric_catalogue.h"
+
+namespace daisyflow::html {
+
+struct RankedValue {
+    std::size_t index = 0;
+    std::string rank;  // "worst of 1000"
+};
+
+// The worst, the median and the best of three or more; the lowest first if neither is better.
+[[nodiscard]] std::array<RankedValue, 3> representatives(const std::vector<double>& values,
+                                                         Better better);
+
+}  // namespace daisyflow::html

@@ -1,0 +1,35 @@
+// Findings in the documents that daisyflow prints.
+#pragma once
+
+#include "model/run_history.h"
+#include "report/json_values.h"
+
+namespace daisyflow {
+
+inline void add_suspected_causes(Json& json, const SuspectedCauses& culprits) {
+    json["last_good_commit"] = text_or_null(culprits.last_good);
+    json["first_bad_commit"] = text_or_null(culprits.first_bad);
+    json["first_run"] = text_or_null(culprits.first_run);
+    json["also_changed"] = culprits.also_changed;
+}
+
+inline void add_metric_change(Json& json, const MetricChange& found) {
+    json["verdict"] = name_of(found.finding);
+    if (!found.reason.empty()) json["verdict_reason"] = found.reason;
+    if (!found.baseline) return;
+    json["baseline"] = found.baseline;
+    json["baseline_runs"] = found.runs;
+    json["change"] = found.change;
+    json["interval"] = found.change && found.margin
+                           ? Json{*found.change - *found.margin, *found.change + *found.margin}
+                           : Json();
+    json["changed_runs"] = found.changed_runs;
+    json["smallest_detectable_change"] = found.detectable;
+    if (found.second) json["second_value"] = found.second;
+    if (found.finding != ChangeKind::regressed && found.finding != ChangeKind::improved) return;
+    json["confirmed"] = found.is_confirmed;
+    json["drift"] = found.is_drift;
+    add_suspected_causes(json, found.culprits);
+}
+
+}  // namespace daisyflow

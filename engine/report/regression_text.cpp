@@ -1,0 +1,103 @@
+#include "report/regression_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace daisyflow {
+
+std::string describe_change(double change) {
+    return fmt::format("{:+.1f}%", 100 * change);
+}
+
+std::string describe_change(const MetricChange& found) {
+    if (!found.change) return "";
+    if (!found.margin) return describe_change(*found.change);
+    return fmt::format(
+        "{} ({} to {})", describe_change(*found.change),
+        describe_change(std::max(std::min(-1.0, *found.change), *found.change - *found.margin)),
+        describe_change(*found.change + *found.margin));
+}
+
+std::string describe_suspected_causes(const SuspectedCauses& culprits) {
+    constexpr std::size_t digits = 12;
+    Strings parts = culprits.also_changed;
+    if (!culprits.last_good.empty() && !culprits.first_bad.empty()) {
+        const std::string good = culprits.last_good.substr(0, digits);
+        const std::string bad = culprits.first_bad.substr(0, digits);
+        parts.insert(parts.begin(), good == bad ? "no new commit after " + good
+                                                : fmt::format("commits {}..{}", good, bad));
+    }
+    return join(parts, "; ");
+}
+
+std::string describe_metric_change(const MetricChange& found, const Metric& metric) {
+    std::string text =
+        fmt::format("{} {}: {} {} {} to ", metric.key, name_of(found.finding),
+                    describe_change(found), found.is_drift ? "in a slow drift from" : "from",
+                    format_quantity(found.baseline.value_or(0), metric.unit));
+    if (found.changed_runs > 1 && found.change) {
+        const double baseline = found.baseline.value_or(0);
+        text +=
+            fmt::format("{} over the last {} runs, now ",
+                        format_quantity(baseline + *found.change * std::abs(baseline), metric.unit),
+                        found.changed_runs);
+    }
+    text += format_quantity(metric.value.value_or(0), metric.unit);
+    if (found.second)
+        text += fmt::format(", and {} when measured again",
+                            format_quantity(*found.second, metric.unit));
+    if (found.finding == ChangeKind::regressed && !found.is_confirmed)
+        text += "; not confirmed (see --confirm)";
+    for (const std::string& more : {found.second && !found.is_suspect ? "" : found.reason,
+                                    describe_suspected_causes(found.culprits)}) {
+        if (!more.empty()) text += "; " + more;
+    }
+    return text;
+}
+
+std::vector<NotableChange> notable_changes(const Report& report) {
+    std::vector<NotableChange> notable;
+    for (std::size_t i = 0; report.evaluation && i < report.evaluation->assessments.size(); ++i) {
+        for (const MetricChange& found : report.evaluation->assessments[i]) {
+            const bool stands_out = found.finding == ChangeKind::regressed ||
+                                    found.finding == ChangeKind::improved || found.is_suspect ||
+                                    found.was_measured_again;
+            const Metric* metric = report.cases[i].find_metric(found.metric);
+            if (found.is_watched && stands_out && metric != nullptr)
+                notable.push_back({i, &found, metric});
+        }
+    }
+    std::ranges::stable_sort(notable, std::greater(),
+                             [](const NotableChange& one) { return one.found->finding; });
+    return notable;
+}
+
+std::string describe_change_counts(const Report& report) {
+    if (!report.evaluation) return "";
+    std::array<std::size_t, change_kind_names.size()> counts{};
+    std::size_t without_history = 0;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const auto& of_case = report.evaluation->assessments.at(i);
+        for (const MetricChange& found : of_case)
+            counts.at(static_cast<std::size_t>(found.finding)) += found.is_watched ? 1 : 0;
+        without_history += of_case.empty() && report.cases[i].status == Status::passed ? 1 : 0;
+    }
+    Strings parts;
+    for (std::size_t i = counts.size(); i-- > 0;) {
+        if (counts.at(i) > 0)
+            parts.push_back(fmt::format("{} {}", counts.at(i), change_kind_names.at(i)));
+    }
+    if (parts.empty()) return "";
+    if (without_history > 0)
+        parts.push_back(counted(without_history, "case") + " without a history");
+    return fmt::format("Against {}: {}",
+                       report.plan->against.empty() ? "earlier runs" : report.plan->against,
+                       join(parts, ", "));
+}
+
+}  // namespace daisyflow

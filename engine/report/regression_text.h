@@ -1,0 +1,35 @@
+// Findings in words, for the formats that people read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/run_report.h"
+
+namespace daisyflow {
+
+// "+20.3%".
+[[nodiscard]] std::string describe_change(double change);
+
+// "+20.3% (+18.1% to +22.5%)"; empty where there is no baseline.
+[[nodiscard]] std::string describe_change(const MetricChange& found);
+
+// "commits 1a2b3c4..5d6e7f8; kernel: 6.1 to 6.8"; empty if nothing is known to have changed.
+[[nodiscard]] std::string describe_suspected_causes(const SuspectedCauses& culprits);
+
+// One sentence on a metric of a case: its finding, change, baseline and culprits.
+[[nodiscard]] std::string describe_metric_change(const MetricChange& found, const Metric& metric);
+
+struct NotableChange {
+    std::size_t index;  // of the case
+    const MetricChange* found;
+    const Metric* metric;
+};
+
+// The watched metrics that regressed, may have, improved or were measured again; regressions first.
+[[nodiscard]] std::vector<NotableChange> notable_changes(const Report& report);
+
+// "Against earlier runs: 1 regressed, 5 unchanged"; empty if nothing has a history.
+[[nodiscard]] std::string describe_change_counts(const Report& report);
+
+}  // namespace daisyflow

@@ -1,0 +1,41 @@
+// A JSON document on one line whose lists are written item by item, and so never held as a tree.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "base/file_streaming.h"
+#include "report/json_values.h"
+
+namespace daisyflow {
+
+class JsonWriter {
+public:
+    // The members of `head` come before the lists.
+    explicit JsonWriter(const Sink& sink, const Json& head = Json::object())
+        : sink_(sink), before_list_(head.empty() ? "" : ",") {
+        std::string text = json_line(head);
+        text.pop_back();
+        sink_(text);
+    }
+
+    void begin_list(const std::string& name) {
+        sink_(std::exchange(before_list_, "],") + ('"' + name + "\":["));
+        before_item_ = "";
+    }
+
+    void add(const Json& item) {
+        sink_(std::exchange(before_item_, ","));
+        sink_(json_line(item));
+    }
+
+    // After at least one list.
+    void finish() { sink_("]}\n"); }
+
+private:
+    const Sink& sink_;
+    const char* before_list_;
+    const char* before_item_ = "";
+};
+
+}  // namespace daisyflow

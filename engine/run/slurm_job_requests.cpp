@@ -1,0 +1,91 @@
+#include "run/slurm_job_requests.h"
+
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/regex_and_glob.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "dispatch/job_script.h"
+#include "dispatch/slurm_helper_protocol.h"
+
+#include <algorithm>
+namespace daisyflow {
+
+Environment login_environment(const std::string& slurm_conf) {
+    Environment environment{{"PATH", "/usr/local/bin:/usr/bin:/bin"}};
+    const passwd* user = ::getpwuid(::getuid());
+    environment["HOME"] =
+        variable("HOME").empty() && user != nullptr ? user->pw_dir : variable("HOME");
+    environment["USER"] = environment["LOGNAME"] =
+        user != nullptr ? user->pw_name : variable("USER");
+    if (user != nullptr) environment["SHELL"] = user->pw_shell;
+    if (!slurm_conf.empty()) environment["SLURM_CONF"] = slurm_conf;
+    if (const auto server = variable("SLURM_CONF_SERVER"); !server.empty())
+        environment["SLURM_CONF_SERVER"] = server;
+    return environment;
+}
+
+std::string token_prefix(const Plan& plan) {
+    return fmt::format("{}:{}:", job_prefix, plan.run);
+}
+
+std::string token_of(const Plan& plan, std::size_t batch) {
+    return token_prefix(plan) + std::to_string(batch);
+}
+
+std::optional<std::size_t> batch_of(const std::string& token) {
+    const auto number = parse_number(token.substr(token.rfind(':') + 1));
+    return number && *number >= 0 ? std::optional(static_cast<std::size_t>(*number)) : std::nullopt;
+}
+
+Batch keeper_batch(const Plan& plan) {
+    return {.purpose = JobPurpose::keep, .time_limit = plan.keeper.time_limit};
+}
+
+JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::size_t number,
+                       const Batch& batch) {
+    const ResourceGroup& shape = plan.shapes.at(batch.shape);
+    JobRequest request{
+        .name = fmt::format("{}-{}", job_prefix,
+                            batch.purpose == JobPurpose::build ? "build" : plan.workflow),
+        .token = token_of(plan, number),
+        .partition = plan.target_of(batch.shape).name,
+        .resources = shape.resources,
+        .tasks = batch.tasks.size(),
+        .time_limit = batch.time_limit,
+        .script = job_script(plan, directory, number, batch),
+        .environment = login_environment(plan.slurm_conf),
+        .nodes = shape.nodes};
+    if (batch.purpose == JobPurpose::keep) {
+        request.name = keeper_job_name;
+        request.requeueable = true;
+        request.nodes.clear();
+        request.resources = plan.keeper.resources;
+        request.partition = join(plan.keeper.partitions, ",");
+    } else if (!shape.takes_turns.empty()) {
+        request.name = fmt::format("{}-turn-{}", job_prefix, shape.takes_turns);
+        request.singleton = true;
+    }
+    return request;
+}
+
+Environment inherited_environment(const Plan& plan) {
+    Environment environment = current_environment();
+    if (plan.local) return environment;
+    const Strings& patterns = plan.inherit_env;
+    std::erase_if(environment, [&](const auto& entry) {
+        const std::string& name = entry.first;
+        const auto names_it = [&](const std::string& pattern) {
+            return matches_glob(pattern, name);
+        };
+        // These describe the submitter's own allocation, so only their full name brings them along.
+        const bool is_of_a_job = name.starts_with("SLURM") || name.starts_with("SRUN_") ||
+                                 name == "CUDA_VISIBLE_DEVICES";
+        return is_of_a_job ? !contains(patterns, name) : std::ranges::none_of(patterns, names_it);
+    });
+    return environment;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,80 @@
+#include "run/wait_loop.h"
+
+#include <algorithm>
+
+#include "base/installation_paths.h"
+#include "base/time.h"
+#include "process/run_process.h"
+#include "process/signals.h"
+
+namespace daisyflow {
+namespace {
+
+// Intervals in seconds. Each grows with the time waited, so that a short run answers at once and a
+// long one costs the controller little.
+struct Pace {
+    double shortest;
+    double longest;
+
+    [[nodiscard]] double after(double waited) const {
+        return std::clamp(waited / 10, shortest, longest);
+    }
+};
+
+constexpr Pace look_pace{0.05, 1};
+constexpr Pace local_step_pace{0.25, 1};
+constexpr Pace slurm_step_pace{0.5, 20};
+
+}  // namespace
+
+void follow_run(Run& run, const RunObserver& observe) {
+    const Pace step_pace = run.plan().local ? local_step_pace : slurm_step_pace;
+    const double start = steady_time();
+    double quiet_since = start;
+    double step_due = start;
+    std::size_t exits = 0;
+    std::string trouble;
+    while (true) {
+        const double now = steady_time();
+        run.reload();
+        const double look_cost = steady_time() - now;
+        // A worker that has said that it ends calls for a step without Slurm having to say so.
+        const auto& attempts = run.records().attempts;
+        const auto seen = static_cast<std::size_t>(std::ranges::count_if(
+            attempts, [](const auto& entry) { return entry.second.exit.has_value(); }));
+        if (std::exchange(exits, seen) != seen ||
+            (run.current_state().is_complete() && trouble.empty()))
+            step_due = quiet_since = now;
+        if (now >= step_due) {
+            try {
+                run.advance_without_reload();
+                trouble.clear();
+            } catch (const Unreachable& error) {
+                trouble = error.what();
+            }
+            step_due = steady_time() + step_pace.after(now - quiet_since);
+        }
+        if (stop_requested() || !observe(run, trouble) || run.is_finished()) return;
+        // With very many cases, looking must not take the processor from a local worker.
+        wait_for_event(std::max(look_pace.after(now - start), 20 * look_cost));
+        if (stop_requested()) return;
+    }
+}
+
+void start_fallback_keeper(const RunDirectory& directory) {
+    static_cast<void>(
+        start_detached({{helper_program("keeper"), directory.root(), "stand-in"}, nullptr, "/"}));
+}
+
+bool cancel_and_wait(Run& run) {
+    // Slurm's default KillWait, and a little more.
+    constexpr double patience = 40;
+    run.directory().request_cancel();
+    const double end = steady_time() + patience;
+    follow_run(run, [&](const Run&, const std::string& trouble) {
+        return trouble.empty() && steady_time() < end;
+    });
+    return run.is_finished();
+}
+
+}  // namespace daisyflow

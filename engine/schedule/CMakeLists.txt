@@ -1,0 +1,1 @@
+daisyflow_library(schedule USES submit)

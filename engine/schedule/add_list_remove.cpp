@@ -1,0 +1,197 @@
+#include "schedule/add_list_remove.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/cron_expression.h"
+#include "base/spelling_suggestion.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "dispatch/slurm_dispatcher.h"
+#include "run/run.h"
+#include "run/slurm_job_requests.h"
+#include "schedule/schedule_directory.h"
+#include "schedule/slurm_job_chain.h"
+#include "store/git/branch_clone.h"
+#include "store/git/checkout_status.h"
+#include "store/home_directory.h"
+#include "store/json_encoding.h"
+#include "store/workspace/snapshot.h"
+#include "submit/plan_and_create_run.h"
+#include "submit/prepare_runs.h"
+
+namespace daisyflow {
+namespace {
+
+Path whole_path(const std::string& file) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
+}
+
+std::string id_for(const Path& file, const std::string& branch) {
+    return digest_of(file.string() + '\n' + branch).substr(0, 8);
+}
+
+// Why a local schedule seems not to be in the crontab; empty if it does.
+std::string silence_of(const Schedule& schedule, const std::optional<ScheduledStart>& last) {
+    // A line that was written by hand may go by another zone's clock.
+    constexpr double grace = 15 * 3600;
+    const auto due = next_due(schedule, std::max(schedule.added, last ? last->due : 0));
+    if (!due || wall_time() < *due + grace) return "";
+    return fmt::format(
+        "it did not fire at {}; `daisyflow schedule add` prints its line for the crontab",
+        format_utc(*due));
+}
+
+ScheduleState state_of(const Schedule& schedule) {
+    ScheduleState state{schedule, next_due(schedule, wall_time())};
+    if (const auto firings = ScheduleDirectory::of(schedule.id).latest_starts(); !firings.empty())
+        state.last = firings.front();
+    if (!schedule.local) {
+        if (auto missed = missed_start(schedule, wall_time())) state.last = std::move(missed);
+    }
+    if (state.last && !state.last->run.empty()) {
+        const RunDirectory directory = run_directory_of(state.last->run);
+        state.last_status = directory.has_plan()
+                                ? name_of(Run(directory).summary().tally.overall_status())
+                                : "deleted";
+    }
+    state.stalled_reason =
+        schedule.local ? silence_of(schedule, state.last) : why_jobs_have_stalled(schedule);
+    if (!schedule.local && !state.stalled_reason.empty()) state.next.reset();
+    return state;
+}
+
+void tie_to_branch(Schedule& schedule, const std::string& branch) {
+    const Path workspace = workspace_of(schedule.file);
+    if (!is_checkout(workspace))
+        throw InputError(
+            fmt::format("--branch needs a git checkout, and {} is in none", schedule.file));
+    schedule.remote = remote_of(workspace).empty() ? workspace.string() : remote_of(workspace);
+    schedule.file_in_clone =
+        Path(schedule.file).lexically_relative(std::filesystem::weakly_canonical(workspace));
+    schedule.lineage.branch = branch;
+    // Not in the schedule's own clone, which a night's run may be using.
+    make_directories(home_directory());
+    const TemporaryFolder trial(home_directory());
+    try {
+        follow_branch(schedule.remote, branch, trial.path());
+    } catch (const SystemError& error) {
+        throw InputError(error.what());
+    }
+    if (!path_exists(trial.path() / schedule.file_in_clone))
+        throw InputError(fmt::format("the branch '{}' has no {}; commit and push it first", branch,
+                                     schedule.file_in_clone));
+}
+
+std::vector<CronTiming> timings_of(const Workflow& workflow, const std::string& file) {
+    std::vector<CronTiming> timings;
+    for (const Trigger& trigger : workflow.triggers)
+        timings.insert(timings.end(), trigger.timings.begin(), trigger.timings.end());
+    if (timings.empty())
+        throw InputError(fmt::format(
+            "{} has no schedule; add 'on: {{schedule: [{{cron: \"0 2 * * *\"}}]}}'", file));
+    for (const CronTiming& timing : timings) {
+        if (!Cron(timing.cron).next(wall_time(), timing.zone))
+            throw InputError(fmt::format("{}: \"{}\" never comes; correct its day and month", file,
+                                         timing.cron));
+    }
+    return timings;
+}
+
+// Of a local schedule's, the variables that 'inherit_env' names: cron gives it few of its own.
+Environment environment_for(Plan plan) {
+    plan.local = false;
+    Environment environment = inherited_environment(plan);
+    environment["DAISYFLOW_HOME"] = home_directory();
+    for (const char* name : {"DAISYFLOW_SCRATCH", "DAISYFLOW_PARTITIONS"}) {
+        if (!variable(name).empty()) environment[name] = whole_path(variable(name));
+    }
+    return environment;
+}
+
+}  // namespace
+
+AddedSchedule add_schedule(const std::string& file, const std::string& branch, bool local) {
+    if (std::filesystem::is_directory(file))
+        throw InputError(file + " is a folder; name one workflow");
+    SubmitRequest request{{file}};
+    request.selection.local = local || !slurm_is_configured();
+    const PreparedRuns prepared_runs = prepare_runs(request);
+    if (!prepared_runs.errors.empty()) throw InputError(join(prepared_runs.errors, "\n"));
+    const Plan& plan = prepared_runs.runs.at(0).plan;
+    Schedule schedule{.id = id_for(whole_path(file), branch),
+                      .file = whole_path(file),
+                      .timings = timings_of(*prepared_runs.runs[0].source.workflow, file),
+                      .lineage = {project_of(plan.workspace), plan.workflow},
+                      .notify = plan.notify,
+                      .local = plan.local,
+                      .slurm_conf = plan.slurm_conf,
+                      .installation = plan.installation,
+                      .umask = plan.umask,
+                      .keeper = plan.keeper};
+    if (!plan.local && plan.keeper.partitions.empty())
+        throw InputError(
+            "none of the workflow's partitions can run the schedule's job; set 'keeper_partition' "
+            "in partitions.yaml");
+    if (!branch.empty()) tie_to_branch(schedule, branch);
+
+    const auto directory = ScheduleDirectory::of(schedule.id);
+    const auto earlier = directory.read();
+    // No night was missed under times or a cron that it did not have then.
+    const bool goes_on =
+        earlier && earlier->timings == schedule.timings && earlier->local == schedule.local;
+    schedule.added = goes_on ? earlier->added : wall_time();
+    const Environment environment = environment_for(plan);
+    const bool is_new = !earlier || encode(*earlier) != encode(schedule);
+    if (is_new || environment != directory.read_environment())
+        directory.write(schedule, environment);
+    if (is_new && earlier && !earlier->local) cancel_jobs_of(*earlier);
+    if (!schedule.local) renew_schedule(schedule, wall_time());
+    return {state_of(schedule), is_new, prepared_runs.notes};
+}
+
+std::vector<ScheduleState> list_schedules() {
+    std::vector<ScheduleState> states;
+    for (const Schedule& schedule : ScheduleDirectory::all()) states.push_back(state_of(schedule));
+    return states;
+}
+
+bool is_due(const Schedule& schedule, double now) {
+    constexpr double hour = 3600;
+    const auto due = next_due(
+        schedule,
+        std::max({schedule.added, ScheduleDirectory::of(schedule.id).last_due(), now - hour}));
+    return due && *due <= now;
+}
+
+Schedule find_schedule(const std::string& name, const std::string& branch) {
+    std::vector<Schedule> found = ScheduleDirectory::all();
+    Strings names;
+    for (const Schedule& one : found) names.push_back(one.lineage.workflow);
+    if (const auto exact = ScheduleDirectory::of(id_for(whole_path(name), branch)).read())
+        return *exact;
+    std::erase_if(found, [&](const Schedule& one) {
+        return (one.id != name && one.lineage.workflow != name && one.file != whole_path(name)) ||
+               (!branch.empty() && one.lineage.branch != branch);
+    });
+    if (found.empty())
+        throw InputError(
+            fmt::format("there is no schedule '{}'; {}", name, suggestion(name, names)));
+    if (found.size() > 1)
+        throw InputError(fmt::format(
+            "{} schedules go by '{}'; name one by the id that `daisyflow schedule list` shows",
+            found.size(), name));
+    return found[0];
+}
+
+void remove_schedule(const Schedule& schedule) {
+    const auto directory = ScheduleDirectory::of(schedule.id);
+    const auto firings = directory.latest_starts();
+    const RunDirectory last = run_directory_of(firings.empty() ? "" : firings.back().run);
+    // First, so that a job which starts meanwhile queues no other.
+    directory.remove(last.has_plan() && !last.read_summary());
+    if (!schedule.local) cancel_jobs_of(schedule);
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,138 @@
+#include "schedule/scheduled_start.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/credential_redactor.h"
+#include "base/exception_message.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "process/signals.h"
+#include "report/markdown.h"
+#include "run/notify_command.h"
+#include "run/run.h"
+#include "schedule/slurm_job_chain.h"
+#include "store/git/branch_clone.h"
+#include "store/home_directory.h"
+#include "store/workspace/snapshot.h"
+#include "submit/plan_and_create_run.h"
+#include "submit/prepare_runs.h"
+
+namespace daisyflow {
+namespace {
+
+// A controller that is being restarted must not cost a night.
+template <typename Step>
+auto patiently(const Step& step) {
+    constexpr double patience = 100;
+    constexpr double pause = 5;
+    for (const double end = steady_time() + patience;; sleep_unless_stopped(pause)) {
+        try {
+            return step();
+        } catch (const Unreachable&) {
+            if (steady_time() > end || stop_requested()) throw;
+        }
+    }
+}
+
+// Why this night must not start; empty if it may.
+std::string obstacle_to_night(const std::vector<ScheduledStart>& earlier,
+                              const std::vector<double>& running, double due) {
+    // Seconds in which a firing of cron's has either started its run or died.
+    constexpr double starting_time = 1800;
+    const auto is_starting = [&](const ScheduledStart& other) {
+        if (other.trouble != ScheduledStart::unfinished) return false;
+        return running.empty() ? due < other.due + starting_time
+                               : other.due != due && contains(running, other.due);
+    };
+    if (std::ranges::any_of(earlier, is_starting))
+        return "the last night was still being submitted";
+    if (earlier.empty()) return "";
+    const RunDirectory directory = run_directory_of(earlier.back().run);
+    if (!directory.has_plan()) return "";
+    Run run(directory);
+    patiently([&] { run.advance(); });
+    return run.is_finished() ? "" : fmt::format("run {} was still going", run.plan().run);
+}
+
+std::string start_run(const Schedule& schedule, const ScheduleDirectory& directory) {
+    SubmitRequest request{{schedule.file}};
+    if (!schedule.remote.empty()) {
+        follow_branch(schedule.remote, schedule.lineage.branch, directory.clone());
+        request.files = {directory.clone() / schedule.file_in_clone};
+    }
+    request.selection.local = schedule.local;
+    request.confirms = true;
+    request.project = schedule.lineage.project;
+    request.own_branch = schedule.lineage.branch;
+    PreparedRuns prepared_runs = patiently([&] { return prepare_runs(request); });
+    if (!prepared_runs.errors.empty()) throw InputError(join(prepared_runs.errors, "\n"));
+    PreparedRun& prepared = prepared_runs.runs.at(0);
+    prepared.plan.installation = schedule.installation;
+    static_cast<void>(create_run(prepared.plan, prepared.source));
+    return prepared.plan.run;
+}
+
+void tell_of_trouble(const Schedule& schedule, const ScheduleDirectory& directory,
+                     const std::string& news) {
+    if (schedule.notify.empty()) return;
+    const std::string& workflow = schedule.lineage.workflow;
+    static_cast<void>(
+        notify(schedule.notify, markdown_notice(workflow, news),
+               {{"DAISYFLOW_STATUS", "failed"}, {"DAISYFLOW_WORKFLOW", workflow}},
+               schedule.remote.empty() ? workspace_of(schedule.file) : directory.clone(),
+               directory.log()));
+}
+
+}  // namespace
+
+ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double due) {
+    const auto schedule = directory.read();
+    if (!schedule) return {.trouble = "the schedule was removed", .was_skipped = true};
+    for (const auto& [name, value] : directory.read_environment())
+        ::setenv(name.c_str(), value.c_str(), 1);
+    const bool is_a_job = due > 0;
+    ScheduledStart scheduled_start{.due = is_a_job ? due : wall_time(),
+                                   .trouble = ScheduledStart::unfinished};
+    std::vector<double> running;
+    Strings news;
+    try {
+        if (is_a_job) {
+            running =
+                patiently([&] { return renew_schedule(*schedule, std::max(due, wall_time())); });
+            if (const auto missed = patiently([&] { return missed_start(*schedule, due); }))
+                news.push_back("An earlier night had no run: " + missed->trouble);
+        }
+    } catch (const SystemError& error) {
+        news.push_back(fmt::format("The next night could not be queued: {}", error.what()));
+    }
+    directory.make_log_private();
+    std::vector<ScheduledStart> earlier;
+    do {
+        earlier = directory.latest_starts();
+        // Slurm starts a job again if its node fails.
+        if (!earlier.empty() && earlier.back().due == due && !earlier.back().run.empty())
+            return earlier.back();
+        scheduled_start.number = earlier.empty() ? 0 : earlier.front().number + 1;
+    } while (!directory.claim_start(scheduled_start));
+    try {
+        scheduled_start.trouble = obstacle_to_night(earlier, running, scheduled_start.due);
+        scheduled_start.was_skipped = !scheduled_start.trouble.empty();
+        if (!scheduled_start.was_skipped) scheduled_start.run = start_run(*schedule, directory);
+    } catch (const std::exception& error) {
+        scheduled_start.trouble = Redactor(current_environment()).redact(message_of(error));
+    }
+    directory.record_start(scheduled_start);
+
+    // One long night is no news. A second that is skipped is told, once.
+    const bool is_stuck =
+        scheduled_start.was_skipped && earlier.size() == 2 && earlier.front().was_skipped;
+    if (is_stuck || (scheduled_start.run.empty() && !scheduled_start.was_skipped))
+        news.insert(news.begin(), "The night had no run: " + scheduled_start.trouble);
+    if (!news.empty()) tell_of_trouble(*schedule, directory, join(news, "\n"));
+    return scheduled_start;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,1 @@
+daisyflow_library(state USES model)

@@ -1,0 +1,1 @@
+daisyflow_library(stats USES model PRIVATE Boost::headers)

@@ -1,0 +1,57 @@
+#include "stats/sample_statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace daisyflow {
+namespace {
+
+// Seconds: short enough that a sweep of hundreds of cases stays within minutes.
+constexpr double budget = 2;
+
+// Fewer samples than this say too little about their own spread.
+constexpr double least_samples = 5;
+constexpr double most_samples = 100;
+
+// Half the width of the median's 95% interval, as a share of it.
+constexpr double stable_within = 0.02;
+
+bool is_stable(const std::vector<double>& samples) {
+    // 1.96 standard errors, and a median's is sqrt(pi / 2) times a mean's.
+    constexpr double interval_factor = 1.96 * 1.2533;
+    const auto count = static_cast<double>(samples.size());
+    return count >= least_samples &&
+           interval_factor * relative_spread(samples) / std::sqrt(count) <= stable_within;
+}
+
+}  // namespace
+
+double median(std::vector<double> samples) {
+    std::sort(samples.begin(), samples.end());
+    const std::size_t half = samples.size() / 2;
+    return samples.size() % 2 == 1 ? samples.at(half)
+                                   : samples.at(half - 1) / 2 + samples[half] / 2;
+}
+
+double relative_spread(const std::vector<double>& samples) {
+    constexpr double to_standard_deviation = 1.4826;
+    const double middle = median(samples);
+    std::vector<double> deviations;
+    deviations.reserve(samples.size());
+    for (const double sample : samples) deviations.push_back(std::abs(sample - middle));
+    const double spread = to_standard_deviation * median(deviations);
+    return spread == 0 ? 0 : spread / std::abs(middle);
+}
+
+bool needs_another_sample(const std::vector<double>& samples, int measurements, double elapsed,
+                          double time_left) {
+    const auto count = static_cast<double>(samples.size());
+    if (measurements > 0 || samples.empty()) return count < std::max(measurements, 1);
+    // A repetition that nobody asked for must not be what runs into the timeout.
+    constexpr double safety_factor = 3;
+    const double next = elapsed / count;
+    return count < most_samples && elapsed + next <= budget && safety_factor * next < time_left &&
+           !is_stable(samples);
+}
+
+}  // namespace daisyflow

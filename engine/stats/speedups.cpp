@@ -1,0 +1,208 @@
+#include "stats/speedups.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/kernel_catalogue.h"
+#include "model/unit_conversion.h"
+
+namespace daisyflow {
+namespace {
+
+// For each benchmark, the variant that it is held against: the baseline on its own device, else
+// the group's only baseline.
+std::vector<std::optional<std::size_t>> baseline_variants(
+    const std::vector<Benchmark>& benchmarks) {
+    std::map<std::string, std::vector<std::size_t>> baselines;
+    for (std::size_t i = 0; i < benchmarks.size(); ++i) {
+        if (benchmarks[i].is_baseline) baselines[benchmarks[i].name].push_back(i);
+    }
+    std::vector<std::optional<std::size_t>> chosen(benchmarks.size());
+    for (std::size_t i = 0; i < benchmarks.size(); ++i) {
+        const auto& group = baselines[benchmarks[i].name];
+        for (const std::size_t other : group) {
+            if (group.size() == 1 || value_in(benchmarks[other].tags, "device") ==
+                                         value_in(benchmarks[i].tags, "device"))
+                chosen[i] = other;
+        }
+    }
+    return chosen;
+}
+
+std::optional<double> speedup(const Plan& plan, const ResultList& results, std::size_t index,
+                              std::size_t baseline) {
+    const Result& own = results[index];
+    const Result& other = results[baseline];
+    if (own.status != Status::passed || other.status != Status::passed) return std::nullopt;
+    const std::string key = primary_key(plan.benchmark_of(plan.cases[index]), own);
+    if (key != primary_key(plan.benchmark_of(plan.cases[baseline]), other)) return std::nullopt;
+    const Metric* ours = own.find_metric(key);
+    const Metric* theirs = other.find_metric(key);
+    if (ours == nullptr || theirs == nullptr) return std::nullopt;
+    const double value = ours->value.value_or(0);
+    const double reference =
+        theirs->value.value_or(0) * unit_ratio(theirs->unit, ours->unit).value_or(0);
+    if (value <= 0 || reference <= 0) return std::nullopt;
+    return ours->better == Better::higher ? value / reference : reference / value;
+}
+
+// How many times the baseline's resources the case has, where one numeric parameter says so.
+std::optional<double> scale_of(const Case& one, const Pairs& baseline) {
+    const std::string* text =
+        baseline.size() == 1 ? lookup(one.parameters, baseline[0].first) : nullptr;
+    if (text == nullptr) return std::nullopt;
+    const double own = parse_number(*text).value_or(0);
+    const double reference = parse_number(baseline[0].second).value_or(0);
+    return own > 0 && reference > 0 ? std::optional(own / reference) : std::nullopt;
+}
+
+// How a primary figure follows from the time and the work.
+enum class Figure {
+    time,          // or any figure of the program's that is better when lower
+    rate_of_work,  // of the catalogue, such as FLOP/s: that of all processors together
+    own_rate,      // any figure of the program's that is better when higher
+    other          // of the catalogue, such as energy: more processors do not divide it
+};
+
+Figure kind_of_primary(const Benchmark& benchmark, const Result& result) {
+    const Metric* metric = result.find_metric(primary_key(benchmark, result));
+    if (metric == nullptr) return Figure::other;
+    const MetricKey* known = find_metric_key(metric->key);
+    if (known == nullptr || known->unit != metric->unit)
+        return metric->better == Better::higher ? Figure::own_rate : Figure::time;
+    if (known->name == "runtime") return Figure::time;
+    return known->unit.ends_with("/s") ? Figure::rate_of_work : Figure::other;
+}
+
+// With work that grows as the processors do, a time should stay the same. A rate should grow with
+// them either way.
+std::optional<double> efficiency_of(const Benchmark& benchmark, const Result& result, double gain,
+                                    double scale) {
+    const Figure figure = kind_of_primary(benchmark, result);
+    if (figure == Figure::other) return std::nullopt;
+    return figure == Figure::time && benchmark.has_weak_scaling ? gain : gain / scale;
+}
+
+// Finds a benchmark's case by partition, nodes and parameters.
+class CaseIndex {
+public:
+    explicit CaseIndex(const Plan& plan) : plan_(plan) {
+        for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+            const Case& one = plan.cases[i];
+            const Benchmark& benchmark = plan.benchmark_of(one);
+            if (!benchmark.is_baseline && benchmark.baseline.empty()) continue;
+            exact_.emplace(key_of(one.benchmark, one, one.parameters), i);
+            by_axes_[key_of(one.benchmark, one, on_axes(benchmark, one.parameters))].push_back(i);
+        }
+    }
+
+    // The case of `benchmark` that is like `one`, but at the point `moved_to`. Failing that, the
+    // only one that is so on the benchmark's axes: a serial baseline serves every thread count of a
+    // variant, and what `include` adds to a point goes with that point.
+    [[nodiscard]] std::optional<std::size_t> find(std::size_t benchmark, const Case& one,
+                                                  const Pairs& moved_to) const {
+        if (exact_.empty()) return std::nullopt;
+        Pairs parameters = one.parameters;
+        for (const auto& [name, value] : moved_to) assign(parameters, name, value);
+        if (const auto same = exact_.find(key_of(benchmark, one, parameters)); same != exact_.end())
+            return same->second;
+        const auto alike =
+            by_axes_.find(key_of(benchmark, one, on_axes(plan_.benchmarks[benchmark], parameters)));
+        if (alike == by_axes_.end() || alike->second.size() != 1) return std::nullopt;
+        // Never another problem size: on an axis that both have, the two agree.
+        const Pairs& theirs = plan_.cases[alike->second.front()].parameters;
+        const bool agrees = std::ranges::all_of(
+            on_axes(plan_.benchmark_of(one), parameters), [&](const auto& pair) {
+                return lookup(theirs, pair.first) == nullptr || contains(theirs, pair);
+            });
+        return agrees ? std::optional(alike->second.front()) : std::nullopt;
+    }
+
+private:
+    using Key = std::tuple<std::size_t, std::string, Pairs>;
+
+    static Pairs on_axes(const Benchmark& benchmark, Pairs parameters) {
+        std::erase_if(parameters, [&](const auto& pair) {
+            return !contains(benchmark.axes, pair.first) &&
+                   lookup(benchmark.baseline, pair.first) == nullptr;
+        });
+        return parameters;
+    }
+
+    [[nodiscard]] Key key_of(std::size_t benchmark, const Case& one, Pairs parameters) const {
+        std::sort(parameters.begin(), parameters.end());
+        return {benchmark, plan_.place_of(one.shape), std::move(parameters)};
+    }
+
+    const Plan& plan_;
+    std::map<Key, std::size_t> exact_;
+    std::map<Key, std::vector<std::size_t>> by_axes_;
+};
+
+}  // namespace
+
+std::string primary_key(const Benchmark& benchmark, const Result& result) {
+    if (!benchmark.primary.empty()) return benchmark.primary;
+    if (const KernelKind* kernel = find_kernel_kind(benchmark.kernel)) {
+        for (const auto& key : kernel->headline) {
+            const Metric* metric = result.find_metric(key);
+            if (metric != nullptr && metric->value) return key;
+        }
+    }
+    return "runtime";
+}
+
+bool is_named(const Benchmark& benchmark, const Result& result, const std::string& key) {
+    return key == primary_key(benchmark, result) || contains(benchmark.metrics, key) ||
+           std::ranges::count(benchmark.extract, key, &Extraction::name) > 0;
+}
+
+std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
+    const std::string parameter = join(names_of(benchmark.baseline), ", ");
+    const Figure figure = kind_of_primary(benchmark, result);
+    if (figure == Figure::rate_of_work)
+        return fmt::format(
+            "100% is a rate that grows in proportion to {}, in strong and weak scaling alike",
+            parameter);
+    if (!benchmark.has_weak_scaling)
+        return fmt::format(
+            "strong scaling is assumed, with the same work for every {0}; if the work grows with "
+            "{0}, set 'scaling: weak'",
+            parameter);
+    return fmt::format("weak scaling: the work {} taken to grow in proportion to {}",
+                       figure == Figure::time ? "is"
+                                              : fmt::format("and the best possible {} are",
+                                                            primary_key(benchmark, result)),
+                       parameter);
+}
+
+std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
+                                                              const ResultList& results) {
+    const auto variants = baseline_variants(plan.benchmarks);
+    const CaseIndex index(plan);
+    std::vector<std::optional<Comparison>> comparisons(plan.cases.size());
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+        const Case& one = plan.cases[i];
+        const Pairs& point = plan.benchmark_of(one).baseline;
+        const auto baseline =
+            index.find(variants[one.benchmark].value_or(one.benchmark), one, point);
+        if (!baseline) continue;
+        Comparison comparison{*baseline, speedup(plan, results, i, *baseline)};
+        // Efficiency is always along the case's own variant.
+        const auto scale = scale_of(one, point);
+        const auto start = scale ? index.find(one.benchmark, one, point) : std::nullopt;
+        if (const auto gain = start ? speedup(plan, results, i, *start) : std::nullopt) {
+            comparison.efficiency =
+                efficiency_of(plan.benchmark_of(one), results[i], *gain, *scale);
+        }
+        comparisons[i] = comparison;
+    }
+    return comparisons;
+}
+
+}  // namespace daisyflow

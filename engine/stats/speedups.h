@@ -1,0 +1,27 @@
+// Speed-ups over a baseline variant or a baseline point of the matrix, and parallel efficiency.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/run_report.h"
+
+namespace daisyflow {
+
+// The figure that speed-ups use: `primary`, else a kernel's headline figure, else runtime.
+[[nodiscard]] std::string primary_key(const Benchmark& benchmark, const Result& result);
+
+// Whether it is that, or a figure that the benchmark names.
+[[nodiscard]] bool is_named(const Benchmark& benchmark, const Result& result,
+                            const std::string& key);
+
+// What the case's efficiency assumes, to be shown beside it.
+[[nodiscard]] std::string efficiency_note(const Benchmark& benchmark, const Result& result);
+
+// For each case that has a baseline on its own partition. There is a speed-up only where both
+// passed and have the same primary figure.
+[[nodiscard]] std::vector<std::optional<Comparison>> compare_with_baselines(
+    const Plan& plan, const ResultList& results);
+
+}  // namespace daisyflow

@@ -1,0 +1,21 @@
+// The branch whose history a run joins. A CI job can check out anything under any name, so there
+// a name counts only if the job's commit, or the remote's branch, bears it out.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "store/git/checkout_status.h"
+#include "store/git/ci_job_variables.h"
+
+namespace daisyflow {
+
+inline constexpr const char* no_branch = "(detached)";
+inline constexpr const char* unknown_branch = "(unknown)";  // git did not answer
+
+// Empty outside a checkout and at a detached head, unless there is a CI job. Says in `warnings`
+// when it does not believe the job.
+[[nodiscard]] std::string branch_of(const Checkout& checkout, const std::optional<CiJob>& job,
+                                    Strings& warnings);
+
+}  // namespace daisyflow

@@ -1,0 +1,66 @@
+// Histories, under DAISYFLOW_HOME/history/WORKFLOW/PROJECT/BRANCH (each a digest of the name).
+//
+// A finished run leaves RUN.tsv there, and `accept` leaves RUN.accepted beside it. They outlive the
+// run directory. The format is lines of cells between tabs, because a thousand runs must be read in
+// a fraction of a second. In a cell a tab, a newline and a backslash are \t, \n and \\.
+//
+//     daisyflow-history  FORMAT  project  workflow  branch  created  complete|partial
+//     c  name  value  name  value ...     a context; they are numbered from 0
+//     w|u  case  metric  unit  source  hardware  definition  better  context  finding  value
+//
+// The last is a figure that is watched or unwatched. Its former definitions follow its definition
+// in the same cell, after spaces. The head of an older file ends after `created`.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "model/run_history.h"
+
+namespace daisyflow {
+
+// Replaces what the same run left before it was resumed.
+void add_to_history(const History& one_run);
+
+// The same for a run that is too large to convert at once. Each part has some of its series.
+void add_to_history(const HistoryKey& lineage, const PastRun& run, std::size_t parts,
+                    const std::function<History(std::size_t)>& make_part);
+
+// Whether the history starts with older files, to which former definitions refer.
+[[nodiscard]] bool has_older_files(const HistoryKey& lineage);
+
+// False if the run is not in that history.
+[[nodiscard]] bool accept_in_history(const HistoryKey& lineage, const std::string& run);
+
+// Of the runs that a verdict rests on: thousands of a hundred cases, or dozens of ten thousand.
+inline constexpr std::size_t most_baseline_bytes = 128U << 20U;
+
+struct HistoryFilter {
+    std::string before;  // only the runs with an earlier id; empty for all
+    std::string without;
+    bool only_watched = false;
+    std::size_t most_bytes = std::string::npos;  // of the latest runs, but ten are always read
+    std::optional<std::unordered_set<std::string_view>> cases;  // only these, however spelled
+};
+
+// A file that is damaged or unreadable is left out, and named in `warnings`. Throws InputError for
+// a newer format.
+[[nodiscard]] History read_history(const HistoryKey& lineage, const HistoryFilter& filter,
+                                   Strings& warnings);
+
+struct RecordedCommit {
+    std::string hash;
+    double first_run = 0;  // when the first run of it was created
+};
+
+// Each once, in the order of their first runs. Only the start of each file is read. A file that
+// read_history() would complain of is left out.
+[[nodiscard]] std::vector<RecordedCommit> read_commits(const HistoryKey& lineage);
+
+// Of this workflow, or with an empty name of all.
+[[nodiscard]] std::vector<HistoryKey> list_history_keys(const std::string& workflow);
+
+}  // namespace daisyflow

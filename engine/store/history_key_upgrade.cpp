@@ -1,0 +1,76 @@
+#include "store/history_key_upgrade.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "model/case_matching.h"
+#include "model/history_series_key.h"
+#include "store/home_directory.h"
+
+namespace daisyflow {
+namespace {
+
+// A plan can be large, and what earlier runs used last was edited long ago.
+constexpr std::size_t most_stored_plans = 10;
+
+using Measurements = std::unordered_map<std::string, std::string>;  // by former_key
+
+std::string former_key(const SeriesKey& key, const std::string& definition) {
+    return sorted_id(key.case_id) + '\n' + key.metric + '\n' + definition;
+}
+
+void learn_from(const Plan& plan, const std::vector<Series*>& older, Measurements& known) {
+    std::unordered_map<std::string, const Case*> cases(plan.cases.size());
+    for (const Case& one : plan.cases) cases.emplace(sorted_id(one.id), &one);
+    for (const Series* series : older) {
+        const SeriesKey& key = series->key;
+        const auto found = cases.find(sorted_id(key.case_id));
+        if (found != cases.end() &&
+            contains(legacy_definition_digests(plan, *found->second, key.metric), key.definition))
+            known.try_emplace(former_key(key, key.definition),
+                              measurement_digest(plan, *found->second, key.metric));
+    }
+}
+
+void learn_from_stored_plans(const History& history, const std::vector<Series*>& older,
+                             Measurements& known) {
+    std::map<std::uint32_t, std::vector<Series*>, std::greater<>> by_last_run;
+    for (Series* series : older) by_last_run[series->points.back().run].push_back(series);
+    std::size_t plans = 0;
+    for (const auto& [run, series] : by_last_run) {
+        if (++plans > most_stored_plans) return;
+        try {
+            learn_from(run_directory_of(history.runs[run].id).read_plan(), series, known);
+        } catch (const std::runtime_error&) {
+            // The run was deleted, or is another user's.
+        }
+    }
+}
+
+}  // namespace
+
+History read_series(const HistoryKey& lineage, const HistoryFilter& filter, const Plan* plan,
+                    Strings& warnings) {
+    History history = read_history(lineage, filter, warnings);
+    std::vector<Series*> older;
+    for (Series& series : history.series) {
+        if (is_legacy_definition_digest(series.key.definition)) older.push_back(&series);
+    }
+    if (older.empty()) return history;
+    Measurements known;
+    learn_from_stored_plans(history, older, known);
+    for (const Series& series : history.series) {
+        for (const auto& definition : series.former_definitions)
+            known.try_emplace(former_key(series.key, definition), series.key.definition);
+    }
+    if (plan != nullptr) learn_from(*plan, older, known);
+    for (Series* series : older) {
+        if (const auto found = known.find(former_key(series->key, series->key.definition));
+            found != known.end())
+            series->key.definition = found->second;
+    }
+    return history;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,248 @@
+#include "store/json_encoding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "store/slurm_types_json.h"
+
+namespace daisyflow {
+
+using nlohmann::json;
+
+// clang-format off
+// NOLINTBEGIN(modernize-avoid-c-arrays): the library's macro declares one
+NLOHMANN_JSON_SERIALIZE_ENUM(Better, {
+    {Better::unknown, "unknown"}, {Better::lower, "lower"}, {Better::higher, "higher"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Extraction::From, {
+    {Extraction::From::both, "both"}, {Extraction::From::output, "stdout"},
+    {Extraction::From::errors, "stderr"}, {Extraction::From::file, "file"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Extraction::Match, {
+    {Extraction::Match::only, "only"}, {Extraction::Match::first, "first"},
+    {Extraction::Match::last, "last"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Status, {
+    {Status::lost, "lost"}, {Status::passed, "passed"}, {Status::failed, "failed"},
+    {Status::timeout, "timeout"}, {Status::skipped, "skipped"}, {Status::cancelled, "cancelled"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(JobPurpose, {
+    {JobPurpose::keep, "keep"}, {JobPurpose::build, "build"}, {JobPurpose::measure, "measure"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(TaskEnd::Cause, {
+    {TaskEnd::Cause::unknown, "unknown"}, {TaskEnd::Cause::completed, "completed"},
+    {TaskEnd::Cause::cancelled, "cancelled"}, {TaskEnd::Cause::node_unusable, "unfit"},
+    {TaskEnd::Cause::broken, "broken"}, {TaskEnd::Cause::preempted, "preempted"},
+    {TaskEnd::Cause::unavailable, "unavailable"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Placement, {
+    {Placement::any, "any"}, {Placement::each, "each"}, {Placement::pairs, "pairs"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(NodeStatus, {
+    {NodeStatus::untested, "untested"}, {NodeStatus::passed, "passed"}, {NodeStatus::failed, "failed"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ChangeKind, {
+    {ChangeKind::inconclusive, "inconclusive"}, {ChangeKind::unchanged, "unchanged"},
+    {ChangeKind::improved, "improved"}, {ChangeKind::regressed, "regressed"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(WorkerExit, {
+    {WorkerExit::done, "done"}, {WorkerExit::out_of_time, "out_of_time"}, {WorkerExit::interrupted, "interrupted"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(TaskRecord::Kind, {
+    {TaskRecord::Kind::start, "start"}, {TaskRecord::Kind::begin, "begin"},
+    {TaskRecord::Kind::result, "result"}, {TaskRecord::Kind::exit, "exit"}})
+// NOLINTEND(modernize-avoid-c-arrays)
+// clang-format on
+
+DAISYFLOW_JSON(Software, modules, conda, container)
+DAISYFLOW_JSON(Extraction, name, pattern, pointer, from, file, match, unit, scale, better)
+DAISYFLOW_JSON(Expectation, metric, min, max, min_share, max_share)
+DAISYFLOW_JSON(SourceChoice, force, forbid)
+DAISYFLOW_JSON(Benchmark, name, variant, tags, command, kernel, with, setup, teardown, env, cwd,
+               software, measurements, warmup, timeout, metrics, extract, expect, required_output,
+               primary, threshold, expected_features, device, sources, pass_timeout, fixed_time,
+               control, profiles_functions, profiles_gpu_kernels, is_baseline, baseline, axes,
+               placement, in_place, forbidden_output, has_weak_scaling)
+DAISYFLOW_JSON(PartitionPlan, name, installation, max_task_time, max_jobs, nodes, sources, cpu,
+               pinned)
+DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, clock, all_core_clock,
+               vector_clock, turbo_clock, flop_dp, flop_sp, loads, vector_loads, load_bytes,
+               memory_bandwidth)
+DAISYFLOW_JSON(ResourceGroup, target, resources, takes_turns, nodes)
+DAISYFLOW_JSON(Build, id, shape, parameters)
+DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
+DAISYFLOW_JSON(Case, id, benchmark, shape, build, parameters, threads, skip_reason, repeats)
+DAISYFLOW_JSON(Accelerator, model, count, being_brought_up)
+DAISYFLOW_JSON(ExpectedHardware, architecture, cpu, cores, memory, accelerators, infiniband_ports,
+               infiniband_rate)
+DAISYFLOW_JSON(ValidationSettings, partition, outfit, reservation, reserved, drains, drain_at_most)
+DAISYFLOW_JSON(KeeperSettings, partitions, installation, resources, time_limit)
+DAISYFLOW_JSON(HistoryKey, project, workflow, branch)
+DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, installation, user,
+               umask, inherit_env, local, slurm_conf, keeper, max_array_size, after, lineage,
+               against, confirms, notify, specifications, checkout, build_step, targets, shapes,
+               benchmarks, builds, node_wait, validation, tasks_copy_workspace, stored_cases,
+               is_partial, warnings, later_commits)
+DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason, note, peak, is_sampled)
+DAISYFLOW_JSON(Part, name, metrics, circumstances, features, status, reason)
+DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, is_sampled)
+DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
+               metrics, circumstances, warnings, parts, features, functions, gpu_kernels,
+               computed_wrongly)
+DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm, backs_up)
+DAISYFLOW_JSON(Round, first_batch, builds, cases, confirms, new_shapes, new_cases)
+DAISYFLOW_JSON(SuspectedCauses, last_good, first_bad, first_run, also_changed)
+DAISYFLOW_JSON(MetricChange, metric, finding, reason, baseline, runs, change, margin, is_drift,
+               is_watched, was_measured_again, second, is_confirmed, culprits, detectable,
+               changed_runs, is_suspect)
+DAISYFLOW_JSON(MissingFigure, case_id, metric, reason, is_removed)
+DAISYFLOW_JSON(CheckResult, fitness, reasons, warnings, against_peers, share_of_peak)
+DAISYFLOW_JSON(NodeVerdict, name, fitness, reasons, warnings, marks, state, is_reachable,
+               was_drained, drain_note)
+DAISYFLOW_JSON(Advice, purpose, commands)
+DAISYFLOW_JSON(ValidationResult, checks, nodes, not_tested, advice, common_causes)
+DAISYFLOW_JSON(Evaluation, assessments, warnings, nodes, missing)
+DAISYFLOW_JSON(CronTiming, cron, zone)
+DAISYFLOW_JSON(Schedule, id, file, timings, lineage, notify, added, remote, file_in_clone, local,
+               slurm_conf, installation, umask, keeper)
+DAISYFLOW_JSON(ScheduledStart, number, due, run, trouble, was_skipped)
+DAISYFLOW_JSON(CancelConditions, deadline, owner, lease)
+DAISYFLOW_JSON(TaskEnd, cause, message, time, absent)
+DAISYFLOW_JSON(TaskRecord, kind, batch, task, purpose, index, id, job, node, result, exit)
+
+void to_json(json& stored, const Tally& tally) {
+    for (std::size_t i = 0; i < status_names.size(); ++i) {
+        stored[std::string(status_names.at(i))] = tally.of(static_cast<Status>(i));
+    }
+    stored["regressions"] = tally.regressions;
+    stored["lacks_baseline"] = tally.lacks_baseline;
+    stored["lacks_figures"] = tally.lacks_figures;
+    stored["nodes"] = tally.nodes;
+}
+
+void from_json(const json& stored, Tally& tally) {
+    for (std::size_t i = 0; i < status_names.size(); ++i) {
+        tally.add(static_cast<Status>(i), stored.value(std::string(status_names.at(i)), 0U));
+    }
+    tally.regressions = stored.value("regressions", 0U);
+    tally.lacks_baseline = stored.value("lacks_baseline", false);
+    tally.lacks_figures = stored.value("lacks_figures", false);
+    tally.nodes = stored.value("nodes", tally.nodes);
+}
+
+DAISYFLOW_JSON(RunSummary, run, workflow, created, tally, resumptions)
+
+namespace {
+
+std::string versioned_line(json stored) {
+    stored["format"] = run_format;
+    return json_line(stored) + '\n';
+}
+
+[[noreturn]] void throw_damaged(const std::string& file) {
+    throw SystemError(file + " is damaged; restore it from a backup");
+}
+
+template <typename Stored, typename Parse>
+Stored decode_with(const Parse& parse, const std::string& file) {
+    try {
+        const json stored = parse();
+        if (const int format = stored.value("format", run_format); format > run_format) {
+            throw InputError(fmt::format(
+                "{} is of format {}, and this daisyflow knows formats up to {}; upgrade it", file,
+                format, run_format));
+        }
+        return stored.get<Stored>();
+    } catch (const json::exception&) {
+        throw_damaged(file);
+    }
+}
+
+}  // namespace
+
+std::string encode(const Plan& plan) {
+    return versioned_line(plan);
+}
+std::string encode(const Case& one) {
+    return json_line(json(one)) + '\n';
+}
+std::string encode(const Batch& batch) {
+    return versioned_line(batch);
+}
+std::string encode(const SubmitResult& submission) {
+    return versioned_line(submission);
+}
+std::string encode(const TaskEnd& task_end) {
+    return versioned_line(task_end);
+}
+std::string encode(const TaskRecord& record) {
+    return versioned_line(record);
+}
+std::string encode(const Round& round) {
+    return versioned_line(round);
+}
+std::string encode(const CancelConditions& conditions) {
+    return versioned_line(conditions);
+}
+std::string encode(const RunSummary& summary) {
+    return versioned_line(summary);
+}
+
+std::string encode(const ValidationResult& nodes) {
+    return versioned_line(nodes);
+}
+std::string encode(const Schedule& schedule) {
+    return versioned_line(schedule);
+}
+std::string encode(const ScheduledStart& scheduled_start) {
+    return versioned_line(scheduled_start);
+}
+
+template <typename Stored>
+Stored decode(std::string_view text, const std::string& file) {
+    return decode_with<Stored>([&] { return json::parse(text); }, file);
+}
+
+void encode(const Evaluation& evaluation, const Sink& sink) {
+    sink(R"({"assessments":[)");
+    const char* separator = "";
+    for (const auto& of_case : evaluation.assessments)
+        sink(std::exchange(separator, ",") + json_line(json(of_case)));
+    json rest = Evaluation{
+        .warnings = evaluation.warnings, .nodes = evaluation.nodes, .missing = evaluation.missing};
+    rest.erase("assessments");
+    sink("]," + versioned_line(std::move(rest)).substr(1));
+}
+
+std::optional<Evaluation> read_stored_evaluation(const Path& file) {
+    // This also says why a file cannot be read, which a stream does not.
+    if (!read_if_present(file, 0, 1)) return std::nullopt;
+    MetricChanges assessments;
+    bool is_in_assessments = false;
+    const auto take_case = [&](int depth, json::parse_event_t event, json& parsed) {
+        if (depth == 1 && event == json::parse_event_t::key)
+            is_in_assessments = parsed == "assessments";
+        if (!is_in_assessments || depth != 2 || event != json::parse_event_t::array_end)
+            return true;
+        assessments.push_back(parsed.get<std::vector<MetricChange>>());
+        return false;
+    };
+    auto evaluation =
+        decode_with<Evaluation>([&] { return json::parse(std::ifstream(file), take_case); }, file);
+    evaluation.assessments = std::move(assessments);
+    const auto has_unknown_check = [&](const NodeVerdict& node) {
+        return node.marks.size() > evaluation.nodes->checks.size();
+    };
+    if (evaluation.nodes && std::ranges::any_of(evaluation.nodes->nodes, has_unknown_check))
+        throw_damaged(file);
+    return evaluation;
+}
+
+template Plan decode(std::string_view, const std::string&);
+template Case decode(std::string_view, const std::string&);
+template Batch decode(std::string_view, const std::string&);
+template SubmitResult decode(std::string_view, const std::string&);
+template TaskEnd decode(std::string_view, const std::string&);
+template TaskRecord decode(std::string_view, const std::string&);
+template Round decode(std::string_view, const std::string&);
+template CancelConditions decode(std::string_view, const std::string&);
+template ValidationResult decode(std::string_view, const std::string&);
+template Schedule decode(std::string_view, const std::string&);
+template ScheduledStart decode(std::string_view, const std::string&);
+template RunSummary decode(std::string_view, const std::string&);
+
+}  // namespace daisyflow

@@ -1,0 +1,89 @@
+#include "store/task_record_files.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+
+#include "base/error.h"
+#include "base/file_streaming.h"
+
+namespace daisyflow {
+namespace {
+
+void apply(TaskRecord record, Attempt& attempt) {
+    attempt.batch = record.batch;
+    attempt.task = record.task;
+    if (record.kind == TaskRecord::Kind::start) {
+        attempt.job = record.job;
+        attempt.node = record.node;
+    }
+    if (record.kind == TaskRecord::Kind::begin) attempt.in_progress = record.index;
+    if (record.exit) attempt.exit = record.exit;
+    if (record.result) {
+        attempt.in_progress.reset();
+        attempt.results.emplace(record.index, std::move(*record.result));
+    }
+}
+
+}  // namespace
+
+RecordWriter::RecordWriter(const Path& file)
+    : name_(file), file_(open_for_append(file)), syncer_([this] { sync_now_and_then(); }) {}
+
+RecordWriter::~RecordWriter() {
+    {
+        const std::lock_guard lock(mutex_);
+        closing_ = true;
+    }
+    changed_.notify_one();
+    syncer_.join();
+}
+
+void RecordWriter::append(const TaskRecord& record) {
+    file_.write_all(encode(record), name_);
+    const std::lock_guard lock(mutex_);
+    if (sync_error_ != 0) {
+        errno = sync_error_;
+        throw_errno("cannot write " + name_);
+    }
+    if (!std::exchange(dirty_, true)) changed_.notify_one();
+}
+
+void RecordWriter::sync_now_and_then() {
+    std::unique_lock lock(mutex_);
+    while (dirty_ || !closing_) {
+        changed_.wait(lock, [this] { return dirty_ || closing_; });
+        changed_.wait_for(lock, std::chrono::seconds(1), [this] { return closing_; });
+        dirty_ = false;
+        lock.unlock();
+        const int error = ::fdatasync(file_.get()) == 0 || errno == EINVAL ? 0 : errno;
+        lock.lock();
+        if (error != 0) sync_error_ = error;
+    }
+}
+
+void RecordReader::read_new(const RunDirectory& directory, RunRecords& records,
+                            const std::string& prefix) {
+    for (const auto& name : list_directory(directory.records())) {
+        if (!name.starts_with(prefix)) continue;
+        const std::string attempt = Path(name).stem();
+        const auto known = records.attempts.find(attempt);
+        if (known != records.attempts.end() && known->second.exit) continue;
+        std::size_t& offset = offsets_[name];
+        LineReader lines(directory.records() / name, offset);
+        while (const auto line = lines.next()) {
+            // NFS shows zeros where bytes have yet to arrive; they are read again next time.
+            if (line->find('\0') != std::string_view::npos) break;
+            try {
+                auto record = decode<TaskRecord>(*line, name);
+                apply(std::move(record), records.attempts[attempt]);
+            } catch (const SystemError&) {
+                // A damaged record costs its own case, which runs again, and no other.
+            }
+            offset += line->size() + 1;
+        }
+    }
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,1 @@
+daisyflow_library(submit USES metrics run)

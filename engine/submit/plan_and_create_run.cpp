@@ -1,0 +1,144 @@
+#include "submit/plan_and_create_run.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/hostlist.h"
+#include "base/installation_paths.h"
+#include "base/regex_and_glob.h"
+#include "base/time.h"
+#include "model/metric_source_catalogue.h"
+#include "process/process_table.h"
+#include "run/slurm_job_requests.h"
+#include "run/unavailable_nodes.h"
+#include "site/processor_specifications.h"
+#include "store/git/checkout_status.h"
+#include "store/home_directory.h"
+#include "store/workspace/snapshot.h"
+#include "submit/cluster_limits.h"
+#include "submit/preflight_resource_check.h"
+#include "workflow/case_expansion.h"
+#include "workflow/partition_check.h"
+
+namespace daisyflow {
+namespace {
+
+int current_umask() {
+    const mode_t mask = ::umask(0);
+    ::umask(mask);
+    return static_cast<int>(mask);
+}
+
+// Those that `nodes: each` stands for, where the selection has not chosen some.
+void add_nodes(CaseSelection& selection, const Cluster* cluster) {
+    if (selection.local) selection.nodes = {{local_partition, {{.name = host_name()}}}};
+    if (cluster == nullptr) return;
+    for (const ClusterPartition& partition : cluster->partitions) {
+        const auto* chosen = lookup(selection.nodes, partition.name);
+        std::vector<ClusterNode> nodes = chosen != nullptr ? *chosen : partition.nodes;
+        std::ranges::sort(nodes, is_earlier_node, &ClusterNode::name);
+        for (ClusterNode& node : nodes) {
+            if (!node.usable || partition.state == "up") continue;
+            node.state = why_out_of_service(node, partition);
+            node.usable = false;
+        }
+        if (!nodes.empty()) assign(selection.nodes, partition.name, std::move(nodes));
+    }
+}
+
+}  // namespace
+
+std::string slurm_conf_path() {
+    const std::string conf = variable("SLURM_CONF");
+    return conf.empty() ? "" : std::filesystem::absolute(conf).string();
+}
+
+Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* cluster) {
+    if (!loaded.workflow) return {};
+    const Site& site = loaded.site.site;
+    if (cluster != nullptr) {
+        const auto usual = std::ranges::find_if(cluster->partitions, &ClusterPartition::is_default);
+        if (usual != cluster->partitions.end()) selection.default_partition = usual->name;
+        for (const auto& name : selection.partitions) {
+            const std::string problem = partition_problem(name, site, cluster);
+            if (!problem.empty()) throw InputError("--partition: " + problem);
+        }
+    }
+    add_nodes(selection, cluster);
+    if (loaded.site.errors.empty())
+        check_against_site(*loaded.workflow, selection, site, cluster, loaded.diagnostics);
+    Plan plan = expand(*loaded.workflow, selection, loaded.diagnostics);
+    plan.file = std::filesystem::absolute(loaded.diagnostics.file()).lexically_normal();
+    plan.workspace = workspace_of(plan.file);
+    plan.is_partial = !selection.only.empty() || (!plan.local && !selection.partitions.empty());
+    plan.installation = installation_root();
+    plan.user = ::getuid();
+    plan.umask = current_umask();
+    plan.inherit_env = site.inherit_env;
+    for (const auto& pattern : loaded.workflow->inherit_env) plan.inherit_env.push_back(pattern);
+    for (PartitionPlan& target : plan.targets) {
+        const Partition* described = site.find(target.name);
+        target.sources =
+            combine(site.sources, described != nullptr ? described->sources : SourceChoice());
+        if (described != nullptr) target.cpu = described->outfit.cpu;
+    }
+    if (cluster != nullptr) plan.slurm_conf = slurm_conf_path();
+    return plan;
+}
+
+void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster) {
+    for (const PartitionPlan& target : plan.targets) {
+        if (cluster.find(target.name) != nullptr &&
+            partition_problem(target.name, loaded.site.site, &cluster).empty())
+            continue;
+        throw InputError(
+            fmt::format("{} names no partition, and Slurm has no default one in service; add "
+                        "'parameters: {{partitions: [NAME]}}', or use --partition",
+                        loaded.diagnostics.file()));
+    }
+    apply_cluster_limits(plan, loaded.site.site, cluster);
+    test_requests(plan, cluster, SlurmDispatcher(plan.slurm_conf));
+    for (const Case& one : plan.cases) {
+        const PartitionPlan& target = plan.target_of(one.shape);
+        const auto& written = loaded.workflow->definitions[one.benchmark].timeout;
+        if (!written || target.max_task_time == 0 ||
+            plan.benchmark_of(one).timeout <= target.max_task_time)
+            continue;
+        loaded.diagnostics.warn(
+            *written,
+            fmt::format("a task on '{}' lasts at most {}, so a case there has less than this",
+                        target.name, format_duration(target.max_task_time)));
+    }
+}
+
+RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
+    plan.created = wall_time();
+    if (plan.checkout.empty()) plan.checkout = describe_checkout(plan.workspace);
+    plan.specifications = with_shipped(loaded.site.site.specifications);
+    RunDirectory directory = new_run_directory(plan.created);
+    plan.run = directory.root().filename();
+    plan.scratch = scratch_directory() == runs_directory() ? directory.default_scratch()
+                                                           : scratch_directory() / plan.run;
+    plan.stored_cases = plan.cases.size();
+    try {
+        if (plan.copies_sources() && !plan.builds.empty()) {
+            directory.mark_creation(plan.scratch);
+            take_snapshot(plan, runs_directory());
+        }
+        directory.create(plan, loaded.diagnostics.text(), inherited_environment(plan));
+    } catch (const std::exception&) {
+        discard_run(plan, directory);
+        throw;
+    }
+    return directory;
+}
+
+void discard_run(const Plan& plan, const RunDirectory& directory) {
+    remove_tree(plan.scratch);
+    remove_tree(directory.root());
+}
+
+}  // namespace daisyflow

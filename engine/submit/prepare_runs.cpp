@@ -1,0 +1,137 @@
+#include "submit/prepare_runs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/spelling_suggestion.h"
+#include "dispatch/slurm_dispatcher.h"
+#include "submit/file_write_conflicts.h"
+#include "submit/plan_and_create_run.h"
+#include "submit/project_and_branch_of_run.h"
+#include "workflow/allowed_keys.h"
+
+namespace daisyflow {
+namespace {
+
+bool is_wanted(const LoadedWorkflow& loaded, const SubmitRequest& request) {
+    if (request.event.empty() || !loaded.errors().empty()) return true;
+    try {
+        return is_triggered(loaded.workflow->triggers, request.event, request.branch);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", loaded.diagnostics.file(), error.what()));
+    }
+}
+
+// A pattern that selects nothing is a slip, even beside others that do.
+void require_matches(const std::vector<PreparedRun>& prepared_runs,
+                     const CaseSelection& selection) {
+    for (const auto& pattern : selection.only) {
+        Strings names;
+        bool matched = false;
+        for (const PreparedRun& prepared : prepared_runs) {
+            for (const BenchmarkDefinition& definition : prepared.source.workflow->definitions)
+                names.push_back(definition.benchmark.full_name());
+            matched =
+                matched || std::ranges::any_of(prepared.plan.cases, [&](const Case& one) {
+                    return pattern_matches_case(pattern, prepared.plan.benchmark_of(one), one.id);
+                });
+        }
+        if (!matched)
+            throw InputError(fmt::format("--only '{}' selects no case; {}", pattern,
+                                         suggestion(pattern, names)));
+    }
+    if (std::ranges::all_of(prepared_runs, [](const PreparedRun& prepared) {
+            return prepared.plan.cases.empty();
+        })) {
+        throw InputError(
+            "--partition leaves no case, since every benchmark names other partitions; choose one "
+            "of those");
+    }
+}
+
+void settle_order(SubmitRequest& request, Strings& notes) {
+    if (request.event.empty() && !request.branch.empty())
+        throw InputError("--branch goes with --event; add --event push, say");
+    if (!request.event.empty() && !contains(keys::events, request.event)) {
+        throw InputError(fmt::format("--event: unknown event '{}'; {}", request.event,
+                                     suggestion(request.event, keys::events)));
+    }
+    for (const std::string_view start : {"refs/heads/", "origin/"}) {
+        if (request.against.starts_with(start)) request.against.erase(0, start.size());
+    }
+    CaseSelection& selection = request.selection;
+    Strings partitions;
+    add_all_new(partitions, selection.partitions);
+    selection.partitions = partitions;
+    if (!selection.local && !slurm_is_configured()) {
+        selection.local = true;
+        notes.emplace_back(
+            "No Slurm is configured, so this runs once on this machine, as the partition 'local'.");
+    }
+}
+
+}  // namespace
+
+PreparedRuns prepare_runs(SubmitRequest request) {
+    PreparedRuns prepared_runs;
+    settle_order(request, prepared_runs.notes);
+    for (const Path& file : workflow_files(request.files)) {
+        if (LoadedWorkflow loaded = load_workflow(file); is_wanted(loaded, request))
+            prepared_runs.runs.push_back({std::move(loaded)});
+    }
+    if (prepared_runs.runs.empty()) {
+        prepared_runs.notes = {fmt::format("No workflow is triggered by {}{}.", request.event,
+                                           request.branch.empty() ? "" : " on " + request.branch)};
+        return prepared_runs;
+    }
+    // A slip in a file is told at once, even if Slurm is slow to answer.
+    std::optional<Cluster> cluster;
+    const bool is_readable = std::ranges::all_of(
+        prepared_runs.runs,
+        [](const PreparedRun& prepared) { return prepared.source.errors().empty(); });
+    if (is_readable && !request.selection.local)
+        cluster = SlurmDispatcher(slurm_conf_path()).describe();
+    for (PreparedRun& prepared : prepared_runs.runs) {
+        prepared.plan =
+            make_plan(prepared.source, request.selection, cluster ? &*cluster : nullptr);
+        add_all_new(prepared_runs.errors, prepared.source.errors());
+    }
+    if (prepared_runs.errors.empty()) {
+        require_matches(prepared_runs.runs, request.selection);
+        std::erase_if(prepared_runs.runs,
+                      [](const PreparedRun& prepared) { return prepared.plan.cases.empty(); });
+    }
+    for (PreparedRun& prepared : prepared_runs.runs) {
+        if (prepared_runs.errors.empty())
+            place_in_history(prepared.plan, request, prepared_runs.notes);
+        if (cluster && prepared_runs.errors.empty())
+            check_plan_against_cluster(prepared.plan, prepared.source, *cluster);
+        if (const std::string note =
+                prepared_runs.errors.empty() ? avoid_file_conflicts(prepared.plan) : "";
+            !note.empty())
+            prepared_runs.notes.push_back(note);
+        add_all_new(prepared_runs.notes, prepared.source.diagnostics.warnings());
+    }
+    return prepared_runs;
+}
+
+std::deque<Run> create_runs(std::vector<PreparedRun>& prepared_runs) {
+    std::deque<Run> runs;
+    try {
+        for (PreparedRun& prepared : prepared_runs) {
+            // Otherwise they would take turns, and none would have its report before the end.
+            for (const Run& earlier : runs) {
+                if (prepared.plan.local) prepared.plan.after.push_back(earlier.directory().root());
+            }
+            RunDirectory directory = create_run(prepared.plan, prepared.source);
+            runs.emplace_back(std::move(directory), std::move(prepared.plan));
+        }
+    } catch (const std::exception&) {
+        for (const Run& run : runs) discard_run(run.plan(), run.directory());
+        throw;
+    }
+    return runs;
+}
+
+}  // namespace daisyflow

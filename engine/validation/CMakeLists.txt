@@ -1,0 +1,1 @@
+daisyflow_library(validation USES dispatch state stats workflow)

@@ -1,0 +1,176 @@
+#include "validation/comparable_figures.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "model/history_series_key.h"
+#include "stats/speedups.h"
+#include "validation/inventory/expected_hardware_check.h"
+
+namespace daisyflow {
+namespace {
+
+std::string hardware_in(const Pairs& circumstances, bool is_kernel) {
+    if (const std::string* gpu = lookup(circumstances, "gpu"); gpu != nullptr && is_kernel)
+        return *gpu;
+    // The cores that a command kept busy are an outcome, and no part of the hardware.
+    Strings words;
+    for (const std::string name : {"cpu", "gpu", "core_kind", "cores"}) {
+        const std::string* value = lookup(circumstances, name);
+        if (value != nullptr && (is_kernel || name != "cores"))
+            words.push_back(name != "cores" ? *value
+                                            : *value + (*value == "1" ? " core" : " cores"));
+    }
+    return join(words, ", ");
+}
+
+// A program that prints its own figures is judged by those, and not by how long it took.
+bool is_compared(const Benchmark& benchmark, const Metric& metric, const std::string& headline) {
+    if (!metric.value || metric.is_estimate()) return false;
+    if (metric.key == benchmark.primary) return true;
+    if (std::ranges::count(benchmark.extract, metric.key, &Extraction::name) > 0)
+        return metric.better != Better::unknown || benchmark.primary.empty();
+    if (metric.key != headline) return false;
+    return benchmark.kernel.empty() ? benchmark.extract.empty() : headline != "runtime";
+}
+
+bool is_incidental_runtime(const Benchmark& benchmark) {
+    return benchmark.kernel.empty() && benchmark.extract.empty() && benchmark.primary.empty() &&
+           !benchmark.threshold && !benchmark.control;
+}
+
+// The GPUs that any case found, by node.
+std::map<std::string, std::set<std::string>> gpus_in(const Report& report) {
+    std::map<std::string, std::set<std::string>> gpus;
+    for (const Result& result : report.cases) {
+        const auto add = [&](const Pairs& circumstances) {
+            if (const std::string* gpu = lookup(circumstances, "gpu"))
+                gpus[result.node].insert(*gpu);
+        };
+        add(result.circumstances);
+        for (const Part& part : result.parts) add(part.circumstances);
+    }
+    return gpus;
+}
+
+Pairs fingerprints_in(const Result& result) {
+    Pairs values;
+    const auto add = [&](const std::string& part, const Pairs& features) {
+        if (const std::string* fingerprint = lookup(features, "fingerprint"))
+            values.emplace_back(
+                "the matrix units' fingerprint" + (part.empty() ? "" : " of " + part),
+                *fingerprint);
+    };
+    if (result.parts.empty()) add("", result.features);
+    for (const Part& part : result.parts) add(part.name, part.features);
+    return values;
+}
+
+}  // namespace
+
+std::vector<PartView> parts_of(const Benchmark& benchmark, const Result& result) {
+    if (result.parts.empty())
+        return {{"", &result.metrics, result.circumstances, primary_key(benchmark, result)}};
+    std::vector<PartView> views;
+    for (const Part& part : result.parts) {
+        if (part.metrics.empty()) continue;
+        // The case's own are those of its worst part, which may be another kind of device.
+        Pairs circumstances = part.circumstances;
+        if (const std::string* cpu = lookup(result.circumstances, "cpu"))
+            circumstances.emplace_back("cpu", *cpu);
+        views.push_back({part.name, &part.metrics, std::move(circumstances),
+                         primary_key(benchmark, {.metrics = part.metrics})});
+    }
+    return views;
+}
+
+std::string check_of(const std::string& case_id) {
+    return case_id.substr(0, case_id.rfind('@'));
+}
+
+bool has_check(const Plan& plan, const std::string& check) {
+    const std::string start = check + '@';
+    return std::ranges::any_of(plan.cases,
+                               [&](const Case& one) { return one.id.starts_with(start); });
+}
+
+bool shows_no_work(Better better, double value, const std::string& unit) {
+    return better == Better::higher && (value == 0 || (value < 0 && unit.ends_with("/s")));
+}
+
+bool measures_only_startup(const NodeFigure& figure) {
+    constexpr double longest_start = 0.05;  // seconds, for a shell and a small program
+    return figure.is_incidental_runtime && *figure.metric->value <= longest_start;
+}
+
+std::string label_of(const NodeFigure& figure) {
+    const FigureKind& kind = figure.kind;
+    const bool needs_key =
+        (kind.source == "output" || kind.metric == "runtime") && kind.metric != kind.case_id;
+    return needs_key ? kind.case_id + " " + kind.metric : kind.case_id;
+}
+
+std::string describe_part_location(const std::string& part) {
+    for (const auto& [prefix, words] : Pairs{{"numa:", "NUMA domain "}, {"core:", "core "}}) {
+        if (part.starts_with(prefix)) return ", " + words + part.substr(prefix.size());
+    }
+    return part.empty() ? "" : ", " + part;
+}
+
+std::vector<NodeFigure> figures_in(const Report& report, bool with_named) {
+    const Plan& plan = *report.plan;
+    std::vector<NodeFigure> figures;
+    // A check is the same on every node, and a digest is costly.
+    std::map<std::pair<std::string, std::string>, std::string> digests;
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+        const Case& one = plan.cases[i];
+        const Benchmark& benchmark = plan.benchmark_of(one);
+        for (const PartView& part : parts_of(benchmark, report.cases[i])) {
+            for (const Metric& metric : *part.metrics) {
+                const bool is_shown =
+                    with_named && metric.value && contains(benchmark.metrics, metric.key);
+                if (!is_shown && !is_compared(benchmark, metric, part.headline)) continue;
+                std::string& digest = digests[{check_of(one.id), metric.key}];
+                if (digest.empty()) digest = measurement_digest(plan, one, metric.key);
+                figures.push_back(
+                    {i,
+                     part.name,
+                     {check_of(one.id), metric.key, metric.unit, metric.source,
+                      hardware_in(part.circumstances, !benchmark.kernel.empty()), digest},
+                     &metric,
+                     {metric.better, benchmark.threshold.value_or(default_peer_threshold)},
+                     value_in(part.circumstances, "gpu"),
+                     is_incidental_runtime(benchmark)});
+            }
+        }
+    }
+    return figures;
+}
+
+std::vector<NodeVersions> versions_in(const Report& report) {
+    const Plan& plan = *report.plan;
+    auto gpus = gpus_in(report);
+    std::vector<NodeVersions> all;
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+        const Result& result = report.cases[i];
+        const Case& one = plan.cases[i];
+        const bool is_inventory = plan.benchmark_of(one).kernel == "inventory";
+        Pairs values = is_inventory && result.status == Status::passed
+                           ? check_inventory(result, {}, nullptr, plan.specifications).versions
+                           : fingerprints_in(result);
+        if (values.empty()) continue;
+        Strings hardware{value_in(result.circumstances, "cpu")};
+        if (!is_inventory)
+            hardware.insert(hardware.end(), gpus[result.node].begin(), gpus[result.node].end());
+        all.push_back({i,
+                       {check_of(one.id), "runtime", "s", "clock", join(hardware, ", "),
+                        measurement_digest(plan, one, "runtime")},
+                       std::move(values),
+                       is_inventory});
+    }
+    return all;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,90 @@
+#include "validation/inventory/pcie_link_check.h"
+
+#include <fmt/core.h>
+
+namespace daisyflow {
+namespace {
+
+constexpr const char* link_prefix = "PCIe ";
+
+struct Aspect {
+    const char* name;
+    const char* feature;
+
+    // Of what both ends offer, the least that is often built in on purpose.
+    double usual_share;
+};
+
+constexpr Aspect width{"width", ".link", 0.5};
+constexpr Aspect speed{"speed", ".link_speed", 1};
+
+// The nodes that have this link, the one under test among them.
+struct Comparison {
+    int nodes = 0;
+    int better = 0;
+    int same = 0;
+};
+
+Comparison compare(const LinkCounts& counts, const std::string& name, double own) {
+    Comparison comparison;
+    const auto found = counts.find(name);
+    if (found == counts.end()) return comparison;
+    for (const auto& [value, nodes] : found->second) {
+        comparison.nodes += nodes;
+        if (value > own) comparison.better += nodes;
+        if (value == own) comparison.same += nodes;
+    }
+    return comparison;
+}
+
+// `owner` is the device, or a switch above it.
+void check_link(const InventoryReader& inventory, const CheckedPart& device,
+                const std::string& owner, const Aspect& aspect, const LinkCounts& counts,
+                InventoryFindings& findings) {
+    const std::string key = owner + aspect.feature;
+    const std::string what = fmt::format("{}{} of {}", link_prefix, aspect.name, device.kind);
+    if (const std::string why = inventory.why_unknown(key); !why.empty())
+        add_new(findings.untested, fmt::format("{}: {}", what, why));
+    const auto present = inventory.number(key);
+    const auto offered = inventory.number(key + "_offered");
+    if (!present || !offered) return;
+    const std::string address = inventory.text(owner + ".address");
+    const std::string name = fmt::format("{} at {}", what, address);
+    assign(findings.versions, name, inventory.text(key));
+    if (*present >= *offered) return;
+
+    std::string text =
+        fmt::format("{} {}has a PCIe link of {}, where both ends offer {}", device.place,
+                    owner == device.id ? "" : "is behind a switch (" + address + ") that ",
+                    inventory.text(key), inventory.text(key + "_offered"));
+    const Comparison peers = compare(counts, name, *present);
+    bool is_fault = *present < aspect.usual_share * *offered;
+    if (peers.better > 0 && 2 * peers.better >= peers.nodes) {
+        is_fault = true;
+        text += " and like nodes reach more";
+    } else if (peers.nodes > 1 && peers.same == peers.nodes) {
+        is_fault = false;
+        text += "; like nodes have the same, so it may be built that way";
+    } else if (!is_fault) {
+        text += "; the slot may be wired that way";
+        add_new(findings.untested, what + ": too few like nodes show how its slot is wired");
+    }
+    (is_fault ? device.faults_in(findings) : findings.warnings).push_back(text);
+}
+
+}  // namespace
+
+void check_links(const InventoryReader& inventory, const CheckedPart& device,
+                 const LinkCounts& of_like_nodes, InventoryFindings& findings) {
+    for (const std::string& owner : inventory.owners_of("link")) {
+        if (owner != device.id && !owner.starts_with(device.id + ".switch")) continue;
+        for (const Aspect& aspect : {width, speed})
+            check_link(inventory, device, owner, aspect, of_like_nodes, findings);
+    }
+}
+
+bool is_link_figure(const std::string& name) {
+    return name.starts_with(link_prefix);
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,193 @@
+#include "validation/scontrol_advice.h"
+
+#include <fmt/core.h>
+#include <pwd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/hostlist.h"
+#include "base/installation_paths.h"
+#include "base/text.h"
+#include "dispatch/slurm_helper_protocol.h"
+#include "validation/peer_performance_check.h"
+#include "workflow/workflow.h"
+
+namespace daisyflow {
+namespace {
+
+// Quoted only where a shell needs it.
+std::string word(const std::string& text) {
+    constexpr std::string_view plain =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,/";
+    return text.find_first_not_of(plain) == std::string::npos ? text : shell_quoted(text);
+}
+
+std::string user_of(const Plan& plan) {
+    const passwd* user = ::getpwuid(plan.user);
+    return user != nullptr ? user->pw_name : std::to_string(plan.user);
+}
+
+// The same validation, of other nodes.
+std::string command_for(const Plan& plan, const Strings& nodes, const std::string& reservation) {
+    std::string command = fmt::format("daisyflow validate {} --nodes {} --reservation {}",
+                                      word(plan.validation->partition),
+                                      word(format_hostlist(nodes)), word(reservation));
+    const Path file = plan.file;
+    const bool is_shipped = file.parent_path() == installed_file("workflows");
+    if (!is_shipped || file.stem() != "validate")
+        command += " --workflow " + word(is_shipped ? file.stem() : file);
+    if (plan.node_wait != default_node_wait)
+        command += fmt::format(" --wait {:.0f}s", std::ceil(plan.node_wait));
+    if (plan.validation->drains) command += " --drain";
+    const std::string& at_most = plan.validation->drain_at_most;
+    return at_most.empty() ? command : command + " --drain-at-most " + at_most;
+}
+
+void advise_on_reservations(const Plan& plan, const ValidationResult& evaluation,
+                            const Cluster& cluster, std::vector<Advice>& advice) {
+    const auto& nodes = cluster.find(plan.targets.at(0).name)->nodes;
+    const Strings passed = evaluation.names_with_status(NodeStatus::passed);
+    const Strings untested = evaluation.names_with_status(NodeStatus::untested);
+    for (const Reservation& reservation : cluster.reservations) {
+        Strings members = parse_hostlist(reservation.nodes);
+        if (reservation.name == plan.validation->reservation) {
+            if (std::ranges::all_of(members,
+                                    [&](const auto& name) { return contains(passed, name); }))
+                advice.push_back({"Every node of the reservation passed. To hand them to the users",
+                                  {"scontrol delete ReservationName=" + word(reservation.name)}});
+            continue;
+        }
+        std::erase_if(members, [&](const std::string& name) {
+            const auto node = std::ranges::find(nodes, name, &ClusterNode::name);
+            return !contains(untested, name) || node == nodes.end() || !node->usable ||
+                   !node->is_reserved;
+        });
+        if (!members.empty())
+            advice.push_back(
+                {fmt::format("The reservation '{}' holds untested nodes. If it is yours",
+                             reservation.name),
+                 {command_for(plan, members, reservation.name)}});
+    }
+}
+
+bool all_fell_behind(const ValidationResult& evaluation) {
+    const auto is_behind = [](const NodeVerdict& node) {
+        return node.fitness == NodeStatus::untested ||
+               (node.fitness == NodeStatus::failed &&
+                node.reasons[0].find(peer_history_label) != std::string::npos);
+    };
+    return evaluation.names_with_status(NodeStatus::failed).size() > 2 &&
+           std::ranges::all_of(evaluation.nodes, is_behind);
+}
+
+// Reserved first, so that no user's job reaches them once they are resumed.
+Advice to_test(const Plan& plan, const Cluster& cluster, const ClusterPartition& partition,
+               const std::vector<const ClusterNode*>& nodes) {
+    const ValidationSettings& validation = *plan.validation;
+    Strings names;
+    Strings stopped;
+    for (const ClusterNode* node : nodes) {
+        names.push_back(node->name);
+        if (!node->usable) stopped.push_back(node->name);
+    }
+    // A partition that comes up opens all its nodes.
+    Strings to_reserve = names;
+    const auto open = nodes_open_to_users(cluster);
+    for (const ClusterNode& node : partition.nodes) {
+        if (partition.state != "up" && node.usable && !node.is_reserved &&
+            !open.contains(node.name))
+            to_reserve.push_back(node.name);
+    }
+    const bool are_reserved = std::ranges::all_of(
+        to_reserve, [&](const std::string& name) { return contains(validation.reserved, name); });
+    const std::string reservation = are_reserved
+                                        ? validation.reservation
+                                        : "validate-" + plan.run.substr(plan.run.rfind('-') + 1);
+    Advice advice{fmt::format(
+        "No job starts on a drained or down node, not even in a reservation. To test {} away from "
+        "users "
+        "(resuming clears a node's reason, so leave out any that is known to be faulty)",
+        format_hostlist(names))};
+    if (stopped.empty())
+        advice.purpose =
+            fmt::format("No job starts in a partition that is {}. To test {} away from users",
+                        partition.state, format_hostlist(names));
+    if (!are_reserved) {
+        advice.commands.push_back(fmt::format(
+            "scontrol create reservation ReservationName={} Nodes={} Users={} StartTime=now "
+            "Duration=infinite Flags=MAINT,IGNORE_JOBS",
+            word(reservation), word(format_hostlist(to_reserve)), word(user_of(plan))));
+    }
+    if (!stopped.empty())
+        advice.commands.push_back(fmt::format("scontrol update NodeName={} State=RESUME",
+                                              word(format_hostlist(stopped))));
+    if (partition.state != "up")
+        advice.commands.push_back(
+            fmt::format("scontrol update PartitionName={} State=UP", word(partition.name)));
+    advice.commands.push_back(command_for(plan, names, reservation));
+    return advice;
+}
+
+}  // namespace
+
+std::set<std::string> nodes_open_to_users(const Cluster& cluster) {
+    std::set<std::string> names;
+    for (const ClusterPartition& partition : cluster.partitions) {
+        for (const ClusterNode& node : partition.nodes) {
+            if (partition.state == "up" && node.usable && !node.is_reserved)
+                names.insert(node.name);
+        }
+    }
+    return names;
+}
+
+std::string drain_reason(const Plan& plan, const NodeVerdict& node) {
+    constexpr std::size_t widest = 160;
+    std::string evidence = shortened(printable(node.reasons.at(0)), widest);
+    // scontrol takes double quotes off.
+    std::ranges::replace_if(
+        evidence, [](char letter) { return contains(std::string_view("\n\t\""), letter); }, ' ');
+    const std::string more =
+        node.reasons.size() > 1 ? fmt::format("{} more in ", node.reasons.size() - 1) : "";
+    return fmt::format("{} {} ({}run {})", drain_prefix, evidence, more, plan.run);
+}
+
+std::vector<Advice> advice_on(const Plan& plan, const ValidationResult& evaluation,
+                              const Cluster& cluster) {
+    const ClusterPartition& partition = *cluster.find(plan.targets.at(0).name);
+    Advice drain{plan.validation->drains
+                     ? "To drain the failed nodes that are still in service, have an admin run"
+                     : "To drain the failed nodes"};
+    std::vector<const ClusterNode*> out_of_service;
+    for (const NodeVerdict& verdict : evaluation.nodes) {
+        const auto node = std::ranges::find(partition.nodes, verdict.name, &ClusterNode::name);
+        if (node == partition.nodes.end()) continue;
+        if (verdict.fitness == NodeStatus::failed && node->usable && node->reason.empty()) {
+            drain.commands.push_back(
+                fmt::format("scontrol update NodeName={} State=DRAIN Reason={}", word(node->name),
+                            shell_quoted(drain_reason(plan, verdict))));
+        }
+        // One that went out of service during the run did so for a reason.
+        const auto& at_first = plan.targets[0].pinned;
+        const bool was_in_service =
+            std::ranges::find(at_first, verdict.name, &ClusterNode::name)->usable;
+        if (verdict.fitness == NodeStatus::untested && !was_in_service &&
+            (!node->usable || partition.state != "up"))
+            out_of_service.push_back(&*node);
+    }
+    std::vector<Advice> advice;
+    // Among a few that were picked out, it means only that they are still faulty.
+    if (evaluation.nodes.size() == partition.nodes.size() && all_fell_behind(evaluation))
+        advice.push_back(
+            {"No node passed, and all are behind the earlier passes. If a change explains that, "
+             "set those aside and validate again",
+             {"daisyflow accept " + plan.run}});
+    if (!drain.commands.empty()) advice.push_back(std::move(drain));
+    if (!out_of_service.empty())
+        advice.push_back(to_test(plan, cluster, partition, out_of_service));
+    advise_on_reservations(plan, evaluation, cluster, advice);
+    return advice;
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,175 @@
+#include "worker/build_runner.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "store/workspace/absolute_path_search.h"
+#include "store/workspace/snapshot.h"
+#include "store/workspace/stale_build_products.h"
+#include "store/workspace/tree_copy.h"
+#include "worker/environment/software_environment.h"
+#include "worker/workspace/external_symlink_writes.h"
+#include "worker/workspace/output_file_saving.h"
+
+namespace daisyflow {
+namespace {
+
+// What the build wrote in its copy of the sources, and behind the links that lead out of it.
+struct Written {
+    Strings inside;
+    FileStamps outside;
+    bool has_compiled_inside = false;
+};
+
+// The sources' outside links, and the parts of the original workspace that the script names.
+Strings shared_paths(const FileTree& sources, const Plan& plan) {
+    Strings paths = sources.outside_links;
+    std::string script = plan.build_step.script;
+    std::erase(script, '"');
+    for (const std::string& name :
+         Strings{"$DAISYFLOW_SOURCE", "${DAISYFLOW_SOURCE}", plan.workspace}) {
+        for (const PathMention& mention : find_mentions(script, name)) {
+            if (!mention.rest.empty()) add_new(paths, plan.workspace + std::string(mention.rest));
+        }
+    }
+    return paths;
+}
+
+class Builder {
+public:
+    Builder(std::size_t index, Path directory, Execution& execution)
+        : plan_(execution.task().plan),
+          parameters_(plan_.builds.at(index).parameters),
+          directory_(std::move(directory)),
+          workspace_(workspace_in(plan_, directory_)),
+          execution_(execution) {}
+
+    Written build(const FileTree& sources) {
+        const BuildStep& step = plan_.build_step;
+        if (plan_.copies_sources()) {
+            remove_tree(workspace_);
+            copier(sources).copy_all();
+        }
+        const PreparedEnvironment& prepared = prepare_environment(
+            {&step.software, &parameters_, workspace_, directory_, true}, execution_);
+        if (step.script.empty()) return {};
+        const FileStamps before = stamps_below(workspace_);
+        const ExternalSymlinks links(plan_, workspace_, shared_paths(sources, plan_));
+        execution_.prepare("the build",
+                           make_script(prepared, step.script, parameters_, step.env, execution_));
+        const FileStamps after = stamps_below(workspace_);
+        Written written{differences(before, after), links.written()};
+        written.has_compiled_inside =
+            std::ranges::any_of(written.inside, [&](const std::string& name) {
+                return after.contains(name) && S_ISREG(after.at(name).mode) &&
+                       is_compiled(workspace_ / name);
+            });
+        return written;
+    }
+
+    // A script such as `test -e solver || cc solver.c` compiles nothing if the program is there
+    // already. So it is tried without the programs, and that counts if it makes one of them.
+    Written build_without(const Strings& programs, const FileTree& sources) {
+        FileTree fewer = sources;
+        for (const auto& name : programs) fewer.entries.erase(name);
+        const auto is_there = [&](const std::string& name) {
+            return path_exists(workspace_ / name);
+        };
+        try {
+            Written written = build(fewer);
+            if (std::ranges::any_of(programs, is_there)) {
+                for (const auto& name : programs) {
+                    if (!is_there(name)) copier(sources).restore(name);
+                }
+                return written;
+            }
+        } catch (const CaseStopped&) {
+            // The build needs them.
+        }
+        return build(sources);
+    }
+
+private:
+    [[nodiscard]] TreeCopy copier(const FileTree& sources) const {
+        return {sources, workspace_, plan_.workspace, TreeCopy::Rewrite::build_files};
+    }
+
+    const Plan& plan_;
+    const Pairs& parameters_;
+    Path directory_;
+    Path workspace_;
+    Execution& execution_;
+};
+
+Strings programs_in(const FileTree& sources) {
+    Strings names;
+    for (const auto& [name, entry] : sources.entries) {
+        if (entry.kind == TreeEntry::Kind::file && (entry.mode & S_IXUSR) != 0 &&
+            is_compiled(entry.source))
+            names.push_back(name);
+    }
+    return names;
+}
+
+void keep_products(std::size_t index, const Path& workspace, const Strings& written,
+                   Execution& execution) {
+    TaskContext& task = execution.task();
+    const Path output = RunDirectory::build_output(task.attempt, index);
+    const KeptFiles kept =
+        keep_files(workspace, written, task.directory.root() / output,
+                   {most_kept_of_case.files,
+                    std::min(most_kept_of_case.bytes, most_kept_of_task - task.kept_bytes)},
+                   task.plan.tasks_copy_workspace &&
+                       std::ranges::none_of(task.plan.benchmarks, &Benchmark::in_place));
+    task.kept_bytes += kept.bytes;
+    if (kept.files > 0 || !kept.left_out.empty()) execution.result().output = output;
+}
+
+}  // namespace
+
+void run_build(std::size_t index, Execution& execution) {
+    const TaskContext& task = execution.task();
+    const Plan& plan = task.plan;
+    // A folder for each attempt, since one that Slurm has given up on may still be running.
+    const Path directory = Path(plan.scratch) / fmt::format("build-{}-{}", index, task.attempt);
+    if (plan.copies_sources() && !path_exists(snapshot_of(plan))) {
+        throw CaseStopped(
+            Status::lost,
+            fmt::format("the copy of the sources in {} is not on {}; it was removed, or "
+                        "does not lie on a file system that the nodes share",
+                        plan.scratch, host_name()));
+    }
+    make_scratch(plan);
+    make_directories(directory);
+    execution.result().directory = directory;
+    const FileTree sources =
+        plan.copies_sources() ? list_tree(snapshot_of(plan), TreeContent::copy) : FileTree();
+    Builder builder(index, directory, execution);
+    Written written = builder.build(sources);
+    if (!plan.copies_sources()) return;
+
+    // With conda, the build's work may all be in the environment.
+    if (!written.has_compiled_inside && written.outside.empty() &&
+        plan.build_step.software.conda.empty()) {
+        if (has_other_build_written_outside(plan, index)) {
+            throw CaseStopped(
+                Status::failed,
+                "the build compiled nothing, after another build had written to a folder "
+                "outside the workspace that they share; build in a folder inside the "
+                "workspace, or in one for each variant and partition");
+        }
+        const bool is_a_variant = !plan.builds[index].parameters.empty();
+        const Strings programs = programs_in(sources);
+        if (!programs.empty() && (is_a_variant || written.inside.empty()))
+            written = builder.build_without(programs, sources);
+        if (is_a_variant && written.inside.empty())
+            execution.warn(
+                "the build wrote no file in the workspace, so its variants are alike there");
+    }
+    note_outside_writes(directory, written.outside);
+    keep_products(index, workspace_in(plan, directory), written.inside, execution);
+}
+
+}  // namespace daisyflow

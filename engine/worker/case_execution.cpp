@@ -1,0 +1,261 @@
+#include "worker/case_execution.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/exception_message.h"
+#include "base/installation_paths.h"
+#include "base/time.h"
+#include "process/signals.h"
+#include "worker/command/shell_arguments.h"
+#include "worker/environment/apptainer.h"
+#include "worker/faults/oom_kill_detection.h"
+#include "worker/leftover_processes.h"
+#include "worker/secret_redaction.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr int most_suspensions = 5;
+
+// Slurm signals a job's processes one by one, so a command can be seen to die before our own
+// signal has come.
+constexpr double signal_delay = 0.3;
+
+// Seconds for a filter from whose output no figure is read.
+constexpr double time_for_unread_filters = 10;
+
+PipeReader drain_into(const Pipe& pipe, Log* log, CapturedOutput* captured_output) {
+    return {pipe.reader.get(), [log, captured_output](std::string_view bytes) {
+                if (log != nullptr) log->append(bytes);
+                if (captured_output == nullptr || captured_output->overflowed) return;
+                captured_output->overflowed =
+                    captured_output->text.size() + bytes.size() > CapturedOutput::most_bytes;
+                if (!captured_output->overflowed) captured_output->text += bytes;
+            }};
+}
+
+}  // namespace
+
+Execution::Execution(TaskContext& task, std::size_t index, double deadline,
+                     std::string timeout_reason, double task_deadline)
+    : task_(&task),
+      deadline_(deadline),
+      task_deadline_(task_deadline),
+      timeout_reason_(std::move(timeout_reason)),
+      log_name_(RunDirectory::work_log(task.attempt, task.batch.purpose, index)),
+      log_(task.directory.root() / log_name_),
+      excluded_(task.inherited_children) {}
+
+double Execution::time_left() const {
+    return deadline_ - steady_time();
+}
+
+void Execution::allow_at_least(double seconds) {
+    deadline_ = std::max(deadline_, steady_time() + seconds);
+}
+
+void Execution::warn(const std::string& warning) {
+    if (!contains(result_.warnings, warning)) result_.warnings.push_back(warning);
+}
+
+void Execution::prepare(const std::string& what, const Launch& launch) {
+    require_success(what, run_untimed(launch));
+}
+
+void Execution::prepare(const std::string& what, const Script& script) {
+    require_success(
+        what, run_script(script, [this](const Launch& launch) { return run_untimed(launch); }));
+}
+
+std::optional<Outcome> Execution::measure(const std::string& what, const Launch& launch,
+                                          CapturedStreams& captured) {
+    return check_timed_outcome(what, run_timed(launch, &captured, nullptr, &log_, {}));
+}
+
+std::optional<Outcome> Execution::measure(const std::string& what, const Script& script,
+                                          CapturedStreams* captured,
+                                          const std::vector<PipeReader>& drains,
+                                          const std::function<void()>& once_ended) {
+    return check_timed_outcome(what, run_script(script, [&](Launch launch) {
+                                   launch.spawn_helper = helper_program("spawn");
+                                   return run_timed(std::move(launch), captured, &log_, &log_,
+                                                    drains, once_ended);
+                               }));
+}
+
+Outcome Execution::run_pass(const Launch& launch, double seconds,
+                            const std::vector<PipeReader>& drains, CapturedStreams& captured) {
+    const double left = time_left();
+    const auto resume_case = [&] { deadline_ = std::min(steady_time() + left, task_deadline_); };
+    deadline_ = steady_time() + seconds;
+    Outcome outcome;
+    try {
+        outcome = run_timed(launch, &captured, nullptr, nullptr, drains);
+    } catch (const CannotStart&) {
+        resume_case();
+        throw;
+    }
+    resume_case();
+    if (stop_requested()) throw Interrupted();
+    return outcome;
+}
+
+double Execution::time_for_passes(double wanted) const {
+    // For ending a pass that overruns, and for reading what the others left.
+    constexpr double margin = 5;
+    return std::min(wanted, task_deadline_ - steady_time() - margin);
+}
+
+std::string Execution::why_passes_are_cut() const {
+    return ends_with_run ? "the run's deadline cut that time short, so give a later --deadline"
+                         : "the task's time limit cut that time short, so use a partition with a "
+                           "longer time limit or max_task_time";
+}
+
+std::string Execution::log_tail() const {
+    return log_.tail();
+}
+
+void Execution::exclude_current_children() {
+    excluded_ = current_children();
+}
+
+Outcome Execution::run_untimed(Launch launch) {
+    if (!background_) background_.emplace();
+    launch.output = launch.errors = background_->writer.get();
+    const Outcome outcome = run(launch, {});
+    exclude_current_children();
+    return outcome;
+}
+
+Outcome Execution::run_timed(Launch launch, CapturedStreams* captured, Log* output_log,
+                             Log* error_log, std::vector<PipeReader> drains,
+                             const std::function<void()>& once_ended) {
+    const Pipe output;
+    const Pipe errors;
+    launch.output = output.writer.get();
+    launch.errors = errors.writer.get();
+    take_continued();
+    const bool keeps = captured != nullptr;
+    drains.push_back(drain_into(output, output_log, keeps ? &captured->output : nullptr));
+    drains.push_back(drain_into(errors, error_log, keeps ? &captured->errors : nullptr));
+    const Outcome outcome = run(launch, drains);
+    if (once_ended) once_ended();
+    const bool is_read = keeps && outcome.succeeded();
+    leftovers_ = finish_filters(
+        excluded_, drains,
+        is_read ? deadline_ : std::min(deadline_, steady_time() + time_for_unread_filters));
+    if (!is_read) leftovers_.unfinished.clear();
+    if (!leftovers_.unfinished.empty())
+        return {Outcome::End::timed_out, 0, outcome.seconds + leftovers_.filter_seconds};
+    if (leftovers_.ended > 0 && outcome.succeeded() && error_log != nullptr) {
+        warn("the command left processes running, which were ended; runtime does not cover them");
+    }
+    return outcome;
+}
+
+Outcome Execution::run(const Launch& launch, std::vector<PipeReader> drains) {
+    if (stop_requested()) throw Interrupted();
+    if (background_) drains.push_back(drain_into(*background_, &log_, nullptr));
+    WaitOptions watch{.deadline = deadline_,
+                      .drains = std::move(drains),
+                      .each_second = [this] { log_.flush(); },
+                      .reaps_orphans = true};
+    // A child inherits our cores. We leave them at once, or reading its output would slow it down.
+    if (pinned_cores_ > 0) {
+        task_->topology().pin_thread(0, pinned_cores_);
+        watch.once_started = [this] { task_->topology().unpin_thread(); };
+    }
+    const Outcome outcome = run_process(launch, watch);
+    deadline_ += outcome.suspended;
+    log_.flush();
+    return outcome;
+}
+
+Outcome Execution::run_script(const Script& script, const StartProcess& start) {
+    if (!script.prepared->container.empty())
+        return run_in_container(script, task_->exchange_file(), start);
+    Launch launch{arguments_without_shell(script.text, script.environment), &script.environment,
+                  script.directory};
+    if (!launch.arguments.empty()) {
+        try {
+            return start(launch);
+        } catch (const CannotStart&) {
+            // The shell knows its own words, runs a script without #!, and says what is missing.
+        }
+    }
+    launch.arguments = host_shell_arguments(script.text);
+    return start(launch);
+}
+
+std::optional<Outcome> Execution::check_timed_outcome(const std::string& what,
+                                                      const Outcome& outcome) {
+    if (!take_continued()) {
+        require_success(leftovers_.unfinished.empty()
+                            ? what
+                            : fmt::format("{} ended, but the filter that reads its output, '{}',",
+                                          what, leftovers_.unfinished),
+                        outcome);
+        return outcome;
+    }
+    sleep_unless_stopped(signal_delay);
+    if (stop_requested()) throw Interrupted();
+    if (++suspensions_ > most_suspensions) {
+        throw CaseStopped(Status::failed,
+                          "the task is suspended again and again, so nothing can be timed; "
+                          "use a partition without time slicing");
+    }
+    warn("the task was suspended during a repetition, which was run again");
+    deadline_ += outcome.seconds - outcome.suspended;
+    return std::nullopt;
+}
+
+void Execution::require_success(const std::string& what, const Outcome& outcome) const {
+    if (outcome.died_of(SIGTERM) || outcome.died_of(SIGKILL)) sleep_unless_stopped(signal_delay);
+    // Even a success is not believed then: a program may answer SIGTERM by ending early and well.
+    if (stop_requested()) throw Interrupted();
+    if (outcome.succeeded()) return;
+    if (outcome.end == Outcome::End::timed_out)
+        throw CaseStopped(Status::timeout, what + " " + timeout_reason_);
+    if (outcome.died_of(SIGKILL) && had_oom_kill_since_last_call()) {
+        throw CaseStopped(Status::failed, what +
+                                              " was killed for running out of memory; make the "
+                                              "problem smaller, or raise 'memory' under 'slurm'");
+    }
+    throw CaseStopped(Status::failed, what + " " + outcome.describe());
+}
+
+Result Execution::run_to_result(const std::function<void()>& work) {
+    result_.started = wall_time();
+    result_.status = Status::passed;
+    std::exception_ptr not_its_fault;
+    try {
+        work();
+    } catch (const CaseStopped& stopped) {
+        result_.status = stopped.status;
+        result_.reason = stopped.what();
+    } catch (const Interrupted&) {
+        not_its_fault = std::current_exception();
+    } catch (const SystemError&) {
+        not_its_fault = std::current_exception();  // a full disk, say
+    } catch (const std::exception& error) {
+        result_.status = Status::failed;
+        result_.reason = message_of(error);
+    }
+    if (task_->known_topology) task_->topology().unpin_thread();  // after a start that failed
+    end_leftovers(task_->inherited_children);
+    log_.close();
+    if (not_its_fault) std::rethrow_exception(not_its_fault);
+    result_.finished = wall_time();
+    if (!log_.is_empty()) result_.log = log_name_;
+    if (!log_.trouble().empty()) warn("the log is incomplete: " + log_.trouble());
+    if (result_.status != Status::passed) result_.tail = log_.tail();
+    remove_secrets(result_);
+    return std::move(result_);
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,271 @@
+#include "worker/command/command_case_runner.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/time.h"
+#include "base/units.h"
+#include "metrics/cuda/nvml_samples.h"
+#include "metrics/cuda/nvml_source.h"
+#include "metrics/output/metric_extractor.h"
+#include "metrics/rapl_energy.h"
+#include "model/kernel_catalogue.h"
+#include "model/variable_expansion.h"
+#include "stats/sample_statistics.h"
+#include "worker/case_hardware_peaks.h"
+#include "worker/command/cached_result_detection.h"
+#include "worker/command/metric_notes.h"
+#include "worker/command/output_reader.h"
+#include "worker/command/timed_repetition.h"
+#include "worker/command/visible_gpus.h"
+#include "worker/mpi/singleton_rank_detection.h"
+#include "worker/profiling_passes.h"
+
+namespace daisyflow {
+namespace {
+
+struct Sample {
+    Repetition repetition;
+    Named<double> figures;
+    std::string output_error;  // what is wrong with its output
+};
+
+class Repeater {
+public:
+    Repeater(CaseScripts& scripts, Execution& execution)
+        : scripts_(scripts),
+          benchmark_(scripts.benchmark()),
+          execution_(execution),
+          device_(benchmark_.device.empty() ? "cpu"
+                                            : canonical_command_device(expand_parameters(
+                                                  benchmark_.device, scripts.one().parameters))),
+          collector_(benchmark_, execution.task().source_choice(benchmark_), device_ != "cpu"),
+          output_(scripts, execution),
+          launchers_(execution),
+          reuse_(scripts, execution),
+          has_ranks_(execution.task().resources().has_ranks()),
+          has_region_(benchmark_.control && !has_ranks_) {}
+
+    Part run() {
+        // Ranks are placed by their launcher.
+        const auto cores = static_cast<std::size_t>(has_ranks_ ? 0 : scripts_.one().threads);
+        execution_.pin_to(cores);
+        if (cores > 0) collector_.circumstances.emplace_back("threads", std::to_string(cores));
+        const bool has_gpus = !has_ranks_ && collector_.metric_request().involves_gpu();
+        const CommandGpus gpus =
+            has_gpus ? gpus_of_command(script_for("gpus").environment, execution_.task())
+                     : CommandGpus();
+        for (const auto& fact : gpus.circumstances) collector_.circumstances.push_back(fact);
+        if (!gpus.why_none.empty())
+            execution_.warn("the command may not have run on a GPU: " + gpus.why_none);
+        repeat(make_meters(gpus));
+        if (has_ranks_) {
+            warn_of_ranks();
+        } else {
+            count(cores);
+        }
+        notes_.add_to_all(reused_.note);
+        notes_.add_to_all(reuse_.across_cases(reused_));
+        for (const auto& warning : collector_.warnings()) execution_.warn(warning);
+        Part part = make_part_with_peaks(collector_, cores, gpus.peaks, execution_.task());
+        for (Metric& metric : part.metrics) {
+            if (const std::string* note = lookup(rank_copies_, metric.key))
+                metric.note += (metric.note.empty() ? "" : "; ") + *note;
+        }
+        notes_.write(collector_, part.metrics);
+        output_.add_printed_units(part.metrics);
+        return part;
+    }
+
+private:
+    using Files = OutputReader::Files;
+
+    [[nodiscard]] Script script_for(const std::string& step_name) {
+        Script script = scripts_.make(benchmark_.command, step_name);
+        if (std::string only = visible_devices_value(device_, script.environment); !only.empty())
+            script.environment["CUDA_VISIBLE_DEVICES"] = std::move(only);
+        return script;
+    }
+
+    [[nodiscard]] Meters make_meters(const CommandGpus& gpus) {
+        Meters meters;
+        if (has_ranks_) return meters;
+        if (collector_.metric_request().wants_meter("rapl")) meters.push_back(make_rapl_meter());
+        if (!collector_.metric_request().wants_meter("nvml")) return meters;
+        if (gpus.are_unknown) {
+            collector_.add(no_nvml_reading(gpus.why_none));
+            return meters;
+        }
+        meters.push_back(make_throttling_meter(gpus.pci));
+        sampled_gpus_ = gpus.pci;
+        execution_.exclude_current_children();
+        return meters;
+    }
+
+    // A warm-up is read like any repetition, since it may turn out to have done all the work.
+    std::optional<Sample> run_once(const std::string& step_name, const Meters& meters) {
+        const Script script = script_for(step_name);
+        const Files files = output_.guard_files(script);
+        CapturedStreams captured;
+        reuse_.begin(script);
+        const auto repetition =
+            time_command(script, has_region_, meters, output_.needs_output() ? &captured : nullptr,
+                         launchers_, execution_);
+        if (!repetition) return std::nullopt;
+        reuse_.add(repetition->runtime);
+        // A printed failure counts like an exit status, so in a warm-up too.
+        output_.check_forbidden(captured);
+        Sample sample{*repetition};
+        try {
+            output_.check_required(captured);
+            sample.figures = output_.figures(script, captured, files);
+            if (!first_)
+                rank_copies_ = notes_on_singleton_ranks(benchmark_, *repetition, captured, files);
+        } catch (const BadOutput& error) {
+            sample.output_error = with_ranks_as_cause(error.what(), *repetition);
+        }
+        if (!first_) first_ = sample;
+        return sample;
+    }
+
+    void repeat(const Meters& meters) {
+        const MetricCollector without_samples = collector_;
+        for (int number = 1; number <= benchmark_.warmup; ++number)
+            run_once(fmt::format("warmup-{}", number), meters);
+        const double start = steady_time();
+        const auto wants_more = [&](double time_left) {
+            return needs_another_sample(collector_.primary_samples(), benchmark_.measurements,
+                                        steady_time() - start, time_left);
+        };
+        std::string output_error;
+        for (int number = 1; output_error.empty() && wants_more(execution_.time_left()); ++number) {
+            const auto sample = run_once(std::to_string(number), meters);
+            if (sample) output_error = sample->output_error;
+            if (sample && output_error.empty()) collect(*sample);
+        }
+        if (wants_more(INFINITY))
+            notes_.add_to_all("the timeout ended the repetitions before the median was stable");
+        // A repetition that finds its work done may well print no figures.
+        reused_ = reuse_.within_case();
+        if (reused_.only_first_counts) {
+            collector_ = without_samples;
+            notes_ = {};
+            collect(*first_);
+            output_error = first_->output_error;
+        }
+        if (!output_error.empty()) throw BadOutput(output_error);
+    }
+
+    void collect(const Sample& sample) {
+        last_ = sample.repetition;
+        collector_.add("runtime", last_.runtime, "clock");
+        for (const auto& [name, value] : sample.figures) collector_.add(name, value, "output");
+        for (const Reading& reading : last_.readings) collector_.add(reading);
+        for (const auto& [key, note] : last_.notes) notes_.add(key, note);
+        if (last_.excludes_launcher && !last_.keeps_launch_time && !has_region_)
+            assign(collector_.circumstances, "runtime_excludes", last_.launcher);
+    }
+
+    // After a single repetition, only the passes can show that later runs find the work done.
+    void count(std::size_t cores) {
+        const MetricCollector uncounted = collector_;
+        const double start = wall_time();
+        if (!pass_setup(cores) || !reuse_.needs_run_after_passes(start) ||
+            execution_.time_left() < 2 * last_.whole.seconds)
+            return;
+        try {
+            run_once("check", {});
+        } catch (const CaseStopped&) {
+            return;  // like a pass that fails, this leaves the timings standing
+        }
+        reused_ = reuse_.within_case();
+        if (!reused_.only_first_counts) return;
+        collector_ = uncounted;
+        pass_setup(cores);
+    }
+
+    // Whether there was a pass.
+    bool pass_setup(std::size_t cores) {
+        int number = 0;
+        bool has_run = false;
+        Files files;
+        const auto script = [&] {
+            Script next = script_for(fmt::format("pass-{}", number++));
+            files.clear();
+            files = output_.guard_files(next);
+            return next;
+        };
+        const auto output_error = [&](CapturedStreams& printed) -> std::string {
+            has_run = true;
+            try {
+                output_.check_forbidden(printed);
+                output_.check_required(printed);
+                return "";
+            } catch (const BadOutput& error) {
+                return error.what();
+            }
+        };
+        run_passes({.script = script,
+                    .output_error = output_error,
+                    .device = api_of(device_),
+                    .pinned_cores = cores,
+                    .has_region = has_region_,
+                    .timed = last_.whole,
+                    .why_no_cpu_pass = obstacle_to_passes(false),
+                    .why_no_gpu_pass = obstacle_to_passes(true),
+                    .gpus = sampled_gpus_},
+                   execution_, collector_);
+        return has_run;
+    }
+
+    // A GPU's counters are read inside the program, so a launcher of one rank does not enter them.
+    [[nodiscard]] std::string obstacle_to_passes(bool on_gpu) const {
+        if (reused_.only_first_counts) {
+            return "its pass would find the work done; have the command write its results to "
+                   "$DAISYFLOW_OUTPUT";
+        }
+        if (last_.launcher.empty() || (on_gpu && last_.ranks <= 1)) return "";
+        return fmt::format(
+            "it would measure the launcher, {}; start one rank without it, or have the program "
+            "print the count, and use 'extract'",
+            last_.launcher);
+    }
+
+    void warn_of_ranks() {
+        if (benchmark_.control) {
+            execution_.warn(
+                "'control' is not acted on with several ranks: the whole command is measured");
+            notes_.add("runtime", "the time is that of the whole command, not of its region");
+        }
+        if (benchmark_.profiles_functions || benchmark_.profiles_gpu_kernels)
+            execution_.warn(
+                "there is no profile of a command with several ranks; profile it with one, started "
+                "without a launcher");
+    }
+
+    CaseScripts& scripts_;
+    const Benchmark& benchmark_;
+    Execution& execution_;
+    std::string device_;
+    MetricCollector collector_;
+    OutputReader output_;
+    LauncherInterceptor launchers_;
+    CachedResultDetector reuse_;
+    CachedResultDetector::ReuseCheck reused_;
+    MetricNotes notes_;
+    Pairs rank_copies_;  // notes, by figure
+    bool has_ranks_;
+    bool has_region_;
+    std::optional<Sample> first_;
+    Repetition last_;
+    std::optional<Strings> sampled_gpus_;
+};
+
+}  // namespace
+
+Part measure_command(CaseScripts& scripts, Execution& execution) {
+    return Repeater(scripts, execution).run();
+}
+
+}  // namespace daisyflow

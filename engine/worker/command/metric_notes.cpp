@@ -1,0 +1,62 @@
+#include "worker/command/metric_notes.h"
+
+#include <fmt/core.h>
+
+namespace daisyflow {
+namespace {
+
+bool is_from_a_pass(const Metric& metric) {
+    static const Strings sources{"likwid", "counted", "modelled", "cupti"};
+    return contains(sources, metric.source);
+}
+
+bool rests_on(const Metric& metric, const std::string& key, const MetricCollector& collector) {
+    if (without_device(metric.key) == key) return true;
+    const MetricKey* known = find_metric_key(metric.key);
+    return known != nullptr && collector.find(metric.key) == nullptr &&
+           (known->numerator == key || known->denominator == key);
+}
+
+void note_samples(Metric& metric, const MetricCollector& collector) {
+    // With fewer, a median does not pass over a stray value.
+    constexpr std::size_t enough = 3;
+    const std::size_t repetitions = collector.find("runtime")->samples.size();
+    const bool uses_time = rests_on(metric, "runtime", collector);
+    if (is_from_a_pass(metric)) {
+        if (!uses_time) return;
+        add_note(metric.note,
+                 "it assumes that the timed repetitions did the work that a pass counted");
+    } else if (metric.samples.size() < repetitions) {
+        add_note(metric.note, fmt::format("it is from {} of the {} repetitions",
+                                          metric.samples.size(), repetitions));
+    }
+    const bool is_constant = metric.samples.size() == 2 && metric.samples[0] == metric.samples[1];
+    if (repetitions < enough && !is_constant)
+        add_note(metric.note,
+                 repetitions == 1 ? "it is from one repetition" : "it is from two repetitions");
+}
+
+}  // namespace
+
+void MetricNotes::add(const std::string& key, const std::string& note) {
+    if (!contains(by_key_, std::pair(key, note))) by_key_.emplace_back(key, note);
+}
+
+void MetricNotes::add_to_all(const std::string& note) {
+    if (!note.empty()) add_new(for_all_, note);
+}
+
+void MetricNotes::write(const MetricCollector& collector, std::vector<Metric>& metrics) const {
+    for (Metric& metric : metrics) {
+        if (!metric.value) continue;
+        for (const auto& note : for_all_) add_note(metric.note, note);
+        for (const auto& [key, note] : by_key_) {
+            const Metric* figure = collector.find(key);
+            if (figure != nullptr && figure->source != "output" && rests_on(metric, key, collector))
+                add_note(metric.note, note);
+        }
+        note_samples(metric, collector);
+    }
+}
+
+}  // namespace daisyflow

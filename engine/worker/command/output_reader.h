@@ -1,0 +1,53 @@
+// Reads what one repetition of a command printed or wrote, as `extract` and `expect` ask.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "metrics/output/metric_extractor.h"
+#include "worker/case_scripts.h"
+#include "worker/command/result_file_guard.h"
+
+namespace daisyflow {
+
+class OutputReader {
+public:
+    using Files = std::map<Path, ResultFileGuard>;
+
+    OutputReader(const CaseScripts& scripts, Execution& execution);
+
+    // Whether anything is read at all, so that the command's output has to be kept.
+    [[nodiscard]] bool needs_output() const {
+        return !extractors_.empty() || !required_.empty() || !forbidden_.empty();
+    }
+
+    // Called before a repetition. The result must live until its figures have been read.
+    [[nodiscard]] Files guard_files(const Script& script) const;
+
+    // These check the output against `no_output` and `output` of `expect`. They throw BadOutput.
+    void check_forbidden(const CapturedStreams& captured) const;
+    void check_required(const CapturedStreams& captured) const;
+
+    // The figures under `extract`. One without a `unit` is in the unit that the first repetition
+    // printed it in. Throws BadOutput.
+    [[nodiscard]] Named<double> figures(const Script& script, const CapturedStreams& captured,
+                                        const Files& files);
+
+    // Gives each figure without a `unit` the one that it was printed in. Verdicts and speed-ups
+    // convert between such units.
+    void add_printed_units(std::vector<Metric>& metrics) const;
+
+private:
+    [[nodiscard]] Path file_of(const Extraction& extraction, const Script& script) const;
+    [[nodiscard]] double in_first_unit(const std::string& name, const Quantity& figure);
+
+    const CaseScripts& scripts_;
+    const Benchmark& benchmark_;
+    Execution& execution_;
+    std::vector<Extractor> extractors_;
+    std::vector<Pattern> required_;
+    std::vector<Pattern> forbidden_;
+    Pairs first_units_;  // by figure
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,138 @@
+#include "worker/command/result_file_guard.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "base/units.h"
+#include "metrics/output/metric_extractor.h"
+#include "process/signals.h"
+
+namespace daisyflow {
+namespace {
+
+struct RegularFile {
+    std::string content;
+    FileTimes times;  // from before it was read
+};
+
+// Nothing if there is no such file. One that cannot be read is the case's failure, not the task's.
+std::optional<RegularFile> read_regular_file(const Path& path) {
+    const auto refuse = [&](const std::string& why) {
+        throw BadOutput(fmt::format("cannot read {}: {}", path.string(), why));
+    };
+    const auto require_regular = [&](const std::optional<FileTimes>& times) {
+        if (!times || times->is_regular) return;
+        refuse("it is a folder, pipe, socket or device; have the command write a regular file");
+    };
+    // Merely opening a device or a pipe can have an effect.
+    require_regular(times_of(path));
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+    // Opening the file has made NFS fetch its true times.
+    const auto times = file.is_open() ? times_of(file) : std::nullopt;
+    if (!times) refuse(std::generic_category().message(errno));
+    require_regular(times);
+    RegularFile result{"", times.value_or(FileTimes{})};
+    std::string chunk(1U << 16U, '\0');
+    while (result.content.size() <= CapturedOutput::most_bytes) {
+        const auto got = ::read(file.get(), chunk.data(), chunk.size());
+        if (got == 0) break;
+        if (got > 0) result.content.append(chunk, 0, static_cast<std::size_t>(got));
+        if (got < 0 && errno != EINTR) refuse(std::generic_category().message(errno));
+    }
+    return result;
+}
+
+// A claim reads "process expiry".
+bool is_abandoned(const std::string& claim) {
+    const Strings fields = split(claim, " ");
+    return fields.size() != 2 || parse_number(fields[1]).value_or(0) < wall_time() ||
+           liveness_of(fields[0]) == Liveness::ended;
+}
+
+}  // namespace
+
+ResultFileGuard::ResultFileGuard(Path file, bool is_own, Execution& execution)
+    : file_(std::move(file)) {
+    if (!is_own) claim(execution);
+    // The command may yet replace what is no regular file.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(file_, ignored)) return;
+    const auto old = read_regular_file(file_);
+    if (!old) return;
+    old_size_ = old->content.size();
+    old_digest_ = digest_of(old->content);
+    watch_.emplace(file_);
+}
+
+ResultFileGuard::~ResultFileGuard() {
+    if (!claim_.empty()) remove_tree(claim_);
+}
+
+void ResultFileGuard::claim(Execution& execution) {
+    constexpr double slack = 60;
+    const Path folder = execution.task().directory.root().parent_path().parent_path() / "claims";
+    make_directories(folder);
+    std::error_code error;
+    const Path resolved = std::filesystem::weakly_canonical(file_, error);
+    const Path claim = folder / digest_of((error ? file_ : resolved).string());
+    const auto ours = [&] {
+        return fmt::format("{} {:.0f}", identity_of(::getpid()),
+                           wall_time() + execution.time_left() + slack);
+    };
+    while (!write_once(claim, ours())) {
+        if (stop_requested()) throw Interrupted();
+        if (execution.time_left() < 0) {
+            throw CaseStopped(
+                Status::timeout,
+                fmt::format("another run kept writing {}; write to $DAISYFLOW_OUTPUT instead",
+                            file_.string()));
+        }
+        const auto theirs = read_if_present(claim);
+        // Of several who find the same claim abandoned, only one may remove it.
+        if (theirs && is_abandoned(*theirs) &&
+            write_once(folder / ("broken-" + digest_of(*theirs)), "")) {
+            remove_tree(claim);
+        }
+        sleep_unless_stopped(0.05);
+    }
+    claim_ = claim;
+}
+
+std::string ResultFileGuard::fresh_content(bool start_matters) const {
+    auto now = read_regular_file(file_);
+    if (!now) throw BadOutput(fmt::format("the command did not write {}", file_.string()));
+    std::string& content = now->content;
+    const bool starts_as_before =
+        content.size() >= old_size_ &&
+        digest_of(std::string_view(content).substr(0, old_size_)) == old_digest_;
+    if (watch_ && starts_as_before && content.size() == old_size_ &&
+        !watch_->was_written(now->times)) {
+        throw BadOutput(
+            fmt::format("{} is stale: it was there before, and the command did not write it, or "
+                        "only touched it; have the command write to $DAISYFLOW_OUTPUT",
+                        file_.string()));
+    }
+    if (content.size() > CapturedOutput::most_bytes) {
+        throw BadOutput(
+            fmt::format("{} is larger than the {} MiB that figures are read from; write them "
+                        "to a smaller file",
+                        file_.string(), CapturedOutput::most_bytes >> 20U));
+    }
+    const bool has_grown = old_size_ > 0 && content.size() > old_size_ && starts_as_before;
+    if (has_grown && start_matters) {
+        throw BadOutput(
+            fmt::format("{} starts with what it held before, so its first match may be stale; use "
+                        "'match: last', or write to $DAISYFLOW_OUTPUT",
+                        file_.string()));
+    }
+    const bool has_new_lines =
+        has_grown && (content[old_size_ - 1] == '\n' || content[old_size_] == '\n');
+    return has_new_lines ? content.substr(old_size_) : std::move(content);
+}
+
+}  // namespace daisyflow

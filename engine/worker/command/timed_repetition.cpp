@@ -1,0 +1,149 @@
+#include "worker/command/timed_repetition.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "metrics/region_control_fifo.h"
+
+namespace daisyflow {
+namespace {
+
+Reading no_usage(const std::string& reason) {
+    return {.source = "rusage", .reasons = {{"cpu_time", reason}, {"max_rss", reason}}};
+}
+
+Reading usage_of(const Repetition& repetition, bool has_region, const Resources& resources) {
+    const Outcome& outcome = repetition.whole;
+    if (has_region) return no_usage("it cannot keep to the region of 'control'");
+    if (!repetition.excludes_launcher && !repetition.launcher.empty()) {
+        return no_usage(
+            fmt::format("it would be that of the launcher, {}, whose ranks were not timed",
+                        repetition.launcher));
+    }
+    if (!repetition.excludes_launcher && resources.has_ranks()) return {"rusage"};
+    if (outcome.max_rss > 0)
+        return {"rusage", {{"cpu_time", outcome.cpu_seconds}, {"max_rss", outcome.max_rss}}};
+    return {"rusage",
+            {{"cpu_time", outcome.cpu_seconds}},
+            {{"max_rss", "this system cannot start a process apart from the worker's memory"}}};
+}
+
+void note_kept_time(const LauncherCall& call, Repetition& repetition) {
+    if (!call.includes_launcher_time()) return;
+    repetition.keeps_launch_time = true;
+    repetition.notes.emplace_back(
+        "runtime",
+        fmt::format("the time includes the start and end of the launcher, {}, since {}", call.name,
+                    call.has_leftovers ? "a rank left processes running"
+                                       : "other parts of the command ran meanwhile"));
+    if (!call.has_leftovers) return;
+    for (const char* key : {"runtime", "cpu_time", "max_rss"}) {
+        repetition.notes.emplace_back(
+            key, "it may not cover what a rank left running; end the rank's script with 'wait'");
+    }
+}
+
+void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources& resources,
+                        Repetition& repetition) {
+    if (calls.empty()) {
+        if (resources.has_ranks()) {
+            repetition.notes.emplace_back(
+                "runtime", "no launcher was seen, so the time includes whatever started the ranks");
+        }
+        return;
+    }
+    const auto untimed = std::ranges::find(calls, false, &LauncherCall::is_timed);
+    repetition.excludes_launcher = untimed == calls.end();
+    repetition.launcher = (repetition.excludes_launcher ? calls.front() : *untimed).name;
+    repetition.ranks = std::ranges::max(calls, {}, &LauncherCall::ranks).ranks;
+    if (!repetition.excludes_launcher) {
+        repetition.notes.emplace_back(
+            "runtime", fmt::format("the time includes the start and end of the launcher, {}, whose "
+                                   "ranks could not be timed",
+                                   repetition.launcher));
+        return;
+    }
+    repetition.whole = without_launchers(repetition.whole, calls);
+    for (const LauncherCall& call : calls) note_kept_time(call, repetition);
+    if (overlap(calls)) {
+        repetition.notes.emplace_back(
+            "runtime",
+            "launchers ran at the same time, and the time assumes that each ended with its ranks");
+    }
+}
+
+void note_leftovers(const LeftoverProcesses& leftovers, Repetition& repetition) {
+    // Seconds that even a filter with nothing left to do may need on a busy node.
+    constexpr double usual_delay = 0.05;
+    for (const char* key : {"runtime", "cpu_time", "max_rss"}) {
+        if (leftovers.ended > 0) {
+            repetition.notes.emplace_back(
+                key,
+                "it does not cover what the command left running; end the command with 'wait'");
+        }
+        if (leftovers.filter_seconds > std::max(usual_delay, repetition.whole.seconds / 10)) {
+            repetition.notes.emplace_back(
+                key,
+                "it does not cover a filter that went on reading the output after the command");
+        }
+    }
+}
+
+}  // namespace
+
+std::optional<Repetition> time_command(Script script, bool has_region, const Meters& meters,
+                                       CapturedStreams* captured, LauncherInterceptor& launchers,
+                                       Execution& execution) {
+    const auto switch_meters = [&](bool on) {
+        for (const auto& meter : meters) on ? meter->start() : meter->stop();
+    };
+    std::optional<RegionChannel> channel;
+    std::vector<PipeReader> drains;
+    if (has_region) {
+        channel.emplace(execution.task().log_folder() / ".region", switch_meters);
+        for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
+        drains.push_back(channel->drain());
+    }
+    launchers.prepare(script, drains);
+    if (!has_region) switch_meters(true);
+    std::optional<Outcome> outcome;
+    bool is_withdrawn = false;
+    try {
+        outcome = execution.measure("the command", script, captured, drains, [&] {
+            if (!has_region) switch_meters(false);
+        });
+    } catch (const CaseStopped& stopped) {
+        is_withdrawn = stopped.status == Status::failed && launchers.disable_if_suspected();
+        if (!is_withdrawn) throw;
+    }
+    const auto region = has_region ? channel->finish() : std::nullopt;
+    Repetition repetition;
+    for (const auto& meter : meters) repetition.readings.push_back(meter->take());
+    if (is_withdrawn) return std::nullopt;
+    const std::vector<LauncherCall> calls = launchers.take();
+    if (!outcome) return std::nullopt;
+    if (has_region && !region) {
+        throw CaseStopped(
+            Status::failed,
+            "the command never marked a region, so nothing was measured; have it call "
+            "daisyflow_enable() of daisyflow/control.h, or remove 'control'");
+    }
+
+    const Resources& resources = execution.task().resources();
+    repetition.whole = *outcome;
+    take_out_launchers(calls, resources, repetition);
+    note_leftovers(execution.leftovers(), repetition);
+    repetition.runtime = region.value_or(repetition.whole.seconds);
+    if (has_region) {
+        repetition.notes.clear();
+    } else if (!calls.empty() || !script.prepared->container.empty()) {
+        for (Reading& reading : repetition.readings)
+            leave_out_energy(reading, calls.empty() ? "container" : "launcher");
+    }
+    repetition.readings.insert(repetition.readings.begin(),
+                               usage_of(repetition, has_region, resources));
+    return repetition;
+}
+
+}  // namespace daisyflow

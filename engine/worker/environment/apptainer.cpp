@@ -1,0 +1,100 @@
+#include "worker/environment/apptainer.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/installation_paths.h"
+#include "base/text.h"
+#include "worker/environment/container_launcher_client.h"
+
+namespace daisyflow {
+namespace {
+
+// --mount is read as CSV, so unlike --bind it can take any path.
+void add_mount(Strings& arguments, const std::string& source, const std::string& destination) {
+    const auto field = [](const std::string& text) {
+        std::string quoted = "\"";
+        for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+        return quoted + '"';
+    };
+    arguments.emplace_back("--mount");
+    arguments.push_back("type=bind," + field("source=" + source) + "," +
+                        field("destination=" + destination));
+}
+
+bool has_scheme(const std::string& image) {
+    return image.find("://") != std::string::npos || image.find("-archive:") != std::string::npos ||
+           image.starts_with("docker-daemon:");
+}
+
+bool names_a_file(const std::string& image) {
+    return image.starts_with('/') || image.starts_with('.') ||
+           (image.ends_with(".sif") && !has_scheme(image));
+}
+
+Path local_image(const std::string& image, const Path& apptainer,
+                 const PreparedEnvironment& prepared, Execution& execution) {
+    const Plan& plan = execution.task().plan;
+    // An image is often ignored by git, and so not in the copy of the sources.
+    for (const Path& folder : {prepared.workspace, Path(plan.workspace)}) {
+        if (path_exists(folder / image)) return folder / image;
+    }
+    if (names_a_file(image)) {
+        throw CaseStopped(Status::failed,
+                          fmt::format("the container image {} does not exist on {}",
+                                      (Path(plan.workspace) / image).string(), host_name()));
+    }
+    const std::string address = has_scheme(image) ? image : "docker://" + image;
+    Path file = Path(plan.scratch) /
+                fmt::format("image-{}.sif", digest_of(address + execution.task().partition()));
+    if (path_exists(file)) return file;
+    make_directories(plan.scratch);
+    const Path draft = Path(plan.scratch) / (execution.task().attempt + ".sif");
+    // `build` cannot fetch from a web server, and `pull` cannot convert an archive.
+    const char* verb =
+        address.starts_with("http://") || address.starts_with("https://") ? "pull" : "build";
+    execution.prepare("fetching the container " + address,
+                      Launch{{apptainer, verb, "--force", draft, address},
+                             &prepared.environment,
+                             prepared.workspace});
+    std::filesystem::rename(draft, file);
+    return file;
+}
+
+}  // namespace
+
+Strings container_arguments(const std::string& image, const PreparedEnvironment& prepared,
+                            Execution& execution) {
+    auto apptainer = find_program("apptainer", &prepared.environment);
+    if (!apptainer) apptainer = find_program("singularity", &prepared.environment);
+    if (!apptainer) {
+        throw CaseStopped(
+            Status::failed,
+            fmt::format("'container' needs Apptainer, which is not in the PATH on {}; install "
+                        "it, or load it with 'modules'",
+                        host_name()));
+    }
+    const TaskContext& task = execution.task();
+    const Path file = local_image(image, *apptainer, prepared, execution);
+    Strings arguments{*apptainer, "--quiet", "exec", "--pwd", container_workspace};
+    if (path_exists("/dev/nvidiactl")) arguments.emplace_back("--nv");
+    add_mount(arguments, prepared.workspace, container_workspace);
+    for (const auto& folder :
+         std::set<std::string>{task.plan.workspace, task.plan.scratch, task.directory.root(),
+                               helper_program("launcher").parent_path()}) {
+        if (path_exists(folder) && folder != container_workspace)
+            add_mount(arguments, folder, folder);
+    }
+    arguments.push_back(file);
+    return arguments;
+}
+
+Outcome run_in_container(const Script& script, const Path& exchange, const StartProcess& start) {
+    Launch launch{script.prepared->container, &script.prepared->host_environment};
+    launch.arguments.insert(launch.arguments.end(), {helper_program("launcher"), "run", exchange});
+    if (const auto outcome = run_through_launcher(script, launch, exchange, start)) return *outcome;
+    throw CaseStopped(Status::failed, "the container ended without running the command");
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,16 @@
+// Tells a node that has lost a GPU from one that never had it. Only the second may skip a case.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "worker/case_execution.h"
+
+namespace daisyflow {
+
+// Why the case is to fail; empty if nothing shows that a GPU is lost. `device` is the kernel's
+// option, and `found` the number of GPUs that the case has run on.
+[[nodiscard]] std::string describe_lost_gpus(const std::string& device, std::size_t found,
+                                             const Environment& environment, Execution& execution);
+
+}  // namespace daisyflow

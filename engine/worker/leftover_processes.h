@@ -1,0 +1,25 @@
+// Processes that a command leaves behind. The worker adopts every orphan below it, so that not
+// even a daemon in a session of its own gets away.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "process/process_table.h"
+
+namespace daisyflow {
+
+void adopt_orphans();
+
+// This process's living children.
+[[nodiscard]] std::vector<ProcessEntry> current_children();
+
+// Whether the child is one of the `excluded`, or shares the process group of one.
+[[nodiscard]] bool is_among(const ProcessEntry& child, const std::vector<ProcessEntry>& excluded);
+
+// These end all children but the spared, and give how many.
+std::size_t end_leftovers(const std::vector<ProcessEntry>& excluded);
+std::size_t end_children_except(const std::function<bool(const ProcessEntry&)>& is_excluded);
+
+}  // namespace daisyflow

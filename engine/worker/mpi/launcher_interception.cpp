@@ -1,0 +1,178 @@
+#include "worker/mpi/launcher_interception.h"
+
+#include <fmt/core.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/installation_paths.h"
+#include "base/regex_and_glob.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr const char* folder_name = ".launchers";
+
+// Those whose arguments programs/ranks/mpi_launcher_arguments.h can read.
+const Strings& timed_launchers() {
+    static const Strings names{"srun",           "mpirun",          "mpiexec",
+                               "mpiexec.hydra",  "mpirun.mpich",    "mpiexec.mpich",
+                               "mpirun.openmpi", "mpiexec.openmpi", "orterun"};
+    return names;
+}
+
+bool is_launcher(const std::string& name) {
+    static const Strings others{"prterun", "prun",     "oshrun",     "aprun",
+                                "jsrun",   "charmrun", "mpirun_rsh", "ibrun"};
+    return contains(timed_launchers(), name) || contains(others, name);
+}
+
+// The folder with a link for each launcher in the script's PATH; empty if there is none.
+Path make_links(const Path& parent, const Script& script) {
+    Strings names = timed_launchers();
+    std::erase_if(names, [&](const std::string& name) {
+        return !find_program(name, &script.environment, script.directory);
+    });
+    if (names.empty() || contains(parent.string(), ':')) return {};
+    Path folder = parent / digest_of(join(names, " "));
+    make_directories(folder);
+    for (const auto& name : names) {
+        std::error_code is_there;
+        std::filesystem::create_symlink(helper_program("ranks"), folder / name, is_there);
+    }
+    return folder;
+}
+
+// Most cases of a task have the same PATH, and searching it takes as long as a short command. So
+// the links stay until the worker ends.
+class Links {
+public:
+    Links() = default;
+    Links(const Links&) = delete;
+    Links& operator=(const Links&) = delete;
+    ~Links() {
+        for (const auto& [key, folder] : folders_) remove_tree(key.first);
+    }
+
+    const Path& folder_for(const Path& parent, const Script& script) {
+        const auto [known, is_new] = folders_.try_emplace({parent, script.environment.at("PATH")});
+        if (is_new) known->second = make_links(parent, script);
+        return known->second;
+    }
+
+private:
+    std::map<std::pair<Path, std::string>, Path> folders_;
+};
+
+// As in $(dirname $(which mpirun))/../lib, which a link would lead astray.
+bool locates_launcher(const std::string& command) {
+    if (command.find("dirname") == std::string::npos) return false;
+    return Pattern("(which|command -v|type -[pP]) +(srun|mpirun|mpiexec)").found_in(command);
+}
+
+bool starts_with_path_of_launcher(std::string_view command) {
+    const std::string_view word = command.substr(0, command.find_first_of(" \t\n"));
+    const auto slash = word.rfind('/');
+    if (slash == std::string_view::npos || word.find_first_of("=#(;&|<>") != std::string_view::npos)
+        return false;
+    return contains(timed_launchers(), word.substr(slash + 1, word.find('"', slash) - slash - 1));
+}
+
+// Empty once the process has ended.
+std::string process_file(const std::string& pid, const std::string& name) {
+    constexpr std::size_t most_bytes = 4096;
+    try {
+        return read_if_present(Path("/proc") / pid / name, 0, most_bytes).value_or("");
+    } catch (const SystemError&) {
+        return "";
+    }
+}
+
+Strings children_of(const std::string& pid) {
+    return split(process_file(pid, fmt::format("task/{}/children", pid)), " ");
+}
+
+}  // namespace
+
+LauncherInterceptor::LauncherInterceptor(Execution& execution)
+    : execution_(execution), folder_(execution.task().log_folder() / folder_name) {}
+
+void LauncherInterceptor::intercept(Script& script) const {
+    static Links links;
+    const auto path = script.environment.find("PATH");
+    if (path != script.environment.end() && !locates_launcher(script.text)) {
+        const Path& own = links.folder_for(folder_, script);
+        if (!own.empty()) path->second.insert(0, own.string() + ":");
+    }
+    if (starts_with_path_of_launcher(script.text)) {
+        script.text = fmt::format("{} launch {} {}", shell_quoted(helper_program("ranks").string()),
+                                  shell_quoted((folder_ / "launches").string()), script.text);
+    }
+}
+
+void LauncherInterceptor::prepare(Script& script, std::vector<PipeReader>& drains) {
+    if (uses_links_ && script.prepared->container.empty()) intercept(script);
+    if (!is_first_) return;
+    if (path_exists(folder_ / "launches")) remove_tree(folder_ / "launches");
+    earlier_children_ = children_of(std::to_string(::getpid()));
+    timer_ = Descriptor(::timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
+    if (!timer_.is_open()) throw_errno("cannot make a timer");
+    // No launcher is done sooner.
+    constexpr double first_look = 0.003;
+    schedule_scan(first_look);
+    drains.push_back({timer_.get(), [this](std::string_view) { scan_processes(); }});
+}
+
+void LauncherInterceptor::schedule_scan(double seconds) {
+    interval_ = seconds;
+    itimerspec when{};
+    when.it_value = {static_cast<time_t>(seconds), std::lround(std::fmod(seconds, 1) * 1e9)};
+    ::timerfd_settime(timer_.get(), 0, &when, nullptr);
+}
+
+// The looks thin out, so that they cost next to nothing and still find a launcher that takes up
+// a third of the command's time.
+void LauncherInterceptor::scan_processes() {
+    constexpr std::size_t most_processes = 32;
+    constexpr double longest_interval = 5;
+    Strings pids = children_of(std::to_string(::getpid()));
+    std::erase_if(pids, [this](const auto& pid) { return contains(earlier_children_, pid); });
+    for (std::size_t i = 0; i < std::min(pids.size(), most_processes); ++i) {
+        const std::string name(trim(process_file(pids[i], "comm")));
+        if (name == helper_program("ranks").filename()) continue;
+        if (!is_launcher(name)) {
+            add_all_new(pids, children_of(pids[i]));
+            continue;
+        }
+        std::error_code has_ended;
+        const Path program = std::filesystem::read_symlink("/proc/" + pids[i] + "/exe", has_ended);
+        if (!has_ended && program.filename() != helper_program("ranks").filename()) found_ = name;
+    }
+    if (found_.empty()) schedule_scan(std::min(1.4 * interval_, longest_interval));
+}
+
+std::vector<LauncherCall> LauncherInterceptor::take() {
+    is_first_ = false;
+    std::vector<LauncherCall> calls;
+    if (const Path records = folder_ / "launches"; path_exists(records)) {
+        calls = read_launches(records);
+        remove_tree(records);
+    }
+    if (!found_.empty()) calls.push_back({found_});
+    return calls;
+}
+
+bool LauncherInterceptor::disable_if_suspected() {
+    const std::string printed = execution_.log_tail();
+    const bool is_named = printed.find(folder_name) != std::string::npos ||
+                          printed.find(helper_program("ranks").filename()) != std::string::npos;
+    if (!uses_links_ || !is_first_ || !is_named) return false;
+    uses_links_ = false;
+    return true;
+}
+
+}  // namespace daisyflow

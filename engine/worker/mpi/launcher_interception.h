@@ -1,0 +1,46 @@
+// Notices the launchers that a case's command calls, such as srun, and has their ranks timed.
+//
+// Links to daisyflow-ranks come first in the command's PATH, one for each launcher that the PATH
+// has, and daisyflow-ranks is put before a command that starts with a launcher's path. A launcher
+// that is called in another way is looked for among the command's processes, during the case's
+// first repetition only; its ranks cannot be timed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "worker/case_execution.h"
+#include "worker/mpi/rank_timing_records.h"
+
+namespace daisyflow {
+
+class LauncherInterceptor {
+public:
+    explicit LauncherInterceptor(Execution& execution);
+
+    // Before each repetition.
+    void prepare(Script& script, std::vector<PipeReader>& drains);
+
+    // After it: the launchers that it called.
+    [[nodiscard]] std::vector<LauncherCall> take();
+
+    // After one that failed: whether the links may be the cause, which are then no longer used.
+    [[nodiscard]] bool disable_if_suspected();
+
+private:
+    void intercept(Script& script) const;
+    void schedule_scan(double seconds);
+    void scan_processes();
+
+    Execution& execution_;
+    Path folder_;
+    bool uses_links_ = true;
+    bool is_first_ = true;
+
+    Descriptor timer_;
+    double interval_ = 0;
+    Strings earlier_children_;  // by pid
+    std::string found_;         // the name of a launcher that no link led to
+};
+
+}  // namespace daisyflow

@@ -1,0 +1,48 @@
+// What daisyflow-ranks recorded of one repetition, and the figures without the launchers' share.
+//
+// Each call of a launcher has a folder. Its file `launcher` reads "NAME START END CPU RSS", and
+// each file `node-HOST` has a line "START END CPU RSS RANKS" for every rank of that node, where
+// RANKS is how many there are on all nodes. Times of different nodes are never compared.
+// The empty files `other-work` and `leftovers` stand for the members of those names below.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "process/run_process.h"
+
+namespace daisyflow {
+
+struct LauncherCall {
+    std::string name;
+    bool is_timed = false;  // it ended, and every rank left a record
+
+    double start = 0;  // these four are the launcher's own
+    double end = 0;
+    double cpu_seconds = 0;
+    double max_rss = 0;
+
+    std::size_t ranks = 0;
+    double rank_seconds = 0;  // from a node's first start to its last end, on the slowest node
+    double rank_cpu_seconds = 0;
+    double rank_max_rss = 0;
+
+    bool has_other_work = false;  // another part of the command ran meanwhile
+    bool has_leftovers = false;   // a rank ended before a process that it had started
+
+    // Whether the command may have been at work during the launcher's start or end.
+    [[nodiscard]] bool includes_launcher_time() const { return has_other_work || has_leftovers; }
+};
+
+[[nodiscard]] std::vector<LauncherCall> read_launches(const Path& folder);
+
+// The outcome of a command with the ranks in place of their launchers, which must all be timed.
+// What the command did before, between and after the launches still counts, and so does the whole
+// time of a launch that `includes_launcher_time`.
+[[nodiscard]] Outcome without_launchers(Outcome whole, const std::vector<LauncherCall>& calls);
+
+// Whether some ran at the same time, so that the order of their ranks had to be assumed.
+[[nodiscard]] bool overlap(const std::vector<LauncherCall>& calls);
+
+}  // namespace daisyflow

@@ -1,0 +1,146 @@
+#include "worker/profiling_passes.h"
+
+#include "base/installation_paths.h"
+#include "metrics/cuda/nvml_source.h"
+#include "metrics/region_control_fifo.h"
+#include "worker/case_hardware_peaks.h"
+#include "worker/command/shell_arguments.h"
+#include "worker/environment/container_launcher_client.h"
+
+namespace daisyflow {
+namespace {
+
+// A wrapper cannot fall back on the shell as we do, so plain words are used only for what the
+// system can start by itself.
+Strings arguments_of(const Script& script) {
+    Strings words = arguments_without_shell(script.text, script.environment);
+    const auto program = words.empty()
+                             ? std::nullopt
+                             : find_program(words[0], &script.environment, script.directory);
+    const std::string start =
+        program ? read_if_present(script.directory / *program, 0, 4).value_or("") : "";
+    return start.starts_with("#!") || start == "\177ELF" ? words
+                                                         : host_shell_arguments(script.text);
+}
+
+Outcome run_wrapped(const Script& script, const PassRequest& request, const Path& folder,
+                    const StartProcess& start) {
+    Launch launch{request.wrapper, &script.environment, script.directory};
+    if (!request.needs_plain_words) {
+        for (auto& word : arguments_of(script)) launch.arguments.push_back(std::move(word));
+        return start(launch);
+    }
+    std::error_code is_there;
+    std::filesystem::create_symlink(helper_program("launcher"), folder / "launcher", is_there);
+    launch.directory = folder;
+    launch.arguments.insert(launch.arguments.end(), {"./launcher", "run", "request"});
+    // A wrapper may exit well without having run anything.
+    return run_through_launcher(script, launch, folder / "request", start)
+        .value_or(Outcome{.code = 127});
+}
+
+PassOutcome run_pass(const PassSetup& pass_setup, const PassRequest& request, const Path& folder,
+                     Execution& execution) {
+    Script script = pass_setup.script();
+    const auto switch_meter = [&](bool on) {
+        if (request.meter != nullptr) on ? request.meter->start() : request.meter->stop();
+    };
+    std::optional<RegionChannel> channel;
+    std::vector<PipeReader> drains;
+    if (pass_setup.has_region) {
+        channel.emplace(folder / "region", [&](bool is_inside) {
+            switch_meter(is_inside);
+            if (request.on_region) request.on_region(is_inside);
+        });
+        for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
+        drains.push_back(channel->drain());
+    }
+    for (const auto& [name, value] : request.environment) script.environment[name] = value;
+    CapturedStreams captured;
+    const StartProcess start = [&](const Launch& launch) {
+        if (!pass_setup.has_region) switch_meter(true);
+        const Outcome ended = execution.run_pass(launch, request.time_limit, drains, captured);
+        if (!pass_setup.has_region) switch_meter(false);
+        return ended;
+    };
+    Outcome outcome;
+    try {
+        outcome = request.wrapper.empty() ? execution.run_script(script, start)
+                                          : run_wrapped(script, request, folder, start);
+    } catch (const CannotStart& error) {
+        return {PassOutcome::End::failed, 0, error.what()};
+    } catch (const CaseStopped& stopped) {
+        return {PassOutcome::End::failed, 0, stopped.what()};
+    }
+    if (channel) static_cast<void>(channel->finish());
+    PassOutcome pass{PassOutcome::End::succeeded, outcome.seconds, outcome.describe(),
+                     captured.errors.text};
+    if (!outcome.succeeded()) {
+        pass.end = outcome.end == Outcome::End::timed_out ? PassOutcome::End::overran
+                                                          : PassOutcome::End::failed;
+    } else if (const std::string wrong = pass_setup.output_error(captured); !wrong.empty()) {
+        pass.end = PassOutcome::End::failed;
+        pass.description = "failed: " + wrong;
+    }
+    execution.has_failed_pass = pass.end != PassOutcome::End::succeeded;
+    return pass;
+}
+
+std::vector<unsigned> cpus_of(const PassSetup& pass_setup, TaskContext& task) {
+    if (!pass_setup.cpus.empty()) return pass_setup.cpus;
+    if (pass_setup.pinned_cores == 0) return allowed_cpus();
+    std::vector<unsigned> cpus;
+    for (std::size_t core = 0; core < pass_setup.pinned_cores; ++core)
+        cpus.push_back(task.topology().cpu_of(core));
+    return cpus;
+}
+
+}  // namespace
+
+void run_passes(const PassSetup& pass_setup, Execution& execution, MetricCollector& collector) {
+    const Benchmark& benchmark = collector.metric_request().benchmark();
+    if (benchmark.metrics.empty() && !benchmark.profiles_functions &&
+        !benchmark.profiles_gpu_kernels)
+        return;
+    TaskContext& task = execution.task();
+    const Script example = pass_setup.script();
+    const TemporaryFolder folder(task.log_folder());
+
+    const double time_limit = execution.time_for_passes(benchmark.pass_timeout);
+    PassTarget target{.benchmark = &benchmark,
+                      .environment = &example.environment,
+                      .host_environment = example.prepared->container.empty()
+                                              ? &example.environment
+                                              : &example.prepared->host_environment,
+                      .folder = folder.path(),
+                      .cpus = cpus_of(pass_setup, task),
+                      .device = pass_setup.device,
+                      .in_container = !example.prepared->container.empty(),
+                      .has_region = pass_setup.has_region,
+                      .time_limit = time_limit,
+                      .shares_node = task.sources.shares_node,
+                      .whole_runtime = pass_setup.timed.seconds,
+                      .cpu_time = pass_setup.timed.cpu_seconds,
+                      .system_time = pass_setup.timed.system_seconds,
+                      .cache_bytes = task.topology().cache_bytes(
+                          cores_used(collector, pass_setup.pinned_cores, task)),
+                      .why_no_cpu_pass = pass_setup.why_no_cpu_pass,
+                      .why_no_gpu_pass = pass_setup.why_no_gpu_pass};
+    if (pass_setup.gpus) {
+        target.make_gpu_meter = [&] {
+            auto meter = make_nvml_meter(*pass_setup.gpus);
+            execution.exclude_current_children();
+            return meter;
+        };
+    }
+    Profiles profiles = task.sources.run_passes(
+        target, collector, [&](const PassRequest& request, const Path& own) {
+            return run_pass(pass_setup, request, own, execution);
+        });
+    if (time_limit < benchmark.pass_timeout)
+        collector.replace_advice("raise 'pass_timeout'", execution.why_passes_are_cut());
+    execution.result().functions = std::move(profiles.functions);
+    execution.result().gpu_kernels = std::move(profiles.gpu_kernels);
+}
+
+}  // namespace daisyflow

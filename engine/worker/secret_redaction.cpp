@@ -1,0 +1,54 @@
+#include "worker/secret_redaction.h"
+
+#include "base/credential_redactor.h"
+
+namespace daisyflow {
+namespace {
+
+Redactor& remembered() {
+    static Redactor redactor;
+    return redactor;
+}
+
+void redact(std::string& text) {
+    if (!text.empty()) text = remembered().redact(text);
+}
+
+// A Result or a Part.
+template <typename Measured>
+void redact_findings(Measured& measured) {
+    // The history is filed by these, and no program has printed them.
+    static const Strings own_facts{"commit", "cpu", "gpu"};
+    redact(measured.reason);
+    for (Metric& metric : measured.metrics) {
+        redact(metric.reason);
+        redact(metric.note);
+    }
+    for (auto& [name, value] : measured.circumstances) {
+        if (!contains(own_facts, name)) redact(value);
+    }
+    for (auto& [name, value] : measured.features) redact(value);
+}
+
+}  // namespace
+
+void remember_secrets(const Environment& environment) {
+    remembered().add(environment);
+}
+
+std::string without_secrets(std::string_view text) {
+    return remembered().redact(text);
+}
+
+void remove_secrets(Result& result) {
+    redact_findings(result);
+    for (Part& part : result.parts) redact_findings(part);
+    for (std::string& warning : result.warnings) redact(warning);
+    for (auto* rows : {&result.functions, &result.gpu_kernels}) {
+        for (ProfileRow& row : *rows) {
+            for (std::string* text : {&row.name, &row.object, &row.note}) redact(*text);
+        }
+    }
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,19 @@
+// A report holds no environment, but it quotes what programs print, and so does a log. The worker
+// remembers every credential that it has given to a script, since a later case may print it too.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/environment_variables.h"
+#include "model/result.h"
+
+namespace daisyflow {
+
+void remember_secrets(const Environment& environment);
+
+// These take out all the credentials that are remembered.
+[[nodiscard]] std::string without_secrets(std::string_view text);
+void remove_secrets(Result& result);
+
+}  // namespace daisyflow

@@ -1,0 +1,229 @@
+#include "worker/task_runner.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "process/signals.h"
+#include "store/cancel_conditions.h"
+#include "store/local_run_lock.h"
+#include "store/task_record_files.h"
+#include "worker/build_runner.h"
+#include "worker/case_runner.h"
+#include "worker/case_scripts.h"
+#include "worker/faults/full_disk_detection.h"
+#include "worker/faults/oom_kill_detection.h"
+#include "worker/leftover_processes.h"
+#include "worker/secret_redaction.h"
+
+namespace daisyflow {
+namespace {
+
+// Seconds of a task's time limit that are kept for starting, the last teardown and stopping.
+double task_margin(double time_limit) {
+    return std::min(30.0, time_limit / 4);
+}
+
+std::string node_name(const Plan& plan) {
+    const std::string slurms = plan.local ? "" : variable("SLURMD_NODENAME");
+    return slurms.empty() ? host_name() : slurms;
+}
+
+Environment task_environment(const RunDirectory& directory, const Plan& plan, const Batch& batch) {
+    // On Slurm we start from the node's login environment; locally there is only the submitter's.
+    Environment environment = plan.local ? Environment() : current_environment();
+    for (auto& [name, value] : directory.read_environment()) environment[name] = std::move(value);
+    environment["DAISYFLOW_RUN"] = plan.run;
+    environment["DAISYFLOW_PARTITION"] = plan.target_of(batch.shape).name;
+    environment["DAISYFLOW_NODE"] = node_name(plan);
+    environment.erase("DAISYFLOW_NODES");
+    if (const Strings& nodes = plan.shapes.at(batch.shape).nodes; !nodes.empty())
+        environment["DAISYFLOW_NODES"] = join(nodes, ",");
+    environment["DAISYFLOW_SOURCE"] = plan.workspace;
+    if (plan.local) {
+        // By this, what a killed worker has left running is found.
+        environment["DAISYFLOW_WORKER"] = identity_of(::getppid());
+        // A command that is itself a local run must not wait for the turn that we hold.
+        environment[lock_file_variable] = local_lock_file().string() + "-nested";
+    }
+    environment["DAISY_CI_MEASUREMENT_MODE"] = "automatic";
+    return environment;
+}
+
+std::string attempt_prefix(std::size_t batch, std::size_t task) {
+    return fmt::format("{}-{}-", batch, task);
+}
+
+// Slurm starts a task a second time if its controller has crashed, or an admin requeues it.
+std::set<std::size_t> done_before(const RunDirectory& directory, std::size_t batch,
+                                  std::size_t task) {
+    RunRecords records;
+    RecordReader().read_new(directory, records, attempt_prefix(batch, task));
+    std::set<std::size_t> indices;
+    for (const auto& [name, attempt] : records.attempts) {
+        for (const auto& [index, result] : attempt.results) indices.insert(index);
+    }
+    return indices;
+}
+
+class Task {
+public:
+    Task(TaskContext& context, std::size_t batch, std::size_t task, double started)
+        : context_(context),
+          stamp_{.batch = batch, .task = task, .purpose = context.batch.purpose},
+          records_(context.directory.records() / (context.attempt + ".jsonl")),
+          node_(node_name(context.plan)),
+          job_(context.plan.local ? ""
+                                  : fmt::format("{}_{}", variable("SLURM_ARRAY_JOB_ID"), task)) {
+        // Slurm ends a job up to half a minute late and warns at no certain time, so we keep our
+        // own.
+        const double limit = context.batch.time_limit;
+        allowance_ = limit > 0 ? limit - task_margin(limit) : INFINITY;
+        deadline_ = started + allowance_;
+        if (context.plan.local) turn_.emplace(context.plan.run);
+    }
+
+    WorkerExit run() {
+        TaskRecord start = stamp_;
+        start.job = context_.plan.local ? identity_of(::getppid()) : variable("SLURM_ARRAY_JOB_ID");
+        start.node = node_;
+        records_.append(start);
+        TaskRecord end = stamp_;
+        end.kind = TaskRecord::Kind::exit;
+        try {
+            end.exit = run_all();
+        } catch (const Interrupted&) {
+            end.exit = WorkerExit::interrupted;
+        } catch (const SystemError&) {
+            if (!stop_requested()) throw;
+            end.exit = WorkerExit::interrupted;
+        }
+        context_.copies.clear();  // so that the next task finds them free
+        records_.append(end);
+        return *end.exit;
+    }
+
+private:
+    [[nodiscard]] bool is_build() const { return stamp_.purpose == JobPurpose::build; }
+
+    bool must_stop() {
+        const RunDirectory& directory = context_.directory;
+        if (stop_requested() || directory.was_removed()) return true;
+        run_deadline_ = enforce_cancel_conditions(directory, wall_time()).deadline;
+        return directory.cancel_requested();
+    }
+
+    WorkerExit run_all() {
+        double longest = 0;
+        bool is_first = true;
+        const auto done = done_before(context_.directory, stamp_.batch, stamp_.task);
+        for (const std::size_t index : context_.batch.tasks.at(stamp_.task)) {
+            if (done.contains(index)) continue;
+            if (turn_ && !turn_->take([this] { return must_stop(); }))
+                return WorkerExit::interrupted;
+            if (must_stop()) return WorkerExit::interrupted;
+            const double timeout = context_.plan.timeout_of(stamp_.purpose, index);
+            // Most cases end long before their timeout, so the others are the better guess.
+            if (!is_first && deadline_ - steady_time() < std::min(timeout, longest))
+                return WorkerExit::out_of_time;
+            if (!is_build() && is_slow_to_prepare(index)) is_first = false;
+            const double start = steady_time();
+            if (!run_one(index, timeout, std::exchange(is_first, false)))
+                return WorkerExit::out_of_time;
+            longest = std::max(longest, steady_time() - start);
+        }
+        remove_spare_output(context_);
+        return WorkerExit::done;
+    }
+
+    // A case whose task has spent its time on a new copy gets another task, which takes that over.
+    bool is_slow_to_prepare(std::size_t index) {
+        constexpr double slow = 10;
+        const double start = steady_time();
+        return prepare_workspace(context_, context_.plan.cases.at(index)) &&
+               steady_time() > start + slow;
+    }
+
+    // False if the task's end cut it short although it might fit in a task of its own.
+    bool run_one(std::size_t index, double timeout, bool is_first) {
+        TaskRecord record = stamp_;
+        record.kind = TaskRecord::Kind::begin;
+        record.index = index;
+        record.id =
+            is_build() ? context_.plan.builds.at(index).id : context_.plan.cases.at(index).id;
+        records_.append(record);
+
+        const double own_deadline = steady_time() + timeout;
+        const bool is_cut = deadline_ < own_deadline;
+        const double task_deadline =
+            run_deadline_ > 0 ? steady_time() + run_deadline_ - wall_time() : INFINITY;
+        Execution execution(
+            context_, index, std::min({own_deadline, deadline_, task_deadline}),
+            is_cut
+                ? fmt::format(
+                      "did not finish in the {} that a task has on {}; use a partition with "
+                      "a longer time limit or max_task_time",
+                      format_duration(allowance_), context_.partition())
+                : fmt::format(
+                      "did not finish within the timeout of {}; raise 'timeout' if it needs longer",
+                      format_duration(timeout)),
+            std::min(deadline_, task_deadline));
+        execution.ends_with_run = task_deadline < deadline_;
+        Result result =
+            execution.run_to_result([&] { (is_build() ? run_build : run_case)(index, execution); });
+        if (result.status == Status::timeout && task_deadline < std::min(own_deadline, deadline_)) {
+            enforce_cancel_conditions(context_.directory, run_deadline_);
+            throw Interrupted();
+        }
+        if (result.status == Status::timeout && is_cut && !is_first) return false;
+        mark_lost_if_disk_full(result, context_);
+        result.node = node_;
+        result.job = job_;
+        record.kind = TaskRecord::Kind::result;
+        record.result = std::move(result);
+        records_.append(record);
+        return true;
+    }
+
+    TaskContext& context_;
+    TaskRecord stamp_;  // what every record of this task says
+    RecordWriter records_;
+    std::string node_;
+    std::string job_;
+    std::optional<LocalRunLock> turn_;
+    double allowance_ = 0;
+    double deadline_ = 0;
+    double run_deadline_ = 0;  // wall time; 0: none
+};
+
+}  // namespace
+
+int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task) {
+    const double started = steady_time();
+    catch_stop_signals();
+    adopt_orphans();
+    had_oom_kill_since_last_call();
+    // A job that turns up after it was given up on: its work has gone to another.
+    const auto submission = directory.read_submit_result(batch);
+    if (submission && submission->answer != SubmitResult::Answer::accepted) return exit_ok;
+    if (directory.is_finished()) return exit_ok;
+
+    TaskContext context{directory, directory.read_plan(), directory.read_batch(batch),
+                        attempt_prefix(batch, task) + random_hex(6)};
+    context.environment = task_environment(directory, context.plan, context.batch);
+    remember_secrets(context.environment);
+    context.sources.shares_node = !context.plan.local && !context.resources().exclusive;
+    context.inherited_children = current_children();
+    make_directories(context.log_folder());
+    make_directories(directory.records());
+    return Task(context, batch, task, started).run() == WorkerExit::interrupted ? exit_failed
+                                                                                : exit_ok;
+}
+
+}  // namespace daisyflow

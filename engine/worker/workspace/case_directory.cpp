@@ -1,0 +1,107 @@
+#include "worker/workspace/case_directory.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "worker/environment/software_environment.h"
+#include "worker/workspace/output_file_saving.h"
+
+namespace daisyflow {
+namespace {
+
+// Each holds an inotify instance, of which a user has few.
+constexpr std::size_t most_open_folders = 8;
+
+Path build_directory_of(const TaskContext& task, const Case& one) {
+    return one.build ? task.batch.builds.at(*one.build) : "";
+}
+
+void require_own_build(TaskContext& task, const Path& build_directory, const Path& workspace) {
+    const auto [place, is_first] = task.overwritten_files.try_emplace(build_directory);
+    if (is_first) place->second = overwritten_since_build(build_directory, workspace);
+    if (place->second.empty()) return;
+    throw CaseStopped(
+        Status::failed,
+        fmt::format("its build wrote {}, which lies outside its copy of the workspace, "
+                    "and another build has overwritten it; build in a folder inside the "
+                    "workspace, or in one for each variant and partition",
+                    printable(place->second)));
+}
+
+}  // namespace
+
+bool prepare_workspace(TaskContext& task, const Case& one) {
+    const Path original = workspace_in(task.plan, build_directory_of(task, one));
+    if (!task.plan.works_in_copy(one) || !path_exists(original)) return false;
+    if (const auto known = task.copies.find(original); known != task.copies.end()) {
+        known->second.restore();
+        return false;
+    }
+    if (task.copies.size() >= most_open_folders) task.copies.clear();
+    return task.copies
+        .try_emplace(original, task.plan, task.directory, original, task.resources().has_ranks())
+        .first->second.is_new();
+}
+
+CaseWorkspace::CaseWorkspace(TaskContext& task, const Case& one)
+    : build_directory_(build_directory_of(task, one)),
+      path_(workspace_in(task.plan, build_directory_)) {
+    const bool is_built = path_ != task.plan.workspace;
+    if (is_built && !path_exists(path_)) {
+        throw CaseStopped(
+            Status::lost,
+            fmt::format("its build in {} is not on {}; it was removed, or does not lie "
+                        "on a file system that the nodes share",
+                        build_directory_.string(), host_name()));
+    }
+    if (is_built && task.plan.builds.size() > 1) require_own_build(task, build_directory_, path_);
+    const auto copy = task.copies.find(path_);
+    if (task.plan.works_in_copy(one) && copy != task.copies.end()) {
+        copy_ = &copy->second;
+        path_ = copy_->path();
+        const bool has_company = !task.plan.local && task.plan.cases.size() > 1 &&
+                                 task.plan.shapes[one.shape].takes_turns.empty();
+        if (has_company) links_.emplace(task.plan, path_, copy_->outside_links());
+    } else if (is_built) {
+        if (task.watched_builds.size() >= most_open_folders) task.watched_builds.clear();
+        build_changes_ =
+            &task.watched_builds.try_emplace(path_, path_, task.resources().has_ranks())
+                 .first->second;
+    }
+}
+
+void CaseWorkspace::keep_written_files(const Path& output, bool has_failed, Execution& execution) {
+    if (copy_ == nullptr && build_changes_ == nullptr) return;
+    const auto keep = [&](const Path& root, const Strings& names, const Path& folder) {
+        std::uintmax_t& kept_bytes = execution.task().kept_bytes;
+        // A core dump or a checkpoint may be what tells why a case failed.
+        const std::uintmax_t most = has_failed ? most_kept_of_task : most_kept_of_case.bytes;
+        const KeptFiles kept =
+            keep_files(root, names, folder,
+                       {most_kept_of_case.files, std::min(most, most_kept_of_task - kept_bytes)},
+                       copy_ != nullptr);
+        kept_bytes += kept.bytes;
+        if (!kept.left_out.empty()) execution.warn(kept.left_out);
+    };
+    keep(path_, copy_ != nullptr ? copy_->changes() : build_changes_->take(), output);
+    for (const auto& name : copy_ != nullptr ? copy_->written_above() : Strings()) {
+        const Path top = copy_->folder() / name;
+        Strings files;
+        for (const auto& [file, stamp] : stamps_below(top.parent_path(), top.filename()))
+            files.push_back(file);
+        keep(top.parent_path(), files, output / "outside");
+        remove_tree(top);
+        execution.warn(fmt::format(
+            "{} was written beside the task's copy of the workspace, and is kept in the case's "
+            "output under outside/; add 'in_place: true' to have it beside the original",
+            printable(top.lexically_relative(path_).string())));
+    }
+    if (const FileStamps shared = links_ ? links_->written() : FileStamps(); !shared.empty()) {
+        execution.warn(fmt::format(
+            "{} was written while the case ran, and lies behind a link that all tasks share; if "
+            "other cases write it too, add 'in_place: true', so that they take turns",
+            printable(shared.begin()->first)));
+    }
+}
+
+}  // namespace daisyflow

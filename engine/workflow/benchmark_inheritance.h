@@ -1,0 +1,20 @@
+// How a benchmark inherits from `parameters`, and a variant from its benchmark. It is done on the
+// YAML tree, so that one reader serves all three and errors point at what was written.
+#pragma once
+
+#include <cstddef>
+
+#include "yaml/parser.h"
+
+namespace daisyflow {
+
+// `own`'s keys over `inherited`'s. Maps such as `env` and `slurm` merge key by key.
+[[nodiscard]] Yaml inherit(const Yaml& inherited, const Yaml& own);
+
+// The part of `parameters` that benchmarks inherit.
+[[nodiscard]] Yaml inheritable_part(const Yaml& parameters);
+
+// Roughly the bytes that reading the tree takes.
+[[nodiscard]] std::size_t estimated_bytes_of(const YamlNode& node);
+
+}  // namespace daisyflow

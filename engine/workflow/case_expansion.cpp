@@ -1,0 +1,287 @@
+#include "workflow/case_expansion.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "base/hostlist.h"
+#include "workflow/matrix_reader.h"
+#include "workflow/node_pinning.h"
+#include "workflow/parameter_substitution.h"
+#include "workflow/run_size_limits.h"
+#include "workflow/slurm_resources_reader.h"
+
+namespace daisyflow {
+namespace {
+
+// Once there is an error the plan is of no use, and cases are made only to find the other errors.
+constexpr std::size_t checked_after_error = 1000;
+
+// "solver[n=128]", to which "@zinnia" is added.
+std::string stem_of(std::string name, const Pairs& parameters) {
+    char separator = '[';
+    for (const auto& [key, value] : parameters) {
+        name.append(1, std::exchange(separator, ',')).append(key).append("=").append(value);
+    }
+    return parameters.empty() ? name : name + "]";
+}
+
+bool is_within_limit(const Workflow& workflow, const CaseSelection& selection,
+                     Diagnostics& diagnostics) {
+    constexpr double most_bytes = 0x1p29;
+    const auto bytes_of = [](const Matrix& matrix) {
+        return 2 * matrix.text_bytes() +
+               parameter_bytes * static_cast<double>(matrix.names().size());
+    };
+    const double builds = workflow.build_matrix.size();
+    const double build_bytes = bytes_of(workflow.build_matrix);
+    double cases = 0;
+    double bytes = builds * build_bytes;
+    for (const BenchmarkDefinition& definition : workflow.definitions) {
+        const double each = definition.matrix.size() * (definition.uses_build ? builds : 1);
+        const double each_bytes = bytes_of(definition.matrix) + build_bytes +
+                                  static_cast<double>(definition.benchmark.full_name().size());
+        for (const auto& partition : partitions_of(workflow, definition, selection)) {
+            const auto* nodes = lookup(selection.nodes, partition);
+            const bool is_pinned =
+                nodes != nullptr && placement_of(definition, selection) != Placement::any;
+            const double here = each * static_cast<double>(is_pinned ? nodes->size() : 1);
+            cases += here;
+            bytes += here * (each_bytes + static_cast<double>(partition.size()));
+        }
+        if (std::max(cases, builds) <= max_combinations && bytes <= most_bytes) continue;
+        diagnostics.error(
+            definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
+            std::max(cases, builds) > max_combinations
+                ? too_many_combinations_message()
+                : "the cases' names and parameters pass the limit of 512 MiB; shorten them, or "
+                  "split the workflow");
+        return false;
+    }
+    return !workflow.definitions.empty();
+}
+
+class Expander {
+public:
+    Expander(const Workflow& workflow, const CaseSelection& selection, Diagnostics& diagnostics)
+        : workflow_(workflow),
+          selection_(selection),
+          diagnostics_(diagnostics),
+          variants_(rows_of(workflow.build_matrix)) {
+        plan_.workflow = workflow.name;
+        plan_.notify = workflow.notify;
+        plan_.local = selection.local;
+        plan_.build_step = workflow.build;
+        plan_.node_wait = workflow.node_wait;
+        plan_.validation = selection.validation;
+        if (selection.validation) reserved_ = selection.validation->reserved;
+    }
+
+    Plan expand() && {
+        for (const BenchmarkDefinition& definition : workflow_.definitions) {
+            plan_.benchmarks.push_back(definition.benchmark);
+            plan_.benchmarks.back().placement = placement_of(definition, selection_);
+            if (diagnostics_.full()) continue;
+            if (definition.is_ceiling) {
+                add_ceilings();
+            } else {
+                add_benchmark(definition);
+            }
+        }
+        refuse_equal_ids();
+        return std::move(plan_);
+    }
+
+private:
+    std::vector<Pairs> rows_of(const Matrix& matrix) {
+        auto rows =
+            matrix.combinations(diagnostics_.failed() ? checked_after_error : max_combinations);
+        if (rows.empty()) {
+            diagnostics_.error(matrix.position, "'exclude' leaves no case; exclude less");
+        }
+        return rows;
+    }
+
+    void add_benchmark(const BenchmarkDefinition& definition) {
+        const Strings partitions = partitions_of(workflow_, definition, selection_);
+        if (partitions.empty()) return;
+        auto rows = rows_of(definition.matrix);
+        const std::size_t variants = definition.uses_build ? variants_.size() : 1;
+        bool has_baseline = false;
+        std::size_t checked = 0;
+        for (std::size_t variant = 0; variant < variants; ++variant) {
+            for (Pairs& row : rows) {
+                if (diagnostics_.failed() &&
+                    (checked += partitions.size()) > checked_after_error + partitions.size())
+                    return;
+                Case one{.benchmark = plan_.benchmarks.size() - 1,
+                         .skip_reason = definition.skip_reason};
+                if (definition.uses_build) one.parameters = variants_[variant];
+                one.parameters.insert(one.parameters.end(), row.begin(), row.end());
+                if (variant + 1 == variants) row = Pairs();  // its memory serves the next case
+                has_baseline =
+                    has_baseline || has_values(one.parameters, definition.benchmark.baseline);
+                add_cases(definition, std::move(one), variant, partitions);
+            }
+        }
+        if (!has_baseline && !diagnostics_.failed()) {
+            diagnostics_.error(
+                definition.position,
+                "no case has the values of 'baseline'; choose ones that are not excluded");
+        }
+    }
+
+    void add_cases(const BenchmarkDefinition& definition, Case one, std::size_t variant,
+                   const Strings& partitions) {
+        const std::string device = resolve_device(definition, one, diagnostics_);
+        const Resources resources = resolve_case_values(
+            definition, placement_of(definition, selection_), one, diagnostics_);
+        const std::string stem = stem_of(definition.benchmark.full_name(), one.parameters);
+        const bool is_built = definition.uses_build && one.skip_reason.empty() &&
+                              (plan_.copies_sources() || !workflow_.build.software.conda.empty());
+        for (const auto& partition : partitions) {
+            for (const Strings& pin : pins_in(partition)) {
+                one.id = fmt::format("{}@{}", stem, pinned_place(partition, pin));
+                const auto named = [&](const auto& only) {
+                    return pattern_matches_case(only, definition.benchmark, one.id);
+                };
+                if (!selection_.only.empty() && std::ranges::none_of(selection_.only, named))
+                    continue;
+                const std::size_t target = target_for(partition);
+                if (is_built) one.build = build_for(target, variant);
+                add_case(one, {target, resources, "", pin});
+                if (definition.wants_ceilings)
+                    note_roofs({target, resources, "", pin}, device, one.threads);
+            }
+        }
+    }
+
+    // For the benchmark that is being added.
+    [[nodiscard]] std::vector<Strings> pins_in(const std::string& partition) const {
+        const auto* nodes = lookup(selection_.nodes, partition);
+        if (nodes == nullptr) return {{}};
+        return pinned_nodes_of(plan_.benchmarks.back().placement, *nodes, reserved_);
+    }
+
+    void add_case(Case one, ResourceGroup shape) {
+        if (diagnostics_.failed() && plan_.cases.size() >= checked_after_error) return;
+        if (!shape.nodes.empty()) {
+            PartitionPlan& target = plan_.targets[shape.target];
+            if (target.pinned.empty()) target.pinned = *lookup(selection_.nodes, target.name);
+            if (contains(reserved_, shape.nodes[0]))
+                shape.resources.reservation = plan_.validation->reservation;
+        }
+        if (plan_.benchmark_of(one).placement == Placement::pairs && shape.nodes.size() == 1)
+            one.skip_reason = why_unpaired(shape.nodes[0], plan_.targets[shape.target].pinned,
+                                           !reserved_.empty());
+        one.shape = shape_for(shape);
+        result_bytes_ += result_bytes(plan_, one);
+        plan_.cases.push_back(std::move(one));
+        refuse_too_large_run();
+    }
+
+    void refuse_too_large_run() {
+        const double bytes = result_bytes_ + case_bytes * static_cast<double>(plan_.builds.size());
+        const bool are_too_many = plan_.cases.size() > max_cases;
+        if (diagnostics_.failed() || (!are_too_many && bytes <= max_result_bytes)) return;
+        const BenchmarkDefinition& definition = workflow_.definitions[plan_.benchmarks.size() - 1];
+        diagnostics_.error(
+            definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
+            are_too_many ? "the run passes the limit of 250,000 cases; shrink a matrix, split the "
+                           "workflow, or submit a part of it with --only"
+                         : "the figures and samples of the run could pass the limit of 2 GB; set "
+                           "'measurements' lower, ask for fewer figures, or split the workflow");
+    }
+
+    // A case that is pinned is held against the ceilings of its own nodes.
+    void note_roofs(ResourceGroup shape, const std::string& device, int threads) {
+        // A kernel is one process, so the roof over ranks is that of one whole node.
+        Resources& resources = shape.resources;
+        const bool is_on_cpu = device == "cpu" || device == "all" || device.empty();
+        if (resources.has_ranks() || !is_on_cpu) threads = 0;
+        if (resources.has_ranks()) resources.nodes = resources.tasks = resources.cpus = 0;
+        Case roof{.threads = threads};
+        if (!is_on_cpu) roof.parameters.emplace_back("device", device);
+        if (threads > 0) roof.parameters.emplace_back("threads", std::to_string(threads));
+        const auto note = [&](const Strings& pin) {
+            shape.nodes = pin;
+            roof.id = stem_of("", roof.parameters) + "@" +
+                      pinned_place(plan_.targets[shape.target].name, pin);
+            if (roof_ids_.insert(roof.id).second) roofs_.emplace_back(roof, shape);
+        };
+        const Strings nodes = shape.nodes;
+        if (nodes.empty()) note({});
+        for (const auto& node : nodes) note({node});
+    }
+
+    void add_ceilings() {
+        for (auto [one, shape] : roofs_) {
+            one.benchmark = plan_.benchmarks.size() - 1;
+            one.id.insert(0, plan_.benchmarks.back().full_name());
+            add_case(std::move(one), std::move(shape));
+        }
+    }
+
+    std::size_t target_for(const std::string& partition) {
+        const auto [place, fresh] = targets_.try_emplace(partition, plan_.targets.size());
+        if (fresh) plan_.targets.push_back({.name = partition});
+        return place->second;
+    }
+
+    std::size_t shape_for(const ResourceGroup& shape) {
+        const auto [place, fresh] = shapes_.try_emplace(shape, plan_.shapes.size());
+        if (fresh) plan_.shapes.push_back(shape);
+        return place->second;
+    }
+
+    std::size_t build_for(std::size_t target, std::size_t variant) {
+        const auto [place, fresh] = builds_.try_emplace({target, variant}, plan_.builds.size());
+        if (!fresh) return place->second;
+        // A build is one process, and takes what does not depend on a benchmark's parameters.
+        const Pairs& parameters = variants_[variant];
+        ParameterisedValues slurm = workflow_.slurm;
+        std::erase_if(slurm, [&](const auto& entry) {
+            return entry.first == "nodes" || entry.first == "tasks" ||
+                   !needs_only(entry.second, parameters);
+        });
+        Resources resources = resolve_resources(slurm, parameters, diagnostics_);
+        if (!reserved_.empty()) resources.reservation = plan_.validation->reservation;
+        plan_.builds.push_back({stem_of("build", parameters) + "@" + plan_.targets[target].name,
+                                shape_for({target, resources}), parameters});
+        return place->second;
+    }
+
+    void refuse_equal_ids() {
+        std::unordered_set<std::string_view> ids(plan_.cases.size());
+        for (const Case& one : plan_.cases) {
+            if (ids.insert(one.id).second) continue;
+            diagnostics_.error(
+                workflow_.definitions[one.benchmark].position,
+                fmt::format("two cases are both called {}; remove one, or rename it", one.id));
+        }
+    }
+
+    const Workflow& workflow_;
+    const CaseSelection& selection_;
+    Diagnostics& diagnostics_;
+    std::vector<Pairs> variants_;  // of the build
+    Plan plan_;
+    double result_bytes_ = 0;
+    Strings reserved_;
+    std::vector<std::pair<Case, ResourceGroup>> roofs_;  // for each ceiling, without its benchmark
+    std::unordered_set<std::string> roof_ids_;
+    std::map<std::string, std::size_t> targets_;
+    std::map<ResourceGroup, std::size_t> shapes_;
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> builds_;
+};
+
+}  // namespace
+
+Plan expand(const Workflow& workflow, const CaseSelection& selection, Diagnostics& diagnostics) {
+    if (!is_within_limit(workflow, selection, diagnostics)) return {};
+    return Expander(workflow, selection, diagnostics).expand();
+}
+
+}  // namespace daisyflow

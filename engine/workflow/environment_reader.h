@@ -1,0 +1,34 @@
+// The keys that a build and a benchmark share: `env`, `modules`, `container`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/benchmark.h"
+#include "yaml/typed_fields.h"
+
+namespace daisyflow {
+
+[[nodiscard]] Pairs read_env(const Field& field, const Strings& parameters);
+
+// From the map that holds `modules` and `container`. The partitions that modules are given for
+// are added to `partition_keys`.
+[[nodiscard]] Software read_software(const Field& field, std::vector<Located>& partition_keys);
+
+// A text in which `$name` will be expanded.
+[[nodiscard]] std::string read_expandable(const Field& field);
+
+// A script may be a list of lines.
+[[nodiscard]] std::string read_script(const Field& field);
+
+// A script would run all the same with an empty `$N` where the parameter is `n`, or with an empty
+// `$n` where that is among the parameters `out_of_reach`.
+void warn_of_unset_variables(const Field& script, const Strings& parameters, const Pairs& env,
+                             const Strings& out_of_reach = {});
+
+void warn_ignored(const Field& field, const std::string& consequence);
+
+// Warns of the keys that other tools act on and daisyflow does not.
+void warn_of_ignored_keys(const Field& field);
+
+}  // namespace daisyflow

@@ -1,0 +1,217 @@
+#include "workflow/metrics_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/regex_and_glob.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/unit_conversion.h"
+#include "model/variable_expansion.h"
+#include "workflow/allowed_keys.h"
+#include "workflow/expectations_reader.h"
+#include "workflow/roofline_benchmarks.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr const char* output_key = "output";
+
+std::string checked_regex(const std::string& text) {
+    if (const int groups = Pattern(text).groups(); groups > 1) {
+        throw InputError(fmt::format(
+            "this has {} groups, and one figure is taken; write the others as (?:...)", groups));
+    }
+    return text;
+}
+
+std::string checked_pointer(const std::string& text) {
+    if (text.starts_with('/')) return text;
+    throw InputError("a JSON pointer starts with a slash, as in /results/0/time");
+}
+
+void read_extraction_source(const Field& field, Extraction& extraction) {
+    if (static_cast<bool>(field["regex"]) == static_cast<bool>(field["json"])) {
+        field.error_at_key("say how to find the figure: give either 'regex' or 'json'");
+    }
+    extraction.pattern = field["regex"].parsed(checked_regex).value_or("");
+    extraction.pointer = field["json"].parsed(checked_pointer);
+    if (field["json"]) extraction.from = Extraction::From::output;
+    if (const auto from = field["from"].choice({"stdout", "stderr"})) {
+        extraction.from = *from == "stdout" ? Extraction::From::output : Extraction::From::errors;
+        if (field["file"]) field["from"].error_at_key("'file' is set too; remove one of them");
+    }
+    if (field["file"].parsed(references_in)) {
+        extraction.from = Extraction::From::file;
+        extraction.file = field["file"].text();
+    }
+    if (const auto match = field["match"].choice({"first", "last"})) {
+        extraction.match = *match == "first" ? Extraction::Match::first : Extraction::Match::last;
+    }
+}
+
+// Under most keys' names a program's figure is the key only if spelling and unit agree, and else
+// its own. These names, and their aliases, always mean the key.
+bool means_key(const std::string& key, const Extraction& extraction) {
+    static const Strings reserved{"flop_dp",
+                                  "flop_sp",
+                                  "flops_dp",
+                                  "flops_sp",
+                                  "memory_volume",
+                                  "memory_bandwidth",
+                                  "operational_intensity_dp",
+                                  "operational_intensity_sp",
+                                  "loads",
+                                  "loads_per_second",
+                                  "load_volume",
+                                  "load_bandwidth",
+                                  "energy",
+                                  "flop_fp16",
+                                  "flop_tensor_fp16",
+                                  "l1_volume",
+                                  "l2_volume",
+                                  "occupancy",
+                                  "stalls"};
+    if (key.empty()) return false;
+    return contains(reserved, key) || key.starts_with(cuda_prefix) ||
+           (key == extraction.name && extraction.unit == find_metric_key(key)->unit &&
+            !extraction.unit.empty());
+}
+
+// A figure under one of our keys means what the key means.
+void adopt_key(const Field& field, const MetricKey& key, Extraction& extraction) {
+    if (field["unit"] && extraction.unit != key.unit) {
+        field["unit"].error(fmt::format("'{}' is measured in {}; give such a unit, or another name",
+                                        key.name, key.unit));
+    }
+    if (!field["unit"] && !key.unit.empty()) {
+        field.error_at_key(fmt::format(
+            "'{}' is one of daisyflow's keys, measured in {}; add the 'unit' that the program "
+            "prints it in, or choose another name",
+            key.name, key.unit));
+    }
+    extraction.better = key.better;
+}
+
+Extraction read_extraction(const Field& field) {
+    Extraction extraction{.name = field.key().text};
+    if (field.is_map()) {
+        field.allow_keys(keys::extraction);
+        read_extraction_source(field, extraction);
+    } else {
+        extraction.pattern = field.parsed(checked_regex).value_or("");
+    }
+    if (const auto unit = field["unit"].parsed(parse_unit)) {
+        extraction.unit = unit->base;
+        extraction.scale = unit->scale;
+        extraction.better = better_for_unit(unit->base);
+    }
+    const std::string key = canonical_metric_key(extraction.name);
+    if (key == "runtime" || extraction.name == output_key) {
+        field.error_at_key(fmt::format(
+            "the name '{}' is taken; choose another, such as 'solve_time'", extraction.name));
+    } else if (means_key(key, extraction)) {
+        extraction.name = key;
+        adopt_key(field, *find_metric_key(key), extraction);
+    }
+    if (const auto better = field["better"].choice({"higher", "lower"})) {
+        extraction.better = *better == "higher" ? Better::higher : Better::lower;
+    }
+    return extraction;
+}
+
+// Looks a name up among the extracted figures and in the catalogue, and has it measured.
+std::optional<Figure> require_figure(const Located& name, BenchmarkDefinition& definition,
+                                     Diagnostics& diagnostics) {
+    Benchmark& benchmark = definition.benchmark;
+    const std::string key = canonical_metric_key(name.text);
+    Strings own;
+    std::vector<Figure> alike;
+    for (const auto& extraction : benchmark.extract) {
+        own.push_back(extraction.name);
+        Figure figure{extraction.name, extraction.unit, extraction.better};
+        if (extraction.name == name.text || extraction.name == key) return figure;
+        if (lower_case(extraction.name) == lower_case(name.text)) alike.push_back(figure);
+    }
+    if (alike.size() == 1) return alike.front();
+    if (key.empty()) {
+        diagnostics.error(name.position, unknown_metric_message(name.text, own));
+        return std::nullopt;
+    }
+    if (!contains(benchmark.metrics, key)) {
+        benchmark.metrics.push_back(key);
+        definition.metrics.push_back({key, name.position});
+    }
+    const MetricKey& known = *find_metric_key(key);
+    if (known.name.empty())
+        diagnostics.warn(name.position,
+                         "this is no key of daisyflow's, and is taken for the name of one of the "
+                         "GPU's counters");
+    return Figure{key, std::string(known.unit), known.better};
+}
+
+void read_primary(const Field& field, BenchmarkDefinition& definition) {
+    const auto name = field.located();
+    const auto figure =
+        name ? require_figure(*name, definition, field.diagnostics()) : std::nullopt;
+    if (!figure) return;
+    if (figure->better == Better::unknown) {
+        field.error(
+            fmt::format("it is not known whether more '{}' is better; choose a time or a "
+                        "rate, or add 'better: higher' or 'lower' under 'extract'",
+                        figure->key));
+    }
+    definition.benchmark.primary = figure->key;
+}
+
+Strings read_patterns(const Field& field, std::string_view demand) {
+    if (field.items().empty())
+        field.error_at_key(fmt::format("give the text that {}, or remove this", demand));
+    Strings patterns;
+    for (const Field& item : field.items()) {
+        if (item.parsed([](const std::string& text) { return Pattern(text); }))
+            patterns.push_back(item.text());
+    }
+    return patterns;
+}
+
+}  // namespace
+
+void read_figures(const Field& field, BenchmarkDefinition& definition,
+                  std::vector<Located>& partition_keys) {
+    Benchmark& benchmark = definition.benchmark;
+    for (const Field& entry : field["extract"].entries()) {
+        Extraction extraction = read_extraction(entry);
+        if (std::ranges::count(benchmark.extract, extraction.name, &Extraction::name) > 0) {
+            entry.error_at_key(
+                fmt::format("'{}' is already extracted; remove one", extraction.name));
+        }
+        benchmark.extract.push_back(std::move(extraction));
+    }
+    std::vector<Located> wanted = field["metrics"].located_items();
+    if (field["energy"].flag().value_or(false)) wanted.push_back(field["energy"].key());
+    definition.wants_ceilings = field["roofline"].flag().value_or(false);
+    for (const auto& key : definition.wants_ceilings ? roofline_keys : Strings())
+        wanted.push_back({key, field["roofline"].key().position});
+    for (const Located& name : wanted) {
+        if (!field.diagnostics().full()) require_figure(name, definition, field.diagnostics());
+    }
+    read_primary(field["primary"], definition);
+    for (const Field& entry : field["expect"].entries()) {
+        const std::string& key = entry.key().text;
+        const bool is_extracted = std::ranges::count(benchmark.extract, key, &Extraction::name) > 0;
+        if (key == "features" && !is_extracted) {
+            read_expected_features(entry, benchmark, partition_keys);
+        } else if (key == output_key) {
+            benchmark.required_output = read_patterns(entry, "must be printed");
+        } else if (key == "no_output" && !(is_extracted && entry.is_map())) {
+            benchmark.forbidden_output = read_patterns(entry, "must not be printed");
+        } else if (const auto figure =
+                       require_figure(entry.key(), definition, field.diagnostics())) {
+            read_bounds(entry, *figure, benchmark, partition_keys);
+        }
+    }
+}
+
+}  // namespace daisyflow

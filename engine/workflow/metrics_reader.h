@@ -1,0 +1,16 @@
+// The keys of a benchmark that say which figures it yields and what they must be: `metrics`,
+// `energy`, `extract`, `primary` and `expect`.
+#pragma once
+
+#include <vector>
+
+#include "workflow/workflow.h"
+#include "yaml/typed_fields.h"
+
+namespace daisyflow {
+
+// The partitions that bounds are given for are added to `partition_keys`.
+void read_figures(const Field& field, BenchmarkDefinition& definition,
+                  std::vector<Located>& partition_keys);
+
+}  // namespace daisyflow

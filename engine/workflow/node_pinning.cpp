@@ -1,0 +1,81 @@
+#include "workflow/node_pinning.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace daisyflow {
+namespace {
+
+// An odd number ends in a triangle: were one node merely used twice, its fault would taint three.
+void pair_off(std::vector<ClusterNode> nodes, std::vector<Strings>& pins) {
+    // So that few idle nodes wait for a partner that is not to be had.
+    std::ranges::stable_sort(nodes, {}, [](const ClusterNode& node) {
+        return std::pair(node.is_reserved, node.is_busy);
+    });
+    const auto add = [&](std::size_t one, std::size_t other) {
+        pins.push_back({nodes[one].name, nodes[other].name});
+        std::ranges::sort(pins.back(), is_earlier_node);
+    };
+    const std::size_t count = nodes.size();
+    if (count == 1) pins.push_back({nodes[0].name});
+    for (std::size_t i = 1; i < count; i += 2) add(i - 1, i);
+    if (count == 1 || count % 2 == 0) return;
+    add(count - 3, count - 1);
+    add(count - 2, count - 1);
+}
+
+}  // namespace
+
+void read_placement(const Field& benchmark, BenchmarkDefinition& definition) {
+    const Strings words{"any", "each", "pairs"};
+    Field field = benchmark["nodes"];
+    const Located* count = lookup(definition.slurm, "nodes");
+    if (count != nullptr && contains(words, lower_case(count->text))) {
+        if (!field) field = benchmark["slurm"]["nodes"];
+        std::erase_if(definition.slurm, [](const auto& entry) { return entry.first == "nodes"; });
+    }
+    if (field && parse_number(field.node()->text)) {
+        field.error(
+            "this is 'each', 'pairs' or 'any'; for a job of several nodes write 'slurm: {nodes: " +
+            field.node()->text + "}'");
+        return;
+    }
+    const auto word = field.choice(words);
+    if (word == "each") definition.benchmark.placement = Placement::each;
+    if (word == "pairs") definition.benchmark.placement = Placement::pairs;
+    if (word == "pairs" && !definition.benchmark.kernel.empty())
+        field.error("a kernel runs on one node; give it 'nodes: each'");
+}
+
+std::vector<Strings> pinned_nodes_of(Placement placement, const std::vector<ClusterNode>& nodes,
+                                     const Strings& reserved) {
+    if (placement == Placement::any) return {{}};
+    const std::set<std::string> in_reservation(reserved.begin(), reserved.end());
+    std::vector<Strings> pins;
+    std::vector<ClusterNode> inside;
+    std::vector<ClusterNode> outside;
+    for (const ClusterNode& node : nodes) {
+        if (placement == Placement::each || !node.usable) {
+            pins.push_back({node.name});
+        } else {
+            (in_reservation.contains(node.name) ? inside : outside).push_back(node);
+        }
+    }
+    pair_off(std::move(inside), pins);
+    pair_off(std::move(outside), pins);
+    return pins;
+}
+
+std::string why_unpaired(const std::string& node, const std::vector<ClusterNode>& nodes,
+                         bool has_reservation) {
+    const ClusterNode& own = *std::ranges::find(nodes, node, &ClusterNode::name);
+    if (!own.usable) return node + ": " + own.describe_state();
+    return node + " is in no pair, since no other node is in service" +
+           (has_reservation ? " on its side of the reservation" : " among those chosen");
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,21 @@
+// The values of a benchmark that may hold a `$parameter`, checked once a case's are put in.
+#pragma once
+
+#include <string>
+
+#include "model/run_plan.h"
+#include "workflow/workflow.h"
+#include "yaml/diagnostics.h"
+
+namespace daisyflow {
+
+// Checks a kernel's options, or a command's device. Gives the device that the case computes on.
+[[nodiscard]] std::string resolve_device(const BenchmarkDefinition& definition, const Case& one,
+                                         Diagnostics& diagnostics);
+
+// Sets the case's `threads`, and gives what it asks of Slurm.
+[[nodiscard]] Resources resolve_case_values(const BenchmarkDefinition& definition,
+                                            Placement placement, Case& one,
+                                            Diagnostics& diagnostics);
+
+}  // namespace daisyflow

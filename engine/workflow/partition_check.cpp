@@ -1,0 +1,104 @@
+#include "workflow/partition_check.h"
+
+#include <fmt/core.h>
+
+#include "base/spelling_suggestion.h"
+#include "model/metric_source_catalogue.h"
+
+namespace daisyflow {
+namespace {
+
+const std::vector<Located>& named_by(const Workflow& workflow,
+                                     const BenchmarkDefinition& definition) {
+    return definition.partitions.empty() ? workflow.partitions : definition.partitions;
+}
+
+void complain(Position position, std::string message, const Cluster* cluster,
+              Diagnostics& diagnostics) {
+    if (cluster != nullptr) {
+        diagnostics.error(position, std::move(message));
+    } else {
+        diagnostics.warn(position, std::move(message));
+    }
+}
+
+void warn_of_unlisted_metrics(const BenchmarkDefinition& definition, const Partition* partition,
+                              Diagnostics& diagnostics) {
+    if (partition == nullptr || partition->metrics.empty()) return;
+    for (const Located& metric : definition.metrics) {
+        // The list speaks of the CPU's counters.
+        const bool is_of_gpu = metric.text.starts_with(cuda_prefix) ||
+                               !definition.benchmark.device.empty() ||
+                               lookup(definition.with, "device") != nullptr;
+        if (contains(partition->metrics, metric.text) || is_of_gpu ||
+            contains(sources_of(metric.text), "rusage"))
+            continue;
+        diagnostics.warn(
+            metric.position,
+            fmt::format("partition '{}' does not list '{}' in {}; it may come out empty",
+                        partition->name, metric.text, partitions_file_name));
+    }
+}
+
+// A misspelt key would make a bound or a module apply nowhere, and nothing would show it.
+void check_per_partition_keys(const Workflow& workflow, const Site& site, const Cluster* cluster,
+                              Diagnostics& diagnostics) {
+    Strings known{any_partition, local_partition};
+    for (const BenchmarkDefinition& definition : workflow.definitions) {
+        for (const Located& partition : named_by(workflow, definition))
+            add_new(known, partition.text);
+    }
+    for (const Partition& partition : site.partitions) add_new(known, partition.name);
+    for (const Located& key : workflow.per_partition_keys) {
+        if (contains(known, key.text) || (cluster != nullptr && cluster->find(key.text) != nullptr))
+            continue;
+        complain(key.position,
+                 fmt::format("unknown partition '{}'; {}", key.text, suggestion(key.text, known)),
+                 cluster, diagnostics);
+    }
+}
+
+}  // namespace
+
+void check_against_site(const Workflow& workflow, const CaseSelection& selection, const Site& site,
+                        const Cluster* cluster, Diagnostics& diagnostics) {
+    const std::vector<Located>* checked = nullptr;
+    for (const BenchmarkDefinition& definition : workflow.definitions) {
+        const auto& partitions = named_by(workflow, definition);
+        const bool is_repeat = std::exchange(checked, &partitions) == &partitions;
+        for (const Located& partition : partitions) {
+            if (diagnostics.full()) return;
+            if (!selection.partitions.empty() && !contains(selection.partitions, partition.text))
+                continue;
+            if (!selection.local)
+                warn_of_unlisted_metrics(definition, site.find(partition.text), diagnostics);
+            std::string problem = is_repeat ? "" : partition_problem(partition.text, site, cluster);
+            if (!problem.empty())
+                complain(partition.position, std::move(problem), cluster, diagnostics);
+        }
+    }
+    check_per_partition_keys(workflow, site, cluster, diagnostics);
+}
+
+std::string partition_problem(const std::string& name, const Site& site, const Cluster* cluster) {
+    const Partition* described = site.find(name);
+    if (described != nullptr && described->planned) {
+        return fmt::format("partition '{}' is only planned, says {}; choose another", name,
+                           site.file);
+    }
+    Strings known;
+    if (cluster != nullptr) {
+        if (cluster->find(name) != nullptr) return "";
+        for (const auto& partition : cluster->partitions) known.push_back(partition.name);
+        if (name == local_partition)
+            return "Slurm has no partition 'local'; use --local to run on this machine";
+        return fmt::format("unknown partition '{}': Slurm has none of that name; {}", name,
+                           suggestion(name, known));
+    }
+    if (described != nullptr || name == local_partition) return "";
+    for (const auto& partition : site.partitions) known.push_back(partition.name);
+    return fmt::format("unknown partition '{}': it is not in {}, so Slurm must know it; {}", name,
+                       partitions_file_name, suggestion(name, known));
+}
+
+}  // namespace daisyflow

@@ -1,0 +1,20 @@
+#include "workflow/run_size_limits.h"
+
+namespace daisyflow {
+
+double result_bytes(const Plan& plan, const Case& one) {
+    constexpr double figure_bytes = 600;
+    constexpr int most_samples_until_stable = 100;
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    // What comes unasked: a command's runtime, cpu_time and max_rss, and a kernel's own figures.
+    const std::size_t unasked = benchmark.kernel.empty() ? 3 : 12;
+    const std::size_t figures = unasked + benchmark.metrics.size() + benchmark.extract.size();
+    const double samples =
+        benchmark.measurements > 0 ? benchmark.measurements : most_samples_until_stable;
+    // The id holds the text of the parameters once more.
+    return case_bytes + 2 * static_cast<double>(one.id.size()) +
+           parameter_bytes * static_cast<double>(one.parameters.size()) +
+           static_cast<double>(figures) * (figure_bytes + samples * sizeof(double));
+}
+
+}  // namespace daisyflow

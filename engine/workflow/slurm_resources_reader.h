@@ -1,0 +1,19 @@
+// `slurm`: what a case asks of the cluster.
+#pragma once
+
+#include "model/run_plan.h"
+#include "workflow/workflow.h"
+#include "yaml/typed_fields.h"
+
+namespace daisyflow {
+
+[[nodiscard]] ParameterisedValues read_slurm(const Field& field);
+
+// With the parameters put in. What is wrong is reported at the value that it came from.
+[[nodiscard]] Resources resolve_resources(const ParameterisedValues& slurm, const Pairs& parameters,
+                                          Diagnostics& diagnostics);
+
+// Whether a text's references are all among `parameters`.
+[[nodiscard]] bool needs_only(const Located& value, const Pairs& parameters);
+
+}  // namespace daisyflow

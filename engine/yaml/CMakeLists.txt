@@ -1,0 +1,1 @@
+daisyflow_library(yaml USES base PRIVATE PkgConfig::yaml)

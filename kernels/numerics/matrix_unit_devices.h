@@ -1,0 +1,29 @@
+// The real units of this node.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/numerics/matrix_unit_interface.h"
+
+namespace daisyflow::numerics {
+
+struct Instruction {
+    std::string name;
+    std::unique_ptr<Unit> unit;
+};
+
+struct Device {
+    std::string id;  // "cpu", "cuda:0"
+    std::string name;
+    std::vector<Instruction> instructions;  // never empty
+    std::vector<std::string> notes;         // on what the chip has and this build cannot reach
+};
+
+// All three throw Unsupported, with the reason, if there is no such unit.
+[[nodiscard]] Device open_cpu();
+[[nodiscard]] int count_cuda_devices();
+[[nodiscard]] Device open_cuda(int index);
+
+}  // namespace daisyflow::numerics

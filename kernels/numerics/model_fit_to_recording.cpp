@@ -1,0 +1,272 @@
+#include "kernels/numerics/model_fit_to_recording.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <optional>
+
+#include "kernels/numerics/candidate_models.h"
+#include "kernels/numerics/model_parameter_names.h"
+
+namespace daisyflow::numerics {
+namespace {
+
+// Models that fit, enough of them to show every value that a parameter can have.
+class FittingModels {
+public:
+    void consider(const Model& model, ObservationSet& observation_set) {
+        // Cheap refutation first; lines that decide nothing would otherwise all be tried on all.
+        if (observation_set.mismatches(model, 0, 4) > 0) return;
+        const bool is_new = std::ranges::any_of(
+            parameters(), [&](const Parameter& parameter) { return !has_seen(parameter, model); });
+        if (!is_new || !observation_set.fits(model)) return;
+        models.push_back(model);
+        for (const Parameter& parameter : parameters()) {
+            if (!has_seen(parameter, model))
+                values[parameter.name].push_back(parameter.text(model));
+        }
+    }
+
+    void consider(const Candidates& candidates, ObservationSet& observation_set) {
+        candidates([&](const Model& model) { consider(model, observation_set); });
+    }
+
+    std::vector<Model> models;
+    std::map<std::string, std::vector<std::string>> values;
+
+private:
+    bool has_seen(const Parameter& parameter, const Model& model) {
+        return std::ranges::count(values[parameter.name], parameter.text(model)) > 0;
+    }
+};
+
+bool has_ordinary_result(const Format& output, const Observation& seen) {
+    const double size = std::abs(seen.d);
+    return size >= std::ldexp(4, output.min_exponent()) && size < output.largest() / 2 &&
+           !output.is_subnormal(seen.operands.c);
+}
+
+// No partial sum can be subnormal, or overflow.
+bool has_ordinary_terms(const Format& output, const Operands& operands) {
+    const auto last_place = [](double x) { return Term::of(x).scale; };
+    bool is_coarse = operands.c == 0 || last_place(operands.c) >= output.min_exponent();
+    double size = std::abs(operands.c);
+    for (std::size_t i = 0; i < operands.a.size(); ++i) {
+        const double a = operands.a[i];
+        const double b = operands.b[i];
+        if (a != 0 && b != 0 && last_place(a) + last_place(b) < output.min_exponent())
+            is_coarse = false;
+        size += std::abs(a * b);
+    }
+    return is_coarse && size < output.largest() / 2;
+}
+
+// Those to which vary_edges can make no difference or, if they are too few, is unlikely to.
+std::vector<Observation> ordinary_lines(const Recording& recording) {
+    const Format& output = *recording.shape.output;
+    std::vector<Observation> likely;
+    std::vector<Observation> certain;
+    for (const Observation& seen : recording.observations) {
+        if (!has_ordinary_result(output, seen)) continue;
+        likely.push_back(seen);
+        if (has_ordinary_terms(output, seen.operands)) certain.push_back(seen);
+    }
+    if (likely.empty()) return recording.observations;
+    return 3 * certain.size() >= likely.size() ? certain : likely;
+}
+
+bool has_subnormal_factor(const Recording& recording) {
+    const auto is_subnormal = [&](double x) { return recording.shape.input->is_subnormal(x); };
+    return std::ranges::any_of(recording.observations, [&](const Observation& seen) {
+        return std::ranges::any_of(seen.operands.a, is_subnormal) ||
+               std::ranges::any_of(seen.operands.b, is_subnormal);
+    });
+}
+
+// Beside the natural one, those that hardware is known to use: each pair backwards (AVX512-BF16),
+// and every other pair first (Hopper's mma on 8-bit formats).
+std::vector<std::vector<int>> other_orders(int length) {
+    std::vector<std::vector<int>> orders;
+    if (length % 2 == 0) {
+        orders.emplace_back();
+        for (int i = 0; i < length; ++i) orders.back().push_back(i ^ 1);
+    }
+    if (length % 4 == 0 && length > 4) {
+        orders.emplace_back();
+        for (int i = 0; i < length; ++i)
+            orders.back().push_back(2 * (i - i % 2) % length + i % 2 + (i < length / 2 ? 0 : 2));
+    }
+    return orders;
+}
+
+// The models for a recording's ordinary lines. The rare ones are for when no common one fits.
+class Families {
+public:
+    Families(const Shape& shape, int result_bits, bool varies_subnormals)
+        : shape_(shape), result_bits_(result_bits), varies_subnormals_(varies_subnormals) {}
+
+    void common(const ModelVisitor& visit) const {
+        for (int width = 1; width <= shape_.length; ++width)
+            vary_rest({.shape = shape_, .block_width = width}, visit);
+    }
+
+    void rare(const ModelVisitor& visit) const {
+        for (int width = 1; width <= shape_.length; ++width) {
+            if (shape_.length % width != 0) continue;
+            const Model plain{.shape = shape_, .block_width = width};
+            Model model = plain;
+            model.accumulator_last = true;
+            vary_rest(model, visit);
+            for (const std::vector<int>& order : other_orders(shape_.length)) {
+                model.order = order;
+                for (const bool is_last : {false, true}) {
+                    model.accumulator_last = is_last;
+                    vary_rest(model, visit);
+                }
+            }
+            for (const auto normalisation :
+                 {Normalisation::per_addition, Normalisation::pairwise}) {
+                model = plain;
+                model.normalisation = normalisation;
+                if (width > 1) vary_rest(model, visit);
+            }
+            vary_sums(plain, result_bits_, [&](const Model& sums) {
+                if (!sums.extra_bits) vary_products(sums, visit);
+            });
+        }
+    }
+
+    // Few enough to be ranked when none fits.
+    void plainest(const ModelVisitor& visit) const {
+        common([&](const Model& model) {
+            if (model.alignment == Rounding::toward_zero &&
+                model.product_exponent == ProductExponent::factors)
+                visit(model);
+        });
+    }
+
+private:
+    void vary_rest(Model model, const ModelVisitor& visit) const {
+        const auto with = [&](ProductExponent exponent, bool keeps_subnormals) {
+            model.product_exponent = exponent;
+            model.subnormal_inputs = keeps_subnormals;
+            vary_sums(model, result_bits_, visit);
+        };
+        with(ProductExponent::factors, true);
+        with(ProductExponent::normalised, true);
+        if (!varies_subnormals_) return;
+        with(ProductExponent::normalised_factors, true);
+        with(ProductExponent::factors, false);
+        with(ProductExponent::normalised, false);
+    }
+
+    Shape shape_;
+    int result_bits_;
+    bool varies_subnormals_;
+};
+
+void vary_edges(Model model, const ModelVisitor& visit) {
+    for (const bool accumulator : {true, false}) {
+        for (const bool outputs : {true, false}) {
+            model.subnormal_accumulator = accumulator;
+            model.subnormal_outputs = outputs;
+            vary_limits(model, visit);
+        }
+    }
+}
+
+// What the search took for granted, so that it is reported as decided only if the lines decide it.
+void vary_assumptions(const Model& model, const ModelVisitor& visit) {
+    vary_products(model, visit);
+    Model other = model;
+    other.subnormal_inputs = !model.subnormal_inputs;
+    visit(other);
+    other = model;
+    other.accumulator_last = !model.accumulator_last;
+    visit(other);
+    other = model;
+    other.normalisation = Normalisation::per_addition;
+    if (model.extra_bits) visit(other);
+}
+
+// Orders are too many to list, so this is the first that fits with two positions exchanged. Those
+// that are added in one step are left alone: exchanging them gives the same unit.
+std::optional<Model> reordered(Model model, ObservationSet& observation_set) {
+    const int length = model.shape.length;
+    const int together = model.normalisation == Normalisation::per_block
+                             ? model.block_width
+                             : std::min(model.block_width, 2);
+    if (model.order.empty()) {
+        model.order.resize(length);
+        std::iota(model.order.begin(), model.order.end(), 0);
+    }
+    for (int i = 0; i < length; ++i) {
+        for (int j = (i / together + 1) * together; j < length; ++j) {
+            std::swap(model.order[i], model.order[j]);
+            if (observation_set.fits(model)) return model;
+            std::swap(model.order[i], model.order[j]);
+        }
+    }
+    return std::nullopt;
+}
+
+// In any one line, without those that are 0.
+int most_products(const Recording& recording) {
+    int most = 0;
+    for (const Observation& seen : recording.observations) {
+        int products = 0;
+        for (std::size_t i = 0; i < seen.operands.a.size(); ++i)
+            products += seen.operands.a[i] != 0 && seen.operands.b[i] != 0 ? 1 : 0;
+        most = std::max(most, products);
+    }
+    return most;
+}
+
+}  // namespace
+
+Fit fit(const Recording& recording) {
+    ObservationSet all(recording.observations, ObservationSet::Zeros::signed_apart);
+    ObservationSet ordinary(ordinary_lines(recording), ObservationSet::Zeros::alike);
+    const Families simple(recording.shape, ordinary.result_bits(), false);
+    const Families full(recording.shape, ordinary.result_bits(), has_subnormal_factor(recording));
+    const std::array<Candidates, 3> rounds{[&](const ModelVisitor& visit) { simple.common(visit); },
+                                           [&](const ModelVisitor& visit) { full.common(visit); },
+                                           [&](const ModelVisitor& visit) { full.rare(visit); }};
+    FittingModels cores;
+    for (const Candidates& round : rounds) {
+        if (cores.models.empty()) cores.consider(round, ordinary);
+    }
+    if (cores.models.empty())
+        cores.models =
+            closest([&](const ModelVisitor& visit) { simple.plainest(visit); }, ordinary);
+
+    const Candidates whole = [&](const ModelVisitor& visit) {
+        for (const Model& core : cores.models) vary_edges(core, visit);
+    };
+    FittingModels fitting_models;
+    fitting_models.consider(whole, all);
+    Fit result{fitting_models.models.empty() ? closest(whole, all).front()
+                                             : fitting_models.models.front()};
+    for (const Observation& seen : recording.observations)
+        result.model_check.add(result.model, seen.operands, seen.d);
+    if (result.model_check.mismatches > 0) return result;
+
+    fitting_models.consider(
+        [&](const ModelVisitor& visit) { vary_assumptions(result.model, visit); }, all);
+    std::optional<Model> other_order;
+    for (const Model& witness : fitting_models.models) {
+        if (!other_order) other_order = reordered(witness, all);
+    }
+    if (other_order) fitting_models.consider(*other_order, all);
+    result.values = std::move(fitting_models.values);
+    std::ranges::sort(result.values["extra_bits"], {}, [](const std::string& value) {
+        return value == "exact" ? most_extra_bits + 1 : std::stoi(value);
+    });
+    const int width = result.model.block_width;
+    result.width_is_lower_bound =
+        width >= most_products(recording) &&
+        std::ssize(result.values["block_width"]) == recording.shape.length - width + 1;
+    return result;
+}
+
+}  // namespace daisyflow::numerics

@@ -1,0 +1,61 @@
+// The CUDA kernels, on a GPU.
+#include "kernels/gpu/cuda/cuda_device.h"
+
+#include "kernels/gpu/cuda/gemm.h"
+#include "tests/gpu/kernel_checks.h"
+#include "tests/support/scratch.h"
+
+namespace daisyflow::test {
+
+using gpu::cuda::GemmFormat;
+using gpu::cuda::GemmProblem;
+
+TEST_CASE("gpu: CUDA's kernels are right and their self-checks catch faults") {
+    const auto device = open_or_skip(gpu::cuda::list_devices, gpu::cuda::open_device, true);
+    if (!device) return;
+    check_arithmetic(*device);
+    check_stream(*device);
+    check_transfer(*device);
+}
+
+TEST_CASE("gpu: gemm catches one wrong bit in any one of its products") {
+    const auto device = open_or_skip(gpu::cuda::list_devices, gpu::cuda::open_device, true);
+    if (!device) return;
+    const gpu::cuda::Multiply cublas = gpu::cuda::load_cublas();
+    constexpr std::size_t n = 333;  // fills no tile
+    constexpr int products = 20;    // more than one batch
+    Region region;
+    for (const auto format :
+         {GemmFormat::fp64, GemmFormat::tf32, GemmFormat::fp16, GemmFormat::bf16}) {
+        CAPTURE(static_cast<int>(format));
+        int until_fault = -1;
+        std::optional<std::size_t> element;  // none: the product is not made at all
+        const auto multiply = [&](const GemmProblem& problem, const void* a, const void* b,
+                                  void* product) {
+            const bool goes_wrong = until_fault-- == 0;
+            if (!goes_wrong || element) cublas(problem, a, b, product);
+            if (goes_wrong && element)
+                flip_bit(*device, product, *element * (format == GemmFormat::fp64 ? 8 : 4));
+        };
+        const auto kernel = gpu::cuda::make_gemm({*device, products, n}, format, multiply);
+        const KnownWork work = kernel->work();
+        CHECK((format == GemmFormat::fp64 ? work.flop_dp.value() : work.other.at(0).second) ==
+              2.0 * n * n * n * products);
+
+        for (const auto& [product, wrong] :
+             {std::pair{0, 0UL}, {7, 54'321}, {products - 1, n * n - 1}}) {
+            CHECK(kernel->repeat(region) > 0);
+            until_fault = product;
+            element = wrong;
+            const std::string message = "self-check failed: element " + std::to_string(wrong) +
+                                        " of a product is wrong on cuda:0 (1 in all)";
+            CHECK_THROWS_WITH(static_cast<void>(kernel->repeat(region)), message.c_str());
+        }
+        until_fault = 3;
+        element.reset();
+        CHECK_THROWS_WITH(static_cast<void>(kernel->repeat(region)),
+                          doctest::Contains("(110889 in all)"));
+    }
+}
+
+}  // namespace daisyflow::test

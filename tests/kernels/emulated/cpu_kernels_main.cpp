@@ -1,0 +1,39 @@
+// Runs every kernel once where hwloc is not to be had: under an emulator, from a cross-compiler.
+// It stands in for kernels/cpu/topology.cpp with two cores that nothing is pinned to.
+#include <iostream>
+
+#include "kernels/cpu/instruction_sets.h"
+#include "kernels/cpu/kernel_factories.h"
+
+namespace daisyflow::cpu {
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the header declares them
+void Topology::Destroy::operator()(hwloc_topology* /*topology*/) const {}
+Topology::Topology() : cpus_{0, 1} {}
+std::uint64_t Topology::cache_bytes_of(const std::vector<std::size_t>& /*cores*/) const {
+    return 1U << 16U;
+}
+void Topology::pin_thread(std::size_t /*first*/, std::size_t /*count*/) const {}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+}  // namespace daisyflow::cpu
+
+int main() try {
+    using namespace daisyflow::cpu;
+    const Topology topology;
+    daisyflow::Region unobserved;
+    for (const Loops* loops : supported_loops()) {
+        const KernelConfig config{loops, ThreadTeam(topology, 2), 3, 1U << 20U};
+        double seconds = make_load_throughput(config)->repeat(unobserved);
+        seconds += make_memory_latency(config)->repeat(unobserved);
+        for (const auto precision : {Precision::dp, Precision::sp})
+            seconds += make_peak_flops(config, precision)->repeat(unobserved);
+        for (const auto op : {StreamOp::copy, StreamOp::scale, StreamOp::add, StreamOp::triad}) {
+            seconds += make_stream(config, op)->repeat(unobserved);
+        }
+        std::cout << loops->name << ": eight self-checks passed in " << seconds << " s\n";
+    }
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
