@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_names = 1'000'000;
 constexpr std::size_t most_digits = 18;
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {
     throw InputError(fmt::format("'{}' is no list of nodes: {}; write one like 'node[01-08,12]'",
@@ -23,7 +23,7 @@ constexpr std::string_view digits = "0123456789";
 
 bool is_number(std::string_view text) {
     return !text.empty() && text.size() <= most_digits &&
-           text.find_first_not_of(digits) == std::string_view::npos;
+           text.find_first_not_of(decimal_digits) == std::string_view::npos;
 }
 
 std::string padded(std::uint64_t number, std::size_t width) {
@@ -72,7 +72,7 @@ Strings take_item(std::string_view& rest, std::string_view whole) {
 // A name as its stem and the digits at its end.
 struct Numbered {
     explicit Numbered(std::string_view name) : stem(name) {
-        const std::string_view end = name.substr(name.find_last_not_of(digits) + 1);
+        const std::string_view end = name.substr(name.find_last_not_of(decimal_digits) + 1);
         if (!is_number(end)) return;
         stem.remove_suffix(end.size());
         text = end;

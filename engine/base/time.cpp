@@ -16,20 +16,20 @@
 namespace daisyflow {
 namespace {
 
-constexpr double minute = 60;
-constexpr double hour = 60 * minute;
-constexpr double day = 24 * hour;
+constexpr double minute_seconds = 60;
+constexpr double hour_seconds = 60 * minute_seconds;
+constexpr double day_seconds = 24 * hour_seconds;
 
 // minutes:seconds, hours:minutes:seconds, or days-hours[:minutes[:seconds]].
 std::optional<double> slurm_duration(std::string_view text) {
     if (text.find_first_not_of("0123456789:-") != std::string_view::npos) return std::nullopt;
     std::string separators(text);
     std::erase_if(separators, [](char letter) { return letter != ':' && letter != '-'; });
-    const Named<std::vector<double>> forms{{":", {minute, 1}},
-                                           {"::", {hour, minute, 1}},
-                                           {"-", {day, hour}},
-                                           {"-:", {day, hour, minute}},
-                                           {"-::", {day, hour, minute, 1}}};
+    const Named<std::vector<double>> forms{{":", {minute_seconds, 1}},
+                                           {"::", {hour_seconds, minute_seconds, 1}},
+                                           {"-", {day_seconds, hour_seconds}},
+                                           {"-:", {day_seconds, hour_seconds, minute_seconds}},
+                                           {"-::", {day_seconds, hour_seconds, minute_seconds, 1}}};
     const auto* scales = lookup(forms, separators);
     const Strings fields = split(text, ":-");
     if (scales == nullptr || fields.size() != scales->size()) return std::nullopt;
@@ -44,9 +44,9 @@ std::optional<double> scale_of(std::string_view unit) {
     const std::vector<std::pair<Strings, double>> units{
         {{"ms"}, 1e-3},
         {{"s", "sec", "secs", "second", "seconds"}, 1},
-        {{"m", "min", "mins", "minute", "minutes"}, minute},
-        {{"h", "hr", "hrs", "hour", "hours"}, hour},
-        {{"d", "day", "days"}, day}};
+        {{"m", "min", "mins", "minute", "minutes"}, minute_seconds},
+        {{"h", "hr", "hrs", "hour", "hours"}, hour_seconds},
+        {{"d", "day", "days"}, day_seconds}};
     for (const auto& [names, scale] : units) {
         if (contains(names, unit)) return scale;
     }
@@ -86,10 +86,10 @@ double steady_time() {
 double parse_duration(std::string_view text) {
     const std::string lowered = lower_case(trim(text));
     std::optional<double> seconds = parse_number(lowered);
-    if (seconds) *seconds *= minute;
+    if (seconds) *seconds *= minute_seconds;
     if (!seconds) seconds = slurm_duration(lowered);
     if (!seconds) seconds = suffixed_duration(lowered);
-    if (!seconds || *seconds <= 0 || *seconds > 365 * day) {
+    if (!seconds || *seconds <= 0 || *seconds > 365 * day_seconds) {
         throw InputError(fmt::format(
             "'{}' is not a time above zero and within a year; write minutes (20), or 90s, 2h, "
             "1:30:00",
@@ -99,7 +99,7 @@ double parse_duration(std::string_view text) {
 }
 
 std::string format_duration(double seconds) {
-    if (seconds < minute - 0.5) return fmt::format("{:.2g} s", seconds);
+    if (seconds < minute_seconds - 0.5) return fmt::format("{:.2g} s", seconds);
     const auto whole = std::llround(seconds);
     Strings parts;
     if (whole >= 3600) parts.push_back(fmt::format("{} h", whole / 3600));

@@ -7,7 +7,7 @@
 namespace daisyflow {
 namespace {
 
-bool mentions(const std::string& reason, const Strings& words) {
+bool mentions_any(const std::string& reason, const Strings& words) {
     return std::ranges::any_of(
         words, [&](const auto& word) { return reason.find(word) != std::string::npos; });
 }
@@ -16,18 +16,18 @@ bool mentions(const std::string& reason, const Strings& words) {
 
 // InvalidAccount, BadConstraints and PartitionConfig are left out: each can pass by itself.
 std::string permanent_limit_message(const std::string& reason) {
-    if (mentions(reason, {"WallDurationPerJob", "MinutesPerJob", "PartitionTimeLimit"})) {
+    if (mentions_any(reason, {"WallDurationPerJob", "MinutesPerJob", "PartitionTimeLimit"})) {
         return reason + "; set this partition's 'max_task_time' in partitions.yaml to that limit";
     }
-    if (mentions(reason, {"PerJob", "PerNode", "QOSMin", "PartitionNodeLimit", "MaxMemPerLimit",
-                          "InvalidQOS", "NotAllowed", "ReservationDeleted"})) {
+    if (mentions_any(reason, {"PerJob", "PerNode", "QOSMin", "PartitionNodeLimit", "MaxMemPerLimit",
+                              "InvalidQOS", "NotAllowed", "ReservationDeleted"})) {
         return reason + "; change 'slurm' in the workflow, perhaps to 'exclusive: false'";
     }
     return "";
 }
 
 bool limits_own_queue(const std::string& reason) {
-    return mentions(reason, {"MaxSubmitJobPerUser", "AssocMaxSubmitJob"});
+    return mentions_any(reason, {"MaxSubmitJobPerUser", "AssocMaxSubmitJob"});
 }
 
 }  // namespace daisyflow

@@ -43,6 +43,7 @@ if(NOT DAISYFLOW_CAN_LINK_STATICALLY)
     message(WARNING "No static C library: a container will need this host's glibc or a newer one")
 endif()
 foreach(program daisyflow-launcher daisyflow-ranks)
+    set_target_properties(${program} PROPERTIES UNITY_BUILD OFF)
     target_compile_options(${program} PRIVATE -fno-sanitize=all)
     target_link_options(${program} PRIVATE -fno-sanitize=all
                         $<$<BOOL:${DAISYFLOW_CAN_LINK_STATICALLY}>:-static>)

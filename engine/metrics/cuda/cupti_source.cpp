@@ -89,9 +89,9 @@ std::string counting_orders(const Trace& trace, const CountingPass& pass, double
     return pass_config;
 }
 
-class Passes {
+class CuptiPasses {
 public:
-    explicit Passes(const PassTarget& target)
+    explicit CuptiPasses(const PassTarget& target)
         : target_(&target), runner_(target), deadline_(steady_time() + target.time_limit) {}
 
     // Gives the reason if it fails.
@@ -177,7 +177,7 @@ std::string run_passes(const Strings& keys, const PassTarget& target, Counts& co
             (recipe->needs_pass_without_replay ? bytes : others).recipes.push_back(*recipe);
     }
     if (!path_exists(injected_library())) return not_built;
-    Passes passes(target);
+    CuptiPasses passes(target);
     if (std::string reason = passes.trace(); !reason.empty()) return reason;
     passes.give_times(counts);
     passes.count(std::move(bytes), others.recipes.empty() ? 1 : 0.45, counts);

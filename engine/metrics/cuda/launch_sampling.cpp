@@ -49,9 +49,10 @@ std::vector<Stratum> sort_into_kinds(const Trace& trace) {
     return strata;
 }
 
-class Sampler {
+class LaunchSampler {
 public:
-    Sampler(const Trace& trace, const SamplingBudget& budget) : trace_(&trace), budget_(budget) {}
+    LaunchSampler(const Trace& trace, const SamplingBudget& budget)
+        : trace_(&trace), budget_(budget) {}
 
     std::vector<Stratum> run() {
         std::vector<Stratum> left_out;
@@ -162,7 +163,7 @@ private:
 }  // namespace
 
 std::vector<Stratum> choose_samples(const Trace& trace, const SamplingBudget& budget) {
-    return Sampler(trace, budget).run();
+    return LaunchSampler(trace, budget).run();
 }
 
 }  // namespace daisyflow

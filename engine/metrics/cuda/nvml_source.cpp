@@ -31,9 +31,9 @@ Descriptor memory_file() {
 }
 
 // The child writes to a file, not a pipe, since nobody reads during a repetition of any length.
-class Sampler {
+class NvmlSampler {
 public:
-    Sampler(const char* verb, const Strings& pci_bus_ids) {
+    NvmlSampler(const char* verb, const Strings& pci_bus_ids) {
         Launch launch{.arguments = {helper_program("nvml"), verb},
                       .input = lifeline_.reader.get(),
                       .output = output_.get(),
@@ -41,9 +41,9 @@ public:
         launch.arguments.insert(launch.arguments.end(), pci_bus_ids.begin(), pci_bus_ids.end());
         pid_ = start_detached(launch);
     }
-    Sampler(const Sampler&) = delete;
-    Sampler& operator=(const Sampler&) = delete;
-    ~Sampler() {
+    NvmlSampler(const NvmlSampler&) = delete;
+    NvmlSampler& operator=(const NvmlSampler&) = delete;
+    ~NvmlSampler() {
         if (!is_alive()) return;
         ::kill(pid_, SIGKILL);
         // A process stuck in a driver survives even that.
@@ -110,7 +110,7 @@ class NvmlMeter : public Meter {
 public:
     NvmlMeter(const Strings& pci_bus_ids, bool reads_energy) : reads_energy_(reads_energy) {
         try {
-            sampler_ = std::make_unique<Sampler>(reads_energy ? "all" : "sensors", pci_bus_ids);
+            sampler_ = std::make_unique<NvmlSampler>(reads_energy ? "all" : "sensors", pci_bus_ids);
             sampler_->await_samples();
         } catch (const std::runtime_error& error) {
             sampler_.reset();
@@ -152,7 +152,7 @@ private:
     }
 
     bool reads_energy_;
-    std::unique_ptr<Sampler> sampler_;
+    std::unique_ptr<NvmlSampler> sampler_;
     std::string failure_;
     double started_ = 0;
     double shortest_ = shortest_for_energy;
@@ -164,7 +164,7 @@ class ThrottlingMeter : public Meter {
 public:
     explicit ThrottlingMeter(const Strings& pci_bus_ids) {
         attempt([&] {
-            sampler_ = std::make_unique<Sampler>("throttling", pci_bus_ids);
+            sampler_ = std::make_unique<NvmlSampler>("throttling", pci_bus_ids);
             sampler_->await_samples();
         });
     }
@@ -192,7 +192,7 @@ private:
         }
     }
 
-    std::unique_ptr<Sampler> sampler_;
+    std::unique_ptr<NvmlSampler> sampler_;
     Reading last_;
 };
 

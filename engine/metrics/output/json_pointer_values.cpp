@@ -14,8 +14,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr auto npos = std::string_view::npos;
-
 // Past the closing quote, or at the end of the line if there is none.
 std::size_t end_of_string(std::string_view text, std::size_t opening) {
     std::size_t at = opening + 1;
@@ -29,7 +27,7 @@ std::size_t end_of_string(std::string_view text, std::size_t opening) {
 // What Python, C++ and Fortran print where JSON has no number, and numbers beyond a double.
 bool needs_quotes(std::string_view word) {
     static const Pattern form(R"(\A[-+]?(?i:nan(?:\(\w*\))?|inf|infinity|\*+|[\d.]+e\+?\d{3,})\z)");
-    return word.find_first_of("nNeE*") != npos && form.found_in(word);
+    return word.find_first_of("nNeE*") != std::string_view::npos && form.found_in(word);
 }
 
 struct Scanned {
@@ -86,7 +84,7 @@ std::string text_at(const json& document, const json::json_pointer& pointer) {
 }
 
 struct Opening {
-    std::size_t offset = npos;
+    std::size_t offset = std::string_view::npos;
     bool starts_line = false;
 };
 
@@ -104,7 +102,7 @@ Opening next_opening(std::string_view output, std::size_t from) {
 void visit_documents(std::string_view output, const json::json_pointer& pointer,
                      const std::function<void(const JsonValue&)>& visit) {
     const std::string key = '"' + pointer.back() + '"';
-    for (Opening opening = next_opening(output, 0); opening.offset != npos;) {
+    for (Opening opening = next_opening(output, 0); opening.offset != std::string_view::npos;) {
         const Scanned scanned = scan_document(output, opening.offset);
         const std::string_view text = output.substr(opening.offset, scanned.end - opening.offset);
         const auto next = std::min(output.find_first_not_of(" \t", scanned.end), output.size());
@@ -116,7 +114,8 @@ void visit_documents(std::string_view output, const json::json_pointer& pointer,
             const bool is_cut_off = is_object && !scanned.is_closed && rest.empty();
             if (document.contains(pointer)) {
                 visit({text, text_at(document, pointer), unit_beside(document, pointer)});
-            } else if (document.is_discarded() && (is_cut_off || text.find(key) != npos)) {
+            } else if (document.is_discarded() &&
+                       (is_cut_off || text.find(key) != std::string_view::npos)) {
                 visit({.document = text, .is_broken = true});
             }
         }

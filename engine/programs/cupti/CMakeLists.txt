@@ -18,7 +18,7 @@ target_compile_options(cupti_injection PRIVATE -fno-sanitize=all)
 target_link_options(cupti_injection PRIVATE -fno-sanitize=all -static-libstdc++
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/injected/exports.map)
 cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_folder)
-set_target_properties(cupti_injection PROPERTIES
+set_target_properties(cupti_injection PROPERTIES UNITY_BUILD OFF
     PREFIX "" OUTPUT_NAME daisyflow-cupti LIBRARY_OUTPUT_DIRECTORY ${helpers}
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN;${cupti_folder}")
 add_dependencies(daisyflow-cupti cupti_injection)

@@ -15,7 +15,7 @@ namespace daisyflow::html {
 namespace {
 
 // Of one case on one partition. Of more, the worst, the median and the best are shown.
-constexpr std::size_t most_rows = 16;
+constexpr std::size_t most_bars = 16;
 
 struct Row {
     const DeviceResult* device_result;
@@ -68,7 +68,7 @@ bool is_worth_comparing(const PageData& page_data, const DeviceResult& device_re
 
 // The readings of one figure of a case on one partition, or those that have no figure.
 void add_rows(const std::vector<const DeviceResult*>& readings, std::vector<Row>& rows) {
-    if (readings.size() <= most_rows) {
+    if (readings.size() <= most_bars) {
         for (const DeviceResult* device_result : readings) rows.push_back({device_result, ""});
     } else if (const Metric* first = readings.front()->primary) {
         std::vector<double> values;

@@ -24,7 +24,7 @@ namespace {
 // Of the latest runs: a year of a hundred cases' nights, or ten runs of ten thousand and more.
 constexpr std::size_t most_history_bytes = 24U << 20U;
 constexpr std::size_t most_runs = 365;
-constexpr std::size_t most_markers = 60;
+constexpr std::size_t most_history_markers = 60;
 constexpr std::size_t most_searched = 200;  // series, for change points
 constexpr std::size_t most_cases = 2000;  // whose history is read; the gallery is full long before
 
@@ -137,7 +137,8 @@ std::string figure_of(const Trend& trend) {
     for (const Night& night : trend.nights)
         plot_points.push_back({static_cast<double>(plot_points.size()), night.value});
     plot.line(plot_points, 0, "thin");
-    for (std::size_t i = 0; plot_points.size() <= most_markers && i + 1 < plot_points.size(); ++i)
+    for (std::size_t i = 0;
+         plot_points.size() <= most_history_markers && i + 1 < plot_points.size(); ++i)
         plot.marker(plot_points[i], 0, false, tooltip_of(trend.nights[i], unit));
     plot.marker(plot_points.back(), 1, false, tooltip_of(trend.nights.back(), unit));
     plot.add_legend_line(0, "thin", counted(plot_points.size() - 1, "earlier run"));

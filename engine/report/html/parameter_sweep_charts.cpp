@@ -18,8 +18,8 @@
 namespace daisyflow::html {
 namespace {
 
-constexpr std::size_t most_markers = 40;  // on one curve; a longer one is only a line
-constexpr double largest = 1e300;         // beyond it, an axis's length overflows
+constexpr std::size_t most_sweep_markers = 40;  // on one curve; a longer one is only a line
+constexpr double largest = 1e300;               // beyond it, an axis's length overflows
 
 struct Sample {
     const std::string* written;  // the parameter, as in the workflow
@@ -210,7 +210,7 @@ void draw_curve(Plot& plot, const PageData& page_data, const std::string& name, 
     const std::string legend = fmt::format("{} ({}){}{}", name, join(sources, ", "),
                                            marks.empty() ? "" : " ", join(marks, ""));
     plot.line(plot_points, series, style);
-    if (curve.size() > most_markers) return plot.add_legend_line(series, style, legend);
+    if (curve.size() > most_sweep_markers) return plot.add_legend_line(series, style, legend);
     plot.add_legend_marker(series, has_estimate, legend);
     for (const auto& [x, sample] : curve) {
         const Metric& metric = *sample.device_result->primary;

@@ -12,7 +12,7 @@ namespace daisyflow::html {
 namespace {
 
 // The JSON has all of them.
-constexpr std::size_t most_rows = 15;
+constexpr std::size_t most_profile_rows = 15;
 constexpr std::size_t widest_name = 160;
 
 std::string quantity_cell(const double* value, std::string_view unit, bool is_estimate) {
@@ -53,9 +53,10 @@ std::string profile_table(const std::vector<ProfileRow>& profile, bool is_sample
     for (const auto& key : keys) headings.push_back(">" + key);
     headings.emplace_back(is_sampled ? "in" : "note");
     Table table(headings);
-    for (std::size_t i = 0; i < std::min(profile.size(), most_rows); ++i)
+    for (std::size_t i = 0; i < std::min(profile.size(), most_profile_rows); ++i)
         table.add_row(profile_row(profile[i], keys, is_sampled, table.footnotes));
-    return table.html() + left_out(profile.size() - std::min(profile.size(), most_rows), "row");
+    return table.html() +
+           left_out(profile.size() - std::min(profile.size(), most_profile_rows), "row");
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ namespace daisyflow::html {
 namespace {
 
 constexpr std::array<const char*, 2> precisions{"dp", "sp"};
-constexpr std::size_t most_markers = 200;
+constexpr std::size_t most_roofline_markers = 200;
 
 // A precision with less than this share of the other's operations is incidental, and not placed.
 constexpr double least_share = 0.01;
@@ -201,8 +201,8 @@ std::string row_of(const Roof& roof, std::size_t index, Footnotes& footnotes) {
 std::string remarks_on(const Roof& roof) {
     std::string html;
     const auto remark = [&](const std::string& text) { html += element("p", text, "remark"); };
-    if (roof.placed.size() > most_markers)
-        remark(fmt::format("The first {} are drawn.", most_markers));
+    if (roof.placed.size() > most_roofline_markers)
+        remark(fmt::format("The first {} are drawn.", most_roofline_markers));
     if (std::ranges::any_of(roof.placed, [&](const Placed& one) {
             return one.plot_point().y >
                    roof_tolerance * roof.height_at(one).value_or(one.plot_point().y);
@@ -234,7 +234,7 @@ std::string figure_of(const Roof& roof) {
         plot.label({x.high, *roof.rates.at(i)->value}, precisions.at(i));
     }
     explain_ceiling(plot, *roof.bandwidth, neutral_series, "memory");
-    const std::size_t drawn = std::min(roof.placed.size(), most_markers);
+    const std::size_t drawn = std::min(roof.placed.size(), most_roofline_markers);
     for (std::size_t i = 0; i < drawn; ++i) {
         const Placed& one = roof.placed[i];
         plot.marker(one.plot_point(), one.precision, one.is_estimate(), one.name);

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double git_seconds = 240;
-constexpr std::string_view nul{"\0", 1};
+constexpr std::string_view field_end{"\0", 1};
 
 // It answers only for its own user, since a submodule on the same host may name another. It starts
 // no program, whose arguments could be seen.
@@ -86,7 +86,7 @@ Pairs addresses_in(const Path& file, const std::string& section) {
         {"config", "--null", "--file", file, "--get-regexp", "^" + section + R"(\..*\.url$)"}, "/",
         git_seconds);
     Pairs addresses;
-    for (const auto& entry : split(git.output, nul)) {
+    for (const auto& entry : split(git.output, field_end)) {
         const auto end = entry.find(".url\n");
         if (end == std::string::npos) continue;
         const std::string name = entry.substr(0, end).substr(section.size() + 1);
@@ -121,7 +121,7 @@ void check_out_submodules(const Path& folder, Git& git) {
     git.run({"submodule", "--quiet", "update", "--force"}, folder);
     const std::string paths =
         git.run({"submodule", "--quiet", "foreach", R"(printf '%s\0' "$sm_path")"}, folder);
-    for (const auto& path : split(paths, nul)) check_out_submodules(folder / path, git);
+    for (const auto& path : split(paths, field_end)) check_out_submodules(folder / path, git);
 }
 
 void update_clone(const std::string& branch, const Path& clone, Git& git) {

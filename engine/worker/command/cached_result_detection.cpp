@@ -44,7 +44,7 @@ Path& workspace_of_quick_case() {
     return workspace;
 }
 
-constexpr const char* remedy =
+constexpr const char* cache_remedy =
     "have the command write it to $DAISYFLOW_OUTPUT, or make it in 'setup' if it is an input";
 
 // The last case of a benchmark that did its work.
@@ -135,7 +135,7 @@ CachedResultDetector::ReuseCheck CachedResultDetector::within_case() const {
     if (file && !file->is_early && did_all_work) {
         return {true, fmt::format("only {} counts: it wrote {}, and the later repetitions found "
                                   "their work done; {}",
-                                  first, file->path.string(), remedy)};
+                                  first, file->path.string(), cache_remedy)};
     }
     if (!file && !worth_a_note.holds(first_seconds_, later)) return {};
     return {false, fmt::format(
@@ -178,11 +178,11 @@ std::string CachedResultDetector::across_cases(const ReuseCheck& own) const {
                 Status::failed,
                 fmt::format("the command found its work done, so nothing was measured: "
                             "{} had written {}; {}",
-                            earlier.id, file->path.string(), remedy));
+                            earlier.id, file->path.string(), cache_remedy));
         }
         return fmt::format(
             "the command may have found its work done: {} took far longer and wrote {}; if so, {}",
-            earlier.id, file->path.string(), remedy);
+            earlier.id, file->path.string(), cache_remedy);
     }
     if (first_seconds_ >= suspicious.seconds) {
         earlier_cases[benchmark.name] = {scripts_.one().id, benchmark.command, first_,
