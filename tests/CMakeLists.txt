@@ -24,6 +24,7 @@ daisyflow_tests(unit
             submit validation worker workflow yaml
     USES views worker counting cpu_kernels kernel_program nlohmann_json::nlohmann_json
          ${RAPIDCHECK_LIBRARY})
+target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/programs/ranks/mpi_launcher_arguments.cpp)
 daisyflow_tests(end_to_end FOLDERS end_to_end USES nlohmann_json::nlohmann_json)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
 add_subdirectory(cupti)
