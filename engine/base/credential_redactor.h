@@ -1,7 +1,8 @@
-// Takes credentials out of text that others may read.
+// Removes credentials from text that other people may read.
 //
-// A program may print one cut short, wrapped, quoted or escaped. So only letters and digits are
-// compared, in lower case, and any eight in a row that a credential also has are a part of it.
+// A program may print a credential truncated, wrapped, quoted or escaped. Only letters and digits
+// are therefore compared, in lower case, and any run of eight that also occurs in a credential is
+// redacted.
 #pragma once
 
 #include <cstddef>
@@ -20,12 +21,12 @@ public:
     Redactor() = default;
     explicit Redactor(const Environment& environment) { add(environment); }
 
-    // These note the credentials that the variables hold, if any.
+    // Remembers the credentials that the variables contain, if any.
     void add(const Environment& environment);
     void add(const std::string& name, const std::string& value);
 
-    // With $NAME for each part of a variable's credential, and *** for any other password of a URL
-    // or of an Authorization header.
+    // Replaces each part of a known credential by $NAME, and any other password in a URL or an
+    // Authorization header by ***.
     [[nodiscard]] std::string redact(std::string_view text) const;
 
 private:
@@ -45,7 +46,8 @@ private:
     static void find_unnamed(std::string_view text, std::vector<Span>& spans);
 
     std::vector<Credential> credentials_;
-    std::unordered_map<std::uint64_t, std::size_t> owners_;  // of each eight letters in a row
+    // Maps each run of eight letters to the index of its credential.
+    std::unordered_map<std::uint64_t, std::size_t> owners_;
 };
 
 }  // namespace daisyflow

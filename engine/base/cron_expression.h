@@ -1,4 +1,4 @@
-// The five fields of a cron line, and when they next come true.
+// Parses the five fields of a cron line and computes when it is next due.
 #pragma once
 
 #include <bitset>
@@ -13,15 +13,15 @@ public:
     // Throws InputError.
     explicit Cron(const std::string& line);
 
-    // The first wall time after `after`, by the clocks of `zone`; nothing for the 30th of February.
-    // A time that daylight saving skips comes when the clocks have jumped, and one that it repeats
-    // comes only the first time. It sets TZ meanwhile, so no other thread may use the environment.
+    // Returns the first due time after `after` in the time zone `zone`, or nothing for a date such
+    // as 30 February. A time that daylight saving skips is due right after the jump, and a repeated
+    // time is due only once. This sets TZ temporarily, so no other thread may use the environment.
     [[nodiscard]] std::optional<double> next(double after, const std::string& zone) const;
 
-    // The line as every cron reads it: ranges that go round the end, and the like, as lists.
+    // Returns the line in a form that every cron accepts: wrap-around ranges become lists.
     [[nodiscard]] const std::string& portable() const { return portable_; }
 
-    // Past the hour.
+    // Returns the minutes past the hour at which the line is due.
     [[nodiscard]] std::vector<int> minutes() const;
 
 private:
@@ -32,13 +32,13 @@ private:
     Set days_;
     Set months_;
     Set weekdays_;
-    bool either_day_ = false;  // both kinds of day are restricted, and one of them is enough
+    bool either_day_ = false;  // day of month and weekday are both set, so either may match
 };
 
-// "UTC", or a name such as "Europe/Berlin" that this system knows. Throws InputError.
+// Accepts "UTC" or a zone that this system knows, such as "Europe/Berlin". Throws InputError.
 [[nodiscard]] std::string checked_zone(const std::string& name);
 
-// Seconds that the zone's clocks are ahead of UTC then; an empty zone is this machine's.
+// Returns the zone's offset from UTC in seconds at `time`. An empty zone means this machine's.
 [[nodiscard]] long zone_offset(double time, const std::string& zone);
 
 }  // namespace daisyflow

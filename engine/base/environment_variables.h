@@ -15,10 +15,10 @@ using Environment = std::map<std::string, std::string, std::less<>>;
 
 [[nodiscard]] Environment current_environment();
 
-// One of this process's variables; empty if it is not set.
+// Returns a variable of this process, or an empty string if it is not set.
 [[nodiscard]] std::string variable(const char* name);
 
-// To and from NAME=value entries that each end in a NUL, as `env -0` prints them.
+// These convert to and from NUL-terminated NAME=value entries, as `env -0` prints them.
 [[nodiscard]] std::string pack_environment(const Environment& environment);
 [[nodiscard]] Environment unpack_environment(std::string_view packed);
 
@@ -31,8 +31,8 @@ struct Expansion {
 
 using Resolver = std::function<std::optional<std::string>(const std::string& name)>;
 
-// Replaces $name, ${name}, ${name:-if unset} and ${name:+if set}; $$ is one dollar sign. Everything
-// else stays text, $(...) too, and what was put in is not looked at again. Throws InputError for
+// Replaces $name, ${name}, ${name:-if unset} and ${name:+if set}; $$ is one dollar sign. All other
+// text is kept, including $(...), and inserted values are not expanded again. Throws InputError for
 // any other ${...}.
 [[nodiscard]] Expansion expand_variables(std::string_view text, const Resolver& resolve);
 

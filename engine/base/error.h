@@ -19,7 +19,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-// The cluster, the file system or the operating system failed us.
+// The cluster, the file system or the operating system failed.
 class SystemError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -28,7 +28,7 @@ public:
 // Throws a SystemError that reads "<action>: <what errno means>".
 [[noreturn]] void throw_errno(const std::string& action);
 
-// The body of every main(): prints what `body` throws and gives the matching exit status.
+// Runs the body of a main(). If it throws, prints the error and returns the matching exit status.
 [[nodiscard]] int report_errors(const std::function<int()>& body);
 
 }  // namespace daisyflow

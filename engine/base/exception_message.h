@@ -1,4 +1,4 @@
-// The words for any exception. What the C++ libraries put into theirs means nothing to a user.
+// Turns any exception into a message that a user can act on.
 #pragma once
 
 #include <exception>
@@ -6,8 +6,8 @@
 
 namespace daisyflow {
 
-// The message of one of daisyflow's own errors; for any other, a plain cause and a remedy. Use it
-// instead of what() wherever std::exception or std::runtime_error is caught.
+// Returns the message of one of daisyflow's own errors, or a plain cause and remedy for a library's
+// exception. Use it instead of what() wherever std::exception or std::runtime_error is caught.
 [[nodiscard]] std::string message_of(const std::exception& error);
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Owners of file descriptors.
+// RAII wrappers for file descriptors and pipes.
 #pragma once
 
 #include <string>
@@ -30,7 +30,7 @@ private:
     int number_ = -1;
 };
 
-// Reading never blocks. Neither end is inherited unless it is handed to a child.
+// The read end is non-blocking. A child inherits an end only if it is passed explicitly.
 struct Pipe {
     Pipe();
     Descriptor reader;

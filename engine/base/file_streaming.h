@@ -1,5 +1,5 @@
-// Reading and writing piece by piece, for what may be too large to hold in memory.
-// Everything here throws SystemError, with the path in the message.
+// Reads and writes files in pieces, for content that may be too large for memory. Every function
+// here throws SystemError, with the path in the message.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,7 @@ using Sink = std::function<void(std::string_view)>;
 // Gives a whole text to a sink, in pieces of any size.
 using Producer = std::function<void(const Sink&)>;
 
-// Joins small pieces, so that `destination` is not called for each.
+// Buffers small pieces, so that `destination` is called once for each large block.
 void write_in_blocks(const Producer& produce, const Sink& destination);
 
 // Like replace_file: a reader sees the old content or the new, never a part.
@@ -29,17 +29,17 @@ public:
     // A file that does not exist has no lines.
     explicit LineReader(const Path& path, std::size_t offset = 0);
 
-    // Without its newline, and valid until the next call. Nothing once no whole line is left.
+    // Returns the next complete line without its newline. The view is valid until the next call.
     [[nodiscard]] std::optional<std::string_view> next();
 
-    // After the last line: whether the file goes on without a newline.
+    // After the last complete line, tells whether the file ends in an unterminated one.
     [[nodiscard]] bool has_rest() const { return start_ < buffer_.size(); }
 
 private:
     Path path_;
     Descriptor file_;
     std::string buffer_;
-    std::size_t start_ = 0;  // of the next line, in the buffer
+    std::size_t start_ = 0;  // the offset of the next line in the buffer
 };
 
 }  // namespace daisyflow

@@ -1,5 +1,5 @@
-// Durable files on a file system that is shared between machines and whose locks may not work.
-// Everything here throws SystemError, with the path in the message.
+// Durable file operations for a shared file system on which locks may not work. Every function here
+// throws SystemError, with the path in the message.
 #pragma once
 
 #include <sys/types.h>
@@ -17,33 +17,33 @@ namespace daisyflow {
 
 using Path = std::filesystem::path;
 
-// At most `most` bytes from `offset` on; nothing if there is no such file.
+// Reads at most `most` bytes from `offset` on. Returns nothing if the file does not exist.
 [[nodiscard]] std::optional<std::string> read_if_present(const Path& path, std::size_t offset = 0,
                                                          std::size_t most = std::string::npos);
 [[nodiscard]] std::string read_file(const Path& path);
 
-// Creates the file if need be.
+// Creates the file if it does not exist.
 [[nodiscard]] Descriptor open_for_append(const Path& path, mode_t mode = 0666);
 
-// A reader sees the old content or the new, never a part.
+// Replaces the file atomically: a reader sees the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view content, mode_t mode = 0666);
 
-// Creates the file whole unless it exists. Of several callers on any machines, exactly one gets
-// true: this is how something is claimed.
+// Creates the file atomically unless it exists. When several processes on any machines call this,
+// exactly one gets true, so it serves to claim a piece of work.
 [[nodiscard]] bool write_once(const Path& path, std::string_view content);
 
 void make_directories(const Path& path);
 
-// Sorted, without hidden files; empty if there is no such folder.
+// Returns the sorted names without hidden files, or nothing if the folder does not exist.
 [[nodiscard]] Strings list_directory(const Path& path);
 
-// False also where the answer cannot be had.
+// Also returns false if the file system reports an error.
 [[nodiscard]] bool path_exists(const Path& path);
 
-// As much as can be removed, read-only folders too; never throws.
+// Removes as much as it can, including read-only folders. It never throws.
 void remove_tree(const Path& path);
 
-// A new, hidden folder that goes when this does.
+// Creates a hidden folder and removes it on destruction.
 class TemporaryFolder {
 public:
     explicit TemporaryFolder(const Path& parent = "/tmp");

@@ -1,4 +1,4 @@
-// Where the parts of an installation lie. The build folder has the same layout:
+// Locates the files of an installation. The build folder has the same layout:
 //
 //     bin/daisyflow
 //     libexec/daisyflow/<uname -m>/daisyflow-worker, ...
@@ -14,7 +14,7 @@ namespace daisyflow {
 // The installation that the running program belongs to.
 [[nodiscard]] Path installation_root();
 
-// A helper program for this machine; `role` is "worker", "slurm", and so on.
+// Returns the path of a program in libexec; `role` is "worker", "slurm", and so on.
 [[nodiscard]] Path helper_program(std::string_view role);
 [[nodiscard]] Path helper_program(std::string_view role, const Path& installation,
                                   std::string_view architecture);

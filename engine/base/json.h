@@ -1,4 +1,4 @@
-// JSON, for the few files that read or write it.
+// Helpers for nlohmann::json. Only the files that read or write JSON include this header.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// On one line. A byte that is not UTF-8 becomes U+FFFD rather than an exception.
+// Prints JSON on one line. A byte that is not UTF-8 becomes U+FFFD instead of an exception.
 template <typename Json>
 [[nodiscard]] std::string json_line(const Json& value) {
     return value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -28,6 +28,6 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
     }
 };
 
-// Stores a struct under its members' names. A member that the text lacks keeps its default, so one
-// can be added without a new format.
+// Stores a struct under its members' names, so renaming a member loses its stored value. A member
+// that the text lacks keeps its default, so adding one needs no new format.
 #define DAISYFLOW_JSON(...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(__VA_ARGS__)

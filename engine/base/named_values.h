@@ -1,4 +1,4 @@
-// Named values and lists of texts, which keep the order in which the user wrote them.
+// Lists of strings and of named values, which keep the order in which the user wrote them.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ using Named = std::vector<std::pair<std::string, Value>>;
 using Pairs = Named<std::string>;
 using Strings = std::vector<std::string>;
 
-// Null when the name is absent.
+// Returns null if the name is absent.
 template <typename Value>
 [[nodiscard]] const Value* lookup(const Named<Value>& pairs, std::string_view name) {
     for (const auto& [key, value] : pairs) {
@@ -24,7 +24,7 @@ template <typename Value>
     return nullptr;
 }
 
-// Empty when the name is absent.
+// Returns an empty string if the name is absent.
 [[nodiscard]] inline std::string value_in(const Pairs& pairs, std::string_view name) {
     const std::string* value = lookup(pairs, name);
     return value == nullptr ? "" : *value;
@@ -55,7 +55,7 @@ template <typename Range, typename Value>
     return std::find(range.begin(), range.end(), wanted) != range.end();
 }
 
-// These append what the list does not hold yet.
+// These two append only the strings that are not yet in the list.
 inline void add_new(Strings& list, const std::string& text) {
     if (!contains(list, text)) list.push_back(text);
 }

@@ -1,4 +1,4 @@
-// Users' regular expressions, in RE2's syntax: linear time, and no stack overflow on a long line.
+// Regular expressions and globs. RE2 matches in linear time and cannot overflow the stack.
 #pragma once
 
 #include <functional>
@@ -21,20 +21,20 @@ public:
     [[nodiscard]] int groups() const;
     [[nodiscard]] bool found_in(std::string_view text) const;
 
-    // Both lie in the text that was searched, also where they are empty.
+    // Both views point into the searched text, even when they are empty.
     struct Match {
         std::string_view whole;
-        std::string_view group;  // the first, or the whole match if there is no group
+        std::string_view group;  // the first group, or the whole match if there is none
     };
 
-    // The first match that starts at `from` or later.
+    // Finds the first match that starts at offset `from` or later.
     [[nodiscard]] std::optional<Match> find(std::string_view text, std::size_t from = 0) const;
 
-    // The first match that is not empty: after `previous`, if that is given.
+    // Finds the first non-empty match, after `previous` if that is given.
     [[nodiscard]] std::optional<Match> next(std::string_view text,
                                             const std::optional<Match>& previous = {}) const;
 
-    // Hands over the group of each match that is not empty.
+    // Calls `visit` with the group of each non-empty match.
     void for_each_match(std::string_view text,
                         const std::function<void(std::string_view)>& visit) const;
 
@@ -42,7 +42,7 @@ private:
     std::shared_ptr<const re2::RE2> compiled_;
 };
 
-// Whether `text` fits a pattern in which * is any text and ? any one character.
+// In `glob`, * matches any text and ? any one character.
 [[nodiscard]] bool matches_glob(std::string_view glob, const std::string& text);
 
 }  // namespace daisyflow

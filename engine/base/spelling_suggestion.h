@@ -1,4 +1,4 @@
-// The remedy for a misspelt name.
+// Suggests the intended spelling of an unknown name.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// "did you mean 'x'?" if one of `known` is close, else "use one of: a, b, c".
+// Returns "did you mean 'x'?" if one of `known` is close, and otherwise "use one of: a, b, c".
 [[nodiscard]] std::string suggestion(std::string_view name, const Strings& known);
 
 }  // namespace daisyflow

@@ -13,32 +13,32 @@ namespace daisyflow {
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] std::string join(const Strings& parts, std::string_view separator);
 
-// The pieces between any of the separators, without the empty ones.
+// Splits at any of the separator characters and drops empty pieces.
 [[nodiscard]] Strings split(std::string_view text, std::string_view separators);
 
-// "1 case", "2 cases".
+// Formats a count with its noun: "1 case", "2 cases".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 
-// The offset of the first byte that is not part of a UTF-8 character, or npos.
+// Returns the offset of the first byte that is not valid UTF-8, or npos.
 [[nodiscard]] std::size_t find_invalid_utf8(std::string_view text);
 
-// Valid UTF-8 that cannot drive a terminal: other bytes, and control characters but for tab and
-// newline, are spelled \xNN.
+// Makes text safe for a terminal. Invalid UTF-8 and control characters other than tab and newline
+// are written as \xNN.
 [[nodiscard]] std::string printable(std::string_view text);
 
-// Characters, not bytes.
+// Counts characters, not bytes.
 [[nodiscard]] std::size_t width_of(std::string_view text);
 
-// At most `width` characters, the last of them dots if something was cut.
+// Truncates to `width` characters, ending in dots if anything was cut.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
-// The end of a program's output, printable and short enough for a report.
+// Returns the end of a program's output, printable and short enough for a report.
 [[nodiscard]] std::string last_lines(std::string_view text);
 
-// One word to a POSIX shell, whatever the text holds.
+// Quotes any text so that a POSIX shell reads it as one word.
 [[nodiscard]] std::string shell_quoted(std::string_view text);
 
-// Sixteen hex digits that are the same for the same text on every machine.
+// Returns a hash of sixteen hex digits, which is the same on every machine.
 [[nodiscard]] std::string digest_of(std::string_view text);
 
 [[nodiscard]] std::string random_hex(std::size_t digits);

@@ -1,4 +1,4 @@
-// Numbers, sizes and quantities as people write them, and back. The parsers throw InputError.
+// Parses and formats numbers, sizes and quantities with units. The parsers throw InputError.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,14 @@
 
 namespace daisyflow {
 
-// A finite decimal number and nothing else, whatever the locale.
+// Accepts only a finite decimal number, independently of the locale.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 
-// A whole number from `least` to `most`, always decimal: 010 is ten.
+// Accepts a whole number from `least` to `most`. It is always decimal, so 010 is ten.
 [[nodiscard]] std::int64_t parse_count(std::string_view text, std::int64_t least,
                                        std::int64_t most);
 
-// "GB/s" is {1e9, "B/s"}. A unit that is not ours, such as "ns/day", is its own base.
+// "GB/s" is {1e9, "B/s"}. An unknown unit, such as "ns/day", is its own base unit.
 struct Unit {
     double scale = 1;
     std::string base;
@@ -32,7 +32,7 @@ struct Quantity {
 // "1GB" is 10^9 and "1GiB" is 2^30; a bare number is bytes.
 [[nodiscard]] std::uint64_t parse_bytes(std::string_view text);
 
-// Four significant digits under the prefix that suits: "24.86 GB/s".
+// Formats four significant digits with a suitable prefix: "24.86 GB/s".
 [[nodiscard]] std::string format_quantity(double value, std::string_view base_unit);
 
 }  // namespace daisyflow

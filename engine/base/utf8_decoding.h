@@ -1,4 +1,4 @@
-// Text files, which must be UTF-8.
+// Checks that a text file is UTF-8 and normalises its line ends.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace daisyflow {
 
-// With "\n" line ends and no byte-order mark. Throws InputError, which names the line, if the
-// bytes are not UTF-8 text.
+// Returns the text with "\n" line ends and without a byte-order mark. Throws an InputError that
+// names the line if the bytes are not UTF-8 text.
 [[nodiscard]] std::string decode_text(std::string_view bytes);
 
 }  // namespace daisyflow

@@ -20,26 +20,26 @@ template <typename Value>
     return own != nullptr ? own : lookup(values, any_partition);
 }
 
-// What a build or a command runs inside of.
+// The modules, conda environment and container in which a build or a command runs.
 struct Software {
     Named<Strings> modules;  // per partition
     std::string conda;       // a Python version
     std::string container;
 };
 
-// One of the program's own figures.
+// How to extract one of the program's own figures from its output.
 struct Extraction {
     enum class From { both, output, errors, file };
     enum class Match { only, first, last };
 
     std::string name;
     std::string pattern;
-    std::optional<std::string> pointer;  // into JSON, in place of the pattern
+    std::optional<std::string> pointer;  // a JSON pointer, used instead of the pattern
     From from = From::both;
     std::string file;
     Match match = Match::only;
     std::string unit;  // a base unit
-    double scale = 1;  // from what is printed to that unit
+    double scale = 1;  // converts the printed number to that unit
     Better better = Better::unknown;
 };
 
@@ -48,11 +48,11 @@ struct Expectation {
     std::string metric;
     Named<double> min;
     Named<double> max;
-    Named<double> min_share;  // of the metric's peak, in place of `min`
+    Named<double> min_share;  // a fraction of the metric's peak, used instead of `min`
     Named<double> max_share;
 };
 
-// Which sources of figures may be used. One that is forced is the only one for the keys it knows.
+// Which metric sources may be used. A forced source is the only one for the keys that it measures.
 struct SourceChoice {
     Strings force;
     Strings forbid;
@@ -73,7 +73,7 @@ struct Benchmark {
     std::string teardown;
     Pairs env;
     std::string cwd;
-    bool in_place = false;  // it works in the workspace or the build itself, not in a task's copy
+    bool in_place = false;  // runs in the workspace or build itself, not in a task's copy
     Software software;
     Placement placement = Placement::any;
 
@@ -85,26 +85,25 @@ struct Benchmark {
     std::vector<Extraction> extract;
     std::vector<Expectation> expect;
     Strings required_output;   // regular expressions
-    Strings forbidden_output;  // likewise
+    Strings forbidden_output;  // regular expressions
     std::string primary;       // empty: a kernel's headline figure, else runtime
 
-    std::optional<double> threshold;  // the smallest relative change worth an alarm
+    std::optional<double> threshold;  // the smallest relative change that counts as a regression
     Named<Pairs> expected_features;   // by name, and per partition
 
-    std::string device;  // that a command computes on: "cuda", "cuda:1"; empty for the CPU
+    std::string device;  // where a command computes: "cuda", "cuda:1"; empty for the CPU
     SourceChoice sources;
-    double pass_timeout =
-        0;  // seconds for all passes together, beyond `timeout`; 0 if none is needed
-    bool fixed_time = false;  // the command stops by the clock
+    double pass_timeout = 0;  // seconds for all passes, on top of `timeout`; 0 if there are none
+    bool fixed_time = false;  // the command runs for a fixed time, not a fixed amount of work
     bool control = false;     // the command marks the region to measure
     bool profiles_functions = false;
     bool profiles_gpu_kernels = false;
 
     bool has_weak_scaling = false;  // the work grows with the parameter of the baseline
 
-    bool is_baseline = false;  // among the benchmark's variants
+    bool is_baseline = false;  // the other variants are compared with this one
     Pairs baseline;            // the parameters that the others are compared with
-    Strings axes;              // the parameters that vary by themselves, and not along with another
+    Strings axes;              // the parameters that vary independently of the others
 
     [[nodiscard]] bool runs_scripts() const {
         return !command.empty() || !setup.empty() || !teardown.empty();

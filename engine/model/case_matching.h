@@ -1,5 +1,5 @@
-// Which cases of two runs are the same. A case's id follows the workflow's spelling, which may be
-// tidied between the runs.
+// Matches the cases of two runs. A case's id follows the workflow's spelling, which may change
+// between the runs.
 #pragma once
 
 #include <cstddef>
@@ -12,17 +12,17 @@
 
 namespace daisyflow {
 
-// "1000" of "1e3", and "1024" of "1KiB". What is no number or quantity stays as it is.
+// Turns "1e3" into "1000" and "1KiB" into "1024". Anything but a number or quantity is unchanged.
 [[nodiscard]] std::string normalised_value(std::string_view value);
 
-// The id with its parameters in the order of their names. The place after "@" may be left out.
+// Sorts the id's parameters by name. The place after "@" may be left out.
 [[nodiscard]] std::string sorted_id(std::string_view id);
 
-// The same, with plain values. To a script 3.1 and 3.10 differ: measurement_digest tells those
-// apart.
+// Like sorted_id, but also normalises the values. A script may treat 3.1 and 3.10 differently, so
+// measurement_digest tells those apart.
 [[nodiscard]] std::string normalised_id(std::string_view id);
 
-// For each case of `plan`, its index in `other`.
+// Returns, for each case of `plan`, its index in `other`.
 [[nodiscard]] std::vector<std::optional<std::size_t>> same_cases(const Plan& plan,
                                                                  const Plan& other);
 

@@ -1,4 +1,4 @@
-// What partitions.yaml says that each node of a partition holds. Zero and empty: not stated.
+// The hardware that partitions.yaml states for each node. Zero or empty means "not stated".
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct ExpectedHardware {
     int cores = 0;
     std::uint64_t memory = 0;  // bytes
     std::vector<Accelerator> accelerators;
-    int infiniband_ports = 0;    // that are to be active
+    int infiniband_ports = 0;    // how many must be active
     double infiniband_rate = 0;  // Gb/s of each
 };
 

@@ -1,4 +1,4 @@
-// Which series of a history a figure belongs to.
+// Decides which series of a history a figure belongs to.
 #pragma once
 
 #include <string>
@@ -9,28 +9,28 @@
 
 namespace daisyflow {
 
-// A digest of what the case runs, on how much, and how the metric is read. It is the same however
-// the workflow spells that. The build and the software are left out: a change there is what a
-// history is to show. So is what the case's normalised_id holds.
+// Returns a digest of what the case runs, with which resources, and how the metric is read. It does
+// not depend on the workflow's spelling. It omits the build and the software, because a history
+// exists to show changes in those, and it omits what the case's normalised_id contains.
 [[nodiscard]] std::string measurement_digest(const Plan& plan, const Case& one,
                                              const std::string& metric);
 
-// The digest that older history files have in its place. It follows the workflow's spelling, and
-// lacks `warmup`, `exclusive` and where a figure is read from.
+// Returns the digest that older history files store instead. It depends on the workflow's spelling,
+// and omits `warmup`, `exclusive` and where a figure is read from.
 [[nodiscard]] std::string legacy_definition_digest(const Plan& plan, const Case& one,
                                                    const std::string& metric);
 
-// Whether a stored digest is one of those.
+// Tells whether a stored digest is of the legacy kind.
 [[nodiscard]] bool is_legacy_definition_digest(std::string_view digest);
 
-// legacy_definition_digest the case as it is spelled, and in the most common other spellings.
+// Returns the legacy digests of the case as it is spelled and in the most common other spellings.
 [[nodiscard]] Strings legacy_definition_digests(const Plan& plan, const Case& one,
                                                 const std::string& metric);
 
-// `index` is the case's.
+// `index` is the index of the case in the plan.
 [[nodiscard]] SeriesKey key_of(const Report& report, std::size_t index, const Metric& metric);
 
-// The key in the form in which two of one series are equal, but for a printed unit.
+// Normalises a key, so that two keys of one series are equal except for a printed unit.
 [[nodiscard]] SeriesKey normalised_key(SeriesKey key);
 
 }  // namespace daisyflow

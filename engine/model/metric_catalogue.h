@@ -11,7 +11,7 @@ namespace daisyflow {
 
 enum class Better { unknown, lower, higher };
 
-// Empty where it is unknown.
+// Returns an empty string for `unknown`.
 [[nodiscard]] inline std::string_view name_of(Better better) {
     if (better == Better::unknown) return "";
     return better == Better::higher ? "higher" : "lower";
@@ -27,7 +27,7 @@ struct MetricKey {
     std::string_view numerator;
     std::string_view denominator;
 
-    // Whether it is a rate that hardware has a ceiling for.
+    // Tells whether this is a rate for which the hardware has a ceiling.
     [[nodiscard]] bool has_peak() const {
         return unit.ends_with("/s") || unit.ends_with("/cycle") ||
                name == "operations_per_lane_and_clock";
@@ -41,11 +41,11 @@ inline constexpr std::string_view cuda_prefix = "cuda:::";
 
 [[nodiscard]] const std::vector<MetricKey>& metric_keys();
 
-// Takes a canonical key, with or without the prefix; null for any other. Every name
-// with the prefix is a key, and one that we do not know has an empty `name`.
+// Takes a canonical key, with or without the prefix, and returns null for any other. Every name
+// with the prefix is a valid key; if it is not in the catalogue, the result has an empty `name`.
 [[nodiscard]] const MetricKey* find_metric_key(std::string_view key);
 
-// Settles letter case and aliases: "CUDA:::Flop_FP64" is "cuda:::flop_dp". Empty if it is unknown.
+// Resolves letter case and aliases: "CUDA:::Flop_FP64" is "cuda:::flop_dp". Empty if unknown.
 [[nodiscard]] std::string canonical_metric_key(std::string_view spelling);
 
 // The message for a key that is neither in the catalogue nor among the user's `own`.

@@ -1,4 +1,4 @@
-// What a processor's maker states, from which its ceilings are computed. 0 means: not stated.
+// A processor's data sheet, from which its ceilings are computed. 0 means "not stated".
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// One without a clock describes a design of core, and gives limits per cycle only.
+// A specification without a clock describes a core design, and gives only limits per cycle.
 struct Specification {
     std::string name;
     std::string source;  // where the figures come from
@@ -18,14 +18,14 @@ struct Specification {
 
     int cores = 0;  // of one socket; a GPU's compute units
 
-    // Hz. A ceiling takes the first that is stated of: vector_clock (all cores in vector code),
-    // all_core_clock, turbo_clock (the highest of any core), clock.
+    // Clocks in Hz. A ceiling uses the first that is stated of vector_clock (all cores in vector
+    // code), all_core_clock, turbo_clock (the highest of any core) and clock.
     double clock = 0;
     double turbo_clock = 0;
     double all_core_clock = 0;
     double vector_clock = 0;
 
-    // For each core and cycle.
+    // These are per core and cycle.
     double flop_dp = 0;
     double flop_sp = 0;
     double loads = 0;

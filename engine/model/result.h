@@ -1,4 +1,4 @@
-// What became of a case or a build.
+// The result of a case or a build.
 #pragma once
 
 #include <array>
@@ -34,17 +34,17 @@ struct Metric {
     std::vector<double> samples;
     std::string source;
     std::string reason;
-    std::string note;  // how the value falls short of an exact measurement
+    std::string note;  // why the value is not an exact measurement
 
-    // Of a rate: the most that the hardware it ran on can do.
+    // For a rate, the most that the hardware can reach.
     std::optional<double> peak;
 
-    bool is_sampled = false;  // scaled up from some of the launches
+    bool is_sampled = false;  // extrapolated from some of the GPU kernel's launches
 
-    // An estimate raises no alarm.
+    // An estimate is never reported as a regression.
     [[nodiscard]] bool is_estimate() const { return source == "modelled"; }
 
-    // By more than the tolerance of a clock.
+    // Allows 1% for the tolerance of a clock.
     [[nodiscard]] bool is_above_peak() const { return value && peak && *value > 1.01 * *peak; }
 };
 
@@ -54,7 +54,7 @@ struct Metric {
     return found == metrics.end() ? nullptr : &*found;
 }
 
-// One of a case's devices, NUMA domains or cores, measured by itself.
+// One of a case's devices, NUMA domains or cores, measured separately.
 struct Part {
     std::string name;  // "cuda:1", "numa:0", "core:17"
     std::vector<Metric> metrics;
@@ -64,7 +64,7 @@ struct Part {
     std::string reason;
 };
 
-// A function or a GPU kernel, in a pass of its own. What is absent was not counted.
+// A function or a GPU kernel, profiled in a separate pass. An absent figure was not counted.
 struct ProfileRow {
     std::string name;
     std::string object;  // the program or library that holds a function
@@ -84,17 +84,17 @@ struct Result {
     double started = 0;  // wall time
     double finished = 0;
     std::string log;        // relative to the run directory; empty if nothing was printed
-    std::string tail;       // the log's last lines, where something went wrong
-    std::string output;     // the folder of what was left in $DAISYFLOW_OUTPUT, relative likewise
-    std::string directory;  // of a build: where it put the workspace and the conda environment
+    std::string tail;       // the log's last lines, if something went wrong
+    std::string output;     // the relative folder of the files left in $DAISYFLOW_OUTPUT
+    std::string directory;  // where a build put the workspace and the conda environment
     std::vector<Metric> metrics;
     Pairs circumstances;
     Strings warnings;
     std::vector<Part> parts;
-    Pairs features;  // what a kernel found that is no quantity, such as a way of rounding
+    Pairs features;  // a kernel's findings that are not numbers, such as a rounding mode
     std::vector<ProfileRow> functions;
     std::vector<ProfileRow> gpu_kernels;
-    bool computed_wrongly = false;  // a kernel's self-check failed, which no noise explains
+    bool computed_wrongly = false;  // a kernel's self-check failed, which noise cannot explain
 
     [[nodiscard]] const Metric* find_metric(std::string_view key) const {
         return daisyflow::find_metric(metrics, key);

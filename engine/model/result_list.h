@@ -1,6 +1,6 @@
-// The results of a run's cases. Most of them only refer to the run's records, so that a report does
-// not double the memory that a large run takes. Access through a list that is not const copies the
-// result first, and so never changes a record.
+// The results of a run's cases. Most entries only point into the run's records, so that a report
+// does not double the memory of a large run. Non-const access copies the result first, so it never
+// changes a record.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// A workflow's past runs as series, and what a new figure is found to be against them.
+// A workflow's past runs as time series, and how a new figure compares with them.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@
 
 namespace daisyflow {
 
-// Runs share a history if they agree in all of this.
+// Runs with the same key share a history.
 struct HistoryKey {
     std::string project;
     std::string workflow;
@@ -25,11 +25,11 @@ enum class ChangeKind { inconclusive, unchanged, improved, regressed };
 inline constexpr std::array<std::string_view, 4> change_kind_names{"inconclusive", "unchanged",
                                                                    "improved", "regressed"};
 
-[[nodiscard]] inline std::string_view name_of(ChangeKind finding) {
-    return change_kind_names.at(static_cast<std::size_t>(finding));
+[[nodiscard]] inline std::string_view name_of(ChangeKind kind) {
+    return change_kind_names.at(static_cast<std::size_t>(kind));
 }
 
-// Figures belong to one series if they agree in all of this.
+// Figures with the same key belong to one series.
 struct SeriesKey {
     std::string case_id;
     std::string metric;
@@ -48,16 +48,16 @@ struct SeriesKey {
 
 struct Point {
     double value = 0;
-    ChangeKind finding = ChangeKind::inconclusive;  // as it was judged then
-    bool is_accepted = false;                       // as the new normal
-    std::uint32_t run = 0;                          // in History::runs
-    std::uint32_t context = 0;                      // in History::contexts
+    ChangeKind finding = ChangeKind::inconclusive;  // as evaluated at the time
+    bool is_accepted = false;                       // as the new baseline
+    std::uint32_t run = 0;                          // an index into History::runs
+    std::uint32_t context = 0;                      // an index into History::contexts
 };
 
 struct Series {
     SeriesKey key;
     Better better = Better::unknown;
-    bool is_watched = false;    // it can raise an alarm
+    bool is_watched = false;    // it can be reported as a regression
     std::vector<Point> points;  // the oldest first
 
     // Other digests under which earlier runs may have stored the same measurement.
@@ -71,15 +71,15 @@ struct PastRun {
     bool is_complete = true;  // it had all of its workflow's cases, and they passed
 };
 
-// What one run adds to a history is a history of one run.
+// The entry that one run adds is itself a History, with a single run.
 struct History {
-    HistoryKey lineage;
+    HistoryKey lineage;  // the project, workflow and branch
     std::vector<PastRun> runs;
     std::vector<Pairs> contexts;  // the node and the circumstances, the commit among them
     std::vector<Series> series;
 };
 
-// Between the last point of one level and the first of the next.
+// What changed between the last run before a regression and the first run with it.
 struct SuspectedCauses {
     std::string last_good;  // commits; empty where they are not known
     std::string first_bad;
@@ -87,32 +87,32 @@ struct SuspectedCauses {
     Strings also_changed;  // "kernel: 6.1 to 6.8"
 };
 
-// One metric of one case, against its history. Changes are relative to the baseline.
+// One metric of one case, compared with its history. Changes are relative to the baseline.
 struct MetricChange {
     std::string metric;
-    ChangeKind finding = ChangeKind::inconclusive;
-    std::string reason;  // why it is inconclusive
+    ChangeKind finding = ChangeKind::inconclusive;  // whether it regressed
+    std::string reason;                             // why it is inconclusive
     std::optional<double> baseline;
-    std::size_t runs = 0;  // that the baseline rests on
+    std::size_t runs = 0;  // how many runs the baseline rests on
     std::optional<double> change;
     std::optional<double> margin;      // half the width of the change's interval
     std::optional<double> detectable;  // the smallest change that one run could have shown
-    std::size_t changed_runs = 1;  // the latest ones, this among them, that `change` is the mean of
-    bool is_drift = false;         // the change came gradually
-    bool is_suspect = false;       // it is inconclusive, but large enough to be named
+    std::size_t changed_runs = 1;      // `change` is the mean of this many latest runs
+    bool is_drift = false;             // the change came gradually
+    bool is_suspect = false;           // it is inconclusive, but large enough to be named
     bool is_watched = false;
     bool was_measured_again = false;
     std::optional<double> second;  // the value that was measured last
     bool is_confirmed = false;
-    SuspectedCauses culprits;
+    SuspectedCauses culprits;  // what changed when it regressed
 };
 
-// A watched figure that the history has, and this run has not.
+// A watched figure that the history has but this run lacks.
 struct MissingFigure {
     std::string case_id;
     std::string metric;  // empty: all of the case's
     std::string reason;
-    bool is_removed = false;  // from the workflow; else it should have been measured
+    bool is_removed = false;  // removed from the workflow; otherwise it should have been measured
 };
 
 using MetricChanges = std::vector<std::vector<MetricChange>>;  // by case

@@ -1,5 +1,5 @@
-// Everything that a run is to do. It is written once, before anything is submitted; only a
-// validation adds cases later, in its resumptions.
+// Everything that a run will do. The plan is written once, before anything is submitted. Only a
+// validation adds cases later, in its rounds.
 #pragma once
 
 #include <compare>
@@ -19,7 +19,7 @@
 
 namespace daisyflow {
 
-// Of the run directory and the report. A program refuses a run of a higher one.
+// The format of the run directory and the report. A program refuses a run with a higher format.
 inline constexpr int run_format = 1;
 
 inline constexpr const char* local_partition = "local";
@@ -41,12 +41,12 @@ struct Resources {
     int tasks = 0;  // ranks in all
 
     [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1; }
-    // clang-tidy 14 finds fault with the code that the compiler writes for this.
+    // clang-tidy 14 wrongly warns about the code that the compiler generates for this.
     // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion)
     auto operator<=>(const Resources&) const = default;
 };
 
-// A partition as the run uses it.
+// A partition and its limits, as the run uses them.
 struct PartitionPlan {
     std::string name;
     std::string installation;
@@ -56,28 +56,28 @@ struct PartitionPlan {
     SourceChoice sources;
     std::string cpu;  // as partitions.yaml names it
 
-    // Those that cases are pinned to, as Slurm had them at submission.
+    // The nodes that cases are pinned to, as Slurm described them at submission.
     std::vector<ClusterNode> pinned;
 };
 
-// Work that can share a task: the same partition and resources.
+// A partition with one set of resources. Work in the same group can share a task.
 struct ResourceGroup {
-    std::size_t target = 0;
+    std::size_t target = 0;  // an index into Plan::targets
     Resources resources;
 
-    // Tasks with the same word here run one after the other: those that could land on one node,
-    // and those that could write the same files.
+    // Groups with the same value here run one after the other, because they could land on the same
+    // node or write the same files.
     std::string takes_turns;
 
-    Strings nodes;  // that it is pinned to; empty: Slurm chooses
+    Strings nodes;  // the nodes that it is pinned to; empty: Slurm chooses
 
-    auto operator<=>(const ResourceGroup&) const =
-        default;  // NOLINT(modernize-use-nullptr): likewise
+    // NOLINTNEXTLINE(modernize-use-nullptr): see Resources
+    auto operator<=>(const ResourceGroup&) const = default;
 };
 
 struct Build {
     std::string id;
-    std::size_t shape = 0;
+    std::size_t shape = 0;  // its resource group, an index into Plan::shapes
     Pairs parameters;
 };
 
@@ -91,29 +91,29 @@ struct BuildStep {
 struct Case {
     std::string id;
     std::size_t benchmark = 0;
-    std::size_t shape = 0;
+    std::size_t shape = 0;  // its resource group, an index into Plan::shapes
     std::optional<std::size_t> build;
-    Pairs parameters;  // the build's first
+    Pairs parameters;  // those of the build come first
     int threads = 0;   // 0: a command is not pinned, and a kernel takes every core
     std::string skip_reason;
 
-    // A validation adds such cases as it goes: an earlier one once more, or with another partner.
+    // In a retest that a validation added, the index of the case that it measures again.
     std::optional<std::size_t> repeats;
 };
 
-// What makes a run a validation of its one target's nodes.
+// The settings of a run that validates the nodes of its one partition.
 struct ValidationSettings {
-    std::string partition;  // as it was asked for, even where the run is local
-    ExpectedHardware outfit;
+    std::string partition;    // as requested, even if the run is local
+    ExpectedHardware outfit;  // what partitions.yaml states
     std::string reservation;
-    Strings reserved;  // the nodes that are in that
+    Strings reserved;  // the nodes in the reservation
     bool drains = false;
     std::string drain_at_most;  // a number of nodes or a percentage; empty: the default
 };
 
 // Where keeper jobs run.
 struct KeeperSettings {
-    Strings partitions;  // whichever has room first
+    Strings partitions;  // the job runs in whichever has room first
     std::string installation;
     Resources resources;
     double time_limit = 0;
@@ -140,30 +140,30 @@ struct Plan {
     int max_array_size = 1;
     Strings after;  // the directories of local runs that must finish first
 
-    HistoryKey lineage;
-    std::string against;    // the branch whose history it is judged by; empty: its own
+    HistoryKey lineage;     // the project, workflow and branch
+    std::string against;    // the branch whose history it is compared with; empty: its own
     bool confirms = false;  // a case that looks regressed is measured again
     std::string notify;
     bool is_partial = false;  // the command line left out some of the workflow's cases
     Strings warnings;         // found at submission, for the report
 
-    // The commits in the history that it is judged by which came after its own code.
+    // The commits in the compared history that are newer than this run's code.
     Strings later_commits;
 
-    double node_wait = 0;  // seconds that a pinned job may stand in the queue
+    double node_wait = 0;  // seconds that a pinned job may wait in the queue
     std::optional<ValidationSettings> validation;
-    std::size_t applied_rounds = 0;  // the resumptions whose cases are in it; not stored
+    std::size_t applied_rounds = 0;  // how many rounds' cases have been added; not stored
 
     Specifications specifications;
     Pairs checkout;  // the workspace's commit at submission, and whether it was dirty
 
     BuildStep build_step;
-    std::vector<PartitionPlan> targets;
-    std::vector<ResourceGroup> shapes;
+    std::vector<PartitionPlan> targets;  // the partitions
+    std::vector<ResourceGroup> shapes;   // the resource groups
     std::vector<Benchmark> benchmarks;
     std::vector<Build> builds;
     std::vector<Case> cases;
-    std::size_t stored_cases = 0;  // lines after the plan's own in its file; 0 if it does not say
+    std::size_t stored_cases = 0;  // how many case lines the plan's file has; 0 if not recorded
 
     [[nodiscard]] const PartitionPlan& target_of(std::size_t shape) const {
         return targets.at(shapes.at(shape).target);
@@ -179,7 +179,7 @@ struct Plan {
         return purpose == JobPurpose::build ? build_step.timeout
                                             : benchmark_of(cases.at(index)).timeout;
     }
-    // That, and the time for a case's passes.
+    // Returns the timeout plus the time allowed for a case's passes.
     [[nodiscard]] double longest_time_of(JobPurpose purpose, std::size_t index) const {
         return timeout_of(purpose, index) +
                (purpose == JobPurpose::build ? 0 : benchmark_of(cases.at(index)).pass_timeout);

@@ -1,4 +1,4 @@
-// The facts that accumulate as a run goes on. Each is written once and never changed.
+// The records that accumulate during a run. Each is written once and never changed.
 #pragma once
 
 #include <cstddef>
@@ -12,26 +12,26 @@
 
 namespace daisyflow {
 
-// One submit: a job array of builds or of cases, or a keeper.
+// One submission: a job array of builds or of cases, or a keeper job.
 struct Batch {
     JobPurpose purpose = JobPurpose::measure;
-    std::size_t shape = 0;
+    std::size_t shape = 0;                        // its resource group, an index into Plan::shapes
     std::vector<std::vector<std::size_t>> tasks;  // indices into the plan's builds or cases
     double time_limit = 0;                        // seconds for each task; 0: none
     std::map<std::size_t, std::string> builds;    // the directories of the builds that it uses
-    std::string claimant;                         // the process that is to submit it
+    std::string claimant;                         // the process that will submit it
     double claimed = 0;                           // wall time
-    double alarm = 0;  // of a keeper that is only there to start at this wall time
-    std::optional<std::size_t> backs_up;  // the keeper after whose end this one is to start
+    double alarm = 0;  // if set, this keeper only exists to start at this wall time
+    std::optional<std::size_t> backs_up;  // this keeper starts when the keeper of that batch ends
 };
 
-// The answer to a batch's submit.
+// The result of submitting a batch.
 struct SubmitResult {
     enum class Answer {
         accepted,
-        deferred,   // not now: a limit on queued jobs, or a controller that did not answer
-        refused,    // not ever
-        abandoned,  // its claimant went away, and no job is to be found
+        deferred,   // try later: a limit on queued jobs, or the controller did not answer
+        refused,    // it will never be accepted
+        abandoned,  // its claimant has gone, and Slurm has no such job
     };
     Answer answer = Answer::abandoned;
     std::string job;
@@ -39,24 +39,25 @@ struct SubmitResult {
     double time = 0;
 };
 
-// How a task ended, as Slurm or the operating system told it. Kept because Slurm forgets.
+// How a task ended, according to Slurm or the operating system. It is stored because Slurm forgets
+// finished jobs.
 struct TaskEnd {
     enum class Cause {
         completed,
         cancelled,
-        node_unusable,  // the node cannot run our tasks, so trying again is useless
+        node_unusable,  // the node cannot run daisyflow's tasks, so a retry is useless
         broken,         // killed, out of time, or its node failed
         preempted,
         unknown,      // Slurm no longer knows the job, which may have run
-        unavailable,  // it was given up, since the nodes that it needs are not to be had
+        unavailable,  // it was given up because the nodes that it needs are unavailable
     };
     Cause cause = Cause::unknown;
     std::string message;
     double time = 0;
-    Pairs absent;  // those nodes, each with what became of it
+    Pairs absent;  // the unavailable nodes, each with its state
 };
 
-// Why a worker stopped, in its own words.
+// Why a worker stopped, as it recorded itself.
 enum class WorkerExit { done, out_of_time, interrupted };
 
 // What one start of a worker has recorded.
@@ -65,7 +66,8 @@ struct Attempt {
     std::size_t task = 0;
     std::string job;  // of the whole batch
     std::string node;
-    std::optional<std::size_t> in_progress;  // begun, and without a result
+    // The build or case that has begun and has no result yet.
+    std::optional<std::size_t> in_progress;
     std::map<std::size_t, Result> results;
     std::optional<WorkerExit> exit;
 };
@@ -80,45 +82,46 @@ struct BatchState {
     }
 };
 
-// One `resume`: for these builds and cases, what happened in earlier batches no longer counts.
+// A round reopens or adds work. After a `resume`, the earlier batches no longer count for the
+// listed builds and cases.
 struct Round {
     std::size_t first_batch = 0;
     std::vector<std::size_t> builds;
     std::vector<std::size_t> cases;
 
-    // No `resume`: the cases keep their results, and what comes now is a second opinion.
+    // Set if this is not a `resume`: the cases keep their results and are measured again.
     bool confirms = false;
 
-    // Likewise, in a validation: what follows the plan's own and those of earlier resumptions.
+    // The resource groups and cases that a validation appends to the plan for its retests.
     std::vector<ResourceGroup> new_shapes;
     std::vector<Case> new_cases;
 };
 
-// Adds what the plan lacks of them.
-inline void add_cases_of_rounds(Plan& plan, const std::vector<Round>& resumptions) {
-    for (; plan.applied_rounds < resumptions.size(); ++plan.applied_rounds) {
-        const Round& one = resumptions[plan.applied_rounds];
+// Appends the resource groups and cases of the rounds that the plan does not have yet.
+inline void add_cases_of_rounds(Plan& plan, const std::vector<Round>& rounds) {
+    for (; plan.applied_rounds < rounds.size(); ++plan.applied_rounds) {
+        const Round& one = rounds[plan.applied_rounds];
         plan.shapes.insert(plan.shapes.end(), one.new_shapes.begin(), one.new_shapes.end());
         plan.cases.insert(plan.cases.end(), one.new_cases.begin(), one.new_cases.end());
     }
 }
 
-// When the run is to be cancelled. Unlike the facts, these are replaced as time goes on.
+// When the run must be cancelled. Unlike the other records, these are replaced over time.
 struct CancelConditions {
     double deadline = 0;  // wall time; 0: none
-    std::string owner;    // the process without which the run is not to go on
-    double lease = 0;     // the wall time until which that is known to be there
+    std::string owner;    // the run is cancelled when this process has gone
+    double lease = 0;     // the wall time until which the owner counts as alive
 };
 
 struct RunRecords {
     std::vector<BatchState> batches;          // by number
     std::map<std::string, Attempt> attempts;  // by name
-    std::vector<Round> resumptions;
+    std::vector<Round> resumptions;           // the rounds, oldest first
     std::string cancel_reason;
 
     [[nodiscard]] bool is_cancelled() const { return !cancel_reason.empty(); }
 
-    // The batch of the latest keeper since the run was last resumed.
+    // Returns the batch of the latest keeper since the run was last resumed.
     [[nodiscard]] std::optional<std::size_t> last_keeper() const {
         std::size_t first = 0;
         for (const Round& one : resumptions) first = one.confirms ? first : one.first_batch;

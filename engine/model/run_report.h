@@ -1,4 +1,4 @@
-// A run as it stands: the plan with a result, final or not, for each build and case.
+// The current report of a run: the plan with a result, final or not, for each build and case.
 #pragma once
 
 #include <array>
@@ -26,38 +26,39 @@ public:
     [[nodiscard]] std::size_t total() const;
     [[nodiscard]] std::size_t settled() const;
 
-    // Of the whole run: pending, running, passed, failed or cancelled.
+    // Returns the status of the whole run: pending, running, passed, failed or cancelled.
     [[nodiscard]] Status overall_status() const;
     [[nodiscard]] int exit_status() const;
 
-    // "7 passed, 1 failed".
+    // Returns, for example, "7 passed, 1 failed".
     [[nodiscard]] std::string describe() const;
 
-    // Of the counts of statuses alone.
+    // Compares only the counts of statuses.
     bool operator==(const Tally& other) const { return counts_ == other.counts_; }
 
-    // These fail a run too, and are known once it has been judged.
-    std::size_t regressions = 0;  // cases with a confirmed one
-    bool lacks_baseline = false;  // on the branch that it was to be held against
-    bool lacks_figures = false;   // it was to be a check, and watched figures were not measured
+    // These also fail a run, and are known once it has been evaluated.
+    std::size_t regressions = 0;  // cases with a confirmed regression
+    bool lacks_baseline = false;  // the branch to compare with has no history
+    bool lacks_figures = false;   // the run is a check, and watched figures were not measured
 
-    // Of a validation, by Fitness. They alone then decide: a case may fail once on a sound node.
+    // A validation's node counts, by NodeStatus. Only these decide its status, because a case may
+    // fail once on a healthy node.
     std::array<std::size_t, node_status_names.size()> nodes{};
 
 private:
     std::array<std::size_t, status_names.size()> counts_{};
 };
 
-// A case held against its baseline.
+// A case compared with its baseline case.
 struct Comparison {
-    std::size_t baseline = 0;  // a case
+    std::size_t baseline = 0;  // the index of that case
     std::optional<double> speedup;
     std::optional<double> efficiency;
 };
 
-// Made once, when a run finishes: the history moves on, but what was found then stays.
+// The evaluation is made once, when a run finishes, so later changes to the history leave it alone.
 struct Evaluation {
-    MetricChanges assessments;
+    MetricChanges assessments;  // each metric compared with its history
     Strings warnings;
     std::optional<ValidationResult> nodes;
     std::vector<MissingFigure> missing;
@@ -72,24 +73,26 @@ struct Report {
     Tally tally;
     std::optional<Evaluation> evaluation;
 
-    // Of a validation. Until it has finished, every node is untested.
+    // A validation's verdicts. Until it has finished, every node is untested.
     std::optional<ValidationResult> nodes;
 
-    // Null where the metric had no history.
+    std::optional<History> history;  // the watched series that the HTML page draws
+
+    // Returns null if the metric had no history.
     [[nodiscard]] const MetricChange* find_metric_change(std::size_t index,
                                                          std::string_view metric) const;
     [[nodiscard]] Strings warnings() const;
 };
 
-// A run in one line.
+// What a list of runs shows about each.
 struct RunSummary {
     std::string run;
     std::string workflow;
     double created = 0;
     std::string directory;
     Tally tally;
-    Strings waiting;  // why what is pending has not started
-    std::size_t resumptions = 0;
+    Strings waiting;              // why the pending work has not started
+    std::size_t resumptions = 0;  // the number of rounds
 };
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// A workflow that is submitted again and again.
+// A schedule, which submits a workflow repeatedly, and the record of each of its starts.
 #pragma once
 
 #include <optional>
@@ -20,31 +20,33 @@ struct Schedule {
     std::string id;
     std::string file;  // as it was added
     std::vector<CronTiming> timings;
-    HistoryKey lineage;
-    std::string notify;  // for a night that gets no run
+    HistoryKey lineage;  // the project, workflow and branch
+    std::string notify;  // the command to call when a start creates no run
     double added = 0;
 
-    // Where it follows a branch: what to fetch from, and the workflow's path in the checkout.
+    // For a schedule that follows a branch: where to fetch from, and the workflow's path in the
+    // clone.
     std::string remote;
     std::string file_in_clone;
 
-    bool local = false;  // the user's crontab fires it
+    bool local = false;  // the user's crontab starts it, not Slurm
     std::string slurm_conf;
     std::string installation;
     int umask = 0;
     KeeperSettings keeper;  // where its job runs
 };
 
-// One time that it was due.
+// One start of a schedule.
 struct ScheduledStart {
-    // The trouble of one that has been claimed, and has no outcome.
+    // The `trouble` of a start that is claimed and has no outcome yet. Stored text is compared with
+    // it.
     static constexpr const char* unfinished =
         "it is starting, or ended before it had started a run; see its log";
 
-    std::size_t number = 0;  // without gaps, so that whoever claims one has seen all the others
+    std::size_t number = 0;  // without gaps, so the claimant of one has seen all earlier ones
     double due = 0;
     std::string run;
-    std::string trouble;  // why there is no run
+    std::string trouble;  // the error that explains why there is no run
     bool was_skipped = false;
 };
 
@@ -52,8 +54,8 @@ struct ScheduleState {
     Schedule schedule;
     std::optional<double> next;
     std::optional<ScheduledStart> last;
-    std::string last_status;     // of that firing's run
-    std::string stalled_reason;  // why it will not fire; empty if it will
+    std::string last_status;     // of the last start's run
+    std::string stalled_reason;  // why it will not start again; empty if it will
 };
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// A shell script without its layout.
+// Normalises a shell script, so that a change of layout does not start a new history series.
 #pragma once
 
 #include <string>
@@ -6,10 +6,10 @@
 
 namespace daisyflow {
 
-// Leaves out what bash ignores: comments, empty lines, indentation, further blanks between words,
-// line breaks after a backslash, && or |, and needless braces in ${name}. Two scripts with the same
-// plain form do the same. From the first construct on in which blanks may count, such as a
-// here-document, the text is kept as it is.
+// Removes what bash ignores: comments, empty lines, indentation, extra blanks between words, line
+// breaks after a backslash, && or |, and needless braces in ${name}. Two scripts with the same
+// normalised form behave alike. The text is kept unchanged from the first construct in which blanks
+// may matter, such as a here-document.
 [[nodiscard]] std::string normalised_script(std::string_view script);
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// A live Slurm's partitions and nodes.
+// The partitions, nodes and reservations that a running Slurm reports.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +16,11 @@ struct ClusterNode {
     std::string gres;
     bool usable = true;  // neither down nor drained
     bool is_busy = false;
-    bool is_reserved = false;  // now, for whomever
-    std::string state;         // as sinfo has it: "idle", "drained"
+    bool is_reserved = false;  // it is in an active reservation, for any user
+    std::string state;         // as sinfo prints it: "idle", "drained"
     std::string reason;        // for being down or drained
 
-    // "drained (new node)".
+    // Returns, for example, "drained (new node)".
     [[nodiscard]] std::string describe_state() const {
         return reason.empty() ? state : state + " (" + reason + ")";
     }

@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// From "gpu:a10:2(S:0-1),shard:8". The model of those without a type is "gpu".
+// Parses "gpu:a10:2(S:0-1),shard:8". GPUs without a type get the model "gpu".
 [[nodiscard]] std::vector<Accelerator> gpus_in_gres(std::string gres);
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// What a validation finds of each node.
+// The verdicts of a validation, for each node and check.
 #pragma once
 
 #include <array>
@@ -16,33 +16,34 @@ enum class NodeStatus { failed, untested, passed };
 
 inline constexpr std::array<std::string_view, 3> node_status_names{"failed", "untested", "passed"};
 
-[[nodiscard]] inline std::string_view name_of(NodeStatus fitness) {
-    return node_status_names.at(static_cast<std::size_t>(fitness));
+[[nodiscard]] inline std::string_view name_of(NodeStatus status) {
+    return node_status_names.at(static_cast<std::size_t>(status));
 }
 
 // One node in one check: a benchmark with one set of parameters.
 struct CheckResult {
-    NodeStatus fitness = NodeStatus::untested;
-    Strings reasons;  // why it did not pass
+    NodeStatus fitness = NodeStatus::untested;  // the node's status in this check
+    Strings reasons;                            // why it did not pass
     Strings warnings;
 
-    // Of its worst figure. Against the peers 1 is their median, and less is worse.
+    // These describe its worst figure. In `against_peers`, 1 is the peers' median and less is
+    // worse.
     std::optional<double> against_peers;
     std::optional<double> share_of_peak;
 };
 
 struct NodeVerdict {
     std::string name;
-    NodeStatus fitness = NodeStatus::untested;
+    NodeStatus fitness = NodeStatus::untested;  // the node's overall status
     Strings reasons;
     Strings warnings;
-    std::vector<CheckResult> marks;  // by check
+    std::vector<CheckResult> marks;  // its result in each check
 
-    // As the run ended.
+    // These describe the node at the end of the run.
     std::string state;          // Slurm's
-    bool is_reachable = false;  // by users' jobs
+    bool is_reachable = false;  // users' jobs can land on it
     bool was_drained = false;   // by this run
-    std::string drain_note;     // why not, where that was asked for
+    std::string drain_note;     // why it was not drained although that was requested
 };
 
 // Commands for an admin, and what they are for.
@@ -53,15 +54,15 @@ struct Advice {
 
 struct ValidationResult {
     Strings checks;
-    std::vector<NodeVerdict> nodes;  // by fitness, then by name
+    std::vector<NodeVerdict> nodes;  // ordered by status, then by name
     Strings not_tested;
     std::vector<Advice> advice;
     Strings common_causes;  // faults that so many nodes share that the nodes may not be the cause
 
-    [[nodiscard]] Strings names_with_status(NodeStatus fitness) const {
+    [[nodiscard]] Strings names_with_status(NodeStatus status) const {
         Strings names;
         for (const NodeVerdict& node : nodes) {
-            if (node.fitness == fitness) names.push_back(node.name);
+            if (node.fitness == status) names.push_back(node.name);
         }
         return names;
     }

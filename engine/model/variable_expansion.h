@@ -1,4 +1,5 @@
-// `env`: entries that may refer to each other, in any order, and to what is inherited.
+// Expands the entries of `env`, which may refer to each other in any order and to inherited
+// variables.
 #pragma once
 
 #include <string>
@@ -8,15 +9,16 @@
 
 namespace daisyflow {
 
-// Sets the entries in `environment`. An entry's own name means an earlier entry of that name, else
-// the inherited value, so that `PATH: bin:$PATH` works. Gives the other names that had no value.
-// Throws InputError on a cycle.
+// Sets the entries in `environment`, and returns the names that had no value. An entry's own name
+// refers to an earlier entry of that name or else to the inherited value, so that `PATH: bin:$PATH`
+// works. Throws InputError on a cycle.
 [[nodiscard]] Strings apply_env(const Pairs& entries, Environment& environment);
 
-// The names that `text` refers to. Throws InputError if it cannot be expanded.
+// Returns the names that `text` refers to. Throws InputError if it cannot be expanded.
 [[nodiscard]] Strings references_in(const std::string& text);
 
-// For what is settled before submitting, and so can refer only to parameters. Throws InputError.
+// Expands a value that is needed before submission and so may use only parameters. Throws
+// InputError.
 [[nodiscard]] std::string expand_parameters(const std::string& text, const Pairs& parameters);
 
 }  // namespace daisyflow

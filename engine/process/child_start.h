@@ -1,4 +1,4 @@
-// The start of a child process, directly or through the midwife. Waiting for it is not done here.
+// Starts a child process, directly or through the spawn helper. run_process.h waits for it.
 #pragma once
 
 #include <sys/types.h>
@@ -7,7 +7,7 @@
 
 namespace daisyflow {
 
-// In a process group of its own.
+// The child gets a process group of its own.
 class Child {
 public:
     // Throws CannotStart.
@@ -22,7 +22,7 @@ public:
     double started = 0;  // by steady_time()
 
 private:
-    // False where that cannot be done, as under an emulator.
+    // Returns false if the helper cannot do it, for example under an emulator.
     bool start_through_helper(const Launch& launch);
     void stop_spawn_helper();
 

@@ -1,4 +1,4 @@
-// Reading the pipes of a child process without ever blocking.
+// Reads the pipes of a child process without blocking.
 #pragma once
 
 #include <vector>
@@ -7,9 +7,9 @@
 
 namespace daisyflow {
 
-[[nodiscard]] std::vector<int> descriptors_of(const std::vector<PipeReader>& drains);
+[[nodiscard]] std::vector<int> descriptors_of(const std::vector<PipeReader>& readers);
 
-// Reads at most what a pipe holds, so that a writer which never pauses cannot keep us here.
-void read_pipes(const std::vector<PipeReader>& drains);
+// Reads at most one pipe capacity from each, so that it returns even if a writer never pauses.
+void read_pipes(const std::vector<PipeReader>& readers);
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// What /proc says of this machine's processes.
+// Reads this machine's processes from /proc.
 #pragma once
 
 #include <sys/types.h>
@@ -24,10 +24,10 @@ struct ProcessEntry {
 
 [[nodiscard]] std::string host_name();
 
-// The hardware threads that the calling thread may run on.
+// Returns the hardware threads that the calling thread may run on.
 [[nodiscard]] std::vector<unsigned> allowed_cpus();
 
-// "host:pid:start", which names one process even after its pid has gone to another.
+// Returns "host:pid:start", which identifies a process even after its pid has been reused.
 [[nodiscard]] std::string identity_of(pid_t pid);
 
 enum class Liveness { alive, ended, on_another_host };

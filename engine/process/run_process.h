@@ -1,4 +1,4 @@
-// Starting a child process, reading its output, timing it, and ending it at a deadline.
+// Starts a child process, reads its output, times it, and stops it at a deadline.
 #pragma once
 
 #include <sys/types.h>
@@ -15,7 +15,7 @@
 
 namespace daisyflow {
 
-// The program is missing, or is nothing that the system can run.
+// The program is missing, or the system cannot execute it.
 class CannotStart : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -23,56 +23,55 @@ public:
 
 struct Launch {
     Strings arguments;                         // the first is looked up in the child's PATH
-    const Environment* environment = nullptr;  // null: ours
-    Path directory;                            // empty: ours
+    const Environment* environment = nullptr;  // null: this process's
+    Path directory;                            // empty: this process's
     int input = -1;                            // these three are /dev/null when -1
     int output = -1;
     int errors = -1;
 
-    // daisyflow-midwife. A process starts out with the peak memory of the one that made it, so one
-    // whose own is wanted is made by this small program, as a child of ours all the same.
+    // The path of the spawn helper, if `max_rss` is wanted. A new process inherits the peak memory
+    // use of the process that forks it, so this tiny program does the fork. The command is still a
+    // child of this process.
     Path spawn_helper;
 };
 
-// What a pipe's content is handed to.
+// The read end of a pipe, and the function that receives its content.
 struct PipeReader {
     int descriptor;
     std::function<void(std::string_view)> sink;
 };
 
 struct WaitOptions {
-    double deadline = 0;  // by steady_time()
-    double stop_grace_seconds =
-        0;  // seconds that the child is given to finish after a stop request
-    std::vector<PipeReader> drains;
+    double deadline = 0;             // by steady_time()
+    double stop_grace_seconds = 0;   // how long the child may continue after a stop request
+    std::vector<PipeReader> drains;  // the pipes to read while waiting
     std::function<void()> once_started;
     std::function<void()> each_second;
-    bool reaps_orphans = false;  // for a subreaper, whose other children are not its own
+    bool reaps_orphans = false;  // for a subreaper: also reaps the orphans that it adopted
 };
 
 struct Outcome {
     enum class End { exited, signalled, timed_out, stopped };
     End end = End::exited;
-    int code = 0;        // the exit status or the signal
-    double seconds = 0;  // from just before the start to just after the end
-    double suspended =
-        0;  // about how many of them this process stood still; they delay the deadline
+    int code = 0;          // the exit status or the signal
+    double seconds = 0;    // from just before the start to just after the end
+    double suspended = 0;  // about how long this process was suspended, which delays the deadline
 
-    // Of the child and of the descendants that were waited for.
+    // These cover the child and the descendants that it waited for.
     double cpu_seconds = 0;
-    double system_seconds = 0;  // of those
-    double max_rss = 0;         // bytes of the largest; 0 unless a midwife started it
+    double system_seconds = 0;  // the part of cpu_seconds spent in the kernel
+    double max_rss = 0;         // bytes, of the largest process; 0 without the spawn helper
 
-    [[nodiscard]] bool died_of(int signal) const;  // also as a shell reports it
+    [[nodiscard]] bool died_of(int signal) const;  // also true for a shell's status of 128 + signal
 
     [[nodiscard]] static Outcome from_wait_status(int status);
     [[nodiscard]] bool succeeded() const { return end == End::exited && code == 0; }
 
-    // "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
+    // Returns "exited with status 3" or "was killed by SIGSEGV (Segmentation fault)".
     [[nodiscard]] std::string describe() const;
 };
 
-// The executable file that a shell in `directory` would run for `name`.
+// Finds the executable file that a shell in `directory` would run for `name`.
 [[nodiscard]] std::optional<Path> find_program(const std::string& name,
                                                const Environment* environment = nullptr,
                                                const Path& directory = {});
@@ -84,7 +83,7 @@ struct Outcome {
 // Starts a child in a session of its own, which outlives this process.
 [[nodiscard]] pid_t start_detached(const Launch& launch);
 
-// For a program whose output is known to be small. A stop request gives it half a second.
+// capture() is for a program with little output. After a stop request it gets half a second.
 struct CapturedProcess {
     Outcome outcome;
     std::string output;

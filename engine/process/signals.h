@@ -1,20 +1,20 @@
-// Signals as things to ask about and wait for. A handler only notes its signal and wakes the
-// waiter, so that work stops at a point of our choosing.
+// Signal handling. A handler only records its signal and wakes the waiting thread, so that work
+// stops at a safe point.
 #pragma once
 
 #include <vector>
 
 namespace daisyflow {
 
-// From now on SIGINT and SIGTERM request a stop, and SIGCONT is noted.
+// After this call, SIGINT and SIGTERM request a stop, and SIGCONT is recorded.
 void catch_stop_signals();
 
 [[nodiscard]] bool stop_requested();
 [[nodiscard]] bool stopped_by_user();  // with Ctrl-C
 void clear_stop_request();
 
-// Whether this process was continued since the last call. Slurm sends SIGCONT when it resumes a
-// suspended job, and just before it ends one.
+// Tells whether SIGCONT arrived since the last call. Slurm sends it when it resumes a suspended
+// job, and just before it ends one.
 bool take_continued();
 
 // Makes the end of any child wake wait_for_event().

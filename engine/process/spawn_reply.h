@@ -1,11 +1,11 @@
-// What daisyflow-midwife answers on descriptor 3 when it has started a child for its parent.
+// What the spawn helper writes to descriptor 3 after it has started a child for its parent.
 #pragma once
 
 namespace daisyflow {
 
 struct SpawnReply {
-    int pid = 0;         // 0 or less if there is no child
-    int error = 0;       // why the child could not run the program
+    int pid = 0;         // 0 or less if no child was started
+    int error = 0;       // the errno if the child could not execute the program
     double started = 0;  // seconds by the steady clock
 };
 

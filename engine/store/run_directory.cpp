@@ -221,16 +221,16 @@ std::optional<Evaluation> RunDirectory::read_evaluation() const {
     return read_stored_evaluation(root_ / judgement_name);
 }
 
-bool RunDirectory::claim_notification(std::size_t resumptions) const {
-    return write_once(root_ / fmt::format("notified-{}", resumptions), "");
+bool RunDirectory::claim_notification(std::size_t rounds) const {
+    return write_once(root_ / fmt::format("notified-{}", rounds), "");
 }
 
-void RunDirectory::record_drains(std::size_t resumptions, const ValidationResult& nodes) const {
-    static_cast<void>(write_once(root_ / drains_name(resumptions), encode(nodes)));
+void RunDirectory::record_drains(std::size_t rounds, const ValidationResult& nodes) const {
+    static_cast<void>(write_once(root_ / drains_name(rounds), encode(nodes)));
 }
 
-std::optional<ValidationResult> RunDirectory::read_drains(std::size_t resumptions) const {
-    return read_stored<ValidationResult>(root_ / drains_name(resumptions));
+std::optional<ValidationResult> RunDirectory::read_drains(std::size_t rounds) const {
+    return read_stored<ValidationResult>(root_ / drains_name(rounds));
 }
 
 void RunDirectory::mark_finished(const RunSummary& summary) const {

@@ -1,23 +1,21 @@
-// The run directory, which is the truth about a run. Nodes share it over a file system whose locks
-// may not work, so every file is either written once, appended to by one process, or derived.
+// The run directory, which holds everything that is known about a run. Nodes share it over a file
+// system whose locks may not work, so every file is written once, appended to by one process, or
+// derived.
 //
-//     creator                     the submit that is still copying the sources, and to where
-//     plan.jsonl                  the plan, then a line for each case
-//     workflow.yaml               as it was submitted
-//     environment                 what tasks inherit; private, and removed when the run finishes
-//     batches/N.json              a submit, claimed by creating this file
-//     batches/N.submission.json   its answer
-//     batches/N.task-T.json       how a task ended, where its worker could not say
-//     batches/resume-K.json       what a `resume` made pending again, or a second look added
-//     records/ATTEMPT.jsonl       appended to by one start of a worker
-//     logs/, output/              what was printed, and the files that were kept
-//     terms.json                  the deadline, and the client that the run depends on
-//     cancel                      why the run is to stop, once it is
-//     judgement.json              its figures against the history as it was when the run finished
-//     notified-K                  claims the notification of the end after K resumptions
-//     drained-K.json              what a validation did to its failed nodes, likewise
-//     report.json, report.html    derived
-//     summary.json                derived; it comes last and marks the run as finished
+//     creator                     the process that is still creating the run, and its scratch
+//     folder plan.jsonl                  the plan, then a line for each case workflow.yaml as it
+//     was submitted environment                 what tasks inherit; private, and removed when the
+//     run finishes batches/N.json              a job array or keeper job; creating this file claims
+//     it batches/N.submission.json   the result of submitting it batches/N.task-T.json       how a
+//     task ended, if its worker could not record that batches/resume-K.json       a round: cases
+//     that were resumed, are measured again or were added records/ATTEMPT.jsonl       appended to
+//     by one start of a worker logs/, output/              what was printed, and the files that
+//     were kept terms.json                  the cancel conditions: the deadline and the owning
+//     client cancel                      the reason for cancelling the run judgement.json the
+//     evaluation, made once when the run finished notified-K                  claims the
+//     notification that the run finished after K rounds drained-K.json              the nodes that
+//     a validation drained after K rounds report.json, report.html    derived summary.json derived;
+//     it comes last and marks the run as finished
 #pragma once
 
 #include <cstddef>
@@ -42,21 +40,22 @@ public:
     [[nodiscard]] Path default_scratch() const { return root_ / "work"; }
     [[nodiscard]] Path report_file() const { return root_ / "report.json"; }
 
-    // Relative to the root. What the job script and the worker themselves print goes there.
+    // The next four paths are relative to the root. This one is for the job script's and the
+    // worker's own output.
     [[nodiscard]] static std::string task_log(std::size_t batch, const std::string& task);
 
-    // Likewise: what a build or case prints during one start of a worker.
+    // The output of a build or case during one start of a worker.
     [[nodiscard]] static Path log_folder(const std::string& attempt) {
         return Path("logs") / attempt;
     }
     [[nodiscard]] static std::string work_log(const std::string& attempt, JobPurpose purpose,
                                               std::size_t index);
 
-    // Likewise: the files that a build made.
+    // The files that a build produced.
     [[nodiscard]] static Path build_output(const std::string& attempt, std::size_t index);
     [[nodiscard]] std::vector<Path> build_outputs() const;
 
-    // Tells `prune` whose directory this is until it has a plan. Both are empty without the mark.
+    // Tells `prune` who is creating a directory that has no plan yet. Both are empty if not marked.
     struct Creation {
         std::string creator;
         std::string scratch;
@@ -64,28 +63,29 @@ public:
     void mark_creation(const Path& scratch) const;
     [[nodiscard]] Creation read_creation() const;
 
-    // The plan is written last: until it is there, the directory is no run.
+    // The plan is written last, because a directory counts as a run only once it has a plan.
     void create(const Plan& plan, const std::string& workflow_text,
                 const Environment& inherited) const;
     [[nodiscard]] bool has_plan() const;
-    [[nodiscard]] bool was_removed() const;  // not where the file system merely fails to answer
+    [[nodiscard]] bool was_removed() const;  // false if the file system merely fails to answer
     [[nodiscard]] Plan read_plan() const;
     void write_environment(const Environment& inherited) const;
     [[nodiscard]] Environment read_environment() const;
     void write_cancel_conditions(const CancelConditions& conditions) const;
     [[nodiscard]] CancelConditions read_cancel_conditions() const;
 
-    // Batches are numbered without gaps, so whoever claims number N has seen all the others.
-    // False if somebody else was first.
+    // Batches are numbered without gaps, so the process that claims number N has seen all earlier
+    // ones. Returns false if another process claimed it first.
     [[nodiscard]] bool claim_batch(std::size_t number, const Batch& batch) const;
     [[nodiscard]] Batch read_batch(std::size_t number) const;
 
-    // The first to record one of these decides.
-    void record_submit_result(std::size_t number, const SubmitResult& submission) const;
+    // If several processes record the same result or task end, the first one counts.
+    void record_submit_result(std::size_t number, const SubmitResult& result) const;
     [[nodiscard]] std::optional<SubmitResult> read_submit_result(std::size_t number) const;
     void record_task_end(std::size_t number, std::size_t task, const TaskEnd& task_end) const;
 
-    // Unless it only confirms, it also takes back the end of the run, its cancel and its terms.
+    // A round made by `resume` also removes the run's summary, cancel request and cancel
+    // conditions.
     void record_round(std::size_t number, const Round& round) const;
 
     void request_cancel(const std::string& reason = "the run was cancelled") const;
@@ -93,20 +93,20 @@ public:
 
     void write_evaluation(const Evaluation& evaluation) const;
     [[nodiscard]] std::optional<Evaluation> read_evaluation() const;
-    [[nodiscard]] bool claim_notification(std::size_t resumptions) const;
-    void record_drains(std::size_t resumptions, const ValidationResult& nodes) const;
-    [[nodiscard]] std::optional<ValidationResult> read_drains(std::size_t resumptions) const;
+    [[nodiscard]] bool claim_notification(std::size_t rounds) const;
+    void record_drains(std::size_t rounds, const ValidationResult& nodes) const;
+    [[nodiscard]] std::optional<ValidationResult> read_drains(std::size_t rounds) const;
 
     void mark_finished(const RunSummary& summary) const;
     [[nodiscard]] bool is_finished() const;
 
-    // Nothing if the run has not finished, or if the file is damaged.
+    // Returns nothing if the run has not finished or the file is damaged.
     [[nodiscard]] std::optional<RunSummary> read_summary() const;
 
-    // The counts that report.json gives; nothing if it is absent or damaged.
+    // Returns the counts in report.json, or nothing if it is absent or damaged.
     [[nodiscard]] std::optional<Tally> read_reported_tally() const;
 
-    // Adds to `records` the batches, submissions, endings and resumptions that it lacks.
+    // Adds to `records` the batches, submit results, task ends and rounds that it lacks.
     void read_new_batches(RunRecords& records) const;
 
 private:

@@ -1,4 +1,4 @@
-// Errors and warnings about one file of the user's, gathered so that all are shown at once:
+// Collects the errors and warnings about one of the user's files, so that all are shown at once:
 //
 //     bench.yaml:14:17: unknown metric 'flops_db'; did you mean 'flops_dp'?
 //        14 |       metrics: [flops_db]
@@ -14,13 +14,13 @@
 
 namespace daisyflow {
 
-// In bytes of the decoded text.
+// A range of bytes in the decoded text.
 struct Position {
     std::size_t offset = 0;
     std::size_t length = 1;
 };
 
-// A value of the user's and where it stands.
+// A value that the user wrote, and its position in the file.
 struct Located {
     std::string text;
     Position position;
@@ -35,7 +35,8 @@ public:
     [[nodiscard]] const std::string& file() const { return file_; }
     [[nodiscard]] std::size_t line_of(Position position) const;
 
-    // Only the first message for a place is kept: variants and matrices visit it many times.
+    // Only the first message for a position is kept, since variants and matrices visit it
+    // repeatedly.
     void error(Position position, std::string message);
     void warn(Position position, std::string message);
 
@@ -53,10 +54,10 @@ public:
 
     [[nodiscard]] bool failed() const { return !errors_.empty(); }
 
-    // Whether there are so many errors that looking for more is not worth the time.
+    // Tells whether there are so many errors that the reader should stop looking for more.
     [[nodiscard]] bool full() const;
 
-    // Rendered, in the order of the file.
+    // These return the formatted messages in the order of the file.
     [[nodiscard]] Strings errors() const;
     [[nodiscard]] Strings warnings() const;
 

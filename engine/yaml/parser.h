@@ -1,6 +1,6 @@
-// The strict YAML reader. yaml-cpp does the parsing; the tree is ours, because its own accepts
-// duplicate keys, ignores merges, takes an unterminated quote and drops a second document.
-// A scalar is never converted here: it keeps its spelling until a field asks for a type.
+// The strict YAML reader. yaml-cpp does the parsing, but the tree is built here, because yaml-cpp's
+// own accepts duplicate keys and unterminated quotes, ignores merges and drops a second document. A
+// scalar stays text until a field asks for a type.
 #pragma once
 
 #include <cstddef>
@@ -31,7 +31,7 @@ struct YamlNode {
     enum class Kind { null, scalar, list, map };
     Kind kind = Kind::null;
     Position position;
-    std::string text;  // of a scalar; of a null, its spelling: "", "~", "null"
+    std::string text;  // a scalar's value, or a null's spelling: "", "~", "null"
     bool quoted = false;
     std::vector<Yaml> items;
     std::vector<YamlEntry> entries;
@@ -40,12 +40,12 @@ struct YamlNode {
     [[nodiscard]] bool is_list() const { return kind == Kind::list; }
     [[nodiscard]] bool is_map() const { return kind == Kind::map; }
 
-    // Null when this is no map, or has no such key.
+    // Returns null if this is not a map or lacks the key.
     [[nodiscard]] const YamlEntry* find(std::string_view key) const;
 };
 
-// Null, with an error in `diagnostics`, when no tree can be had. Errors that leave a tree, such as
-// a duplicate key, are only reported.
+// These return null, with an error in `diagnostics`, if the text cannot be parsed. After a lesser
+// error, such as a duplicate key, they report it and still return the tree.
 [[nodiscard]] Yaml parse_yaml(std::string_view bytes, Diagnostics& diagnostics);
 [[nodiscard]] Yaml load_yaml(const Path& file, Diagnostics& diagnostics);
 

@@ -1,5 +1,5 @@
-// What only the text of a YAML file shows: the slips that yaml-cpp lets through in silence, and
-// the likely cause of those that it refuses.
+// Checks on the raw text of a YAML file. They find the mistakes that yaml-cpp accepts silently, and
+// explain the likely cause of those that it rejects.
 #pragma once
 
 #include <cstddef>
@@ -10,17 +10,17 @@
 
 namespace daisyflow {
 
-// Whether the text is fit to be parsed at all.
+// Returns false, with an error, if the text should not be parsed at all.
 [[nodiscard]] bool precheck_yaml_text(Diagnostics& diagnostics);
 
-// Reports an unterminated quote, a tag or a template in the scalar at `offset`; gives its extent.
+// Reports an unterminated quote, a tag or a template in the scalar at `offset`. Returns its extent.
 [[nodiscard]] Position inspect_scalar(std::size_t offset, const std::string& value,
                                       Diagnostics& diagnostics);
 
-// "~" or "null" where one stands as a key or a value at `offset`, else nothing.
+// Returns "~" or "null" if that is the key or value at `offset`, and otherwise an empty string.
 [[nodiscard]] std::string null_spelling(std::string_view source, std::size_t offset, bool is_key);
 
-// Whether it found a tab before the first word of that line.
+// Reports a tab in the indentation of the line, and returns whether there was one.
 bool refuse_tab_indent(Position position, Diagnostics& diagnostics);
 
 void explain_syntax_error(std::size_t offset, const std::string& parser_error,

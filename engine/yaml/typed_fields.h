@@ -1,5 +1,5 @@
-// Typed values out of a YAML tree. What does not fit is reported at its place and read as absent,
-// so that one pass finds every error.
+// Reads typed values from a YAML tree. An invalid value is reported at its position and treated as
+// absent, so that one pass finds every error.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace daisyflow {
 
-// One place in the tree, which may be absent: every accessor then gives nothing.
+// A node of the tree. If the key is absent, every accessor returns an empty result.
 class Field {
 public:
     Field(Yaml node, Located key, Diagnostics& diagnostics)
@@ -33,7 +33,7 @@ public:
 
     [[nodiscard]] Field operator[](std::string_view key) const;
 
-    // Reports every other key, with a suggestion. `x-` keys are free where `extensions` is set.
+    // Reports every unknown key, with a suggestion. `extensions` allows keys that start with `x-`.
     void allow_keys(const Strings& known, bool extensions = false) const;
 
     [[nodiscard]] std::vector<Field> entries() const;
@@ -41,7 +41,7 @@ public:
     // A single value serves as a list of one.
     [[nodiscard]] std::vector<Field> items() const;
 
-    // As it was spelled; an empty value is "".
+    // Returns the value as it was written, even if it is empty.
     [[nodiscard]] std::optional<Located> spelling() const;
 
     // An empty value is an error.
@@ -50,12 +50,12 @@ public:
     [[nodiscard]] std::vector<Located> located_items() const;
     [[nodiscard]] Strings texts() const;
 
-    // In any letter case; gives the spelling of `choices`.
+    // Ignores letter case, and returns the spelling that `choices` has.
     [[nodiscard]] std::optional<std::string> choice(const Strings& choices) const;
     [[nodiscard]] std::optional<bool> flag() const;
     [[nodiscard]] std::optional<int> count(int least, int most) const;
 
-    // What `parse` makes of the text; its InputError is reported here.
+    // Applies `parse` to the text, and reports its InputError at this field.
     template <typename Parse>
     [[nodiscard]] auto parsed(const Parse& parse) const {
         std::optional<decltype(parse(std::string()))> value;
@@ -71,7 +71,7 @@ private:
     Diagnostics* diagnostics_;
 };
 
-// true, false, yes, no, on or off. Throws InputError.
+// Accepts true, false, yes, no, on or off. Throws InputError.
 [[nodiscard]] bool parse_flag(std::string_view text);
 
 }  // namespace daisyflow
