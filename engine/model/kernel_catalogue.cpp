@@ -15,7 +15,7 @@ namespace {
 
 using Type = KernelOption::Type;
 
-// The first device is the default.
+// Adds the options that all timed kernels take. The first device is the default.
 std::vector<KernelOption> on(const Strings& devices, std::vector<KernelOption> options,
                              const std::string& threads = "") {
     options.push_back({"device", Type::device, devices, devices.front()});
@@ -30,7 +30,7 @@ std::vector<KernelOption> on(const Strings& devices, std::vector<KernelOption> o
 }
 
 std::string canonical_device(const KernelOption& option, std::string_view text) {
-    constexpr int most_devices = 1023;
+    constexpr int highest_device = 1023;
     std::string api = api_of(lower_case(text));
     if (!contains(option.choices, api)) {
         throw InputError(fmt::format("'{}' cannot be '{}'; use one of: {}", option.name, text,
@@ -47,7 +47,7 @@ std::string canonical_device(const KernelOption& option, std::string_view text) 
         throw InputError(fmt::format(
             "'{1}' names no device; write {0}, {0}:1 for the second, or {0}:all", api, text));
     }
-    return fmt::format("{}:{}", api, parse_count(which, 0, most_devices));
+    return fmt::format("{}:{}", api, parse_count(which, 0, highest_device));
 }
 
 }  // namespace
@@ -62,50 +62,63 @@ const std::vector<KernelKind>& kernel_kinds() {
     const Strings gpus{"cuda", "opencl", "gpu"};
     const KernelOption size{"size", Type::bytes};
     static const std::vector<KernelKind> table{
-        {"peak_flops",
-         "multiply-adds in registers",
-         on(anywhere, {{"precision", Type::choice, {"dp", "sp", "half"}, "dp"}}),
-         {"flops_dp", "flops_sp", "flops_fp16"}},
-        {"stream",
-         "memory bandwidth",
-         on(anywhere, {{"op", Type::choice, {"copy", "scale", "add", "triad"}, "triad"}, size}),
-         {"memory_bandwidth"}},
-        {"load_throughput",
-         "vector loads from the level of memory that the size fits in",
-         on({"cpu"}, {size}),
-         {"load_bandwidth"}},
-        {"memory_latency",
-         "a chain of dependent loads in the level of memory that the size fits in",
-         on({"cpu"}, {size}, "1"),
-         {"latency"}},
-        {"instruction_throughput",
-         "one kind of instruction, per lane and clock",
-         on(gpus, {{"op", Type::choice, {"add", "fma", "transcendental", "mul32", "mul24"}, "fma"},
-                   {"precision", Type::choice, {"sp", "dp"}, "sp"}}),
-         {"operations_per_lane_and_clock", "operations_per_second"}},
-        {"transfer",
-         "copies between pinned host memory and a device",
-         on(gpus, {{"direction", Type::choice, {"to_device", "to_host"}, "to_device"}, size}),
-         {"transfer_bandwidth"}},
-        {"gemm",
-         "a checked matrix product through cuBLAS",
-         on({"cuda"}, {{"precision", Type::choice, {"fp64", "tf32", "fp16", "bf16"}, "fp64"},
-                       {"n", Type::count}}),
-         {"flops_dp", "flops_tensor_tf32", "flops_tensor_fp16", "flops_tensor_bf16"}},
-        {"numerics",
-         "how matrix units round",
-         {{"device", Type::device, {"cpu", "cuda"}}, {"iterations", Type::count}},
-         {}},
-        {"burn_in",
-         "checked arithmetic and memory traffic on the CPU and every GPU at the same time",
-         {{"device", Type::device, {"all", "cpu", "cuda", "opencl", "gpu"}, "all"},
-          {"duration", Type::duration, {}, "60s"},
-          size},
-         {"flops_sp"}},
-        {"inventory",
-         "the node's processors, memory, accelerators, links, errors and versions",
-         {{"device", Type::device, {"cpu"}}},
-         {}},
+        {.name = "peak_flops",
+         .meaning = "multiply-adds in registers",
+         .options = on(anywhere, {{"precision", Type::choice, {"dp", "sp", "half"}, "dp"}}),
+         .headline = {"flops_dp", "flops_sp", "flops_fp16"},
+         .reaches_ceiling = true},
+        {.name = "stream",
+         .meaning = "memory bandwidth",
+         .options =
+             on(anywhere, {{"op", Type::choice, {"copy", "scale", "add", "triad"}, "triad"}, size}),
+         .headline = {"memory_bandwidth"},
+         .reaches_ceiling = true},
+        {.name = "load_throughput",
+         .meaning = "vector loads from the level of memory that the size fits in",
+         .options = on({"cpu"}, {size}),
+         .headline = {"load_bandwidth"}},
+        {.name = "memory_latency",
+         .meaning = "a chain of dependent loads in the level of memory that the size fits in",
+         .options = on({"cpu"}, {size}, "1"),
+         .headline = {"latency"},
+         .needs_huge_pages = true},
+        {.name = "instruction_throughput",
+         .meaning = "one kind of instruction, per lane and clock",
+         .options = on(
+             gpus, {{"op", Type::choice, {"add", "fma", "transcendental", "mul32", "mul24"}, "fma"},
+                    {"precision", Type::choice, {"sp", "dp"}, "sp"}}),
+         .headline = {"operations_per_lane_and_clock", "operations_per_second"}},
+        {.name = "transfer",
+         .meaning = "copies between pinned host memory and a device",
+         .options =
+             on(gpus, {{"direction", Type::choice, {"to_device", "to_host"}, "to_device"}, size}),
+         .headline = {"transfer_bandwidth"}},
+        {.name = "gemm",
+         .meaning = "a checked matrix product through cuBLAS",
+         .options =
+             on({"cuda"}, {{"precision", Type::choice, {"fp64", "tf32", "fp16", "bf16"}, "fp64"},
+                           {"n", Type::count}}),
+         .headline = {"flops_dp", "flops_tensor_tf32", "flops_tensor_fp16", "flops_tensor_bf16"}},
+        {.name = "numerics",
+         .meaning = "how matrix units round",
+         .options = {{"device", Type::device, {"cpu", "cuda"}}, {"iterations", Type::count}},
+         .program = "numerics",
+         .takes_expected_features = true},
+        {.name = "burn_in",
+         .meaning =
+             "checked arithmetic and memory traffic on the CPU and every GPU at the same time",
+         .options = {{"device", Type::device, {"all", "cpu", "cuda", "opencl", "gpu"}, "all"},
+                     {"duration", Type::duration, {}, "60s"},
+                     size},
+         .headline = {"flops_sp"},
+         .program = "burn",
+         .implied_metrics = {"sag", "overheated", "temperature", "power", "frequency"},
+         .loads_devices_together = true},
+        {.name = "inventory",
+         .meaning = "the node's processors, memory, accelerators, links, errors and versions",
+         .options = {{"device", Type::device, {"cpu"}}},
+         .program = "inventory",
+         .is_inventory = true},
     };
     return table;
 }
@@ -116,10 +129,16 @@ const KernelKind* find_kernel_kind(std::string_view name) {
     return found == table.end() ? nullptr : &*found;
 }
 
+const KernelKind& kernel_kind(std::string_view name) {
+    static const KernelKind none;
+    const KernelKind* kind = find_kernel_kind(name);
+    return kind == nullptr ? none : *kind;
+}
+
 std::string canonical_option(const KernelOption& option, std::string_view text) {
-    constexpr std::int64_t most_count = 1'000'000'000'000;
+    constexpr std::int64_t largest_count = 1'000'000'000'000;
     if (option.type == Type::bytes) return std::to_string(parse_bytes(text));
-    if (option.type == Type::count) return std::to_string(parse_count(text, 1, most_count));
+    if (option.type == Type::count) return std::to_string(parse_count(text, 1, largest_count));
     if (option.type == Type::duration) return fmt::format("{}", parse_duration(std::string(text)));
     if (option.type == Type::device) return canonical_device(option, text);
     std::string choice = lower_case(text);

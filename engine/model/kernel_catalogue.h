@@ -13,9 +13,8 @@ struct KernelOption {
     enum class Type { choice, bytes, count, duration, device };
     std::string name;
     Type type;
-    Strings choices;  // for a device: cpu, cuda, opencl
-
-    std::string fallback;  // empty: the kernel decides on the node
+    Strings choices;       // for a device: cpu, cuda, opencl
+    std::string fallback;  // the default value; if empty, the kernel decides on the node
     bool is_cpu_only = false;
 };
 
@@ -24,8 +23,20 @@ struct KernelKind {
     std::string meaning;
     std::vector<KernelOption> options;
 
-    // What the kernel is for: the first of these that a result has is its headline figure.
+    // The first of these metrics that a result has is its headline figure.
     Strings headline;
+
+    // The helper program that runs it, such as "burn". If empty, that of the device's API does.
+    std::string program;
+
+    // Reported whether or not the workflow asks for them.
+    Strings implied_metrics;
+
+    bool loads_devices_together = false;   // at the same time, instead of one after another
+    bool is_inventory = false;             // its features describe the node's hardware
+    bool takes_expected_features = false;  // a workflow may list features under `expect`
+    bool reaches_ceiling = false;   // on healthy hardware, so validation compares it with that
+    bool needs_huge_pages = false;  // without them, its latencies include TLB misses
 
     [[nodiscard]] const KernelOption* find_option(std::string_view option) const;
 };
@@ -33,16 +44,20 @@ struct KernelKind {
 [[nodiscard]] const std::vector<KernelKind>& kernel_kinds();
 [[nodiscard]] const KernelKind* find_kernel_kind(std::string_view name);
 
-// The value as a kernel's program takes it: "1GB" is "1000000000". Throws InputError.
+// As above, but an unknown name, such as the empty one of a command, gives a kind with nothing set.
+[[nodiscard]] const KernelKind& kernel_kind(std::string_view name);
+
+// Converts a value to the form that a kernel's program takes: "1GB" becomes "1000000000". Throws
+// InputError.
 [[nodiscard]] std::string canonical_option(const KernelOption& option, std::string_view text);
 
-// Throws InputError if the options, in that form, do not suit the device among them.
+// Throws InputError if the canonical options do not suit each other or the chosen device.
 void check_combination(const KernelKind& kind, const Pairs& options);
 
-// What `device` may be for a command: "cpu", "cuda" or "cuda:1". Throws InputError.
+// Checks the `device` of a command, such as "cpu", "cuda" or "cuda:1". Throws InputError.
 [[nodiscard]] std::string canonical_command_device(std::string_view text);
 
-// "cuda" of "cuda:1".
+// Gives "cuda" for "cuda:1".
 [[nodiscard]] std::string api_of(std::string_view device);
 
 }  // namespace daisyflow

@@ -8,46 +8,65 @@ namespace daisyflow {
 
 const std::vector<SourceKind>& source_kinds() {
     static const std::vector<SourceKind> table{
-        {"clock",
-         "the system's or a device's timer; CPU kernels time their cores' clock with it",
-         {"runtime", "frequency", "cycles", "latency", "latency_cycles", "active_cores",
-          "operations_per_lane_and_clock"},
-         false},
+        {.name = "clock",
+         .meaning = "the system's or a device's timer; CPU kernels time their cores' clock with it",
+         .keys = {"runtime", "frequency", "cycles", "latency", "latency_cycles", "active_cores",
+                  "operations_per_lane_and_clock"},
+         .can_be_chosen = false},
         {"rusage", "the operating system's accounts", {"cpu_time", "max_rss"}, false},
         {"output", "what the program prints, through 'extract'", {}, false},
-        {"analytic",
-         "a native kernel's known work",
-         {"flop_dp", "flop_sp", "flop", "memory_volume", "loads", "load_volume", "flop_fp16",
-          "flop_tensor_fp16", "flop_tensor_bf16", "flop_tensor_tf32", "operations",
-          "transfer_volume", "sag"}},
-        {"rapl", "the energy counters of the CPU packages and their memory", {"energy"}},
-        {"thermal",
-         "the CPU's sensors in sysfs, during a burn-in",
-         {"temperature", "overheated"},
-         false},
-        {"nvml",
-         "the sensors of NVIDIA GPUs",
-         {"energy", "frequency", "memory_frequency", "temperature", "throttled", "overheated"},
-         true,
-         true},
-        {"cupti",
-         "the counters of NVIDIA GPUs, in a pass of its own",
-         {"flop_dp", "flop_sp", "memory_volume", "flop_fp16", "flop_tensor_fp16",
-          "flop_tensor_bf16", "flop_tensor_tf32", "l1_volume", "l2_volume", "occupancy", "stalls",
-          "gpu_time"},
-         true,
-         true},
-        {"likwid",
-         "the CPU's hardware counters, in passes of their own",
-         {"flop_dp", "flop_sp", "flop", "memory_volume", "loads", "instructions", "cycles",
-          "frequency", "energy"}},
-        {"counted",
-         "every executed instruction, under Valgrind in a pass of its own",
-         {"flop_dp", "flop_sp", "flop", "loads", "instructions"}},
-        {"modelled",
-         "a simulation of this node's caches in that pass: an estimate",
-         {"memory_volume"}},
-        {"perf", "samples of where the time goes, for 'profiler: perf'", {}, false},
+        {.name = "analytic",
+         .meaning = "a native kernel's known work",
+         .keys = {"flop_dp", "flop_sp", "flop", "memory_volume", "loads", "load_volume",
+                  "flop_fp16", "flop_tensor_fp16", "flop_tensor_bf16", "flop_tensor_tf32",
+                  "operations", "transfer_volume", "sag"},
+         .counts_work = true,
+         .can_count_kernels = true},
+        {.name = "rapl",
+         .meaning = "the energy counters of the CPU packages and their memory",
+         .keys = {"energy"},
+         .has_meter = true},
+        {.name = "thermal",
+         .meaning = "the CPU's sensors in sysfs, during a burn-in",
+         .keys = {"temperature", "overheated"},
+         .can_be_chosen = false},
+        {.name = "nvml",
+         .meaning = "the sensors of NVIDIA GPUs",
+         .keys = {"energy", "frequency", "memory_frequency", "temperature", "throttled",
+                  "overheated"},
+         .is_for_gpus = true,
+         .has_meter = true,
+         .needs_pass = true},
+        {.name = "cupti",
+         .meaning = "the counters of NVIDIA GPUs, in a pass of its own",
+         .keys = {"flop_dp", "flop_sp", "memory_volume", "flop_fp16", "flop_tensor_fp16",
+                  "flop_tensor_bf16", "flop_tensor_tf32", "l1_volume", "l2_volume", "occupancy",
+                  "stalls", "gpu_time"},
+         .is_for_gpus = true,
+         .needs_pass = true,
+         .counts_work = true,
+         .can_count_kernels = true,
+         .takes_counter_names = true},
+        {.name = "likwid",
+         .meaning = "the CPU's hardware counters, in passes of their own",
+         .keys = {"flop_dp", "flop_sp", "flop", "memory_volume", "loads", "instructions", "cycles",
+                  "frequency", "energy"},
+         .needs_pass = true,
+         .can_count_kernels = true},
+        {.name = "counted",
+         .meaning = "every executed instruction, under Valgrind in a pass of its own",
+         .keys = {"flop_dp", "flop_sp", "flop", "loads", "instructions"},
+         .needs_pass = true,
+         .counts_work = true},
+        {.name = "modelled",
+         .meaning = "a simulation of this node's caches in that pass: an estimate",
+         .keys = {"memory_volume"},
+         .needs_pass = true,
+         .counts_work = true},
+        {.name = "perf",
+         .meaning = "samples of where the time goes, for 'profiler: perf'",
+         .can_be_chosen = false,
+         .needs_pass = true},
     };
     return table;
 }
@@ -62,18 +81,19 @@ Strings base_metrics_of(const std::string& key) {
     if (name == "runtime") return {};
     if (known == nullptr || known->numerator.empty()) return {key};
     const std::string prefix = key.substr(0, key.size() - name.size());
-    Strings amounts{prefix + std::string(known->numerator)};
+    Strings base_metrics{prefix + std::string(known->numerator)};
     if (known->denominator != "runtime")
-        amounts.push_back(prefix + std::string(known->denominator));
-    return amounts;
+        base_metrics.push_back(prefix + std::string(known->denominator));
+    return base_metrics;
 }
 
 Strings sources_of(const std::string& key) {
-    Strings amounts = base_metrics_of(key);
-    amounts.push_back(key);
+    Strings base_metrics = base_metrics_of(key);
+    base_metrics.push_back(key);
     Strings names;
     for (const SourceKind& kind : source_kinds()) {
-        if (std::ranges::any_of(amounts, [&](const auto& one) { return contains(kind.keys, one); }))
+        if (std::ranges::any_of(base_metrics,
+                                [&](const auto& one) { return contains(kind.keys, one); }))
             names.push_back(kind.name);
     }
     return names;
@@ -82,18 +102,19 @@ Strings sources_of(const std::string& key) {
 SourceChoice combine(const SourceChoice& site, const SourceChoice& own) {
     SourceChoice both{own.force.empty() ? site.force : own.force, site.forbid};
     both.forbid.insert(both.forbid.end(), own.forbid.begin(), own.forbid.end());
-    // What the workflow forbids is no longer forced by the site, and so shuts out nothing else.
+    // If the workflow forbids a source that the site forces, the other sources are allowed again.
     std::erase_if(both.force, [&](const auto& name) { return contains(own.forbid, name); });
     return both;
 }
 
 std::string why_ruled_out(const SourceChoice& choice, const std::string& source,
-                          std::string_view amount, bool is_on_gpu) {
+                          std::string_view base_metric, bool is_on_gpu) {
     if (contains(choice.forbid, source)) return "it is forbidden under 'sources'";
     if (contains(choice.force, source)) return "";
     for (const SourceKind& other : source_kinds()) {
-        const bool is_in_reach = other.name == "analytic" || other.is_for_gpus == is_on_gpu;
-        if (is_in_reach && contains(choice.force, other.name) && contains(other.keys, amount))
+        const bool is_for_this_device = other.name == "analytic" || other.is_for_gpus == is_on_gpu;
+        if (is_for_this_device && contains(choice.force, other.name) &&
+            contains(other.keys, base_metric))
             return fmt::format("'sources' forces {}", other.name);
     }
     return "";

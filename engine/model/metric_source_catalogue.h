@@ -1,4 +1,4 @@
-// The catalogue of the sources that figures come from, and the choice among them.
+// The catalogue of the sources that figures come from, and the rules for choosing among them.
 #pragma once
 
 #include <string>
@@ -12,27 +12,32 @@ namespace daisyflow {
 struct SourceKind {
     std::string name;
     std::string meaning;
-    Strings keys;  // that it measures; the rest are derived from these
-    bool can_be_chosen = true;
+    Strings keys;  // the base metrics that it measures; other metrics are derived from these
+    bool can_be_chosen = true;  // with `force` and `forbid` under `sources`
     bool is_for_gpus = false;
+    bool has_meter = false;            // it is read around the timed repetitions
+    bool needs_pass = false;           // it runs the program once more, after the timed repetitions
+    bool counts_work = false;          // its counts are the same in every run of a program
+    bool can_count_kernels = false;    // forcing it replaces the known work of a native kernel
+    bool takes_counter_names = false;  // a metric may be the name of one of its hardware counters
 };
 
-// Of those that know a key, the first that works is taken.
+// In order of preference: a metric comes from the first source that can measure it.
 [[nodiscard]] const std::vector<SourceKind>& source_kinds();
 [[nodiscard]] const SourceKind& source_kind(std::string_view name);
 
-// What a key is computed from, without `runtime`: itself unless it is derived. The prefix of a
-// device stays.
+// The base metrics that a key is computed from, apart from `runtime`. For a key that is not
+// derived, that is the key itself. They keep the key's device prefix.
 [[nodiscard]] Strings base_metrics_of(const std::string& key);
 
-// Every source that has a part in the key.
+// The sources that measure the key or one of its base metrics.
 [[nodiscard]] Strings sources_of(const std::string& key);
 
 // A workflow's `force` replaces the site's; what either forbids is forbidden.
 [[nodiscard]] SourceChoice combine(const SourceChoice& site, const SourceChoice& own);
 
-// Why the choice rules the source out for an amount; empty if it does not.
+// Why the choice rules the source out for a base metric; empty if it does not.
 [[nodiscard]] std::string why_ruled_out(const SourceChoice& choice, const std::string& source,
-                                        std::string_view amount, bool is_on_gpu = false);
+                                        std::string_view base_metric, bool is_on_gpu = false);
 
 }  // namespace daisyflow
