@@ -10,7 +10,9 @@ seed=${2:-1}
 daisyflow=${DAISYFLOW:-$root/build/bin/daisyflow}
 cases=12
 PATH=$PATH:/usr/sbin
-type slurmctld slurmd munged jq >/dev/null || exit 77
+# shellcheck source=tests/support/skip.sh
+. "$root/tests/support/skip.sh"
+skip_unless slurm type slurmctld slurmd munged jq
 
 work=$(mktemp -d /tmp/daisyflow-chaos.XXXXXX)
 cluster() { "$root/scripts/dev-cluster.sh" "$1" "$work/cluster" "${@:2}"; }

@@ -32,6 +32,7 @@ fi
 
 # One at a time, since counters are for one process only.
 status=0
+export DAISYFLOW_TEST_REQUIRE=gpu,cupti
 ctest --test-dir "$root/build" --output-on-failure --no-tests=error -R '(^|: ?)gpu: ' || status=1
 "$root/scripts/gpu-benchmark.sh" "$@" || status=1
 exit "$status"

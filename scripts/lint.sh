@@ -1,16 +1,15 @@
 #!/bin/bash
-# clang-format, clang-tidy, shellcheck, and the order of the engine's folders. It needs a build with
-# the tests, as scripts/test.sh leaves one.
+# clang-format, clang-tidy, shellcheck, and the order of the engine's folders.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install-packages.sh lint
+scripts/install-packages.sh build test lint
 mapfile -t sources < <(find engine kernels tests -name '*.cpp' | sort)
 mapfile -t headers < <(find engine include kernels tests \
     -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
 clang-format --dry-run --Werror "${sources[@]}" "${headers[@]}"
-shellcheck scripts/*.sh tests/*/*.sh packaging/*.sh .ci/run
+shellcheck --external-sources scripts/*.sh tests/*/*.sh packaging/*.sh .ci/run
 shellcheck --shell=bash packaging/completion.bash
 
 # A folder may include only from those above it in engine/CMakeLists.txt, and kernels from none.
@@ -26,6 +25,16 @@ while [ -n "$below" ]; do
     below=${below#|}
 done
 
+for rule in validation:regression cli:programs 'worker:yaml|site|workflow'; do
+    if grep -rnE "#include \"(${rule#*:})/" "engine/${rule%:*}"; then
+        echo "lint.sh: engine/${rule%:*} may not use that folder" >&2
+        exit 1
+    fi
+done
+
+# The usual build compiles files in batches. This one has a command for each file, and is not built.
+cmake -S . -B build-lint --log-level=NOTICE -DDAISYFLOW_TESTS=ON -DDAISYFLOW_UNITY=OFF
+
 # clang-tidy takes many minutes, so a file is passed over if it has passed before with the same
 # text, project headers, settings and tools.
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/daisyflow/clang-tidy
@@ -37,14 +46,19 @@ settings=$({
 export passed settings
 mkdir -p "$passed"
 
+# Only what needs a toolkit or libslurm may be missing from a build.
+is_optional() {
+    [[ $1 =~ ^(engine/programs/(cuda|cupti|opencl|slurm)|kernels/gpu/(cuda|opencl)|tests/(cupti/programs|gpu))/ ]] ||
+        { echo "lint.sh: no target compiles $1" >&2; return 1; }
+}
+
 tidy() {
-    local key output arguments=(-p build "$1")
+    local key output arguments=(-p build-lint "$1")
     # The loops of the other architecture are in no compile command.
     case $(uname -m)/$1 in
         x86_64/*loops_neon.cpp) arguments=("$1" -- --target=aarch64-linux-gnu -std=c++20 -I.) ;;
         aarch64/*loops_[sa]*.cpp) return 0 ;;
-        # Without a toolkit what needs it is not built, and with one its stand-in is not.
-        *) grep -qF "$PWD/$1\"" build/compile_commands.json || return 0 ;;
+        *) grep -qF "$PWD/$1\"" build-lint/compile_commands.json || { is_optional "$1"; return; } ;;
     esac
     key=$({
         echo "$settings"
@@ -58,7 +72,7 @@ tidy() {
         { echo "$output"; return 1; }
     touch "$passed/${key%% *}"
 }
-export -f tidy
+export -f is_optional tidy
 # shellcheck disable=SC2016 # $1 is for the inner shell
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
 echo "lint.sh: ${#sources[@]} sources and ${#headers[@]} headers are clean"

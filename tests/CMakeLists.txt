@@ -41,6 +41,10 @@ add_test(NAME "chaos: five runs lose and double nothing"
 set_tests_properties("chaos: five runs lose and double nothing" PROPERTIES
                      SKIP_RETURN_CODE 77 ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
 
+add_test(NAME "programs: a compute node needs no yaml-cpp, and daisyflow no libslurm"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs/libraries_test.sh $<TARGET_FILE:daisyflow>
+                 $<TARGET_FILE_DIR:daisyflow-worker>)
+
 # Prints the rates that docs/nightly.md gives.
 add_executable(regression_error_rates rates/regression_error_rates.cpp)
 target_include_directories(regression_error_rates PRIVATE ${PROJECT_SOURCE_DIR})

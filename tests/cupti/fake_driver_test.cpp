@@ -12,7 +12,7 @@ public:
     }
 
     [[nodiscard]] bool lacks_cupti() const {
-        return skip_unless(run("type pretend_work").status == 0, "a build with CUPTI");
+        return skip_unless(run("type pretend_work").status == 0, "cupti");
     }
 
     // The one case of a benchmark with these keys.

@@ -28,7 +28,9 @@ public:
 
     // False, with the test skipped, where there is no GPU.
     [[nodiscard]] bool start() {
-        if (skip_unless(run("$KNOWN repeat 1").status == 0, "an NVIDIA GPU")) return false;
+        if (skip_unless(has_nvidia_gpu(), "gpu") ||
+            skip_unless(path_exists(environment["KNOWN"]), "cupti"))
+            return false;
         ::flock(turn_.get(), LOCK_EX);
         has_slurm_ = run("type slurmctld slurmd munged").status == 0 && start_cluster();
         return true;

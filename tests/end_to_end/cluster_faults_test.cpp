@@ -169,7 +169,7 @@ TEST_CASE("a detached run waits out a full queue") {
 TEST_CASE("QOS limits split an array or name the setting to change") {
     Sandbox box;
     box.environment["ACCOUNTING"] = "1";
-    if (skip_unless(box.run("type slurmdbd mariadbd").status == 0, "slurmdbd and MariaDB") ||
+    if (skip_unless(box.run("type slurmdbd mariadbd").status == 0, "slurmdbd") ||
         !box.start_cluster("PartitionName=wide Nodes=bellis4n[1-2],bellis5n[1-2]")) {
         return;
     }

@@ -21,7 +21,7 @@ TEST_CASE("benchmarks run on this machine only if Slurm's client knows of no clu
     const bool is_bare =
         box.run("ls /etc/slurm*/slurm.conf || ls /run/slurm/conf || ls /usr/local/etc/slurm.conf")
             .status != 0;
-    if (skip_unless(is_bare, "a host without a Slurm of its own")) return;
+    if (skip_unless(is_bare, "no-site-slurm")) return;
     box.write("bench.yaml", "steps: {run: {a: {command: ': >$T/ran', measurements: 1}}}");
     box.write("../helper", std::string("#!/bin/sh\n") + no_source);
     box.must(R"(mkdir $T/{installed,bin}; ln -s $(type -P bash uname) $T/bin

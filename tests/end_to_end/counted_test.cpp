@@ -54,8 +54,8 @@ int main(int argc, char** argv) {
 bool prepare(const Sandbox& box) {
     box.write("product.c", product);
     box.write("main.c", driver);
-    return !skip_unless(box.run("valgrind --version && grep -qw fma /proc/cpuinfo").status == 0,
-                        "Valgrind on an x86 with FMA");
+    return !skip_unless(box.run("valgrind --version").status == 0, "valgrind") &&
+           !skip_unless(cpu_has("fma"), "fma");
 }
 
 const json& metric_of(const json& report, const std::string& id, const std::string& key) {

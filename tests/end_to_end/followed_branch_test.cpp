@@ -89,7 +89,7 @@ TEST_CASE("a followed branch has its remote's tags and kind of hash, and outlive
 
 TEST_CASE("the credentials of a remote and its submodules are used, and shown nowhere") {
     Repository box("cd $DAISYFLOW_SOURCE; cat {near,far,token}/content");
-    if (skip_unless(box.run("type python3").status == 0, "python3")) return;
+    if (skip_unless(box.run("type python3").status == 0, "python")) return;
     box.write("../server.py", server);
     const Background serving = box.start("python3 $T/server.py");
     box.await("test -s $T/port");

@@ -77,8 +77,7 @@ TEST_CASE("the packages hold a working daisyflow, and need no Slurm, CUDA or Ope
 // An empty file of a library's name stops the loader as surely as none does.
 TEST_CASE("a build with libslurm, CUDA and OpenCL works where they cannot be loaded") {
     Installer box;
-    if (skip_unless(box.run("ls $BUILD/libexec/*/*/daisyflow-slurm").status == 0, "libslurm"))
-        return;
+    if (skip_unless(box.run("ls $BUILD/libexec/*/*/daisyflow-slurm").status == 0, "slurm")) return;
     box.must(R"(mkdir $T/void; cd $T/void
         readelf -d $BUILD/libexec/*/*/daisyflow-slurm | grep -o 'libslurm[.a-z0-9]*' | xargs touch
         touch libOpenCL.so.1 libcuda.so.1 libnvidia-ml.so.1)");

@@ -77,7 +77,7 @@ TEST_CASE("copies of one rank are named as the cause of a figure that is printed
 
 TEST_CASE("the ranks of MPICH's mpiexec are timed, and their CPU times added up") {
     const Sandbox box;
-    if (skip_unless(box.run("type mpiexec.hydra").status == 0, "MPICH")) return;
+    if (skip_unless(box.run("type mpiexec.hydra").status == 0, "mpich")) return;
     build_program(box);
     const json one =
         box.submit("steps: {run: {a: {command: mpiexec.hydra -n 2 ./work}}}")["cases"][0];

@@ -36,7 +36,7 @@ exit $status
 
 bool install_stand_in(Sandbox& box) {
     if (skip_unless(path_exists("/usr/share/likwid/perfgroups/CLX") && find_program("valgrind"),
-                    "LIKWID's group files and Valgrind"))
+                    "likwid"))
         return false;
     box.write("likwid/bin/likwid-perfctr", stand_in);
     box.must(
@@ -148,9 +148,7 @@ int likwid_markerStopRegion(const char* name) { return note("stop"); })");
 
 TEST_CASE("the real LIKWID either counts or gives way") {
     const Sandbox box;
-    if (skip_unless(find_program("likwid-perfctr") && find_program("valgrind"),
-                    "LIKWID and Valgrind"))
-        return;
+    if (skip_unless(find_program("likwid-perfctr") && find_program("valgrind"), "likwid")) return;
     const json metrics = metrics_with(box, "", "metrics: [instructions, cycles]");
     CHECK(metrics["instructions"]["value"] > 10'000);
     if (metrics["cycles"]["value"].is_null()) {

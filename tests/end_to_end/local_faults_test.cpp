@@ -36,7 +36,7 @@ group=$group/${T##*/}
 mkdir $group
 [ -e $group/$limit ] && echo 100M >$group/$limit || { rmdir $group; exit 1; }
 printf %s $group)");
-    if (skip_unless(made.status == 0, "a memory cgroup of its own")) return;
+    if (skip_unless(made.status == 0, "cgroups")) return;
     box.write("bench.yaml",
               "steps: {run: {eats: {command: tail /dev/zero, timeout: 30s}, killed: {command: kill "
               "-KILL $$}}}");
@@ -49,7 +49,7 @@ printf %s $group)");
 
 TEST_CASE("a full disk fails no case and the run goes on once there is room") {
     const Sandbox box;
-    if (skip_unless(box.run("unshare -rm mount -t tmpfs none $T").status == 0, "a mount namespace"))
+    if (skip_unless(box.run("unshare -rm mount -t tmpfs none $T").status == 0, "namespaces"))
         return;
     box.write("bench.yaml", R"(
 steps:
@@ -170,8 +170,9 @@ TEST_CASE("a wait that is ended leaves a local run going and queued runs keep th
     box.write("b.yaml", "steps: {run: {b: {command: echo b >>$T/order, measurements: 1}}}");
     const Strings runs =
         split(box.must("daisyflow submit --local --detach a.yaml b.yaml b.yaml"), "\n");
-    box.must("daisyflow cancel " + runs.at(1) + "; daisyflow status; ! timeout 1 daisyflow wait " +
-             runs.at(0));
+    box.must("daisyflow cancel " + runs.at(1) + "; daisyflow status");
+    constexpr int timed_out = 124;
+    CHECK(box.run("timeout 1 daisyflow wait " + runs.at(0)).status == timed_out);
     box.must("touch $T/go; daisyflow wait");
     CHECK(box.trace("order") == "a b");
 }

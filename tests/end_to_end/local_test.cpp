@@ -60,7 +60,7 @@ TEST_CASE("with no Slurm configured a workflow runs here and says so") {
     const bool is_bare =
         box.run("ls /etc/slurm*/slurm.conf || ls /run/slurm/conf || ls /usr/local/etc/slurm.conf")
             .status != 0;
-    if (skip_unless(is_bare, "a host without a Slurm of its own")) return;
+    if (skip_unless(is_bare, "no-site-slurm")) return;
     const Ran ran = box.run("daisyflow submit bench.yaml");
     CHECK(ran.status == 0);
     CHECK_HAS(ran.err, "No Slurm is configured");

@@ -106,7 +106,8 @@ TEST_CASE("control measures only between enable and disable") {
 
 TEST_CASE("perf names the top functions, of the region where there is one") {
     const Sandbox box;
-    if (skip_unless(box.run("perf record -q -e cpu-clock -o $T/samples true").status == 0, "perf"))
+    if (skip_unless(box.run("perf record -q -e cpu-clock -o $T/samples true").status == 0,
+                    "perf-events"))
         return;
     build_marked_program(box);
     const json cases = box.submit(
@@ -184,7 +185,7 @@ TEST_CASE("a kernel keeps its known work whatever is forced, and flops has its p
 
 TEST_CASE("roofline asks for its keys and measures its ceilings") {
     const Sandbox box;
-    if (skip_unless(find_program("valgrind").has_value(), "Valgrind")) return;
+    if (skip_unless(find_program("valgrind").has_value(), "valgrind")) return;
     box.write("sum.awk", "BEGIN { x = 1.5; print x * 3 }");
     const json report = box.submit(
         "steps: {run: {b: {command: awk -f sum.awk, threads: 1, measurements: 1, "

@@ -71,7 +71,7 @@ TEST_CASE("an x86-64 client completes a workflow whose bellis5 tasks run the AAr
     const Path cross = source_dir / "build-aarch64";
     if (skip_unless(path_exists(cross / "libexec/daisyflow/aarch64/daisyflow-worker") &&
                         find_program("qemu-aarch64"),
-                    "qemu, and what scripts/cross-build.sh builds"))
+                    "aarch64"))
         return;
     Sandbox box;
     box.environment["CROSS"] = cross;

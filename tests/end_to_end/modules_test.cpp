@@ -14,7 +14,7 @@ public:
         environment["MODULESHOME"] = home;
         environment["MODULEPATH"] = root() / "modules";
         environment["LMOD_IGNORE_CACHE"] = "1";
-        return !skip_unless(path_exists(home), "scripts/install-test-tools.sh");
+        return !skip_unless(path_exists(home), "modules");
     }
 
     void add(const std::string& name, const std::string& text) const {
@@ -124,7 +124,7 @@ steps:
 TEST_CASE("a counting pass runs a module's function too") {
     Modules box;
     if (!box.use(environment_modules) ||
-        skip_unless(box.run("type valgrind").status == 0, "Valgrind"))
+        skip_unless(box.run("type valgrind").status == 0, "valgrind"))
         return;
     box.add("function/1", "set-function id {echo function >>$T/ran}");
     static_cast<void>(

@@ -139,8 +139,7 @@ steps:
 }
 
 TEST_CASE("each NUMA domain and core is a part with the ceilings of its share") {
-    if (skip_unless(allowed_cpus().size() >= 2 && allowed_cpus()[1] == 1, "the first two CPUs"))
-        return;
+    if (skip_unless(allowed_cpus().size() >= 2 && allowed_cpus()[1] == 1, "two-cpus")) return;
     NodeSandbox box;
     box.write("node/proc/cpuinfo", "model name: AMD EPYC 9554 64-Core Processor\n");
     box.environment["DAISYFLOW_SYSTEM_ROOT"] = box.project() / "node";
@@ -217,9 +216,7 @@ TEST_CASE("gpu: a healthy GPU has a clean inventory and burns in beside the CPU"
     for (const char* name : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "CUDA_VISIBLE_DEVICES"}) {
         if (!variable(name).empty()) box.environment[name] = variable(name);
     }
-    if (skip_unless(!box.run("daisyflow devices --json").document()["absent"].contains("cuda"),
-                    "an NVIDIA GPU"))
-        return;
+    if (skip_unless(has_nvidia_gpu(), "gpu")) return;
     box.write("check.yaml", R"(
 steps:
   run:

@@ -141,7 +141,7 @@ TEST_CASE("a damaged summary costs nothing, and a plan that is cut short is name
 
 TEST_CASE("a command or build that finds the disk full is lost, and passes once there is room") {
     const Sandbox box;
-    if (skip_unless(box.run("unshare -rm mount -t tmpfs none $T").status == 0, "a mount namespace"))
+    if (skip_unless(box.run("unshare -rm mount -t tmpfs none $T").status == 0, "namespaces"))
         return;
     box.write("script", R"(mkdir -p $DAISYFLOW_HOME; mount -t tmpfs -o size=4m none $DAISYFLOW_HOME
 head -c 3M /dev/zero >$DAISYFLOW_HOME/ballast
@@ -159,8 +159,7 @@ rm $DAISYFLOW_HOME/ballast; daisyflow resume --json)");
 
 TEST_CASE("a case that only speaks of a full disk has failed, and keeps its output") {
     const Sandbox box;
-    if (skip_unless(std::filesystem::space(box.root()).available > 1'000'000'000,
-                    "1 GB of free disk"))
+    if (skip_unless(std::filesystem::space(box.root()).available > 1'000'000'000, "disk-space"))
         return;
     const json report = box.submit(
         "steps: {run: {a: {command: 'echo 1 >$DAISYFLOW_OUTPUT/x; echo Disk quota exceeded; echo "

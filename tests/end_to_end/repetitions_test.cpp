@@ -42,7 +42,7 @@ TEST_CASE("work that is found done outside the workspace gets a note") {
 }
 
 TEST_CASE("a pass that finds the work done gives no count") {
-    if (skip_unless(Sandbox().run("type valgrind").status == 0, "Valgrind")) return;
+    if (skip_unless(Sandbox().run("type valgrind").status == 0, "valgrind")) return;
     for (const std::string count : {"1", "3"}) {
         const json one = run_one("measurements: " + count + R"(, metrics: [instructions],
             sources: {force: counted}, command: 'test -e result || { sleep 1; touch result; }')");
@@ -120,7 +120,7 @@ TEST_CASE("cpu_time covers a child that nobody waited for") {
 }
 
 TEST_CASE("a pass that the deadline cuts short names it, and fails nothing") {
-    if (skip_unless(Sandbox().run("type valgrind").status == 0, "Valgrind")) return;
+    if (skip_unless(Sandbox().run("type valgrind").status == 0, "valgrind")) return;
     const std::string keys = R"(command: 'test $(basename $DAISYFLOW_OUTPUT) = 1 || sleep 600',
         measurements: 1, metrics: [instructions], sources: {force: counted}, pass_timeout: 1h)";
     CHECK_HAS(run_one(keys, 0, "--deadline 10s")["metrics"]["instructions"]["reason"],

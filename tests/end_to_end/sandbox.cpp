@@ -79,7 +79,7 @@ bool Sandbox::start_cluster(const std::string& extra_conf) {
     const bool is_there = run("type slurmctld slurmd munged && ls $(dirname $(which "
                               "daisyflow))/../libexec/*/*/*-slurm")
                               .status == 0;
-    if (skip_unless(is_there, "Slurm's daemons, and libslurm")) return false;
+    if (skip_unless(is_there, "slurm")) return false;
     has_cluster_ = true;
     must("EXTRA_CONF=" + shell_quoted(extra_conf) + " cluster up");
     return true;

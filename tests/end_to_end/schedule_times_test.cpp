@@ -21,7 +21,7 @@ void backdate_schedule(const Sandbox& box, int seconds) {
 
 TEST_CASE("the crontab line for another zone fires by that zone's clock, once") {
     if (skip_unless(path_exists("/usr/share/zoneinfo/Asia/Kathmandu"), "tzdata") ||
-        skip_unless(zone_offset(wall_time(), ":/etc/localtime") % 3600 == 0, "a whole-hour zone"))
+        skip_unless(zone_offset(wall_time(), ":/etc/localtime") % 3600 == 0, "whole-hour-zone"))
         return;
     const Sandbox box;
     const auto add = [&](const std::string& cron, const std::string& zone) {

@@ -81,7 +81,7 @@ TEST_CASE("a start-up file that ends the shell fails the case") {
 
 TEST_CASE("a container's own BASH_ENV is read once, and an image is fetched whatever its name") {
     const Path tools = Path(variable("DAISYFLOW_TEST_TOOLS")) / "apptainer/bin";
-    if (skip_unless(path_exists(tools / "apptainer"), "Apptainer")) return;
+    if (skip_unless(path_exists(tools / "apptainer"), "apptainer")) return;
     Sandbox box;
     // It stands in for the registry and the web server, and gives the image as a folder.
     box.write("../bin/apptainer", "#!/bin/sh\n[ $1 = --quiet ] && exec " +

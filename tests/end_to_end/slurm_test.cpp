@@ -184,7 +184,7 @@ TEST_CASE("cases that share a node or a file never run side by side") {
 
 TEST_CASE("an MPI program runs across two nodes and scales over ranks") {
     Sandbox box;
-    if (skip_unless(box.run("pkg-config --exists mpich").status == 0, "MPICH") ||
+    if (skip_unless(box.run("pkg-config --exists mpich").status == 0, "mpich") ||
         !box.start_cluster())
         return;
     box.write("sum.c", R"(#include <mpi.h>

@@ -11,7 +11,7 @@ Path tool(const std::string& path) {
 }
 
 void check_modules(const Path& modules_home) {
-    if (skip_unless(path_exists(modules_home), "scripts/install-test-tools.sh")) return;
+    if (skip_unless(path_exists(modules_home), "modules")) return;
     Sandbox box;
     box.environment["MODULESHOME"] = modules_home;
     box.environment["MODULEPATH"] = box.project() / "modules";
@@ -83,7 +83,7 @@ steps:
 }
 
 TEST_CASE("a container has the workspace at /workspace and its start is not timed") {
-    if (skip_unless(path_exists(tool("apptainer/bin/apptainer")), "Apptainer")) return;
+    if (skip_unless(path_exists(tool("apptainer/bin/apptainer")), "apptainer")) return;
     Sandbox box;
     box.write("slow/apptainer", "#!/bin/sh\nsleep 1\nexec apptainer.real \"$@\"\n");
     box.must("chmod +x slow/apptainer; mv slow $T/bin; ln -s " +

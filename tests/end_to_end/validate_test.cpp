@@ -264,7 +264,7 @@ steps:
 
 TEST_CASE("without the privilege to drain, the command is printed") {
     Partition box;
-    if (skip_unless(::getuid() == 0, "root, to be another user") || !box.start_with()) return;
+    if (skip_unless(::getuid() == 0, "root") || !box.start_with()) return;
     box.must(
         "echo crash >$T/tansy1; cp -r $(dirname $(which daisyflow))/../{bin,libexec,share} $T\n"
         "chmod -R a+rwX $T/project $T/.bash_profile; chmod a+rwx $T");

@@ -11,16 +11,16 @@ using gpu::cuda::GemmFormat;
 using gpu::cuda::GemmProblem;
 
 TEST_CASE("gpu: CUDA's kernels are right and their self-checks catch faults") {
-    const auto device = open_or_skip(gpu::cuda::list_devices, gpu::cuda::open_device, true);
-    if (!device) return;
+    if (skip_unless(has_nvidia_gpu(), "gpu")) return;
+    const auto device = gpu::cuda::open_device(0);
     check_arithmetic(*device);
     check_stream(*device);
     check_transfer(*device);
 }
 
 TEST_CASE("gpu: gemm catches one wrong bit in any one of its products") {
-    const auto device = open_or_skip(gpu::cuda::list_devices, gpu::cuda::open_device, true);
-    if (!device) return;
+    if (skip_unless(has_nvidia_gpu(), "gpu")) return;
+    const auto device = gpu::cuda::open_device(0);
     const gpu::cuda::Multiply cublas = gpu::cuda::load_cublas();
     constexpr std::size_t n = 333;  // fills no tile
     constexpr int products = 20;    // more than one batch

@@ -25,7 +25,7 @@ public:
         replace_file(root() / "drivers/pocl.icd",
                      read_if_present("/etc/OpenCL/vendors/pocl.icd").value_or(""));
         environment["POCL_DEVICES"] = "pthread pthread";
-        return !skip_unless(!device("opencl:1").is_null(), "PoCL");
+        return !skip_unless(has_opencl_driver("pocl"), "pocl");
     }
 
     [[nodiscard]] json device(const std::string& id) const {
@@ -130,9 +130,8 @@ TEST_CASE("devices measures the CPU and splits by what it reached") {
 
 TEST_CASE("gpu: no kernel of the GPU workflow fails or beats the hardware's peak") {
     const DeviceSandbox box;
-    if (skip_unless(!box.device("cuda:0").is_null(), "an NVIDIA GPU")) return;
-    const json opencl = box.device("opencl:0");
-    const bool has_opencl = opencl.is_object() && opencl["kind"] == "gpu";
+    if (skip_unless(has_nvidia_gpu(), "gpu")) return;
+    const bool has_opencl = has_opencl_driver("nvidia");
     const json report = box.submit(read_file(source_dir / "workflows/gpu.yaml"));
     MESSAGE(box.must("daisyflow report"));
     for (const json& one : report["cases"]) {
@@ -150,7 +149,7 @@ TEST_CASE("gpu: no kernel of the GPU workflow fails or beats the hardware's peak
 
 TEST_CASE("gpu: a burn-in lasts its duration and a rate per clock has a measured clock") {
     const DeviceSandbox box;
-    if (skip_unless(!box.device("cuda:0").is_null(), "an NVIDIA GPU")) return;
+    if (skip_unless(has_nvidia_gpu(), "gpu")) return;
     const json report = box.submit(R"(
 steps:
   run:
@@ -166,10 +165,8 @@ steps:
 
 TEST_CASE("gpu: devices knows a GPU through both APIs as one") {
     const DeviceSandbox box;
+    if (skip_unless(has_nvidia_gpu() && has_opencl_driver("nvidia"), "gpu")) return;
     const json opencl = box.device("opencl:0");
-    const bool is_nvidia =
-        opencl.is_object() && opencl["name"].get<std::string>().starts_with("NVIDIA");
-    if (skip_unless(is_nvidia, "an NVIDIA GPU with its OpenCL driver")) return;
     REQUIRE(opencl["same_as"].is_string());
     CHECK(box.device(opencl["same_as"])["peaks"] == opencl["peaks"]);
 }

@@ -95,17 +95,6 @@ const std::vector<Fault> all_faults{Fault::skips_work, Fault::stops_early, Fault
 
 }  // namespace
 
-std::unique_ptr<Device> open_or_skip(std::vector<Description> (*list)(),
-                                     std::unique_ptr<Device> (*open)(std::size_t), bool needs_gpu) {
-    try {
-        if (skip_unless(!needs_gpu || list().front().kind == "gpu", "a GPU")) return nullptr;
-        return open(0);
-    } catch (const Unsupported& reason) {
-        static_cast<void>(skip_unless(false, std::string("a device, but ") + reason.what()));
-        return nullptr;
-    }
-}
-
 void flip_bit(Device& device, void* buffer, std::size_t byte) {
     std::vector<unsigned char> bytes(byte + 1);
     device.download(bytes.data(), buffer, bytes.size());

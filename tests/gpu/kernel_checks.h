@@ -5,11 +5,6 @@
 
 namespace daisyflow::test {
 
-// Null, with the test marked as skipped, if the API has no device (or, with `needs_gpu`, no GPU).
-[[nodiscard]] std::unique_ptr<gpu::Device> open_or_skip(
-    std::vector<gpu::Description> (*list)(), std::unique_ptr<gpu::Device> (*open)(std::size_t),
-    bool needs_gpu);
-
 // Flips the lowest bit of one byte in a device's buffer.
 void flip_bit(gpu::Device& device, void* buffer, std::size_t byte);
 

@@ -7,8 +7,11 @@
 namespace daisyflow::test {
 namespace {
 
-std::unique_ptr<gpu::Device> open_opencl(bool needs_gpu = false) {
-    return open_or_skip(gpu::opencl::list_devices, gpu::opencl::open_device, needs_gpu);
+// Null, with the test skipped, where there is no driver.
+std::unique_ptr<gpu::Device> open_opencl() {
+    const bool has_driver =
+        has_opencl_driver("pocl") || (has_opencl_driver("nvidia") && has_nvidia_gpu());
+    return skip_unless(has_driver, "pocl") ? nullptr : gpu::opencl::open_device(0);
 }
 
 }  // namespace
@@ -26,8 +29,9 @@ TEST_CASE("OpenCL's transfer is right and its self-check catches faults") {
 }
 
 TEST_CASE("gpu: OpenCL's kernels are right and their self-checks catch faults") {
-    const auto device = open_opencl(true);
-    if (!device) return;
+    if (skip_unless(has_nvidia_gpu() && has_opencl_driver("nvidia"), "gpu")) return;
+    REQUIRE(gpu::opencl::list_devices().front().kind == "gpu");
+    const auto device = gpu::opencl::open_device(0);
     check_arithmetic(*device);
     check_stream(*device);
     check_transfer(*device);

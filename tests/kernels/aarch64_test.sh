@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-type aarch64-linux-gnu-g++ qemu-aarch64 || exit 77
+. tests/support/skip.sh
+skip_unless aarch64 type aarch64-linux-gnu-g++ qemu-aarch64
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers -Werror \

@@ -11,7 +11,7 @@ namespace {
 const Path installed = "/usr/share/likwid/perfgroups";
 
 bool lacks_groups() {
-    return test::skip_unless(path_exists(installed / "CLX"), "LIKWID's group files");
+    return test::skip_unless(path_exists(installed / "CLX"), "likwid");
 }
 
 std::string groups_for(const std::string& architecture, const Strings& keys,
@@ -162,7 +162,7 @@ TEST_CASE("the memory traffic of a Xeon Max is that of DDR and HBM, or none") {
 
 TEST_CASE("dead counters in LIKWID's real output are unavailable, not 0") {
     const Path data = Path(variable("DAISYFLOW_TEST_DATA")) / "likwid";
-    if (lacks_groups() || test::skip_unless(path_exists(data), "DAISYFLOW_TEST_DATA")) return;
+    if (lacks_groups() || test::skip_unless(path_exists(data), "test-data")) return;
     const auto read = [&](const char* file, const LikwidGroup& group) {
         return likwid_quantities(group, parse_likwid_table(read_file(data / file)));
     };

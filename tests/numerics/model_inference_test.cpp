@@ -221,8 +221,9 @@ TEST_CASE("a unit that no model describes shows in the proof, with the first mis
 }
 
 TEST_CASE("this processor's bf16 dot product is as its manual says") {
+    if (test::skip_unless(test::cpu_has("avx512_bf16"), "avx512-bf16")) return;
     const NodeAnalysis node = analyse_node("cpu", default_products);
-    if (test::skip_unless(!node.devices.empty(), "AVX512-BF16")) return;
+    REQUIRE(!node.devices.empty());
     const UnitAnalysis& found = node.devices.front().analyses.front();
     CHECK(describe(found.model) ==
           describe(flushing({.shape = {&bf16, &fp32, 2}, .order = {1, 0}})));
@@ -230,8 +231,9 @@ TEST_CASE("this processor's bf16 dot product is as its manual says") {
 }
 
 TEST_CASE("gpu: the models of this GPU's tensor cores predict them") {
+    if (test::skip_unless(test::has_nvidia_gpu(), "gpu")) return;
     const NodeAnalysis node = analyse_node("cuda", default_products);
-    if (test::skip_unless(!node.devices.empty(), "an NVIDIA GPU")) return;
+    REQUIRE(!node.devices.empty());
     for (const UnitAnalysis& found : node.devices.front().analyses) {
         CAPTURE(found.instruction);
         CAPTURE(found.model.shape.input->name);

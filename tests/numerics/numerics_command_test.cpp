@@ -72,14 +72,15 @@ TEST_CASE("kernel: numerics is skipped, with the reason, where there is no such 
     const json report =
         box.submit("steps: {run: {n: {kernel: numerics, with: {device: 'cuda:999'}}}}");
     CHECK(statuses(report) == "skipped");
-    CHECK_HAS(report["cases"][0]["reason"], " no ");
+    const bool has_cuda = path_exists(binary_dir / "kernels/numerics/libnumerics_cuda.a");
+    const char* with_cuda = has_nvidia_gpu() ? "999" : "there is no NVIDIA driver";
+    CHECK_HAS(report["cases"][0]["reason"], has_cuda ? with_cuda : "this build has no CUDA");
 }
 
 TEST_CASE("a workflow reports and pins the features that the command prints") {
     const Sandbox box;
-    const Ran cpu = box.run("daisyflow numerics --device cpu --json");
-    if (skip_unless(cpu.status != 2, "AVX512-BF16")) return;
-    const json node = cpu.document();
+    if (skip_unless(cpu_has("avx512_bf16"), "avx512-bf16")) return;
+    const json node = box.run("daisyflow numerics --device cpu --json").document();
     CHECK(node["devices"][0]["units"][0]["block_width"] == 1);
     CHECK(node["devices"][0]["units"][0]["inner_products"] == 100'000);
     CHECK_HAS(box.must("daisyflow numerics --device CPU"), "0 of 100000");

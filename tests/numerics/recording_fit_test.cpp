@@ -29,7 +29,7 @@ Fit fitted(const Model& model, std::size_t lines = 500) {
 
 TEST_CASE("the model reproduces every line recorded on V100, A2, Ada and H100") {
     const Path folder = Path(variable("DAISYFLOW_TEST_DATA")) / "matrix-units";
-    if (test::skip_unless(path_exists(folder / "LICENCE"), "DAISYFLOW_TEST_DATA")) return;
+    if (test::skip_unless(path_exists(folder / "LICENCE"), "test-data")) return;
     const Named<Model> published{
         {"v100", truncating(fp16, 4, 4, 0)},     {"a2", truncating(fp16, 8, 8, 1)},
         {"a2", truncating(bf16, 8, 8, 1)},       {"a2", truncating(tf32, 4, 4, 1)},

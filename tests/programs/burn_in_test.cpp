@@ -153,7 +153,7 @@ TEST_CASE("burn-in: a CPU's heat comes from whatever sysfs has and is otherwise 
 
 TEST_CASE("cores are grouped by the NUMA domain nearest to them with its share of a socket") {
     const cpu::Topology real;
-    if (skip_unless(real.cores() >= 2 && real.cpu_of(1) == 1, "the first two CPUs")) return;
+    if (skip_unless(real.cores() >= 2 && real.cpu_of(1) == 1, "two-cpus")) return;
     CHECK(domains_of("package:2 [numa] core:1 pu:1") == "numa:0 1 1.00 bound, numa:1 1 1.00 bound");
     CHECK(domains_of("package:1 group:4 [numa] core:1 pu:1") ==
           "numa:0 1 0.25 bound, numa:1 1 0.25 bound");
@@ -167,7 +167,7 @@ TEST_CASE("cores are grouped by the NUMA domain nearest to them with its share o
 
 TEST_CASE("single cores tell their kind only where a node has several") {
     const cpu::Topology real;
-    if (skip_unless(real.cores() >= 2 && real.cpu_of(1) == 1, "the first two CPUs")) return;
+    if (skip_unless(real.cores() >= 2 && real.cpu_of(1) == 1, "two-cpus")) return;
     const Scratch folder;
     const Variable machine("HWLOC_XMLFILE", folder.path() / "node.xml");
     const auto kinds = [&](const std::string& second) {

@@ -45,8 +45,7 @@ void check_weights(const std::string& tools, const std::string& flags,
 }  // namespace
 
 TEST_CASE("x86-64 instructions have their weights") {
-    if (test::skip_unless(find_program("x86_64-linux-gnu-as").has_value(), "an x86-64 assembler"))
-        return;
+    if (test::skip_unless(find_program("x86_64-linux-gnu-as").has_value(), "x86-assembler")) return;
     check_weights("x86_64-linux-gnu-", "-msyntax=intel -mnaked-reg", work_of_x86_64,
                   {{"addsd xmm0, xmm1", "1d"},
                    {"mulss xmm0, [rax]", "1s l"},
@@ -87,8 +86,7 @@ TEST_CASE("x86-64 instructions have their weights") {
 }
 
 TEST_CASE("AArch64 instructions have their weights") {
-    if (test::skip_unless(find_program("aarch64-linux-gnu-as").has_value(), "an AArch64 assembler"))
-        return;
+    if (test::skip_unless(find_program("aarch64-linux-gnu-as").has_value(), "aarch64")) return;
     check_weights("aarch64-linux-gnu-", "-march=armv8.6-a+fp16+sve", work_of_aarch64,
                   {{"fadd d0, d1, d2", "1d"},
                    {"fdiv s0, s1, s2", "1s"},
@@ -124,7 +122,7 @@ TEST_CASE("AArch64 instructions have their weights") {
 // Valgrind runs only its own machine's code, so here qemu says how often each instruction ran.
 TEST_CASE("an AArch64 matrix product is counted exactly") {
     if (test::skip_unless(find_program("aarch64-linux-gnu-gcc") && find_program("qemu-aarch64"),
-                          "a cross-compiler and qemu"))
+                          "aarch64"))
         return;
     const test::Scratch scratch;
     scratch.write("product.c", R"(#define EACH(i) for (int i = 0; i < 24; ++i)

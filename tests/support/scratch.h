@@ -28,8 +28,15 @@ private:
 extern const Path source_dir;
 extern const Path binary_dir;
 
-// True if the test is to return, and be reported as skipped.
-[[nodiscard]] bool skip_unless(bool available, const std::string& what);
+// True if the test is to return, and be reported as skipped. It fails instead if
+// DAISYFLOW_TEST_REQUIRE lists the capability, which is one of those in capabilities.txt.
+[[nodiscard]] bool skip_unless(bool available, const std::string& capability);
+
+// These ask the system and not daisyflow, so that a broken probe does not look like absent
+// hardware.
+[[nodiscard]] bool cpu_has(const std::string& flag);
+[[nodiscard]] bool has_nvidia_gpu();
+[[nodiscard]] bool has_opencl_driver(const std::string& vendor);
 
 }  // namespace daisyflow::test
 

@@ -160,7 +160,7 @@ double noise_of(const std::vector<double>& forks) {
 
 TEST_CASE("node rates: on the noise between forks of real benchmarks") {
     const Path file = Path(variable("DAISYFLOW_TEST_DATA")) / "jmh/forks.tsv";
-    if (test::skip_unless(path_exists(file), "DAISYFLOW_TEST_DATA")) return;
+    if (test::skip_unless(path_exists(file), "jmh-data")) return;
     const auto all = read_forks(file);
     for (const Design& design :
          {Design{3, false}, Design{10, false}, Design{3, true}, Design{10, true}}) {

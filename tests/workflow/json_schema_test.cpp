@@ -144,7 +144,7 @@ TEST_CASE("every workflow in the docs and in workflows/ is valid") {
 
 TEST_CASE("the schema and the parser agree on the files that people have") {
     const Path folder = Path(variable("DAISYFLOW_TEST_DATA")) / "workflows";
-    if (test::skip_unless(path_exists(folder / "ORIGINS.tsv"), "DAISYFLOW_TEST_DATA")) return;
+    if (test::skip_unless(path_exists(folder / "ORIGINS.tsv"), "test-data")) return;
     Strings names = list_directory(folder);
     std::erase_if(names, [](const std::string& name) { return !name.ends_with(".yml"); });
     CHECK(names.size() >= 20);
