@@ -11,6 +11,7 @@
 #include "metrics/cuda/nvml_source.h"
 #include "metrics/perf_profile.h"
 #include "metrics/rapl_energy.h"
+#include "model/work_kind.h"
 
 namespace daisyflow {
 namespace {
@@ -24,7 +25,6 @@ std::string surroundings_of(const Environment& environment) {
 // Why a source cannot measure this program, on any node; empty if it can.
 std::string why_unsuitable(const SourceKind& source, const PassTarget& target) {
     constexpr const char* print_it = "have the program print the count, and use 'extract'";
-    const bool is_kernel = !target.benchmark->kernel.empty();
     const std::string& known = source.is_for_gpus ? target.why_no_gpu_pass : target.why_no_cpu_pass;
     if (!known.empty()) return known;
     if (target.time_limit <= 0) return "no time was left for its pass; raise 'pass_timeout'";
@@ -39,7 +39,7 @@ std::string why_unsuitable(const SourceKind& source, const PassTarget& target) {
             "its pass is slower, and a program with 'fixed_time' then does less work; {}",
             print_it);
     if (!target.has_region || source.is_for_gpus) return "";
-    if (!is_kernel)
+    if (!work_kind(*target.benchmark).has_builtin_region)
         return fmt::format("it cannot keep to the region of 'control'; remove that, or {}",
                            print_it);
     if (source.name == "likwid" && target.device == "cpu") return "";

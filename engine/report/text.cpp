@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "model/work_kind.h"
 #include "report/footnotes.h"
 #include "report/regression_text.h"
 #include "report/text_profile_tables.h"
@@ -38,7 +39,7 @@ void add_columns(const Report& report, std::size_t index, Section& section) {
                                  {"load_bandwidth", "loads_per_cycle"},
                                  {"latency", "latency_cycles"}};
     const std::string* companion =
-        benchmark.kernel.empty() ? nullptr : lookup(per_cycle, keys.back());
+        work_kind(benchmark).measures_hardware ? lookup(per_cycle, keys.back()) : nullptr;
     if (companion != nullptr && report.cases[index].find_metric(*companion) != nullptr)
         keys.insert(keys.end(), {*companion, "frequency", "active_cores"});
     for (const Extraction& own : benchmark.extract) keys.push_back(own.name);
@@ -52,8 +53,9 @@ void add_columns(const Report& report, std::size_t index, Section& section) {
 // The variants of a kernel, such as a roofline's ceilings, may have no figure in common.
 std::string table_of(const Report& report, std::size_t index) {
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[index]);
-    return benchmark.kernel.empty() || report.comparisons[index] ? benchmark.name
-                                                                 : benchmark.full_name();
+    return work_kind(benchmark).variants_share_metrics || report.comparisons[index]
+               ? benchmark.name
+               : benchmark.full_name();
 }
 
 // One for each benchmark, but neighbours with the same columns share one.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "model/work_kind.h"
 
 namespace daisyflow {
 namespace {
@@ -85,7 +86,7 @@ std::vector<LimitCheck> check_limits(const Benchmark& benchmark, const std::stri
                                      const std::vector<Metric>& metrics,
                                      const Pairs& circumstances) {
     std::vector<LimitCheck> checks;
-    if (benchmark.kernel.empty()) return checks;
+    if (!work_kind(benchmark).measures_hardware) return checks;
     if (is_meant_to_reach_the_ceiling(benchmark, circumstances))
         checks.push_back(check_ceiling(headline, metrics, circumstances));
     if (const Metric* sag = find_metric(metrics, "sag"))

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/history_series_key.h"
+#include "model/work_kind.h"
 #include "stats/speedups.h"
 #include "validation/inventory/expected_hardware_check.h"
 
@@ -33,12 +34,13 @@ bool is_compared(const Benchmark& benchmark, const Metric& metric, const std::st
     if (std::ranges::count(benchmark.extract, metric.key, &Extraction::name) > 0)
         return metric.better != Better::unknown || benchmark.primary.empty();
     if (metric.key != headline) return false;
-    return benchmark.kernel.empty() ? benchmark.extract.empty() : headline != "runtime";
+    return work_kind(benchmark).runtime_is_a_result ? benchmark.extract.empty()
+                                                    : headline != "runtime";
 }
 
 bool is_incidental_runtime(const Benchmark& benchmark) {
-    return benchmark.kernel.empty() && benchmark.extract.empty() && benchmark.primary.empty() &&
-           !benchmark.threshold && !benchmark.control;
+    return work_kind(benchmark).runtime_is_a_result && benchmark.extract.empty() &&
+           benchmark.primary.empty() && !benchmark.threshold && !benchmark.control;
 }
 
 // The GPUs that any case found, by node.
@@ -138,7 +140,8 @@ std::vector<NodeFigure> figures_in(const Report& report, bool with_named) {
                     {i,
                      part.name,
                      {check_of(one.id), metric.key, metric.unit, metric.source,
-                      hardware_in(part.circumstances, !benchmark.kernel.empty()), digest},
+                      hardware_in(part.circumstances, work_kind(benchmark).measures_hardware),
+                      digest},
                      &metric,
                      {metric.better, benchmark.threshold.value_or(default_peer_threshold)},
                      value_in(part.circumstances, "gpu"),

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/units.h"
+#include "model/work_kind.h"
 
 namespace daisyflow {
 namespace {
@@ -74,7 +75,7 @@ void require_work(const Plan& plan, const NodeFigure& figure, bool has_only_zero
 // model of GPU. Empty for a figure that need not be.
 std::string subject_of(const Plan& plan, const NodeFigure& figure) {
     const Benchmark& benchmark = plan.benchmark_of(plan.cases[figure.index]);
-    if (!benchmark.kernel.empty()) return "device " + figure.gpu;
+    if (work_kind(benchmark).measures_hardware) return "device " + figure.gpu;
     const bool is_performance =
         figure.metric->better != Better::unknown && !figure.is_incidental_runtime;
     return is_performance ? "figure " + label_of(figure) : "";

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "hardware/theoretical_ceilings.h"
+#include "model/work_kind.h"
 #include "stats/sample_statistics.h"
 
 namespace daisyflow {
@@ -13,7 +14,7 @@ namespace {
 
 // Why a key that was asked for has no value, where no source had a word to say.
 std::string reason_for_no_value(const Benchmark& benchmark, const Resources& resources) {
-    if (!benchmark.kernel.empty())
+    if (work_kind(benchmark).has_known_work)
         return fmt::format(
             "it is no part of the known work of {} with these options, and no source measures it "
             "on this device",
@@ -92,14 +93,14 @@ Part make_part_with_peaks(const MetricCollector& collector, std::size_t pinned_c
     // A region, or whatever a program timed by itself, may have kept more cores busy than the whole
     // did.
     const std::size_t all_cores = pinned_cores > 0 ? pinned_cores : task.cores();
-    const bool is_gpu_kernel =
-        !metric_request.benchmark().kernel.empty() && metric_request.runs_on_gpu();
+    const WorkKind& kind = work_kind(metric_request.benchmark());
+    const bool is_gpu_kernel = kind.measures_hardware && metric_request.runs_on_gpu();
     for (Metric& metric : part.metrics) {
         const MetricKey* key = find_metric_key(metric.key);
         if (key == nullptr || !key->has_peak() || key->unit != metric.unit) continue;
         if (is_gpu_kernel || metric_request.is_gpu_metric(metric.key)) {
             set_peak(metric, gpu_peaks, collector);
-            if (metric.source == "cupti" && metric_request.benchmark().kernel.empty() &&
+            if (metric.source == "cupti" && !kind.has_builtin_region &&
                 !metric_request.benchmark().control)
                 add_note(metric.note,
                          "over the whole command, with its start of CUDA and its copies; "

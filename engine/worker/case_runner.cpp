@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "base/exception_message.h"
+#include "model/work_kind.h"
 #include "worker/case_result.h"
 #include "worker/command/command_case_runner.h"
 #include "worker/kernel_case_runner.h"
@@ -21,7 +22,7 @@ void run_scripts(CaseScripts& scripts, Execution& execution) {
     try {
         if (!benchmark.setup.empty())
             execution.prepare("setup", scripts.make(benchmark.setup, "setup"));
-        set_result_from_parts(benchmark.kernel.empty()
+        set_result_from_parts(work_kind(benchmark).runner == WorkKind::Runner::command
                                   ? std::vector{measure_command(scripts, execution)}
                                   : measure_kernel(scripts, execution),
                               benchmark, execution);

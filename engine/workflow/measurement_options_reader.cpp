@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "base/units.h"
 #include "model/metric_source_catalogue.h"
+#include "model/work_kind.h"
 #include "site/metric_sources_reader.h"
 #include "workflow/environment_reader.h"
 
@@ -55,7 +56,7 @@ void read_measurement_options(const Field& field, BenchmarkDefinition& definitio
             fmt::format("the case runs without {}; the profilers are perf and nsys", profiler));
     if (!contains(Strings{"", "auto", "automatic", "control"}, mode))
         warn_ignored(field["mode"], "the modes are automatic and control");
-    if (!benchmark.kernel.empty() && std::exchange(benchmark.fixed_time, false))
+    if (work_kind(benchmark).has_known_work && std::exchange(benchmark.fixed_time, false))
         warn_ignored(field["fixed_time"], "a kernel does the same work however long it takes");
     const auto given = field["pass_timeout"].parsed(parse_duration);
     if (may_need_a_pass(benchmark)) benchmark.pass_timeout = given.value_or(benchmark.timeout);

@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/work_kind.h"
 
 namespace daisyflow {
 namespace {
@@ -47,7 +48,7 @@ void read_placement(const Field& benchmark, BenchmarkDefinition& definition) {
     const auto word = field.choice(words);
     if (word == "each") definition.benchmark.placement = Placement::each;
     if (word == "pairs") definition.benchmark.placement = Placement::pairs;
-    if (word == "pairs" && !definition.benchmark.kernel.empty())
+    if (word == "pairs" && !work_kind(definition.benchmark).allows_ranks)
         field.error("a kernel runs on one node; give it 'nodes: each'");
 }
 

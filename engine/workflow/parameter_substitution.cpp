@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "model/kernel_catalogue.h"
 #include "model/variable_expansion.h"
+#include "model/work_kind.h"
 #include "workflow/slurm_resources_reader.h"
 
 namespace daisyflow {
@@ -65,7 +66,7 @@ std::string resolve_device(const BenchmarkDefinition& definition, const Case& on
 Resources resolve_case_values(const BenchmarkDefinition& definition, Placement placement, Case& one,
                               Diagnostics& diagnostics) {
     Resources resources = resolve_resources(definition.slurm, one.parameters, diagnostics);
-    if (!definition.benchmark.kernel.empty() && resources.has_ranks()) {
+    if (!work_kind(definition.benchmark).allows_ranks && resources.has_ranks()) {
         diagnostics.error(
             definition.position,
             "a kernel is one process on one node; give it 'slurm: {nodes: 1, tasks: 1}'");

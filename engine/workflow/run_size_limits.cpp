@@ -1,13 +1,14 @@
 #include "workflow/run_size_limits.h"
 
+#include "model/work_kind.h"
+
 namespace daisyflow {
 
 double result_bytes(const Plan& plan, const Case& one) {
     constexpr double figure_bytes = 600;
     constexpr int most_samples_until_stable = 100;
     const Benchmark& benchmark = plan.benchmark_of(one);
-    // What comes unasked: a command's runtime, cpu_time and max_rss, and a kernel's own figures.
-    const std::size_t unasked = benchmark.kernel.empty() ? 3 : 12;
+    const std::size_t unasked = work_kind(benchmark).default_metric_count;
     const std::size_t figures = unasked + benchmark.metrics.size() + benchmark.extract.size();
     const double samples =
         benchmark.measurements > 0 ? benchmark.measurements : most_samples_until_stable;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/time.h"
+#include "model/work_kind.h"
 #include "workflow/allowed_keys.h"
 #include "workflow/benchmark_inheritance.h"
 #include "workflow/benchmark_reader.h"
@@ -83,7 +84,7 @@ void add_definition(const Field& field, const Yaml& whole, const std::string& be
         read_definition({whole, field.key(), field.diagnostics()}, workflow, budget.values);
     definition.benchmark.name = benchmark;
     definition.benchmark.variant = variant;
-    if (!definition.benchmark.kernel.empty() && field["container"]) {
+    if (!work_kind(definition.benchmark).allows_container && field["container"]) {
         field["container"].warn_at_key(
             "a kernel runs on the node itself; only setup and teardown use the container");
     }

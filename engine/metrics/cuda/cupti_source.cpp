@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "metrics/cuda/counter_extrapolation.h"
 #include "metrics/cuda/cupti_injection_runner.h"
+#include "model/work_kind.h"
 #include "process/run_process.h"
 
 namespace daisyflow {
@@ -237,8 +238,8 @@ Counts count_with_cupti(const Strings& keys, const PassTarget& target) {
                                                    : "no table of GPU kernels: ") +
                                   *reason);
     }
-    // Our own kernels work on pairs.
-    if (target.benchmark->kernel.empty() && !contains(target.benchmark->sources.force, "cupti"))
+    if (!work_kind(*target.benchmark).computes_fp16_in_pairs &&
+        !contains(target.benchmark->sources.force, "cupti"))
         withhold_fp16_count(counts);
     const auto is_unasked = [&](const auto& entry) { return !contains(keys, entry.first); };
     std::erase_if(counts.figures, is_unasked);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "model/work_kind.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "report/html/worst_median_best.h"
@@ -62,7 +63,7 @@ std::string efficiency_cell(const Report& report, std::size_t index, Footnotes& 
 bool is_worth_comparing(const PageData& page_data, const DeviceResult& device_result) {
     const Benchmark& benchmark = page_data.benchmark_of(device_result);
     return device_result.primary != nullptr &&
-           (benchmark.kernel.empty() || !benchmark.primary.empty() ||
+           (work_kind(benchmark).runtime_is_a_result || !benchmark.primary.empty() ||
             device_result.primary->key != "runtime");
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/variable_expansion.h"
+#include "model/work_kind.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "report/html/svg_plot.h"
@@ -255,7 +256,7 @@ std::string figure_of(const Roof& roof) {
 std::string roofline_section(const PageData& page_data) {
     const auto is_ceiling = [&](const DeviceResult& device_result) {
         const Benchmark& benchmark = page_data.benchmark_of(device_result);
-        return benchmark.name == "ceiling" && !benchmark.kernel.empty() &&
+        return benchmark.name == "ceiling" && work_kind(benchmark).measures_hardware &&
                (benchmark.variant == "flops_dp" || benchmark.variant == "flops_sp" ||
                 benchmark.variant == "memory_bandwidth");
     };
