@@ -1,8 +1,7 @@
 // Removes credentials from text that other people may read.
 //
-// A program may print a credential truncated, wrapped, quoted or escaped. Only letters and digits
-// are therefore compared, in lower case, and any run of eight that also occurs in a credential is
-// redacted.
+// A program may print a credential truncated, wrapped, quoted or escaped. So only letters and
+// digits are compared, in lower case, and any eight in a row from a credential are redacted.
 #pragma once
 
 #include <cstddef>

@@ -31,9 +31,8 @@ struct Expansion {
 
 using Resolver = std::function<std::optional<std::string>(const std::string& name)>;
 
-// Replaces $name, ${name}, ${name:-if unset} and ${name:+if set}; $$ is one dollar sign. All other
-// text is kept, including $(...), and inserted values are not expanded again. Throws InputError for
-// any other ${...}.
+// Replaces $name, ${name}, ${name:-if unset}, ${name:+if set} and $$ (one dollar sign). It keeps
+// $(...), and does not expand inserted values again. Throws InputError for any other ${...}.
 [[nodiscard]] Expansion expand_variables(std::string_view text, const Resolver& resolve);
 
 [[nodiscard]] Resolver resolver_for(const Pairs& values);

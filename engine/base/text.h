@@ -22,8 +22,7 @@ namespace daisyflow {
 // Returns the offset of the first byte that is not valid UTF-8, or npos.
 [[nodiscard]] std::size_t find_invalid_utf8(std::string_view text);
 
-// Makes text safe for a terminal. Invalid UTF-8 and control characters other than tab and newline
-// are written as \xNN.
+// Writes invalid UTF-8 and control characters, except tab and newline, as \xNN for a terminal.
 [[nodiscard]] std::string printable(std::string_view text);
 
 // Counts characters, not bytes.

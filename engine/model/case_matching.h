@@ -1,5 +1,4 @@
-// Matches the cases of two runs. A case's id follows the workflow's spelling, which may change
-// between the runs.
+// Matches the cases of two runs, even if the workflow spells their ids differently.
 #pragma once
 
 #include <cstddef>

@@ -1,6 +1,5 @@
-// The results of a run's cases. Most entries only point into the run's records, so that a report
-// does not double the memory of a large run. Non-const access copies the result first, so it never
-// changes a record.
+// The results of a run's cases. Most entries only point into the run's records, so that a large
+// report does not double the memory. Non-const access copies a result, so no record changes.
 #pragma once
 
 #include <cstddef>

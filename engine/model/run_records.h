@@ -39,8 +39,7 @@ struct SubmitResult {
     double time = 0;
 };
 
-// How a task ended, according to Slurm or the operating system. It is stored because Slurm forgets
-// finished jobs.
+// How a task ended, according to Slurm or the system. It is stored because Slurm forgets jobs.
 struct TaskEnd {
     enum class Cause {
         completed,

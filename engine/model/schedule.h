@@ -24,8 +24,7 @@ struct Schedule {
     std::string notify;  // the command to call when a start creates no run
     double added = 0;
 
-    // For a schedule that follows a branch: where to fetch from, and the workflow's path in the
-    // clone.
+    // If it follows a branch: where to fetch from, and the workflow's path in the clone.
     std::string remote;
     std::string file_in_clone;
 
@@ -38,8 +37,7 @@ struct Schedule {
 
 // One start of a schedule.
 struct ScheduledStart {
-    // The `trouble` of a start that is claimed and has no outcome yet. Stored text is compared with
-    // it.
+    // The `trouble` of a claimed start without an outcome. Stored text is compared with it.
     static constexpr const char* unfinished =
         "it is starting, or ended before it had started a run; see its log";
 

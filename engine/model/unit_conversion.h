@@ -40,8 +40,7 @@ public:
 [[nodiscard]] std::optional<double> convert_unit(double number, std::string_view printed,
                                                  std::string_view wanted, double scale = 1);
 
-// Returns the size of `unit` in `wanted`, or nothing unless one is certainly a multiple of the
-// other.
+// Returns the size of `unit` in `wanted`, or nothing unless they certainly differ by a factor.
 [[nodiscard]] std::optional<double> unit_ratio(std::string_view unit, std::string_view wanted);
 
 // Whether it is certain that the two measure different things, as ms and MB/s do.

@@ -26,8 +26,7 @@ struct CheckResult {
     Strings reasons;                            // why it did not pass
     Strings warnings;
 
-    // These describe its worst figure. In `against_peers`, 1 is the peers' median and less is
-    // worse.
+    // These describe its worst figure. Against the peers, 1 is their median and less is worse.
     std::optional<double> against_peers;
     std::optional<double> share_of_peak;
 };

@@ -1,5 +1,4 @@
-// Expands the entries of `env`, which may refer to each other in any order and to inherited
-// variables.
+// Expands the entries of `env`, which may refer to each other and to inherited variables.
 #pragma once
 
 #include <string>
@@ -17,8 +16,7 @@ namespace daisyflow {
 // Returns the names that `text` refers to. Throws InputError if it cannot be expanded.
 [[nodiscard]] Strings references_in(const std::string& text);
 
-// Expands a value that is needed before submission and so may use only parameters. Throws
-// InputError.
+// Expands a value before submission, when only parameters are known. Throws InputError.
 [[nodiscard]] std::string expand_parameters(const std::string& text, const Pairs& parameters);
 
 }  // namespace daisyflow

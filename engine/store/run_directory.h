@@ -1,6 +1,5 @@
-// The run directory, which holds everything that is known about a run. Nodes share it over a file
-// system whose locks may not work, so every file is written once, appended to by one process, or
-// derived.
+// The run directory holds everything that is known about a run. Nodes share it over a file system
+// whose locks may not work, so every file is written once, appended to by one process, or derived.
 //
 //     creator                     the process that is still creating the run, and its scratch
 //     folder plan.jsonl                  the plan, then a line for each case workflow.yaml as it
@@ -40,8 +39,7 @@ public:
     [[nodiscard]] Path default_scratch() const { return root_ / "work"; }
     [[nodiscard]] Path report_file() const { return root_ / "report.json"; }
 
-    // The next four paths are relative to the root. This one is for the job script's and the
-    // worker's own output.
+    // The output of a job script and its worker. This and the next three are relative to the root.
     [[nodiscard]] static std::string task_log(std::size_t batch, const std::string& task);
 
     // The output of a build or case during one start of a worker.
@@ -84,8 +82,7 @@ public:
     [[nodiscard]] std::optional<SubmitResult> read_submit_result(std::size_t number) const;
     void record_task_end(std::size_t number, std::size_t task, const TaskEnd& task_end) const;
 
-    // A round made by `resume` also removes the run's summary, cancel request and cancel
-    // conditions.
+    // A `resume` round also removes the run's summary, cancel request and cancel conditions.
     void record_round(std::size_t number, const Round& round) const;
 
     void request_cancel(const std::string& reason = "the run was cancelled") const;

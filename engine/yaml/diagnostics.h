@@ -35,8 +35,7 @@ public:
     [[nodiscard]] const std::string& file() const { return file_; }
     [[nodiscard]] std::size_t line_of(Position position) const;
 
-    // Only the first message for a position is kept, since variants and matrices visit it
-    // repeatedly.
+    // Only the first message for a position is kept, since a matrix visits it repeatedly.
     void error(Position position, std::string message);
     void warn(Position position, std::string message);
 
