@@ -1,5 +1,5 @@
-# The daisyfield cluster. For another, draft a file with `daisyflow partitions --discover`.
-# docs/slurm.md describes the keys.
+# This file describes the daisyfield cluster. For your own, draft one with
+# `daisyflow partitions --discover`. docs/slurm.md describes the keys.
 format: 1
 cluster: daisyfield
 

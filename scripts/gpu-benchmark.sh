@@ -5,8 +5,8 @@
 #   gpu-benchmark.sh [--babelstream PROGRAM]... [--clpeak PROGRAM]
 #
 # BabelStream is its CUDA model, which you build yourself; of several, the fastest counts. clpeak
-# is by default the one in the PATH. ROUNDS says how often each pair runs (3). docs/gpus.md has
-# the method.
+# is by default the one in the PATH. ROUNDS says how often each pair runs (3). The method is in
+# docs/performance.md.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 export LC_ALL=C

@@ -1,7 +1,7 @@
 #!/bin/bash
 # jmh-forks.sh FOLDER >forks.tsv
 #
-# Real noise between runs of unchanged code, for the rates in docs/nightly.md and docs/validation.md.
+# Real noise between runs of unchanged code, for the error rates in docs/performance.md.
 # FOLDER is a checkout of SEALABQualityGroup/icpe-data-challenge-jmh. Each line has a project, a
 # benchmark, and for each of its ten forks the median time of the second half of its iterations.
 set -euo pipefail

@@ -45,7 +45,20 @@ add_test(NAME "programs: a compute node needs no yaml-cpp, and daisyflow no libs
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs/libraries_test.sh $<TARGET_FILE:daisyflow>
                  $<TARGET_FILE_DIR:daisyflow-worker>)
 
-# Prints the rates that docs/nightly.md gives.
+foreach(tutorial IN ITEMS benchmark nightly accept-nodes)
+    set(name "docs: the commands of tutorials/${tutorial}.md do what it shows")
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/tutorials_test.sh ${tutorial})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600
+                         SKIP_RETURN_CODE 77 ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
+endforeach()
+add_test(NAME "docs: the generated lists are up to date"
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/generate-docs.sh --check)
+set_tests_properties("docs: the generated lists are up to date" PROPERTIES
+                     ENVIRONMENT DAISYFLOW=$<TARGET_FILE:daisyflow>)
+add_test(NAME "docs: every link has a target"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/links_test.sh)
+
+# Prints the error rates of verdicts that docs/performance.md gives.
 add_executable(regression_error_rates rates/regression_error_rates.cpp)
 target_include_directories(regression_error_rates PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(regression_error_rates PRIVATE regression)

@@ -1,4 +1,4 @@
-# The checks of validate.yaml, and then half an hour with the CPU and every GPU loaded at once:
+# Runs the checks of validate.yaml, and then loads the CPU and every GPU for half an hour:
 # `daisyflow validate PARTITION --workflow burn-in`. See docs/validation.md.
 name: burn-in
 parameters:
@@ -34,12 +34,12 @@ steps:
       measurements: 7
     matrix-units:
       kernel: numerics
-      with: {iterations: 2000}  # of the model's proof, which the fingerprint does not rest on
+      with: {iterations: 2000}  # a shorter check of the model; the fingerprint is the same
     burn-in:
       kernel: burn_in
       with: {device: all, duration: 30m}
       metrics: [memory_bandwidth, sag, overheated, temperature, power, frequency]
       timeout: 40
-    # The load may have brought out errors of the memory, or narrowed a link.
+    # The load may have caused memory errors, or made a PCIe link drop lanes.
     inventory-afterwards:
       kernel: inventory

@@ -1,5 +1,5 @@
-# Every GPU kernel on each of a node's devices, through CUDA and through OpenCL: about half a minute
-# a GPU. On a cluster, name the partition with --partition.
+# Runs every GPU kernel on each of a node's devices, through CUDA and OpenCL. It takes about half a
+# minute per GPU. On a cluster, name the partition with --partition.
 name: gpu
 parameters:
   slurm: {gpus: 1}

@@ -7,7 +7,7 @@ on:
       timezone: UTC
   pull_request:
 
-# It runs only on a failure or a confirmed regression, with the summary on standard input.
+# This command runs after a failure or a confirmed regression, with the report on standard input.
 notify: |
   if command -v mail >/dev/null; then mail -s "$DAISYFLOW_WORKFLOW: $DAISYFLOW_STATUS" "$USER"; fi
 

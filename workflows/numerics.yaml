@@ -1,6 +1,6 @@
-# How each partition's matrix units round, side by side. A partition without one is skipped.
+# Compares how the partitions' matrix units round. A partition without one is skipped.
 # Where Slurm hides the GPUs that a job has not asked for, add `slurm: {gpus: 1}` to the parameters.
-# To be told of a change, pin what a run reports: see docs/numerics.md.
+# To notice a change, list the expected features under `expect`. See docs/numerics.md.
 name: numerics
 parameters:
   partitions: [zinnia, chamomile, tansy]

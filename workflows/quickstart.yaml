@@ -1,4 +1,4 @@
-# A few seconds of this machine's arithmetic, memory and first-level cache, and one command.
+# Measures this machine's arithmetic, memory and first-level cache, and times one command.
 name: quickstart
 steps:
   run:

@@ -1,5 +1,5 @@
-# What `daisyflow validate` runs on every node: a minute or less. See docs/validation.md.
-# It needs no figures of yours, and a node without a GPU skips those benchmarks.
+# `daisyflow validate` runs this on every node, in a minute or less. See docs/validation.md.
+# It needs no reference figures. A node without a GPU skips the GPU benchmarks.
 name: validate
 parameters:
   nodes: each
@@ -34,4 +34,4 @@ steps:
       measurements: 7
     matrix-units:
       kernel: numerics
-      with: {iterations: 2000}  # of the model's proof, which the fingerprint does not rest on
+      with: {iterations: 2000}  # a shorter check of the model; the fingerprint is the same

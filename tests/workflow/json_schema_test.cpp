@@ -131,6 +131,7 @@ TEST_CASE("every workflow in the docs and in workflows/ is valid") {
     Strings pages = list_directory(test::source_dir / "docs");
     pages.emplace_back("../README.md");
     for (const auto& name : pages) {
+        if (!name.ends_with(".md")) continue;  // the tutorials' workflows have tests of their own
         const std::string page = read_file(test::source_dir / "docs" / name);
         for (auto at = page.find(fence); at != std::string::npos; at = page.find(fence, at)) {
             at += fence.size();
