@@ -14,10 +14,10 @@ using Words = std::initializer_list<std::string_view>;
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view small_letters = "abcdefghijklmnopqrstuvwxyz";
 
-// Anything shorter would be found in ordinary text.
+// A shorter value would also match ordinary text.
 constexpr std::size_t shortest = 6;
 
-// A number or a word of this length is no ordinary one.
+// A number or lower-case word this long is unlikely to be an ordinary setting.
 constexpr std::size_t long_value = 12;
 
 bool has_any(std::string_view text, Words parts) {
@@ -28,7 +28,7 @@ bool consists_of(std::string_view text, std::string_view letters) {
     return text.find_first_not_of(letters) == npos;
 }
 
-// In lower case and with _ around each word, so that "_key_" finds a whole word.
+// Returns the name in lower case with _ around each word, so that "_key_" matches a whole word.
 std::string words_of(std::string_view name) {
     std::string words = "_" + lower_case(name) + "_";
     std::ranges::replace_if(
@@ -39,7 +39,7 @@ std::string words_of(std::string_view name) {
 bool is_named_as_credential(std::string_view name, const std::string& value) {
     if (value.size() < shortest) return false;
     const std::string words = words_of(name);
-    // PASS by itself is as often a pass of the program's, such as "backward".
+    // A variable named only PASS often selects a program's pass, such as "backward".
     const bool is_password = has_any(words, {"passw", "passphrase", "_pwd_"}) ||
                              (words.ends_with("_pass_") && words != "_pass_");
     const bool is_explicit =
@@ -62,7 +62,7 @@ bool is_named_as_credential(std::string_view name, const std::string& value) {
            (is_explicit || !consists_of(value, small_letters));
 }
 
-// A webhook's host, and words such as /api/webhooks, are the same for everybody.
+// Drops the public part of a webhook's URL: its host, and words such as /api/webhooks.
 std::string without_public_start(const std::string& value) {
     if (!value.starts_with("http://") && !value.starts_with("https://")) return value;
     auto slash = value.find('/', value.find("//") + 2);
@@ -87,7 +87,7 @@ void add_from_urls(const std::string& value, Strings& found) {
     }
 }
 
-// As in "host=db password=...", "?token=..." and "-Dapi.key=...".
+// Finds settings such as "host=db password=...", "?token=..." and "-Dapi.key=...".
 void add_from_settings(const std::string& value, Strings& found) {
     if (!contains(value, '=') ||
         !has_any(lower_case(value), {"pass", "pwd=", "token", "secret", "key=", "sig="}))

@@ -36,7 +36,7 @@ std::size_t escape_length(std::string_view text) {
 
 struct Letters {
     std::string text;
-    std::vector<std::size_t> offsets;  // of each, in the original
+    std::vector<std::size_t> offsets;  // where each letter is in the original text
 };
 
 Letters letters_of(std::string_view text) {
@@ -60,7 +60,7 @@ std::uint64_t window_at(const std::string& letters, std::size_t start) {
     return bytes;
 }
 
-// A word, a number or a few of them, which lie somewhere within a credential by chance.
+// Tells whether this is a short word or number, which may occur in a credential by chance.
 bool is_ordinary(std::string_view part) {
     constexpr std::size_t longest = 11;
     constexpr std::string_view digits = "0123456789";
@@ -90,7 +90,7 @@ void Redactor::add(const std::string& name, const std::string& value) {
     }
 }
 
-// Also the start of one, where a message has been cut short with dots.
+// Also finds the start of a credential in a message that was truncated with dots.
 void Redactor::find_whole(std::string_view text, std::vector<Span>& spans) const {
     constexpr std::size_t shortest_start = 4;
     for (const auto& [label, value, letters] : credentials_) {
@@ -141,7 +141,7 @@ void Redactor::find_unnamed(std::string_view text, std::vector<Span>& spans) {
         if (!url.password.empty() && !url.password.starts_with('$'))
             spans.push_back({url.end - url.password.size(), url.end, stars});
     }
-    // A script may have read these from a file, so that no variable of ours holds them.
+    // A script may have read these from a file, so that no known variable contains them.
     static const Pattern header(
         R"((?i)(?:authorization: *(?:\w+ +)?|(?:private-token|x-api-key): *)([^\s'"$]{6,}))");
     static const Pattern token(R"(\b(?:gh[pousr]_|github_pat_|glpat-|hf_|xox[abp]-)[\w-]{20,})");

@@ -21,7 +21,7 @@ constexpr std::time_t day = 24 * 60 * minute;
 struct FieldKind {
     int least;
     int most;
-    int period;  // after which the values come again; 0 for days, since months differ
+    int period;  // the values wrap around after this; 0 for days, since months differ
     Strings names;
 };
 
@@ -42,7 +42,7 @@ void add_item(const std::string& item, const FieldKind& kind, std::bitset<64>& s
         throw InputError("'" + item + "' is not a range");
     const int first = range == "*" ? kind.least : value_of(ends.front());
     int last = range == "*" || (ends.size() == 1 && has_step) ? kind.most : value_of(ends.back());
-    // A range may go round the end, as fri-mon does.
+    // A range may wrap around, as fri-mon does.
     if (last < first && kind.period == 0 && step > 1) {
         throw InputError(fmt::format(
             "'{}' steps over the end of a month, which is not always on the same day", item));

@@ -34,7 +34,7 @@ struct Reference {
     std::string_view operand;
 };
 
-// Of the brace that `text` starts with; npos if there is none, or they nest too deep.
+// Finds the brace that closes the first one. Returns npos if none does or nesting is too deep.
 std::size_t closing_brace(std::string_view text) {
     constexpr int most_depth = 8;
     int depth = 0;
@@ -110,7 +110,7 @@ Expansion expand_variables(std::string_view text, const Resolver& resolve) {
             continue;
         }
         const auto value = resolve(reference.name);
-        // Expanded even where it is not used, so that a slip in it shows on every machine.
+        // The operand is expanded even if unused, so that a mistake in it shows on every machine.
         const Expansion operand = expand_variables(reference.operand, resolve);
         if (reference.operation == (value.value_or("").empty() ? ":-" : ":+")) {
             expansion.text += operand.text;

@@ -36,7 +36,7 @@ std::string describe(const std::filesystem::filesystem_error& error) {
 }
 
 std::string describe(const std::system_error& error) {
-    // The kernels say what they were doing.
+    // The kernels throw errors that already name the failed action.
     if (error.code().category() == std::generic_category() &&
         error.what() != error.code().message())
         return error.what();
@@ -56,7 +56,7 @@ std::string describe_unforeseen(const char* cause) {
         cause);
 }
 
-// Prints the exception that is being handled. It still does when no memory is left.
+// Prints the exception that is being handled, even when no memory is left.
 int report_current_error() noexcept {
     const auto tell = [](const char* message) { std::fprintf(stderr, "daisyflow: %s\n", message); };
     try {
@@ -74,7 +74,7 @@ int report_current_error() noexcept {
     return exit_system;
 }
 
-// For an exception in a destructor or in another thread, or one that there was no memory to throw.
+// Handles an exception in a destructor or another thread, or one that there was no memory to throw.
 [[noreturn]] void end_with_message() {
     if (std::current_exception()) ::_exit(report_current_error());
     std::fprintf(stderr, "daisyflow: had to stop, most likely because %s\n", out_of_memory);
@@ -92,7 +92,7 @@ std::string message_of(const std::exception& error) {
     if (is_one_of<std::out_of_range, std::length_error, std::range_error, std::overflow_error>(
             error))
         return describe_unforeseen("a number is out of range");
-    // Every error that daisyflow words itself is a std::runtime_error.
+    // All of daisyflow's own errors derive from std::runtime_error.
     if (is_one_of<std::runtime_error>(error) && !is_one_of<fmt::format_error>(error))
         return error.what();
     return describe_unforeseen("a value is missing or of the wrong kind");

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t block_bytes = 1U << 16U;
 
-// It is not open if there is no such file.
+// Returns a closed descriptor if the file does not exist.
 Descriptor open_at(const Path& path, std::size_t offset) {
     Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return file;
@@ -29,7 +29,7 @@ Descriptor open_at(const Path& path, std::size_t offset) {
     return file;
 }
 
-// Appends at most `most` bytes; false at the end of the file.
+// Appends at most `most` bytes, and returns false at the end of the file.
 bool read_more(const Descriptor& file, const Path& path, std::size_t most, std::string& content) {
     const auto filled = content.size();
     content.resize(filled + most);
@@ -39,13 +39,13 @@ bool read_more(const Descriptor& file, const Path& path, std::size_t most, std::
     return got != 0;
 }
 
-// A synced, hidden file beside `target`, which goes away with this object.
-class Draft {
+// A hidden file beside `target`, synced to disk, which is removed on destruction.
+class TemporaryFile {
 public:
-    Draft(const Path& target, std::string_view content, mode_t mode)
-        : Draft(
+    TemporaryFile(const Path& target, std::string_view content, mode_t mode)
+        : TemporaryFile(
               target, [&](const Sink& sink) { sink(content); }, mode) {}
-    Draft(const Path& target, const Producer& produce, mode_t mode)
+    TemporaryFile(const Path& target, const Producer& produce, mode_t mode)
         : path_(target.parent_path() / (".draft-" + random_hex(16))) {
         try {
             const Descriptor file(::open(name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
@@ -60,9 +60,9 @@ public:
             throw;
         }
     }
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
-    ~Draft() { ::unlink(name()); }
+    TemporaryFile(const TemporaryFile&) = delete;
+    TemporaryFile& operator=(const TemporaryFile&) = delete;
+    ~TemporaryFile() { ::unlink(name()); }
 
     [[nodiscard]] const char* name() const { return path_.c_str(); }
 
@@ -114,11 +114,11 @@ Descriptor open_for_append(const Path& path, mode_t mode) {
 }
 
 void replace_file(const Path& path, std::string_view content, mode_t mode) {
-    Draft(path, content, mode).replace(path);
+    TemporaryFile(path, content, mode).replace(path);
 }
 
 void replace_file_with(const Path& path, const Producer& produce) {
-    Draft(path, produce, 0666).replace(path);
+    TemporaryFile(path, produce, 0666).replace(path);
 }
 
 void write_in_blocks(const Producer& produce, const Sink& destination) {
@@ -135,15 +135,15 @@ void write_in_blocks(const Producer& produce, const Sink& destination) {
 }
 
 bool write_once(const Path& path, std::string_view content) {
-    const Draft draft(path, content, 0666);
-    if (::link(draft.name(), path.c_str()) == 0) return true;
+    const TemporaryFile temporary(path, content, 0666);
+    if (::link(temporary.name(), path.c_str()) == 0) return true;
     if (errno == EEXIST) {
-        // NFS repeats a request whose answer got lost, and then refuses its own work.
+        // NFS repeats a request whose reply was lost, and then fails although the link exists.
         struct stat status {};
-        return ::stat(draft.name(), &status) == 0 && status.st_nlink == 2;
+        return ::stat(temporary.name(), &status) == 0 && status.st_nlink == 2;
     }
-    // A file system without hard links.
-    if (::renameat2(AT_FDCWD, draft.name(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) {
+    // The file system has no hard links.
+    if (::renameat2(AT_FDCWD, temporary.name(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) {
         return true;
     }
     if (errno != EEXIST) throw_errno("cannot write " + path.string());

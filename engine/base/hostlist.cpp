@@ -17,7 +17,7 @@ constexpr std::size_t most_digits = 18;
 constexpr std::string_view decimal_digits = "0123456789";
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {
-    throw InputError(fmt::format("'{}' is no list of nodes: {}; write one like 'node[01-08,12]'",
+    throw InputError(fmt::format("'{}' is not a list of nodes: {}; write one like 'node[01-08,12]'",
                                  shortened(printable(text), 80), why));
 }
 
@@ -30,7 +30,7 @@ std::string padded(std::uint64_t number, std::size_t width) {
     return fmt::format("{:0{}}", number, width);
 }
 
-// Of "01-03,7".
+// Expands ranges such as "01-03,7".
 Strings numbers_in(std::string_view ranges, std::string_view whole) {
     Strings numbers;
     for (const std::string& range : split(ranges, ",")) {
@@ -38,7 +38,8 @@ Strings numbers_in(std::string_view ranges, std::string_view whole) {
         const std::string first = range.substr(0, dash);
         const std::string last = dash == std::string::npos ? first : range.substr(dash + 1);
         if (!is_number(first) || !is_number(last) || std::stoull(first) > std::stoull(last))
-            refuse(whole, fmt::format("'{}' is no rising range", shortened(printable(range), 40)));
+            refuse(whole,
+                   fmt::format("'{}' is not an ascending range", shortened(printable(range), 40)));
         if (numbers.size() + (std::stoull(last) - std::stoull(first)) >= most_names)
             refuse(whole, "it has over a million");
         for (auto number = std::stoull(first); number <= std::stoull(last); ++number)
@@ -69,7 +70,7 @@ Strings take_item(std::string_view& rest, std::string_view whole) {
     }
 }
 
-// A name as its stem and the digits at its end.
+// A name, split into its stem and its trailing digits.
 struct Numbered {
     explicit Numbered(std::string_view name) : stem(name) {
         const std::string_view end = name.substr(name.find_last_not_of(decimal_digits) + 1);

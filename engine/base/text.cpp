@@ -1,6 +1,6 @@
 #include "base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <utf8.h>
 
 #include <algorithm>
@@ -45,12 +45,7 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-    std::string joined;
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-        if (i > 0) joined += separator;
-        joined += parts[i];
-    }
-    return joined;
+    return fmt::format("{}", fmt::join(parts, separator));
 }
 
 Strings split(std::string_view text, std::string_view separators) {

@@ -20,7 +20,7 @@ constexpr double minute_seconds = 60;
 constexpr double hour_seconds = 60 * minute_seconds;
 constexpr double day_seconds = 24 * hour_seconds;
 
-// minutes:seconds, hours:minutes:seconds, or days-hours[:minutes[:seconds]].
+// Parses minutes:seconds, hours:minutes:seconds, or days-hours[:minutes[:seconds]].
 std::optional<double> slurm_duration(std::string_view text) {
     if (text.find_first_not_of("0123456789:-") != std::string_view::npos) return std::nullopt;
     std::string separators(text);

@@ -79,7 +79,7 @@ constexpr std::array<Spelling, 34> spellings{{
     {"W", "W", 1, true, true},
 }};
 
-// Every unit that `text` names, with or without regard to letter case.
+// Returns every unit that `text` could name. Letter case matters only if `exact` is set.
 std::vector<Unit> readings(std::string_view text, bool exact) {
     std::vector<Unit> found;
     const std::string wanted = exact ? std::string(text) : lower_case(text);
@@ -101,7 +101,7 @@ std::vector<Unit> readings(std::string_view text, bool exact) {
     return found;
 }
 
-// "Gb" and "Mb/s" are how bits are written, and how bytes are mistyped.
+// "Gb" and "Mb/s" mean bits, but are also common misspellings of bytes.
 void refuse_bits_or_bytes(std::string_view text) {
     const auto b = text.find('b');
     if (b == std::string_view::npos || !contains(std::string_view("KMGTP"), text[0])) return;

@@ -1,4 +1,4 @@
-// The seam between a run and whatever starts its tasks: Slurm, this machine, or a test.
+// The interface between a run and whatever starts its tasks: Slurm, this machine, or a test.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@
 
 namespace daisyflow {
 
-// No answer for now; asking again later may help.
+// Slurm does not answer now, but a later attempt may succeed.
 class Unreachable : public SystemError {
 public:
     using SystemError::SystemError;
@@ -30,11 +30,11 @@ struct JobRequest {
     std::string script;
     Environment environment;
 
-    bool requeueable = false;  // never work, whose retrying is ours
+    bool requeueable = false;  // only for keepers; daisyflow retries builds and cases itself
     Strings after_any;         // starts once any of these jobs has ended
     double begin = 0;          // or at this wall time
     bool singleton = false;    // waits for the user's earlier jobs of the same name
-    Strings nodes;             // that it must run on
+    Strings nodes;             // the nodes that it must run on
 };
 
 // Some tasks of one job, all in the same state. A plain job is task 0.
@@ -45,14 +45,14 @@ struct JobState {
     std::vector<std::size_t> tasks;
     Phase phase = Phase::pending;
     std::string state;   // Slurm's word, such as NODE_FAIL; empty if the cause is not known
-    std::string reason;  // for waiting
+    std::string reason;  // why it is pending
     std::string node;
     int wait_status = 0;
     double started = 0;  // wall times, once it has ended
     double ended = 0;
 };
 
-// Of a request to drain a node.
+// The result of a request to drain a node.
 struct DrainResult {
     enum class Answer { drained, kept_reason, refused };
     Answer answer = Answer::refused;
@@ -66,28 +66,33 @@ public:
     Dispatcher& operator=(const Dispatcher&) = delete;
     virtual ~Dispatcher() = default;
 
-    // Nothing if it is not known whether the job was created.
+    // Returns why each request could never run, or "" (the default) if it can. Throws Unreachable.
+    [[nodiscard]] virtual Strings test(const std::vector<JobRequest>& requests) {
+        return Strings(requests.size());
+    }
+
+    // Returns nothing if it is not known whether the job was created.
     [[nodiscard]] virtual std::optional<SubmitResult> submit(const JobRequest& request) = 0;
 
-    // The jobs whose tokens start with `prefix`. `known` pairs tokens with the jobs that they were
-    // acknowledged as. A job that is not listed is gone. Throws Unreachable.
+    // Returns the jobs whose tokens start with `prefix`. `known` maps tokens to the ids of accepted
+    // jobs. A job that is not listed is gone. Throws Unreachable.
     [[nodiscard]] virtual std::vector<JobState> poll(const std::string& prefix,
                                                      const Pairs& known) = 0;
 
-    // Only for jobs that poll() has just listed, since an id alone may be somebody else's by now.
+    // Pass only jobs that poll() has just listed, since an older id may have been reused.
     virtual void cancel(const Strings& jobs) = 0;
 
     // The job that this process runs as, if it is a keeper.
     [[nodiscard]] virtual std::string own_job() const = 0;
 
-    // Has a running job start again later.
+    // Puts a running job back into the queue.
     virtual void requeue(const std::string& job) = 0;
 
-    // As it is now. A job that is gone has ended in order, and not in a crash, if it was submitted
-    // after `started`. Throws Unreachable.
+    // Returns the cluster's present state. If a job that was submitted after `started` is gone, it
+    // was purged and not lost in a crash of the controller. Throws Unreachable.
     [[nodiscard]] virtual Cluster describe() = 0;
 
-    // Drains each node with its reason, unless it has one that is not ours. Throws Unreachable.
+    // Drains each node with its reason, unless somebody else has set a reason. Throws Unreachable.
     [[nodiscard]] virtual std::vector<DrainResult> drain(const Pairs& reasons) = 0;
 };
 

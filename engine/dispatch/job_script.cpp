@@ -9,7 +9,7 @@
 namespace daisyflow {
 namespace {
 
-// Without the run directory there is nowhere to write, so the exit status has to say it.
+// Without the run directory there is no log to write to, so the exit status carries the error.
 constexpr int exit_no_directory = 90;
 constexpr int exit_no_worker = 91;
 constexpr int exit_cannot_execute = 126;
@@ -18,8 +18,8 @@ constexpr int exit_not_found = 127;
 struct Start {
     int umask;
     Path directory;
-    std::string writable;  // a folder in it
-    std::string log;       // likewise
+    std::string writable;  // a folder in the directory, which must be writable
+    std::string log;       // relative to the directory
     std::string installation;
     std::string role;
     bool logs_in;

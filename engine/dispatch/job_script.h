@@ -1,4 +1,4 @@
-// The script that a job starts with, and what its end means.
+// Generates the batch script of a job, and interprets how the job ended.
 #pragma once
 
 #include <cstddef>
@@ -10,16 +10,16 @@
 
 namespace daisyflow {
 
-// It picks the worker or keeper for the node's architecture. It holds paths, and none of a
-// workflow's text.
+// The script starts the worker or keeper for the node's architecture. It contains paths, but no
+// text from the workflow.
 [[nodiscard]] std::string job_script(const Plan& plan, const RunDirectory& directory,
                                      std::size_t number, const Batch& batch);
 
-// Likewise, for the night of a schedule that is due then.
+// The same for the start of a schedule that is due at `due`.
 [[nodiscard]] std::string schedule_script(const Schedule& schedule, const Path& directory,
                                           double due);
 
-// For a job that has ended. `log` is the content of its task's log.
+// `state` is that of an ended job, and `log` is the content of its task's log.
 [[nodiscard]] TaskEnd task_end_of(const JobState& state, const RunDirectory& directory,
                                   const std::string& log);
 

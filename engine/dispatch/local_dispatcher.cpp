@@ -13,8 +13,8 @@
 namespace daisyflow {
 namespace {
 
-// A worker whose two processes were both killed could not end its commands, which would disturb
-// the next worker. They carry its identity in their environment, even as daemons.
+// If both of a worker's processes were killed, its commands live on and would disturb the next
+// worker. They have its identity in their environment, even if they became daemons.
 void end_commands_of(const std::string& worker) {
     const std::string entry = fmt::format("DAISYFLOW_WORKER={}{}", worker, '\0');
     for (const auto& process : list_processes()) {
@@ -23,7 +23,7 @@ void end_commands_of(const std::string& worker) {
             if (variables && variables->find(entry) != std::string::npos)
                 ::kill(process.pid, SIGKILL);
         } catch (const SystemError&) {
-            // It is another user's.
+            // The process belongs to another user.
         }
     }
 }

@@ -1,4 +1,4 @@
-// Jobs as detached processes of this machine. A job's id is its process's identity.
+// Runs jobs as detached processes on this machine. A job's id is its process's identity.
 #pragma once
 
 #include <cmath>

@@ -6,6 +6,7 @@
 
 #include "base/installation_paths.h"
 #include "base/text.h"
+#include "dispatch/slurm_helper_protocol.h"
 #include "process/run_process.h"
 
 namespace daisyflow {
@@ -18,13 +19,13 @@ bool mentions(const std::string& text, std::string_view words) {
     return text.find(words) != std::string::npos;
 }
 
-// Nothing if the program is not installed, or lacks its libraries.
+// Returns nothing if the program is not installed or lacks its libraries.
 std::optional<CapturedProcess> try_client(const Strings& arguments) {
     constexpr double seconds = 15;
     constexpr int cannot_load = 127;
     Environment environment = current_environment();
     environment["LC_ALL"] = "C";
-    // A machine that is offline is not to wait long for its name server.
+    // An offline machine must not wait long for its name server.
     environment.emplace("RES_OPTIONS", "timeout:1 attempts:1");
     try {
         CapturedProcess ran = capture({arguments, &environment}, seconds);
@@ -34,9 +35,8 @@ std::optional<CapturedProcess> try_client(const Strings& arguments) {
     return std::nullopt;
 }
 
-// Slurm's own client knows places that we do not: its built-in path, and a DNS SRV record. Only
-// its word that there is no record means that there is no Slurm; a controller that is down does
-// not.
+// Slurm's own client also looks in its built-in path and for a DNS SRV record. Only its report that
+// there is no such record means that there is no Slurm; a controller that is down does not.
 bool client_finds_slurm() {
     auto asked = try_client({"scontrol", "ping"});
     if (!asked) asked = try_client({"sinfo", "--noheader"});
@@ -48,28 +48,53 @@ bool client_finds_slurm() {
     return munge && munge->outcome.succeeded();
 }
 
-}  // namespace
+class SlurmDispatcher : public Dispatcher {
+public:
+    explicit SlurmDispatcher(std::string conf) : conf_(std::move(conf)) {}
 
-bool slurm_is_configured() {
-    if (!variable("SLURM_CONF").empty() || !variable("SLURM_CONF_SERVER").empty()) return true;
-    std::vector<Path> places{"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
-                             "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf"};
-    // A Slurm built from source looks under its own prefix.
-    if (const auto sbatch = find_program("sbatch")) {
-        places.push_back(std::filesystem::canonical(*sbatch).parent_path().parent_path() /
-                         "etc/slurm.conf");
+    Strings test(const std::vector<JobRequest>& requests) override {
+        return ask({"test", requests}).objections;
     }
-    if (std::ranges::any_of(places, path_exists)) return true;
-    static const bool is_found_by_client = client_finds_slurm();
-    return is_found_by_client;
-}
 
-void require_slurm(const std::string& flag) {
-    if (slurm_is_configured()) return;
-    throw SystemError(
-        flag +
-        " asks Slurm, and none is configured here; run it on a login node, or set SLURM_CONF");
-}
+    std::optional<SubmitResult> submit(const JobRequest& request) override {
+        try {
+            return ask({"submit", {request}}).submission;
+        } catch (const Unreachable&) {
+            return std::nullopt;
+        }
+    }
+
+    std::vector<JobState> poll(const std::string& prefix, const Pairs& known) override {
+        std::vector<JobState> states = ask({"poll"}).states;
+        for (JobState& state : states) {
+            // A site's submit plugin may have rewritten the comment that holds the token.
+            const auto by_id = std::ranges::find(known, state.job, &Pairs::value_type::second);
+            if (!state.token.starts_with(job_prefix) && by_id != known.end())
+                state.token = by_id->first;
+        }
+        std::erase_if(states, [&](const JobState& job) { return !job.token.starts_with(prefix); });
+        return states;
+    }
+
+    void cancel(const Strings& jobs) override {
+        if (!jobs.empty()) static_cast<void>(ask({"cancel", {}, jobs}));
+    }
+
+    [[nodiscard]] std::string own_job() const override { return variable("SLURM_JOB_ID"); }
+    void requeue(const std::string& job) override {
+        static_cast<void>(ask({"requeue", {}, {job}}));
+    }
+    Cluster describe() override { return ask({"describe"}).cluster; }
+
+    std::vector<DrainResult> drain(const Pairs& reasons) override {
+        return ask({.verb = "drain", .drains = reasons}).drainages;
+    }
+
+private:
+    [[nodiscard]] SlurmReply ask(const SlurmQuestion& question) const;
+
+    std::string conf_;
+};
 
 SlurmReply SlurmDispatcher::ask(const SlurmQuestion& question) const {
     // libslurm would wait a minute for the file to appear.
@@ -102,51 +127,51 @@ SlurmReply SlurmDispatcher::ask(const SlurmQuestion& question) const {
                         "upgraded:\n{}",
                         conf_.empty() ? "slurm.conf" : conf_, last_lines(call.errors)));
     }
-    // A plugin may have printed before our own, last, line.
+    // A plugin may have printed something before the reply, which is the last line.
     SlurmReply reply = decode_reply(call.output.substr(call.output.rfind('\n') + 1));
     if (!reply.unreachable.empty())
         throw Unreachable("Slurm does not answer: " + reply.unreachable);
     return reply;
 }
 
-Cluster SlurmDispatcher::describe() {
-    return ask({"describe"}).cluster;
-}
+}  // namespace
 
-Strings SlurmDispatcher::test(const std::vector<JobRequest>& requests) const {
-    return ask({"test", requests}).objections;
-}
-
-std::optional<SubmitResult> SlurmDispatcher::submit(const JobRequest& request) {
-    try {
-        return ask({"submit", {request}}).submission;
-    } catch (const Unreachable&) {
-        return std::nullopt;
+bool slurm_is_configured() {
+    if (!variable("SLURM_CONF").empty() || !variable("SLURM_CONF_SERVER").empty()) return true;
+    std::vector<Path> places{"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
+                             "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf"};
+    // A Slurm built from source looks under its own prefix.
+    if (const auto sbatch = find_program("sbatch")) {
+        places.push_back(std::filesystem::canonical(*sbatch).parent_path().parent_path() /
+                         "etc/slurm.conf");
     }
+    if (std::ranges::any_of(places, path_exists)) return true;
+    static const bool is_found_by_client = client_finds_slurm();
+    return is_found_by_client;
 }
 
-std::vector<JobState> SlurmDispatcher::poll(const std::string& prefix, const Pairs& known) {
-    std::vector<JobState> states = ask({"poll"}).states;
-    for (JobState& state : states) {
-        // A site's submit plugin may have rewritten the comment that holds the token.
-        const auto by_id = std::ranges::find(known, state.job, &Pairs::value_type::second);
-        if (!state.token.starts_with(job_prefix) && by_id != known.end())
-            state.token = by_id->first;
-    }
-    std::erase_if(states, [&](const JobState& state) { return !state.token.starts_with(prefix); });
-    return states;
+void require_slurm(const std::string& flag) {
+    if (slurm_is_configured()) return;
+    throw SystemError(
+        flag +
+        " asks Slurm, and none is configured here; run it on a login node, or set SLURM_CONF");
 }
 
-void SlurmDispatcher::requeue(const std::string& job) {
-    static_cast<void>(ask({"requeue", {}, {job}}));
+bool supports_slurm(const Path& installation, const std::string& architecture) {
+    return path_exists(helper_program("slurm", installation, architecture));
 }
 
-std::vector<DrainResult> SlurmDispatcher::drain(const Pairs& reasons) {
-    return ask({.verb = "drain", .drains = reasons}).drainages;
+std::string slurm_conf_path() {
+    const std::string conf = variable("SLURM_CONF");
+    return conf.empty() ? "" : std::filesystem::absolute(conf).string();
 }
 
-void SlurmDispatcher::cancel(const Strings& jobs) {
-    if (!jobs.empty()) static_cast<void>(ask({"cancel", {}, jobs}));
+std::unique_ptr<Dispatcher> slurm_dispatcher(std::string conf) {
+    return std::make_unique<SlurmDispatcher>(std::move(conf));
+}
+
+Cluster describe_slurm_cluster() {
+    return slurm_dispatcher(slurm_conf_path())->describe();
 }
 
 }  // namespace daisyflow

@@ -1,44 +1,32 @@
-// Slurm, through a helper process for each call: libslurm blocks, prints and exits as it likes, and
-// its soname changes with every release.
+// Talks to Slurm through a helper process for each call, because libslurm may block, print or exit,
+// and its soname changes with every release.
 #pragma once
 
+#include <memory>
 #include <string>
-#include <vector>
 
+#include "base/files.h"
 #include "dispatch/dispatcher.h"
-#include "dispatch/slurm_helper_protocol.h"
-#include "model/slurm_cluster.h"
 
 namespace daisyflow {
 
 // Whether this machine is set up as a Slurm client. It says nothing of whether Slurm answers.
 [[nodiscard]] bool slurm_is_configured();
 
-// Throws SystemError if it is not, for the sake of this command-line flag.
+// Throws a SystemError that names the command-line flag if Slurm is not configured.
 void require_slurm(const std::string& flag);
 
-// Every call throws SystemError if Slurm is set up wrongly.
-class SlurmDispatcher : public Dispatcher {
-public:
-    // `conf` is the path of slurm.conf; empty leaves it to libslurm.
-    explicit SlurmDispatcher(std::string conf) : conf_(std::move(conf)) {}
+// Whether the installation has what a node of that architecture needs to talk to Slurm.
+[[nodiscard]] bool supports_slurm(const Path& installation, const std::string& architecture);
 
-    // Slurm's objection to each request, or "". Throws Unreachable.
-    [[nodiscard]] Strings test(const std::vector<JobRequest>& requests) const;
+// Returns SLURM_CONF as an absolute path, or an empty string if it is not set.
+[[nodiscard]] std::string slurm_conf_path();
 
-    [[nodiscard]] std::optional<SubmitResult> submit(const JobRequest& request) override;
-    [[nodiscard]] std::vector<JobState> poll(const std::string& prefix,
-                                             const Pairs& known) override;
-    void cancel(const Strings& jobs) override;
-    [[nodiscard]] std::string own_job() const override { return variable("SLURM_JOB_ID"); }
-    void requeue(const std::string& job) override;
-    [[nodiscard]] Cluster describe() override;
-    [[nodiscard]] std::vector<DrainResult> drain(const Pairs& reasons) override;
+// `conf` is the path of slurm.conf; if it is empty, libslurm finds the file. Every call of the
+// dispatcher throws SystemError if Slurm is set up wrongly.
+[[nodiscard]] std::unique_ptr<Dispatcher> slurm_dispatcher(std::string conf);
 
-private:
-    [[nodiscard]] SlurmReply ask(const SlurmQuestion& question) const;
-
-    std::string conf_;
-};
+// Describes the cluster that this process's environment names.
+[[nodiscard]] Cluster describe_slurm_cluster();
 
 }  // namespace daisyflow

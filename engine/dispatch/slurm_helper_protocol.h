@@ -21,17 +21,17 @@ struct SlurmQuestion {
 struct SlurmReply {
     std::string unreachable;  // why the controller gave no answer
     Cluster cluster;
-    Strings objections;                      // to each tested request; empty where it can run
+    Strings objections;  // why each tested request is rejected; empty if it can run
     std::optional<SubmitResult> submission;  // nothing if the job may or may not exist
     std::vector<JobState> states;            // of the user's jobs that daisyflow named
-    std::vector<DrainResult> drainages;
+    std::vector<DrainResult> drainages;      // the result for each node to drain
 };
 
 // Every job's name and token start with this.
 inline constexpr const char* job_prefix = "daisyflow";
 inline constexpr const char* keeper_job_name = "daisyflow-keeper";
 
-// And the reason of every node that we drain with this.
+// The reason of every node that daisyflow drains starts with this.
 inline constexpr const char* drain_prefix = "daisyflow:";
 
 [[nodiscard]] std::string encode_question(const SlurmQuestion& question);
@@ -39,7 +39,7 @@ inline constexpr const char* drain_prefix = "daisyflow:";
 [[nodiscard]] std::string encode_reply(const SlurmReply& reply);
 [[nodiscard]] SlurmReply decode_reply(const std::string& text);
 
-// The elements of "0-3,7,10-20:5%2".
+// Expands a list of array elements such as "0-3,7,10-20:5%2".
 [[nodiscard]] std::vector<std::size_t> parse_array_elements(const std::string& text);
 
 }  // namespace daisyflow

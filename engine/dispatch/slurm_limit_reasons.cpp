@@ -14,7 +14,7 @@ bool mentions_any(const std::string& reason, const Strings& words) {
 
 }  // namespace
 
-// InvalidAccount, BadConstraints and PartitionConfig are left out: each can pass by itself.
+// InvalidAccount, BadConstraints and PartitionConfig are left out: each can clear by itself.
 std::string permanent_limit_message(const std::string& reason) {
     if (mentions_any(reason, {"WallDurationPerJob", "MinutesPerJob", "PartitionTimeLimit"})) {
         return reason + "; set this partition's 'max_task_time' in partitions.yaml to that limit";

@@ -1,12 +1,12 @@
-// What Slurm's names for its limits mean for a job: to wait, or to give up.
+// Tells which of Slurm's limits a job can wait out, and which it cannot.
 #pragma once
 
 #include <string>
 
 namespace daisyflow {
 
-// For a limit that no waiting clears, such as QOSMaxWallDurationPerJobLimit: its name and what to
-// change. Empty for any other reason.
+// For a limit that waiting never clears, such as QOSMaxWallDurationPerJobLimit, returns its name
+// and what to change. Returns an empty string for any other reason.
 [[nodiscard]] std::string permanent_limit_message(const std::string& reason);
 
 // Whether it limits how many jobs the user alone may have queued.

@@ -115,9 +115,9 @@ std::string canonical_metric_key(std::string_view spelling) {
     }
     const MetricKey* known = find_metric_key(key);
     if (known == nullptr) return "";
-    // Any name may be a GPU's counter, but one that is all but a key of ours is a slip.
-    const bool is_slip = known->name.empty() && unknown_metric_message(key).ends_with('?');
-    return is_slip ? "" : key;
+    // Any name may be a GPU counter, but one that is very close to a known key is a typo.
+    const bool is_typo = known->name.empty() && unknown_metric_message(key).ends_with('?');
+    return is_typo ? "" : key;
 }
 
 std::string unknown_metric_message(std::string_view spelling, Strings own) {

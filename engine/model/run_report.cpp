@@ -10,11 +10,11 @@
 namespace daisyflow {
 namespace {
 
-std::size_t count_of(const Tally& tally, NodeStatus fitness) {
-    return tally.nodes.at(static_cast<std::size_t>(fitness));
+std::size_t count_of(const Tally& tally, NodeStatus status) {
+    return tally.nodes.at(static_cast<std::size_t>(status));
 }
 
-bool judges_nodes(const Tally& tally) {
+bool has_node_verdicts(const Tally& tally) {
     return tally.nodes != decltype(tally.nodes){};
 }
 
@@ -33,7 +33,7 @@ Status Tally::overall_status() const {
         const bool untouched = of(Status::pending) + of(Status::skipped) == total();
         return untouched ? Status::pending : Status::running;
     }
-    if (judges_nodes(*this)) {
+    if (has_node_verdicts(*this)) {
         if (count_of(*this, NodeStatus::failed) > 0) return Status::failed;
         if (count_of(*this, NodeStatus::untested) == 0) return Status::passed;
         return of(Status::cancelled) > 0 ? Status::cancelled : Status::failed;
@@ -45,20 +45,19 @@ Status Tally::overall_status() const {
 }
 
 int Tally::exit_status() const {
-    if (of(Status::lost) > 0 && !judges_nodes(*this)) return exit_system;
+    if (of(Status::lost) > 0 && !has_node_verdicts(*this)) return exit_system;
     return overall_status() == Status::failed || overall_status() == Status::cancelled ? exit_failed
                                                                                        : exit_ok;
 }
 
 std::string Tally::describe() const {
     Strings parts;
-    for (const NodeStatus fitness :
-         {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
-        const std::size_t count = count_of(*this, fitness);
+    for (const NodeStatus status : {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
+        const std::size_t count = count_of(*this, status);
         if (count == 0) continue;
         parts.push_back(fmt::format("{} {}",
                                     parts.empty() ? counted(count, "node") : std::to_string(count),
-                                    name_of(fitness)));
+                                    name_of(status)));
     }
     if (!parts.empty()) return join(parts, ", ");
     for (const Status status :

@@ -12,8 +12,8 @@
 namespace daisyflow {
 namespace {
 
-// A unit as a multiple of `top` for each `bottom`. These are base units, or empty for a count:
-// ns/op is 1e-9 s, and Mops/s is 1e6 for each s.
+// A unit as a multiple of `top` per `bottom`. These are base units, or empty for a count: ns/op is
+// 1e-9 s, and Mops/s is 1e6 per s.
 struct Dimension {
     double scale = 1;
     std::string top;
@@ -23,7 +23,7 @@ struct Dimension {
     [[nodiscard]] bool is_count() const { return top.empty() && bottom.empty(); }
 };
 
-// The spelling that parse_unit knows.
+// Converts a unit to the spelling that parse_unit knows.
 std::string respelled(std::string word) {
     static const Pairs starts{{"milli", "m"}, {"micro", "u"}, {"nano", "n"}, {"kilo", "k"},
                               {"mega", "M"},  {"giga", "G"},  {"tera", "T"}, {"kibi", "Ki"},
@@ -70,8 +70,8 @@ std::string singular(std::string_view word) {
         word.substr(0, word.size() - (word.ends_with('s') || word.ends_with('S') ? 1 : 0)));
 }
 
-// The prefix of Mcells. The M of Messages is none, so the rest of the word must be well known, or
-// be what `other` counts.
+// Returns the factor of a prefix such as the M of Mcells. The M of Messages is not a prefix, so the
+// rest of the word must be well known, or be what `other` counts.
 std::optional<double> prefix_of(std::string_view word, std::string_view other) {
     static const Strings counted{"op",  "iop",   "elem", "element", "item", "it",    "iter",
                                  "req", "msg",   "cell", "lup",     "up",   "tep",   "pixel",
@@ -113,12 +113,12 @@ bool are_equal(double one, double other) {
 }
 
 // Whether `binary` is to `decimal` as MiB is to MB.
-bool is_binary_twin(double binary, double decimal) {
+bool is_binary_counterpart(double binary, double decimal) {
     const double power = std::round(std::log10(decimal) / 3);
     return power >= 1 && are_equal(binary, decimal * std::pow(1.024, power));
 }
 
-// For 1.2M and 1.2 M/s, where only a prefix is printed.
+// Converts figures such as 1.2M and 1.2 M/s, where only a prefix is printed.
 std::optional<double> convert_prefix(double number, std::string_view printed,
                                      std::string_view wanted, double scale) {
     const Dimension from = dimension_of(printed);
@@ -131,7 +131,7 @@ std::optional<double> convert_prefix(double number, std::string_view printed,
         is_rate ? to.scale * scale : dimension_of(unit_parts(wanted)[0]).scale * scale;
     const bool has_same_letter = to.top.empty() && wanted.starts_with(unit_parts(printed)[0]);
     if (has_same_letter || are_equal(from.scale, declared) ||
-        is_binary_twin(declared, from.scale) ||
+        is_binary_counterpart(declared, from.scale) ||
         (to.top == "B" && are_equal(from.scale / 8, declared)))
         return number * scale;
     const bool is_binary = unit_parts(printed)[0].ends_with('i');
@@ -218,10 +218,10 @@ std::optional<double> convert_unit(double number, std::string_view printed, std:
                                 from.top == to.bottom && from.bottom == to.top;
         return is_inverse ? std::optional(1 / (number * from.scale) / to.scale) : std::nullopt;
     }
-    // A workflow that says KiB where the program prints kB knows better than the program.
+    // If the workflow says KiB and the program prints kB, the workflow is trusted.
     const double declared = to.scale * scale;
     if (are_equal(from.scale, declared) || are_equal(from.other_scale, declared) ||
-        (from.top == "B" && is_binary_twin(declared, from.scale)))
+        (from.top == "B" && is_binary_counterpart(declared, from.scale)))
         return number * scale;
     if (from.other_scale != 0) {
         throw AmbiguousUnit(fmt::format(

@@ -12,7 +12,7 @@
 namespace daisyflow {
 namespace {
 
-// Linux starts no program with a longer variable.
+// Linux refuses to start a program with a longer variable.
 constexpr std::size_t longest_value = 128U << 10U;
 
 class EnvResolver {
@@ -54,7 +54,7 @@ public:
     Strings undefined;
 
 private:
-    // The last entry of that name before `end`, else what is inherited.
+    // Returns the last entry of that name before `end`, or else the inherited value.
     std::optional<std::string> resolve(const std::string& name, std::size_t end) {
         const auto& places = places_[name];
         const auto next = std::ranges::lower_bound(places, end);

@@ -20,10 +20,10 @@
 namespace daisyflow {
 namespace {
 
-// All that posix_spawn needs, made ready before the clock starts.
+// Prepares the arguments of posix_spawn, so that this work is done before the clock starts.
 class Spawner {
 public:
-    // With a `channel`, it is the launch's midwife that is started, and given that as descriptor 3.
+    // If `channel` is given, this starts the spawn helper and passes it that as descriptor 3.
     Spawner(const Launch& launch, short group_flag, int channel = -1)
         : arguments_(launch.arguments) {
         const auto found = find_program(arguments_.at(0), launch.environment, launch.directory);
@@ -90,7 +90,7 @@ private:
         }
         if (channel >= 0) posix_spawn_file_actions_adddup2(&actions_, channel, target++);
 #if __GLIBC_PREREQ(2, 34)
-        // A pipe of our caller's, held by a detached worker, would keep that caller waiting.
+        // A detached worker that inherited a pipe from daisyflow's caller would keep it waiting.
         posix_spawn_file_actions_addclosefrom_np(&actions_, target);
 #endif
         if (!launch.directory.empty()) {
@@ -144,7 +144,7 @@ bool Child::start_through_helper(const Launch& launch) {
     return false;
 }
 
-// It has been waiting, since its exit would have disturbed the child.
+// The helper waits until now, because its exit would have disturbed the measurement.
 void Child::stop_spawn_helper() {
     const pid_t spawn_helper = std::exchange(spawn_helper_, 0);
     if (spawn_helper == 0 || ::waitpid(spawn_helper, nullptr, WNOHANG) != 0) return;

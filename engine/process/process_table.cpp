@@ -21,7 +21,7 @@ std::optional<ProcessEntry> find_process(pid_t pid) {
     try {
         line = read_if_present(fmt::format("/proc/{}/stat", pid), 0, longest_line);
     } catch (const SystemError&) {
-        return std::nullopt;  // it ended as we read, or is hidden from us
+        return std::nullopt;  // the process has just ended, or is hidden from this user
     }
     if (!line) return std::nullopt;
     // The program's name, in brackets, may itself hold brackets and spaces.

@@ -34,8 +34,8 @@ void add_usage(const rusage& usage, Outcome& outcome) {
     outcome.max_rss = std::max(outcome.max_rss, 1024 * static_cast<double>(usage.ru_maxrss));
 }
 
-// Reaps the orphans that have ended. Nobody else has waited for those of the child's process group,
-// so what they used is added to the child's.
+// Reaps the orphans that have ended. Nobody else waited for those in the child's process group, so
+// their resource use is added to the child's.
 void reap_orphans(pid_t child, Outcome& outcome) {
     while (true) {
         siginfo_t ended{};
@@ -48,7 +48,7 @@ void reap_orphans(pid_t child, Outcome& outcome) {
     }
 }
 
-// Nothing if the deadline or a stop request came first.
+// Waits for the process. Returns nothing if the deadline or a stop request came first.
 std::optional<Outcome> await(pid_t pid, double started, const WaitOptions& watch) {
     const std::vector<int> descriptors = descriptors_of(watch.drains);
     double deadline = watch.deadline;
@@ -83,12 +83,12 @@ std::optional<Outcome> await(pid_t pid, double started, const WaitOptions& watch
     }
 }
 
-void end_group(pid_t pid, const std::vector<PipeReader>& drains) {
-    // A process stuck in a driver survives even SIGKILL, so neither wait is for ever.
+void end_group(pid_t pid, const std::vector<PipeReader>& readers) {
+    // A process stuck in a driver survives even SIGKILL, so both waits have a time limit.
     for (const int signal : {SIGTERM, SIGKILL}) {
         ::kill(-pid, signal);
         const double now = steady_time();
-        if (await(pid, now, {now + grace_seconds, grace_seconds, drains})) return;
+        if (await(pid, now, {now + grace_seconds, grace_seconds, readers})) return;
     }
 }
 
@@ -120,10 +120,10 @@ std::string Outcome::describe() const {
     if (end == End::timed_out) return "did not end within " + format_duration(seconds);
     if (end == End::stopped) return "was interrupted";
     std::string text = fmt::format("exited with status {}", code);
-    if (code == 126) return text + " (a shell's word for: cannot be executed)";
-    if (code == 127) return text + " (a shell's word for: command or library not found)";
+    if (code == 126) return text + " (the command cannot be executed)";
+    if (code == 127) return text + " (command or library not found)";
     if (code > shell_signal_base && code <= shell_signal_base + SIGSYS) {
-        return text + ", a shell's word for " + signal_name(code - shell_signal_base);
+        return text + ", which a shell reports for " + signal_name(code - shell_signal_base);
     }
     return text;
 }

@@ -10,10 +10,10 @@
 namespace daisyflow {
 namespace {
 
-// Where the site sets no limit: short enough for backfill to place, long enough for few tasks.
+// The task time if the site sets no limit: short enough for backfill, long enough for few tasks.
 constexpr double usual_task_time = 2 * 3600;
 
-// On top of the timeouts. The worker keeps half of it for starting and stopping.
+// Seconds added to the timeouts. The worker keeps half of them for starting and stopping.
 constexpr double task_overhead = 60;
 
 using Groups = std::map<std::pair<JobPurpose, std::size_t>, std::vector<std::size_t>>;
@@ -39,16 +39,16 @@ Groups ready_work(const Plan& plan, const RunState& run_state) {
     return groups;
 }
 
-// A node has one pinned job at a time, so that the wait for it is never for our own work. Those
-// that take turns have one among them all.
+// A node gets one pinned job at a time, so that a job never waits for the run's own work. Resource
+// groups that take turns get one job between them.
 class Occupancy {
 public:
-    void backoff(const ResourceGroup& shape) {
+    void occupy(const ResourceGroup& shape) {
         held_.insert(shape.nodes.begin(), shape.nodes.end());
         if (!shape.takes_turns.empty()) held_.insert(shape.takes_turns);
     }
 
-    [[nodiscard]] bool stands_in_the_way_of(const ResourceGroup& shape) const {
+    [[nodiscard]] bool blocks(const ResourceGroup& shape) const {
         const auto is_held = [&](const std::string& name) { return held_.contains(name); };
         return !shape.nodes.empty() &&
                (is_held(shape.takes_turns) || std::ranges::any_of(shape.nodes, is_held));
@@ -58,9 +58,9 @@ private:
     std::set<std::string> held_;
 };
 
-// A pair would hold its idle node while it waits for the other; and where the queue is short, busy
-// nodes would take its places.
-std::vector<Group> in_order_of_promise(const Plan& plan, const Groups& groups) {
+// Puts single, idle nodes first. A pair would hold its idle node while it waits for the other, and
+// jobs for busy nodes would fill a limited queue.
+std::vector<Group> idle_nodes_first(const Plan& plan, const Groups& groups) {
     std::map<std::string, const ClusterNode*> nodes;
     for (const PartitionPlan& target : plan.targets) {
         for (const ClusterNode& node : target.pinned) nodes[node.name] = &node;
@@ -104,7 +104,7 @@ Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
         1, std::min({static_cast<std::size_t>(std::ceil(total / limit)), indices.size(), most_tasks,
                      static_cast<std::size_t>(side_by_side),
                      static_cast<std::size_t>(plan.max_array_size)})));
-    // In turn, so that the large end of a sweep does not all fall to one task.
+    // Round robin, so that the large end of a sweep does not all go to one task.
     std::vector<double> loads(batch.tasks.size());
     for (std::size_t i = 0; i < indices.size(); ++i) {
         batch.tasks[i % loads.size()].push_back(indices[i]);
@@ -124,19 +124,19 @@ std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
     const auto count_in = [&](const Batch& batch, std::size_t tasks) {
         if (tasks == 0) return;
         room[plan.shapes[batch.shape].target] -= static_cast<int>(tasks);
-        occupancy.backoff(plan.shapes[batch.shape]);
+        occupancy.occupy(plan.shapes[batch.shape]);
     };
     for (const TaskId& id : run_state.active) count_in(records.batches[id.batch].batch, 1);
     for (const BatchState& state : records.batches) {
         if (!state.submission) count_in(state.batch, state.batch.tasks.size());
     }
     std::vector<Batch> batches;
-    for (const auto& [key, indices] : in_order_of_promise(plan, ready_work(plan, run_state))) {
+    for (const auto& [key, indices] : idle_nodes_first(plan, ready_work(plan, run_state))) {
         const auto [purpose, shape] = key;
         int& left = room[plan.shapes[shape].target];
-        if (left <= 0 || occupancy.stands_in_the_way_of(plan.shapes[shape])) continue;
-        occupancy.backoff(plan.shapes[shape]);
-        // A limit on queued jobs counts every element, so an array that was put off is halved.
+        if (left <= 0 || occupancy.blocks(plan.shapes[shape])) continue;
+        occupancy.occupy(plan.shapes[shape]);
+        // A limit on queued jobs counts every element, so a deferred array is halved.
         const int most_tasks =
             std::max(1, left >> std::min(backoff_of(records, purpose, shape).deferrals, 30));
         Batch& batch = batches.emplace_back(

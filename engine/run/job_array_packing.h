@@ -1,4 +1,4 @@
-// Which batches to submit next: one array for each resource shape, of few and full tasks.
+// Packs builds and cases into job arrays: one for each resource group, with few and full tasks.
 #pragma once
 
 #include <cstddef>
@@ -10,13 +10,12 @@
 
 namespace daisyflow {
 
-// What is ready and in no task, as far as `max_jobs` leaves room. A partition's cases wait until
-// all its builds are settled, and a local run has one task at a time, as has a node that tasks are
-// pinned to.
+// Packs the work that is ready, as far as `max_jobs` allows. A partition's cases wait until all its
+// builds are settled. A local run has one task at a time, and so does a pinned node.
 [[nodiscard]] std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
                                               const RunState& run_state);
 
-// Deals builds or cases out to at most `most_tasks` tasks, and sets their time limit.
+// Distributes builds or cases over at most `most_tasks` tasks, and sets their time limit.
 [[nodiscard]] Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
                                     const std::vector<std::size_t>& indices,
                                     std::size_t most_tasks);
@@ -24,7 +23,7 @@ namespace daisyflow {
 // The batches that a run starts with if all its builds pass.
 [[nodiscard]] std::vector<Batch> forecast_batches(const Plan& plan);
 
-// Slurm has put off a shape's latest batches. A keeper counts as a shape of its own.
+// The wait after Slurm deferred the latest batches of a resource group, or the latest keepers.
 struct Backoff {
     int deferrals = 0;  // in a row
     double until = 0;   // the wall time of the next try

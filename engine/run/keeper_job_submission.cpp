@@ -1,6 +1,6 @@
-// The part of Run that sees to it that a keeper is always queued. A keeper is a short job that
-// takes one step and queues its successor: were it to wait, it would block the run's own exclusive
-// tasks on a partition of one node.
+// The part of Run that keeps a keeper job queued. A keeper is a short job that takes one step and
+// queues its successor. If it waited instead, it would block the run's own exclusive tasks on a
+// partition of one node.
 #include <algorithm>
 
 #include "base/time.h"
@@ -13,10 +13,10 @@
 namespace daisyflow {
 namespace {
 
-// Seconds after which a keeper looks again, where no job's end will wake it.
+// The delay of the next keeper, in seconds, when it cannot wait for a job's end.
 constexpr double keeper_interval = 10;
 
-// With a job for each node, a longer list would cost the controller more than a keeper does.
+// A longer dependency list would cost the controller more than a timed keeper does.
 constexpr std::size_t most_dependencies = 100;
 
 }  // namespace
@@ -52,12 +52,12 @@ void Run::ensure_keeper() {
             "none of its partitions can run one; set 'keeper_partition' in partitions.yaml";
         return;
     }
-    // A local keeper waits, since it stands in nobody's way, and so needs no successor.
+    // A local keeper blocks no job, so it waits for the run and needs no successor.
     continues_unattended_ = (plan_.local && !own_job_.empty()) || has_keeper();
     const Backoff backoff = backoff_of(records_, JobPurpose::keep, 0);
     const bool may_try =
         keeper_error_.empty() || (backoff.deferrals > 0 && wall_time() >= backoff.until);
-    // Where the queue is too full for the work, a keeper more would take the next free place.
+    // If the queue is too full for the work, another keeper would take the next free place.
     const bool must_give_way = has_unsubmitted_work_ && own_job_.empty();
     if (must_give_way && !continues_unattended_) keeper_error_ = "the queue is full";
     if (continues_unattended_ || !may_try || must_give_way) return;
@@ -74,8 +74,8 @@ void Run::ensure_keeper() {
     keeper_error_ = keeper.submission ? keeper.submission->message : "its submit got no answer";
 }
 
-// A keeper that is killed queues no successor. So a second job waits behind each keeper, and is
-// cancelled once that has a successor, or when the work needs its place in a full queue.
+// A keeper that is killed queues no successor, so a backup job waits behind each keeper. The backup
+// is cancelled once the keeper has a successor, or when the work needs its place in a full queue.
 void Run::ensure_backup_keeper() {
     const auto keeper = records_.last_keeper();
     if (!keeper || !records_.batches[*keeper].accepted()) return;
@@ -91,17 +91,15 @@ void Run::ensure_backup_keeper() {
     }
     Strings needless;
     for (const JobState& state : states_) {
-        const auto number = batch_of(state.token);
-        if (state.phase != JobState::Phase::pending || !number ||
-            *number >= records_.batches.size())
-            continue;
-        const auto backed = records_.batches[*number].batch.backs_up;
+        const BatchState* batch = find_batch(state, records_);
+        if (state.phase != JobState::Phase::pending || batch == nullptr) continue;
+        const auto backed = batch->batch.backs_up;
         if (backed && (backed != keeper || has_unsubmitted_work_)) needless.push_back(state.job);
     }
     dispatcher_->cancel(needless);
 }
 
-// A keeper that waits for a job's end would sleep through the deadline of one that never starts.
+// A keeper that depends on a job would miss the deadline if that job never starts.
 void Run::ensure_deadline_keeper(double deadline) {
     const auto is_set = [&](const BatchState& state) { return state.batch.alarm == deadline; };
     if (deadline == 0 || plan_.keeper.partitions.empty() || has_unsubmitted_work_ ||

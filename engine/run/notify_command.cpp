@@ -20,7 +20,7 @@ std::string notify(const std::string& command, const std::string& summary,
                      &environment,
                      path_exists(directory) ? directory : "/"},
                     seconds, summary);
-        // The command may have its webhook written out.
+        // The command may contain a webhook's URL, which is a credential.
         Redactor redactor(environment);
         for (const auto& word : split(command, " \t\n'\"")) {
             if (word.starts_with("https://") || word.starts_with("http://"))

@@ -1,4 +1,4 @@
-// `notify`: the user's command, with a summary in Markdown on its standard input.
+// Runs the workflow's `notify` command, with a summary in Markdown on its standard input.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace daisyflow {
 
-// `variables` are added to this process's. What the command prints is appended to `log`, without
-// credentials. Gives what went wrong, if anything did.
+// `variables` are added to this process's environment. The command's output is appended to `log`
+// with credentials redacted. Returns an error message, or an empty string on success.
 [[nodiscard]] std::string notify(const std::string& command, const std::string& summary,
                                  const Environment& variables, const Path& directory,
                                  const Path& log);

@@ -31,7 +31,7 @@ std::uintmax_t free_folder(const Path& folder) {
     return bytes - bytes_under(folder);
 }
 
-// Not the stored path where that was inside: a run that was copied must not prune its original.
+// Ignores a stored path inside the run directory, so that a copied run does not prune its original.
 Path scratch_of(const RunDirectory& directory, const Path& stored) {
     return stored.filename() == directory.root().filename() ? stored : directory.default_scratch();
 }
@@ -62,7 +62,7 @@ std::uintmax_t prune_unfinished_submits() {
         const auto creation = directory.read_creation();
         if (!is_abandoned(directory, creation.creator)) continue;
         bytes += free_folder(scratch_of(directory, creation.scratch));
-        // Without the mark it may be a run that has lost its plan, and still has its report.
+        // Without a creator, this may be a run that has lost its plan but still has its report.
         if (!creation.creator.empty()) bytes += free_folder(directory.root());
         ::rmdir(directory.root().c_str());
     }

@@ -1,4 +1,4 @@
-// `prune`: frees the disk of what finished runs, and submits that were cut off, no longer need.
+// `prune`: removes the files that finished runs and interrupted submits no longer need.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,10 @@
 
 namespace daisyflow {
 
-// Removes a finished run's copies of the sources, its environments and what its builds made. Gives
-// their bytes.
+// Removes a finished run's copies, environments and build output. Returns the bytes freed.
 std::uintmax_t prune_run(const RunDirectory& directory);
 
-// Removes what a `submit` left that was killed while it copied the workspace. Gives its bytes.
+// Removes what is left of submits that were killed while copying. Returns the bytes freed.
 std::uintmax_t prune_unfinished_submits();
 
 }  // namespace daisyflow

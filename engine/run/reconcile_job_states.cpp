@@ -17,8 +17,8 @@
 namespace daisyflow {
 namespace {
 
-// Seconds after its claim by which a submit has surely landed: if its claimant is known to be done
-// with it, and if that cannot be known. A job that lands even later finds its batch given up.
+// Seconds after its claim by which a submit has reached Slurm: the first if its claimant is known
+// to be done, the second otherwise. A job that arrives even later finds its batch abandoned.
 constexpr double settled_after = 10;
 constexpr double stale_after = 150;
 
@@ -49,14 +49,15 @@ std::string end_of_log(const Path& file, const RunDirectory& directory) {
     std::error_code error;
     const auto size = std::filesystem::file_size(file, error);
     if (error || size == 0) return "";
-    // A task starts from the login environment, which ours is likely to hold.
+    // A task starts from the login environment, which this process probably has too.
     Redactor redactor(directory.read_environment());
     redactor.add(current_environment());
     return redactor.redact(read_if_present(file, size - std::min(size, most)).value_or(""));
 }
 
-// A slurmd that cannot launch a job, and may not requeue it, cancels it at once. The last element
-// bears the id of the array, so with that one all the others go too. Gives the node, or nothing.
+// Returns the node on which a task failed to launch, or an empty string. A slurmd that cannot
+// launch or requeue a job cancels it at once. The last element has the id of the whole array, so
+// cancelling it cancels all the others too.
 std::string failed_launch(TaskId id, const RunDirectory& directory, const RunRecords& records,
                           const std::vector<JobState>& states) {
     constexpr double at_once = 2;
@@ -72,10 +73,10 @@ std::string failed_launch(TaskId id, const RunDirectory& directory, const RunRec
     return "";
 }
 
-// Pre-emption and failures are seen by the keeper before Slurm purges them. What nobody saw, and
-// left a worker that was told to stop, was cancelled along with that keeper. A job that left no
-// trace was cancelled while it was pending, or no node could launch it. Where a run `is_unattended`
-// that must not pass in silence, so it is lost unless the rest of its array was cancelled too.
+// Explains a job that Slurm has purged. A keeper sees pre-emption and failures before the purge, so
+// a job whose worker was told to stop was cancelled along with that keeper. A job without any trace
+// was cancelled while pending, or no node could launch it. An unattended run must not hide that, so
+// its work is lost unless the rest of the array was cancelled too.
 void explain_purged(TaskId id, const RunRecords& records, bool has_log, bool is_unattended,
                     TaskEnd& task_end) {
     bool has_started = has_log;
@@ -95,7 +96,7 @@ void explain_purged(TaskId id, const RunRecords& records, bool has_log, bool is_
         task_end.time};
 }
 
-// A schedule's runs confirm their regressions, as those of a CI do.
+// Scheduled runs and CI runs are the ones that confirm their regressions.
 bool is_unattended(const Plan& plan) {
     return plan.confirms || !plan.notify.empty();
 }
@@ -164,7 +165,7 @@ void record_task_ends(const RunDirectory& directory, const RunRecords& records,
                                        end_of_log(log, directory));
         if (task_end.cause == Cause::unknown) {
             if (!controller_start) controller_start = dispatcher.describe().started;
-            // A controller that is killed forgets its latest jobs; one that ran on only purges.
+            // A controller that was killed forgets its latest jobs. Otherwise the job was purged.
             const bool may_have_vanished =
                 *controller_start >= std::floor(records.batches[id.batch].batch.claimed);
             if (!unattended) unattended = is_unattended(directory.read_plan());

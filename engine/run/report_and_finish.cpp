@@ -1,37 +1,32 @@
 #include "run/report_and_finish.h"
 
-#include <algorithm>
-
 #include "base/error.h"
-#include "model/history_series_key.h"
-#include "regression/metric_changes.h"
 #include "report/html/page.h"
 #include "report/json.h"
 #include "report/markdown.h"
+#include "run/evaluators.h"
 #include "run/notify_command.h"
 #include "stats/speedups.h"
-#include "store/history_files.h"
 #include "store/workspace/snapshot.h"
-#include "validation/peer_history_entry.h"
 
 namespace daisyflow {
 namespace {
 
-// Without a result, the best log is that of its last attempt, else that of its task.
-Result result_of(const WorkState& work_state, JobPurpose purpose, std::size_t index,
+// Work without a result gets the log of its last attempt, or else that of its task.
+Result result_of(const WorkState& work, JobPurpose purpose, std::size_t index,
                  const RunDirectory& directory) {
-    if (work_state.result != nullptr) return *work_state.result;
-    Result result{.status = work_state.status, .reason = work_state.reason};
-    if (work_state.attempt != nullptr && purpose == JobPurpose::measure) {
-        const Path output = Path("output") / *work_state.attempt / std::to_string(index);
+    if (work.result != nullptr) return *work.result;
+    Result result{.status = work.status, .reason = work.reason};
+    if (work.attempt != nullptr && purpose == JobPurpose::measure) {
+        const Path output = Path("output") / *work.attempt / std::to_string(index);
         if (is_settled(result.status) && path_exists(directory.root() / output))
             result.output = output;
     }
     Strings logs;
-    if (work_state.attempt != nullptr)
-        logs.push_back(RunDirectory::work_log(*work_state.attempt, purpose, index));
-    if (work_state.batch && work_state.status == Status::lost) {
-        logs.push_back(RunDirectory::task_log(*work_state.batch, std::to_string(work_state.task)));
+    if (work.attempt != nullptr)
+        logs.push_back(RunDirectory::work_log(*work.attempt, purpose, index));
+    if (work.batch && work.status == Status::lost) {
+        logs.push_back(RunDirectory::task_log(*work.batch, std::to_string(work.task)));
     }
     for (const auto& log : logs) {
         std::error_code error;
@@ -42,7 +37,7 @@ Result result_of(const WorkState& work_state, JobPurpose purpose, std::size_t in
     return result;
 }
 
-// Runtime is always there, and so is whatever was asked for.
+// An unmeasured case still lists runtime and every requested metric, each with the reason.
 void add_missing_metrics(const Benchmark& benchmark, Result& result) {
     if (!result.metrics.empty()) return;
     const std::string reason = is_settled(result.status) ? "the case was not measured to its end"
@@ -61,49 +56,6 @@ void add_missing_metrics(const Benchmark& benchmark, Result& result) {
         result.metrics.push_back(
             {.key = own.name, .unit = own.unit, .better = own.better, .reason = reason});
     }
-}
-
-ValidationResult nodes_to_come(const Plan& plan) {
-    ValidationResult evaluation;
-    for (const ClusterNode& node : plan.targets.at(0).pinned)
-        evaluation.nodes.push_back({node.name, NodeStatus::untested, {"the run has not finished"}});
-    return evaluation;
-}
-
-// They keep older files connected when the runs that wrote those have been deleted.
-void add_former_definitions(const Plan& plan, const CaseIndices& cases, History& history) {
-    auto index = cases.begin();
-    for (Series& series : history.series) {
-        while (plan.cases[*index].id != series.key.case_id) ++index;
-        series.former_definitions =
-            legacy_definition_digests(plan, plan.cases[*index], series.key.metric);
-    }
-}
-
-// Whether later runs can tell from it which cases the workflow had. One that has named removed
-// cases counts in spite of its failures, so that they are named only once.
-bool is_complete(const Report& report) {
-    const Tally& tally = report.tally;
-    return !report.plan->is_partial &&
-           (tally.of(Status::passed) + tally.of(Status::skipped) == tally.total() ||
-            std::ranges::any_of(report.evaluation->missing, &MissingFigure::is_removed));
-}
-
-void add_run_to_history(const Report& report) {
-    const Plan& plan = *report.plan;
-    if (plan.validation) return add_to_history(peer_history_entry_of(report));
-    const std::vector<CaseIndices> groups = case_groups(report);
-    const auto has_passed = [&](std::size_t i) { return report.cases[i].status == Status::passed; };
-    if (std::ranges::none_of(
-            groups, [&](const auto& group) { return std::ranges::any_of(group, has_passed); }))
-        return;
-    const bool follows_older_files = has_older_files(plan.lineage);
-    add_to_history(plan.lineage, {plan.run, plan.created, false, is_complete(report)},
-                   groups.size(), [&](std::size_t i) {
-                       History part = history_of(report, groups[i]);
-                       if (follows_older_files) add_former_definitions(plan, groups[i], part);
-                       return part;
-                   });
 }
 
 }  // namespace
@@ -140,14 +92,13 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const RunSta
     if (run_state.is_complete()) report.evaluation = directory.read_evaluation();
     if (report.evaluation && report.evaluation->assessments.size() != plan.cases.size())
         report.evaluation.reset();
-    if (plan.validation)
-        report.nodes = report.evaluation && report.evaluation->nodes ? *report.evaluation->nodes
-                                                                     : nodes_to_come(plan);
+    evaluator_for(plan).fill_report(report);
     return report;
 }
 
 void finish_run(Report report, const RunDirectory& directory, RunSummary summary) {
     const Plan& plan = *report.plan;
+    const Evaluator& evaluator = evaluator_for(plan);
     const auto write = [&] {
         directory.write_evaluation(*report.evaluation);
         replace_file_with(directory.report_file(),
@@ -155,32 +106,30 @@ void finish_run(Report report, const RunDirectory& directory, RunSummary summary
         replace_file(directory.report_file().replace_extension("html"), html_report(report));
     };
     try {
-        if (!plan.lineage.project.empty()) add_run_to_history(report);
+        if (!plan.lineage.project.empty()) evaluator.record_in_history(report);
     } catch (const SystemError& error) {
         report.evaluation->warnings.push_back(std::string("the run is not in the history: ") +
                                               error.what());
     }
     write();
     if (!plan.notify.empty() && report.tally.overall_status() == Status::failed) {
-        // Read first: whoever else finishes the run removes it.
+        // Read this before claiming, because another process that finishes the run removes it.
         Environment variables = directory.read_environment();
         if (directory.claim_notification(summary.resumptions)) {
             variables["DAISYFLOW_RUN"] = plan.run;
             variables["DAISYFLOW_WORKFLOW"] = plan.workflow;
             variables["DAISYFLOW_STATUS"] = report.tally.regressions > 0 ? "regressed" : "failed";
             variables["DAISYFLOW_REPORT"] = directory.report_file();
-            if (std::string trouble = notify(plan.notify, markdown_report(report), variables,
-                                             plan.workspace, directory.root() / "logs/notify.log");
-                !trouble.empty()) {
-                report.evaluation->warnings.push_back(std::move(trouble));
+            if (std::string error = notify(plan.notify, markdown_report(report), variables,
+                                           plan.workspace, directory.root() / "logs/notify.log");
+                !error.empty()) {
+                report.evaluation->warnings.push_back(std::move(error));
                 write();
             }
         }
     }
-    // The builds of a run that failed are kept, to be looked into and to be resumed.
     remove_task_copies(plan);
-    if ((plan.validation ? report.tally : summary.tally).overall_status() == Status::passed)
-        remove_tree(plan.scratch);
+    if (!evaluator.keeps_scratch(report, summary)) remove_tree(plan.scratch);
     summary.tally = report.tally;
     directory.mark_finished(summary);
 }

@@ -1,4 +1,4 @@
-// From a survey to the report, and the end of a run.
+// Builds the report from a run's state, and finishes the run.
 #pragma once
 
 #include "model/run_report.h"
@@ -7,12 +7,12 @@
 
 namespace daisyflow {
 
-// Like the survey, it points into the plan and the facts.
+// Like the state, the report points into the plan and the records.
 [[nodiscard]] Report make_report(const Plan& plan, const RunDirectory& directory,
                                  const RunState& run_state);
 
-// For a judged report: adds it to the history, writes its files, notifies, and marks the run as
-// finished. It does no harm if several do so at once.
+// Adds an evaluated report to the history, writes its files, notifies, and marks the run as
+// finished. Several processes may safely do this at once.
 void finish_run(Report report, const RunDirectory& directory, RunSummary summary);
 
 }  // namespace daisyflow

@@ -4,7 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "dispatch/slurm_dispatcher.h"
+#include "run/evaluators.h"
 #include "run/slurm_job_requests.h"
 
 namespace daisyflow {
@@ -14,7 +14,7 @@ std::vector<std::size_t> to_redo(const std::vector<WorkState>& work_states, bool
     std::vector<std::size_t> indices;
     for (std::size_t i = 0; i < work_states.size(); ++i) {
         const Status status = work_states[i].status;
-        // What is skipped without a result was waiting for a node.
+        // Work that was skipped without a result was waiting for a node.
         if ((status == Status::skipped && work_states[i].result == nullptr) ||
             status == Status::lost || status == Status::cancelled ||
             (also_failed && (status == Status::failed || status == Status::timeout))) {
@@ -24,13 +24,13 @@ std::vector<std::size_t> to_redo(const std::vector<WorkState>& work_states, bool
     return indices;
 }
 
-// A node can fail with every case passed. One that is drained by now keeps its verdict.
+// Adds the cases of failed nodes, which may all have passed. A drained node keeps its verdict.
 void choose_by_failed_nodes(const Run& run, std::vector<std::size_t>& cases) {
     const auto evaluation = run.directory().read_evaluation();
     if (!evaluation || !evaluation->nodes) return;
     const Plan& plan = run.plan();
     const Strings failed = evaluation->nodes->names_with_status(NodeStatus::failed);
-    const Cluster cluster = plan.local ? Cluster() : SlurmDispatcher(plan.slurm_conf).describe();
+    const Cluster cluster = run.describe_cluster();
     Strings drained;
     if (const ClusterPartition* partition = cluster.find(plan.targets.at(0).name)) {
         for (const ClusterNode& node : partition->nodes) {
@@ -66,11 +66,7 @@ std::size_t reopen_cases(Run& run, bool also_failed) {
     if (also_failed) choose_by_failed_nodes(run, round.cases);
     std::erase_if(round.cases, [&](std::size_t index) {
         const Case& one = plan.cases[index];
-        // A validation finds a partner for a node that had none.
-        const bool may_be_paired = plan.validation &&
-                                   plan.benchmark_of(one).placement == Placement::pairs &&
-                                   plan.shapes[one.shape].nodes.size() == 1;
-        return !one.skip_reason.empty() && !may_be_paired;
+        return !one.skip_reason.empty() && !evaluator_for(plan).resumes_skipped_case(plan, one);
     });
     if (round.cases.empty()) return 0;
     for (const std::size_t index : round.cases) {

@@ -1,4 +1,4 @@
-// `resume`: gives a run's cases another chance.
+// `resume`: reopens the cases of a run that did not finish or did not pass.
 #pragma once
 
 #include <cstddef>
@@ -7,8 +7,8 @@
 
 namespace daisyflow {
 
-// Makes pending again what was lost or cancelled, and with `also_failed` what failed or timed out.
-// Their old records stay. Gives the number of cases. Throws InputError if they cannot run again.
+// Makes lost and cancelled work pending again, and with `also_failed` also what failed or timed
+// out. Old records stay. Returns the number of cases. Throws InputError if they cannot run again.
 std::size_t reopen_cases(Run& run, bool also_failed);
 
 }  // namespace daisyflow

@@ -11,7 +11,7 @@
 #include "dispatch/slurm_dispatcher.h"
 #include "dispatch/slurm_limit_reasons.h"
 #include "process/process_table.h"
-#include "regression/run_evaluation.h"
+#include "run/evaluators.h"
 #include "run/job_array_packing.h"
 #include "run/reconcile_job_states.h"
 #include "run/report_and_finish.h"
@@ -20,14 +20,13 @@
 #include "store/batch_index_check.h"
 #include "store/cancel_conditions.h"
 #include "store/local_run_lock.h"
-#include "validation/evaluate_and_drain.h"
 
 namespace daisyflow {
 namespace {
 
 std::unique_ptr<Dispatcher> dispatcher_for(const Plan& plan) {
     if (plan.local) return std::make_unique<LocalDispatcher>();
-    return std::make_unique<SlurmDispatcher>(plan.slurm_conf);
+    return slurm_dispatcher(plan.slurm_conf);
 }
 
 }  // namespace
@@ -51,7 +50,7 @@ void Run::reload() {
     check_batches(plan_, records_, directory_);
     record_reader_.read_new(directory_, records_);
     run_state_ = run_state(plan_, records_, wall_time());
-    // A result that came after the end, or a `resume`, calls for a new report.
+    // A `resume`, or a result that arrived after the end, needs a new report.
     const bool has_report =
         reported && (summary ? summary->resumptions >= records_.resumptions.size()
                              : path_exists(directory_.report_file()));
@@ -107,7 +106,7 @@ void Run::advance() {
 
 void Run::advance_without_reload() {
     if (finished_ || awaits_records_) return;
-    // Slurm would show us none of its jobs, and we would submit them again as our own.
+    // Another user cannot see the run's jobs, and would submit them again.
     if (plan_.user != ::getuid()) {
         throw Unreachable(
             fmt::format("the run is user {}'s, and only they can move it forward", plan_.user));
@@ -128,7 +127,7 @@ void Run::advance_without_reload() {
     }
     cancel_needless_jobs();
     has_unsubmitted_work_ = false;
-    // A local keeper's start would disturb the first case; one on Slurm waits for the tasks' ids.
+    // A local keeper starts first, so that it disturbs no case. One on Slurm needs the job ids.
     if (plan_.local) ensure_keeper();
     if (!records_.is_cancelled()) submit_missing();
     if (!plan_.local) ensure_keeper();
@@ -145,27 +144,27 @@ void Run::measure_again(Round more) {
 void Run::start_retests_early(const Strings& awaited) {
     if (run_state_.is_complete() || records_.is_cancelled() ||
         !next_batches(plan_, records_, run_state_).empty() ||
-        std::exchange(judged_when_settled_, run_state_.tally.settled()) ==
+        std::exchange(settled_at_evaluation_, run_state_.tally.settled()) ==
             run_state_.tally.settled())
         return;
     RunState without = run_state_;
     for (const auto& node : awaited) without.absent.emplace(node, "");
     Report report = make_report(plan_, directory_, without);
-    if (auto more = evaluate_validation(report, without)) measure_again(std::move(*more));
+    if (auto more = evaluator_for(plan_).evaluate(report, without)) measure_again(std::move(*more));
 }
 
 bool Run::try_to_finish() {
     Report report = make_report(plan_, directory_, run_state_);
-    auto more = plan_.validation ? evaluate_validation(report, run_state_)
-                                 : evaluate_against_history(report, run_state_);
+    const Evaluator& evaluator = evaluator_for(plan_);
+    auto more = evaluator.evaluate(report, run_state_);
     if (more && !records_.is_cancelled()) {
         measure_again(std::move(*more));
         return false;
     }
-    if (plan_.validation) act_on_verdicts(report, directory_, records_, *dispatcher_);
-    const RunSummary unjudged = summary();
+    evaluator.act(report, directory_, records_, *dispatcher_);
+    const RunSummary before_evaluation = summary();
     run_state_.tally = report.tally;
-    finish_run(std::move(report), directory_, unjudged);
+    finish_run(std::move(report), directory_, before_evaluation);
     finished_ = true;
     return true;
 }
@@ -176,7 +175,7 @@ void Run::reconcile() {
                              [](const auto& state) { return !state.submission; }) -
         records_.batches.begin());
     states_ = dispatcher_->poll(token_prefix(plan_), jobs_to_watch(plan_, records_, run_state_));
-    // Records after the poll, so that a task which has ended has been heard out.
+    // The records are read after the poll, so they are complete for every task that has ended.
     record_reader_.read_new(directory_, records_);
     run_state_ = run_state(plan_, records_, wall_time());
     record_task_ends(directory_, records_, run_state_, states_, *dispatcher_);
@@ -184,18 +183,17 @@ void Run::reconcile() {
                                                       states_, *dispatcher_, wall_time());
     resolve_unanswered_submits(directory_, records_, states_, wall_time());
     reload();
-    if (plan_.validation && !awaited.empty()) start_retests_early(awaited);
+    if (!awaited.empty() && evaluator_for(plan_).evaluates_while_waiting())
+        start_retests_early(awaited);
 
     waiting_.clear();
     if (const std::string other = plan_.local ? run_holding_local_lock() : "";
         !other.empty() && other != plan_.run)
         waiting_.push_back(fmt::format("run {} is measuring on this machine", other));
     for (const JobState& state : states_) {
-        const auto number = batch_of(state.token);
-        if (state.phase != JobState::Phase::pending || !number ||
-            *number >= records_.batches.size())
-            continue;
-        const Batch& batch = records_.batches[*number].batch;
+        const BatchState* found = find_batch(state, records_);
+        if (state.phase != JobState::Phase::pending || found == nullptr) continue;
+        const Batch& batch = found->batch;
         if (batch.purpose == JobPurpose::keep || state.reason == "None") continue;
         const std::string reason = fmt::format(
             "{}: {}", plan_.target_of(batch.shape).name,
@@ -207,10 +205,10 @@ void Run::reconcile() {
 bool Run::is_needless(const JobState& state, std::size_t number) const {
     const BatchState& batch = records_.batches[number];
     if (batch.submission && !batch.accepted()) return true;
-    // A worker that has done its work, like a keeper job, is left to end by itself.
+    // A worker that has done its work, or a running keeper job, ends by itself.
     const bool is_keeper = batch.batch.purpose == JobPurpose::keep;
     if (finished_) return state.phase == JobState::Phase::pending || (is_keeper && plan_.local);
-    if (is_keeper) return false;  // it sees even a cancelled run to its end
+    if (is_keeper) return false;  // a cancelled run still needs its keeper to finish it
     const auto is_given_up = [](const auto& entry) {
         return entry.second.cause == TaskEnd::Cause::unavailable;
     };
@@ -261,7 +259,7 @@ bool Run::submit(Batch batch, const Strings& after_any, double begin) {
     request.begin = begin;
     if (const auto answer = dispatcher_->submit(request))
         directory_.record_submit_result(number, *answer);
-    // Only our own batch is added: were somebody else's, the work already packed could be theirs.
+    // Other processes' batches are not read here: they could contain the work already packed.
     records_.batches.push_back({std::move(batch), directory_.read_submit_result(number)});
     return true;
 }

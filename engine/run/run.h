@@ -19,19 +19,20 @@ public:
     explicit Run(const RunDirectory& directory);
     Run(RunDirectory directory, Plan plan, std::unique_ptr<Dispatcher> dispatcher = nullptr);
 
-    // Reads what is new in the run directory, and asks nobody.
+    // Reads what is new in the run directory, without asking the dispatcher.
     void reload();
 
     // Reads the records, asks the dispatcher, submits what is missing and finishes the run.
     // Throws Unreachable.
     void advance();
 
-    // The same, for a caller that has only just looked.
+    // Does the same for a caller that has just called reload().
     void advance_without_reload();
 
-    // Makes this process a keeper, which must see to a successor.
+    // Makes this process a keeper, which must then queue its successor.
     void act_as_keeper() { own_job_ = dispatcher_->own_job(); }
     void requeue_keeper() { dispatcher_->requeue(own_job_); }
+    [[nodiscard]] Cluster describe_cluster() const { return dispatcher_->describe(); }
 
     [[nodiscard]] const Plan& plan() const { return plan_; }
     [[nodiscard]] const RunDirectory& directory() const { return directory_; }
@@ -40,23 +41,24 @@ public:
     [[nodiscard]] bool is_finished() const { return finished_; }
     [[nodiscard]] RunSummary summary() const;
 
-    // It points to this run's plan.
+    // The report points to this run's plan.
     [[nodiscard]] Report report() const;
 
-    // Whether, as of the last step, the run would go on without this process; and if not, why.
+    // Whether, as of the last step, the run would continue without this process, and if not, why.
     [[nodiscard]] bool continues_unattended() const { return continues_unattended_; }
     [[nodiscard]] const std::string& keeper_error() const { return keeper_error_; }
 
 private:
-    // Throws SystemError if the records of a run that has its report lack results.
+    // Throws SystemError if the records have fewer results than the run's stored report.
     void compare_with_report(const Tally& reported);
     [[noreturn]] void stop_removed_run();
 
-    // Finishes a complete run; false if it has suspects to measure again first.
+    // Finishes a complete run. Returns false if cases must be measured again first.
     bool try_to_finish();
     void measure_again(Round more);
 
-    // The suspects among the other nodes are not to wait for those.
+    // Starts the retests of suspect nodes now, without waiting for the `awaited` nodes, which other
+    // jobs occupy.
     void start_retests_early(const Strings& awaited);
 
     void reconcile();
@@ -68,7 +70,7 @@ private:
     void ensure_deadline_keeper(double deadline);
     [[nodiscard]] bool has_keeper();
 
-    // False if somebody else claimed the next batch first, which makes our view out of date.
+    // Returns false if another process claimed the next batch first, so that the records are stale.
     bool submit(Batch batch, const Strings& after_any = {}, double begin = 0);
 
     RunDirectory directory_;
@@ -79,12 +81,13 @@ private:
     RunRecords records_;
     RunState run_state_;
     std::vector<JobState> states_;
-    std::size_t polled_batches_ = 0;  // those that had their answer before the last poll
-    std::size_t judged_when_settled_ = 0;
+    std::size_t polled_batches_ = 0;  // the batches that had a submit result before the last poll
+    // The number of settled cases at the last early evaluation.
+    std::size_t settled_at_evaluation_ = 0;
     Strings waiting_;
     std::string keeper_error_;
     bool has_unsubmitted_work_ = false;  // work is ready, and could not be submitted
-    bool awaits_records_ = false;        // the run has finished, and NFS has yet to show them here
+    bool awaits_records_ = false;  // the run has finished, but NFS does not show its records yet
     bool continues_unattended_ = false;
     bool finished_ = false;
 };

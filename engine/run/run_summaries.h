@@ -1,4 +1,4 @@
-// One line of status for every stored run.
+// Summarises every stored run, for `list`.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace daisyflow {
 
-// The oldest first. One that cannot be read is left out, and named in `warnings`.
+// Returns the oldest first. A run that cannot be read is left out and named in `warnings`.
 [[nodiscard]] std::vector<RunSummary> summarise_runs(Strings& warnings);
 
 }  // namespace daisyflow

@@ -4,13 +4,14 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/regex_and_glob.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "dispatch/job_script.h"
 #include "dispatch/slurm_helper_protocol.h"
 
-#include <algorithm>
 namespace daisyflow {
 
 Environment login_environment(const std::string& slurm_conf) {
@@ -38,6 +39,11 @@ std::string token_of(const Plan& plan, std::size_t batch) {
 std::optional<std::size_t> batch_of(const std::string& token) {
     const auto number = parse_number(token.substr(token.rfind(':') + 1));
     return number && *number >= 0 ? std::optional(static_cast<std::size_t>(*number)) : std::nullopt;
+}
+
+const BatchState* find_batch(const JobState& job, const RunRecords& records) {
+    const auto number = batch_of(job.token);
+    return number && *number < records.batches.size() ? &records.batches[*number] : nullptr;
 }
 
 Batch keeper_batch(const Plan& plan) {
@@ -80,7 +86,7 @@ Environment inherited_environment(const Plan& plan) {
         const auto names_it = [&](const std::string& pattern) {
             return matches_glob(pattern, name);
         };
-        // These describe the submitter's own allocation, so only their full name brings them along.
+        // These describe the submitter's own allocation, so a glob does not select them.
         const bool is_of_a_job = name.starts_with("SLURM") || name.starts_with("SRUN_") ||
                                  name == "CUDA_VISIBLE_DEVICES";
         return is_of_a_job ? !contains(patterns, name) : std::ranges::none_of(patterns, names_it);

@@ -1,4 +1,4 @@
-// From a batch to what is asked of the dispatcher, and from a job's token back to its batch.
+// Builds the job request for a batch, and maps a job's token back to its batch.
 #pragma once
 
 #include <cstddef>
@@ -10,16 +10,19 @@
 
 namespace daisyflow {
 
-// What login(1) would set; the node's own profile does the rest. What a task inherits does not go
-// through Slurm, whose database may keep a job's environment.
+// Returns the variables that login(1) would set; the node's profile adds the rest. Inherited
+// variables do not go through Slurm, because its database may store a job's environment.
 [[nodiscard]] Environment login_environment(const std::string& slurm_conf);
 
-// Those of this process's variables that the plan's tasks inherit.
+// Returns the variables of this process that the plan's tasks inherit.
 [[nodiscard]] Environment inherited_environment(const Plan& plan);
 
 [[nodiscard]] std::string token_prefix(const Plan& plan);
 [[nodiscard]] std::string token_of(const Plan& plan, std::size_t batch);
 [[nodiscard]] std::optional<std::size_t> batch_of(const std::string& token);
+
+// Returns null if the job belongs to a batch that `records` does not have.
+[[nodiscard]] const BatchState* find_batch(const JobState& job, const RunRecords& records);
 
 [[nodiscard]] Batch keeper_batch(const Plan& plan);
 

@@ -17,7 +17,7 @@ namespace {
 // Seconds that a busy scheduler may take to start a job on an idle node.
 constexpr double least_wait_when_idle = 30;
 
-// Which nodes are there to be had, at one moment.
+// Which nodes can take a job at one moment.
 class NodeAvailability {
 public:
     NodeAvailability(const Plan& plan, const RunRecords& records,
@@ -36,20 +36,18 @@ public:
                 last_work_ = std::max(last_work_, entry.second.finished);
         }
         for (const JobState& state : states) {
-            const auto number = batch_of(state.token);
-            if (state.phase != JobState::Phase::running || !number ||
-                *number >= records.batches.size())
-                continue;
-            if (records.batches[*number].batch.purpose != JobPurpose::keep) last_work_ = now;
+            const BatchState* found = find_batch(state, records);
+            if (state.phase != JobState::Phase::running || found == nullptr) continue;
+            if (found->batch.purpose != JobPurpose::keep) last_work_ = now;
             for (auto& node : parse_hostlist(state.node)) own_nodes_.insert(std::move(node));
         }
     }
 
-    [[nodiscard]] std::optional<TaskEnd> ending_for(const Batch& batch,
-                                                    const std::string& reason) const {
+    [[nodiscard]] std::optional<TaskEnd> task_end_for(const Batch& batch,
+                                                      const std::string& reason) const {
         const ResourceGroup& shape = plan_.shapes[batch.shape];
         const ClusterPartition* partition = cluster_.find(plan_.targets[shape.target].name);
-        const Strings held = taken_in(shape);
+        const Strings held = occupied_nodes(shape);
         Pairs out_of_service;
         Pairs taken;
         Pairs idle;
@@ -64,21 +62,21 @@ public:
                     .emplace_back(name, after_waiting(node->state, reason));
             }
         }
-        if (!out_of_service.empty()) return ending_with(std::move(out_of_service));
+        if (!out_of_service.empty()) return unavailable_end(std::move(out_of_service));
         if (!taken.empty() && now_ > awaited_since(batch, taken[0].first) + plan_.node_wait)
-            return ending_with(std::move(taken));
-        // An idle node may only be waiting its turn under a limit on our running jobs.
+            return unavailable_end(std::move(taken));
+        // A job for an idle node may only be waiting under a limit on the user's running jobs.
         if (now_ <=
             std::max(batch.claimed, last_work_) + std::max(plan_.node_wait, least_wait_when_idle))
             return std::nullopt;
-        TaskEnd task_end = ending_with(std::move(idle));
+        TaskEnd task_end = unavailable_end(std::move(idle));
         task_end.message = fmt::format("its job had not started after {} ({})",
                                        format_duration(plan_.node_wait), reason);
         return task_end;
     }
 
-    // Those of its nodes that others hold.
-    [[nodiscard]] Strings taken_in(const ResourceGroup& shape) const {
+    // Returns the group's nodes that other jobs occupy.
+    [[nodiscard]] Strings occupied_nodes(const ResourceGroup& shape) const {
         const ClusterPartition* partition = cluster_.find(plan_.targets[shape.target].name);
         Strings names = shape.nodes;
         std::erase_if(names, [&](const std::string& name) {
@@ -111,9 +109,8 @@ private:
                            reason == "None" ? "" : " (" + shortened(reason, 60) + ")");
     }
 
-    [[nodiscard]] TaskEnd ending_with(Pairs absent) const {
-        return {TaskEnd::Cause::unavailable, "its nodes were not to be had", now_,
-                std::move(absent)};
+    [[nodiscard]] TaskEnd unavailable_end(Pairs absent) const {
+        return {TaskEnd::Cause::unavailable, "its nodes were unavailable", now_, std::move(absent)};
     }
 
     const Plan& plan_;
@@ -121,8 +118,8 @@ private:
     double now_;
     bool was_resumed_;
     double last_work_ = 0;
-    std::set<std::string> visited_;    // by our tasks
-    std::set<std::string> own_nodes_;  // that jobs of this run hold
+    std::set<std::string> visited_;    // the nodes on which a task of this run has started
+    std::set<std::string> own_nodes_;  // the nodes that jobs of this run occupy now
 };
 
 }  // namespace
@@ -151,18 +148,18 @@ Strings give_up_unavailable_nodes(const Plan& plan, const RunDirectory& director
         if (!number || state.phase != JobState::Phase::pending) continue;
         for (const std::size_t task : state.tasks) pending[{*number, task}] = &state;
     }
-    std::optional<NodeAvailability> roll;
+    std::optional<NodeAvailability> availability;
     Strings awaited;
     std::size_t waiting = 0;
     for (const TaskId& id : run_state.active) {
         const Batch& batch = records.batches[id.batch].batch;
         const auto found = pending.find({id.batch, id.task});
-        if (found == pending.end() || (plan.shapes[batch.shape].nodes.empty() && !plan.validation))
-            continue;
-        if (!roll) roll.emplace(plan, records, states, dispatcher.describe(), now);
-        if (const auto task_end = roll->ending_for(batch, brief_reason(found->second->reason)))
+        if (found == pending.end() || !has_wait_limit(plan, batch)) continue;
+        if (!availability) availability.emplace(plan, records, states, dispatcher.describe(), now);
+        if (const auto task_end =
+                availability->task_end_for(batch, brief_reason(found->second->reason)))
             directory.record_task_end(id.batch, id.task, *task_end);
-        const Strings taken = roll->taken_in(plan.shapes[batch.shape]);
+        const Strings taken = availability->occupied_nodes(plan.shapes[batch.shape]);
         awaited.insert(awaited.end(), taken.begin(), taken.end());
         waiting += taken.empty() ? 0 : 1;
     }

@@ -1,4 +1,4 @@
-// Gives up the pinned jobs whose nodes are not to be had, so that none of them hangs a run.
+// Gives up the pinned jobs whose nodes are unavailable, so that they do not block a run.
 #pragma once
 
 #include <vector>
@@ -9,19 +9,19 @@
 
 namespace daisyflow {
 
-// Whether a job of that shape has to wait for the node.
+// Whether a job of that resource group has to wait for the node.
 [[nodiscard]] bool is_occupied(const ClusterNode& node, const ResourceGroup& shape);
 
-// Slurm's reason for a pinned job's waiting, without the node's name, so that a thousand are one.
+// Removes the node's name from Slurm's pending reason, so that many jobs can share one message.
 [[nodiscard]] std::string brief_reason(const std::string& reason);
 
-// Slurm's state, where no job can start on the node; otherwise empty.
+// Returns Slurm's state if no job can start on the node, and otherwise an empty string.
 [[nodiscard]] std::string why_out_of_service(const ClusterNode& node,
                                              const ClusterPartition& partition);
 
-// At once where a node is drained or down, and otherwise after the plan's `node_wait`. A
-// validation's builds are given up likewise. Asks the dispatcher only while such a job is pending.
-// Where every task is waiting for a node that others hold, it gives those nodes.
+// Gives a job up at once if its node is drained or down, and otherwise after the plan's
+// `node_wait`. A validation's builds count too. It asks the dispatcher only while such a job is
+// pending. If every task is waiting for a node that other jobs occupy, it returns those nodes.
 Strings give_up_unavailable_nodes(const Plan& plan, const RunDirectory& directory,
                                   const RunRecords& records, const RunState& run_state,
                                   const std::vector<JobState>& states, Dispatcher& dispatcher,

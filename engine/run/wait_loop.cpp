@@ -10,8 +10,8 @@
 namespace daisyflow {
 namespace {
 
-// Intervals in seconds. Each grows with the time waited, so that a short run answers at once and a
-// long one costs the controller little.
+// A polling interval in seconds. It grows with the time waited, so that a short run ends promptly
+// and a long one costs the controller little.
 struct Pace {
     double shortest;
     double longest;
@@ -21,7 +21,7 @@ struct Pace {
     }
 };
 
-constexpr Pace look_pace{0.05, 1};
+constexpr Pace reload_pace{0.05, 1};
 constexpr Pace local_step_pace{0.25, 1};
 constexpr Pace slurm_step_pace{0.5, 20};
 
@@ -33,30 +33,30 @@ void follow_run(Run& run, const RunObserver& observe) {
     double quiet_since = start;
     double step_due = start;
     std::size_t exits = 0;
-    std::string trouble;
+    std::string error;
     while (true) {
         const double now = steady_time();
         run.reload();
-        const double look_cost = steady_time() - now;
-        // A worker that has said that it ends calls for a step without Slurm having to say so.
+        const double reload_cost = steady_time() - now;
+        // A worker's exit record triggers a step at once, without waiting for the next poll.
         const auto& attempts = run.records().attempts;
         const auto seen = static_cast<std::size_t>(std::ranges::count_if(
             attempts, [](const auto& entry) { return entry.second.exit.has_value(); }));
         if (std::exchange(exits, seen) != seen ||
-            (run.current_state().is_complete() && trouble.empty()))
+            (run.current_state().is_complete() && error.empty()))
             step_due = quiet_since = now;
         if (now >= step_due) {
             try {
                 run.advance_without_reload();
-                trouble.clear();
-            } catch (const Unreachable& error) {
-                trouble = error.what();
+                error.clear();
+            } catch (const Unreachable& failure) {
+                error = failure.what();
             }
             step_due = steady_time() + step_pace.after(now - quiet_since);
         }
-        if (stop_requested() || !observe(run, trouble) || run.is_finished()) return;
-        // With very many cases, looking must not take the processor from a local worker.
-        wait_for_event(std::max(look_pace.after(now - start), 20 * look_cost));
+        if (stop_requested() || !observe(run, error) || run.is_finished()) return;
+        // Reading the records of a very large run must not take the CPU from a local worker.
+        wait_for_event(std::max(reload_pace.after(now - start), 20 * reload_cost));
         if (stop_requested()) return;
     }
 }
@@ -68,11 +68,11 @@ void start_fallback_keeper(const RunDirectory& directory) {
 
 bool cancel_and_wait(Run& run) {
     // Slurm's default KillWait, and a little more.
-    constexpr double patience = 40;
+    constexpr double timeout = 40;
     run.directory().request_cancel();
-    const double end = steady_time() + patience;
-    follow_run(run, [&](const Run&, const std::string& trouble) {
-        return trouble.empty() && steady_time() < end;
+    const double end = steady_time() + timeout;
+    follow_run(run, [&](const Run&, const std::string& error) {
+        return error.empty() && steady_time() < end;
     });
     return run.is_finished();
 }

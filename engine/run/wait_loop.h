@@ -1,4 +1,4 @@
-// Waiting for a run: looking at its records often, and asking Slurm ever more seldom.
+// Waits for a run. It reads the records often, and polls Slurm at growing intervals.
 #pragma once
 
 #include <functional>
@@ -8,17 +8,17 @@
 
 namespace daisyflow {
 
-// `trouble` is why the last step could not be taken, or empty. Returning false ends the waiting.
-using RunObserver = std::function<bool(const Run& run, const std::string& trouble)>;
+// `error` says why the last step failed, or is empty. Returning false ends the wait.
+using RunObserver = std::function<bool(const Run& run, const std::string& error)>;
 
-// Until the run is finished, a stop is requested, or the observer has seen enough.
+// Returns when the run has finished, a stop is requested, or the observer returns false.
 void follow_run(Run& run, const RunObserver& observe);
 
-// Starts a process on this machine that follows the run until a keeper job does. If the run has an
-// owner, it first waits for that to go.
+// Starts a process on this machine that follows the run until a keeper job takes over. If the run
+// has an owner, the process first waits for the owner to exit.
 void start_fallback_keeper(const RunDirectory& directory);
 
-// Has the run's work stopped and its cases marked. Waits a while for that, and says if it is done.
+// Cancels the run, waits a while, and returns whether it has finished.
 bool cancel_and_wait(Run& run);
 
 }  // namespace daisyflow

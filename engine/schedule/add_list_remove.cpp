@@ -18,7 +18,6 @@
 #include "store/home_directory.h"
 #include "store/json_encoding.h"
 #include "store/workspace/snapshot.h"
-#include "submit/plan_and_create_run.h"
 #include "submit/prepare_runs.h"
 
 namespace daisyflow {
@@ -32,21 +31,22 @@ std::string id_for(const Path& file, const std::string& branch) {
     return digest_of(file.string() + '\n' + branch).substr(0, 8);
 }
 
-// Why a local schedule seems not to be in the crontab; empty if it does.
-std::string silence_of(const Schedule& schedule, const std::optional<ScheduledStart>& last) {
-    // A line that was written by hand may go by another zone's clock.
+// Returns why a local schedule seems to be missing from the crontab, or an empty string.
+std::string why_cron_has_stalled(const Schedule& schedule,
+                                 const std::optional<ScheduledStart>& last) {
+    // A crontab line that was written by hand may use another time zone.
     constexpr double grace = 15 * 3600;
     const auto due = next_due(schedule, std::max(schedule.added, last ? last->due : 0));
     if (!due || wall_time() < *due + grace) return "";
     return fmt::format(
-        "it did not fire at {}; `daisyflow schedule add` prints its line for the crontab",
+        "it did not start at {}; `daisyflow schedule add` prints its line for the crontab",
         format_utc(*due));
 }
 
 ScheduleState state_of(const Schedule& schedule) {
     ScheduleState state{schedule, next_due(schedule, wall_time())};
-    if (const auto firings = ScheduleDirectory::of(schedule.id).latest_starts(); !firings.empty())
-        state.last = firings.front();
+    if (const auto starts = ScheduleDirectory::of(schedule.id).latest_starts(); !starts.empty())
+        state.last = starts.front();
     if (!schedule.local) {
         if (auto missed = missed_start(schedule, wall_time())) state.last = std::move(missed);
     }
@@ -56,8 +56,8 @@ ScheduleState state_of(const Schedule& schedule) {
                                 ? name_of(Run(directory).summary().tally.overall_status())
                                 : "deleted";
     }
-    state.stalled_reason =
-        schedule.local ? silence_of(schedule, state.last) : why_jobs_have_stalled(schedule);
+    state.stalled_reason = schedule.local ? why_cron_has_stalled(schedule, state.last)
+                                          : why_jobs_have_stalled(schedule);
     if (!schedule.local && !state.stalled_reason.empty()) state.next.reset();
     return state;
 }
@@ -71,15 +71,15 @@ void tie_to_branch(Schedule& schedule, const std::string& branch) {
     schedule.file_in_clone =
         Path(schedule.file).lexically_relative(std::filesystem::weakly_canonical(workspace));
     schedule.lineage.branch = branch;
-    // Not in the schedule's own clone, which a night's run may be using.
+    // Test with a temporary clone, because a run may be using the schedule's own.
     make_directories(home_directory());
-    const TemporaryFolder trial(home_directory());
+    const TemporaryFolder clone(home_directory());
     try {
-        follow_branch(schedule.remote, branch, trial.path());
+        follow_branch(schedule.remote, branch, clone.path());
     } catch (const SystemError& error) {
         throw InputError(error.what());
     }
-    if (!path_exists(trial.path() / schedule.file_in_clone))
+    if (!path_exists(clone.path() / schedule.file_in_clone))
         throw InputError(fmt::format("the branch '{}' has no {}; commit and push it first", branch,
                                      schedule.file_in_clone));
 }
@@ -99,7 +99,7 @@ std::vector<CronTiming> timings_of(const Workflow& workflow, const std::string& 
     return timings;
 }
 
-// Of a local schedule's, the variables that 'inherit_env' names: cron gives it few of its own.
+// A local schedule also stores the variables that 'inherit_env' names, because cron sets few.
 Environment environment_for(Plan plan) {
     plan.local = false;
     Environment environment = inherited_environment(plan);
@@ -138,7 +138,7 @@ AddedSchedule add_schedule(const std::string& file, const std::string& branch, b
 
     const auto directory = ScheduleDirectory::of(schedule.id);
     const auto earlier = directory.read();
-    // No night was missed under times or a cron that it did not have then.
+    // If the times or the scheduler have changed, no earlier start counts as missed.
     const bool goes_on =
         earlier && earlier->timings == schedule.timings && earlier->local == schedule.local;
     schedule.added = goes_on ? earlier->added : wall_time();
@@ -180,16 +180,16 @@ Schedule find_schedule(const std::string& name, const std::string& branch) {
             fmt::format("there is no schedule '{}'; {}", name, suggestion(name, names)));
     if (found.size() > 1)
         throw InputError(fmt::format(
-            "{} schedules go by '{}'; name one by the id that `daisyflow schedule list` shows",
+            "{} schedules match '{}'; name one by the id that `daisyflow schedule list` shows",
             found.size(), name));
     return found[0];
 }
 
 void remove_schedule(const Schedule& schedule) {
     const auto directory = ScheduleDirectory::of(schedule.id);
-    const auto firings = directory.latest_starts();
-    const RunDirectory last = run_directory_of(firings.empty() ? "" : firings.back().run);
-    // First, so that a job which starts meanwhile queues no other.
+    const auto starts = directory.latest_starts();
+    const RunDirectory last = run_directory_of(starts.empty() ? "" : starts.back().run);
+    // The directory goes first, so that a job which starts meanwhile queues no other.
     directory.remove(last.has_plan() && !last.read_summary());
     if (!schedule.local) cancel_jobs_of(schedule);
 }

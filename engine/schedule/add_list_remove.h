@@ -14,16 +14,16 @@ struct AddedSchedule {
     Strings notes;
 };
 
-// `branch` is one to follow, or empty for the files as they are then. These throw InputError or
-// SystemError.
+// `branch` is the branch to follow. If it is empty, each start uses the files as they are then.
+// These throw InputError or SystemError.
 [[nodiscard]] AddedSchedule add_schedule(const std::string& file, const std::string& branch,
                                          bool local);
 [[nodiscard]] std::vector<ScheduleState> list_schedules();
 
-// Whether one of its times has come within the last hour, and it has not fired since.
+// Whether the schedule became due within the last hour and has not started since.
 [[nodiscard]] bool is_due(const Schedule& schedule, double now);
 
-// By its id, its workflow's name or its file.
+// Finds a schedule by its id, its workflow's name or its file.
 [[nodiscard]] Schedule find_schedule(const std::string& name, const std::string& branch);
 void remove_schedule(const Schedule& schedule);
 

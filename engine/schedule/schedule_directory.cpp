@@ -14,8 +14,8 @@ namespace {
 constexpr const char* schedule_name = "schedule.json";
 constexpr const char* environment_name = "environment";
 
-Path file_of(const Path& root, const ScheduledStart& scheduled_start) {
-    return root / "firings" / fmt::format("{:09}.json", scheduled_start.number);
+Path file_of(const Path& root, const ScheduledStart& start) {
+    return root / "firings" / fmt::format("{:09}.json", start.number);
 }
 
 }  // namespace
@@ -45,8 +45,7 @@ void ScheduleDirectory::make_log_private() const {
 }
 
 std::optional<Schedule> ScheduleDirectory::read() const {
-    const auto text = read_if_present(root_ / schedule_name);
-    return text ? std::optional(decode<Schedule>(*text, root_ / schedule_name)) : std::nullopt;
+    return read_stored<Schedule>(root_ / schedule_name);
 }
 
 Environment ScheduleDirectory::read_environment() const {
@@ -58,22 +57,22 @@ void ScheduleDirectory::remove(bool keeps_clone) const {
     remove_tree(keeps_clone ? root_ / environment_name : root_);
 }
 
-bool ScheduleDirectory::claim_start(const ScheduledStart& scheduled_start) const {
-    return write_once(file_of(root_, scheduled_start), encode(scheduled_start));
+bool ScheduleDirectory::claim_start(const ScheduledStart& start) const {
+    return write_once(file_of(root_, start), encode(start));
 }
 
-void ScheduleDirectory::record_start(const ScheduledStart& scheduled_start) const {
-    replace_file(file_of(root_, scheduled_start), encode(scheduled_start));
+void ScheduleDirectory::record_start(const ScheduledStart& start) const {
+    replace_file(file_of(root_, start), encode(start));
 }
 
 std::vector<ScheduledStart> ScheduleDirectory::latest_starts() const {
-    std::vector<ScheduledStart> firings;
+    std::vector<ScheduledStart> starts;
     for (Strings names = list_directory(root_ / "firings");
-         !names.empty() && (firings.empty() || firings.back().run.empty()); names.pop_back()) {
+         !names.empty() && (starts.empty() || starts.back().run.empty()); names.pop_back()) {
         const Path file = root_ / "firings" / names.back();
-        firings.push_back(decode<ScheduledStart>(read_file(file), file));
+        starts.push_back(decode<ScheduledStart>(read_file(file), file));
     }
-    return firings;
+    return starts;
 }
 
 double ScheduleDirectory::last_due() const {

@@ -1,8 +1,8 @@
-// DAISYFLOW_HOME/schedules/ID:
+// The files of a schedule, in DAISYFLOW_HOME/schedules/ID:
 //
 //     schedule.json      what was added; without it the schedule is over; private
 //     environment        what its runs inherit; private
-//     firings/N.json     a night, claimed by creating this file and replaced by its outcome
+//     firings/N.json     one start, claimed by creating this file and replaced by its outcome
 //     log                what its jobs printed; private
 //     clone/             of the branch that it follows
 #pragma once
@@ -26,24 +26,24 @@ public:
     [[nodiscard]] Path clone() const { return root_ / "clone"; }
     [[nodiscard]] Path log() const { return root_ / "log"; }
 
-    // What a job's login scripts print goes there, and may hold a credential.
+    // The output of a job's login scripts goes to the log, and may contain a credential.
     void make_log_private() const;
 
     void write(const Schedule& schedule, const Environment& environment) const;
     [[nodiscard]] std::optional<Schedule> read() const;
     [[nodiscard]] Environment read_environment() const;
 
-    // The clone is left where a run may still be using it.
+    // `keeps_clone` is for when a run may still be using the clone.
     void remove(bool keeps_clone) const;
 
-    // False if somebody else was first.
-    [[nodiscard]] bool claim_start(const ScheduledStart& scheduled_start) const;
-    void record_start(const ScheduledStart& scheduled_start) const;
+    // Returns false if another process claimed it first.
+    [[nodiscard]] bool claim_start(const ScheduledStart& start) const;
+    void record_start(const ScheduledStart& start) const;
 
-    // The latest, then those before it back to the last that started a run.
+    // Returns the starts from the latest back to the last one that created a run.
     [[nodiscard]] std::vector<ScheduledStart> latest_starts() const;
 
-    // The latest time for which it has fired; 0 if it never has.
+    // Returns the latest due time for which it has started, or 0 if it never has.
     [[nodiscard]] double last_due() const;
 
 private:

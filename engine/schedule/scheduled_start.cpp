@@ -23,12 +23,12 @@
 namespace daisyflow {
 namespace {
 
-// A controller that is being restarted must not cost a night.
+// Retries for a while, so that a restart of the controller does not lose a scheduled run.
 template <typename Step>
-auto patiently(const Step& step) {
-    constexpr double patience = 100;
+auto with_retries(const Step& step) {
+    constexpr double timeout = 100;
     constexpr double pause = 5;
-    for (const double end = steady_time() + patience;; sleep_unless_stopped(pause)) {
+    for (const double end = steady_time() + timeout;; sleep_unless_stopped(pause)) {
         try {
             return step();
         } catch (const Unreachable&) {
@@ -37,10 +37,10 @@ auto patiently(const Step& step) {
     }
 }
 
-// Why this night must not start; empty if it may.
-std::string obstacle_to_night(const std::vector<ScheduledStart>& earlier,
-                              const std::vector<double>& running, double due) {
-    // Seconds in which a firing of cron's has either started its run or died.
+// Returns why this start must be skipped, or an empty string.
+std::string why_skipped(const std::vector<ScheduledStart>& earlier,
+                        const std::vector<double>& running, double due) {
+    // Seconds within which a start from cron has either created its run or died.
     constexpr double starting_time = 1800;
     const auto is_starting = [&](const ScheduledStart& other) {
         if (other.trouble != ScheduledStart::unfinished) return false;
@@ -48,12 +48,12 @@ std::string obstacle_to_night(const std::vector<ScheduledStart>& earlier,
                                : other.due != due && contains(running, other.due);
     };
     if (std::ranges::any_of(earlier, is_starting))
-        return "the last night was still being submitted";
+        return "the previous run was still being submitted";
     if (earlier.empty()) return "";
     const RunDirectory directory = run_directory_of(earlier.back().run);
     if (!directory.has_plan()) return "";
     Run run(directory);
-    patiently([&] { run.advance(); });
+    with_retries([&] { run.advance(); });
     return run.is_finished() ? "" : fmt::format("run {} was still going", run.plan().run);
 }
 
@@ -67,20 +67,20 @@ std::string start_run(const Schedule& schedule, const ScheduleDirectory& directo
     request.confirms = true;
     request.project = schedule.lineage.project;
     request.own_branch = schedule.lineage.branch;
-    PreparedRuns prepared_runs = patiently([&] { return prepare_runs(request); });
+    PreparedRuns prepared_runs = with_retries([&] { return prepare_runs(request); });
     if (!prepared_runs.errors.empty()) throw InputError(join(prepared_runs.errors, "\n"));
     PreparedRun& prepared = prepared_runs.runs.at(0);
     prepared.plan.installation = schedule.installation;
-    static_cast<void>(create_run(prepared.plan, prepared.source));
+    static_cast<void>(create_run(prepared));
     return prepared.plan.run;
 }
 
-void tell_of_trouble(const Schedule& schedule, const ScheduleDirectory& directory,
-                     const std::string& news) {
+void notify_of_error(const Schedule& schedule, const ScheduleDirectory& directory,
+                     const std::string& message) {
     if (schedule.notify.empty()) return;
     const std::string& workflow = schedule.lineage.workflow;
     static_cast<void>(
-        notify(schedule.notify, markdown_notice(workflow, news),
+        notify(schedule.notify, markdown_notice(workflow, message),
                {{"DAISYFLOW_STATUS", "failed"}, {"DAISYFLOW_WORKFLOW", workflow}},
                schedule.remote.empty() ? workspace_of(schedule.file) : directory.clone(),
                directory.log()));
@@ -94,19 +94,19 @@ ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double du
     for (const auto& [name, value] : directory.read_environment())
         ::setenv(name.c_str(), value.c_str(), 1);
     const bool is_a_job = due > 0;
-    ScheduledStart scheduled_start{.due = is_a_job ? due : wall_time(),
-                                   .trouble = ScheduledStart::unfinished};
+    ScheduledStart start{.due = is_a_job ? due : wall_time(),
+                         .trouble = ScheduledStart::unfinished};
     std::vector<double> running;
-    Strings news;
+    Strings errors;
     try {
         if (is_a_job) {
             running =
-                patiently([&] { return renew_schedule(*schedule, std::max(due, wall_time())); });
-            if (const auto missed = patiently([&] { return missed_start(*schedule, due); }))
-                news.push_back("An earlier night had no run: " + missed->trouble);
+                with_retries([&] { return renew_schedule(*schedule, std::max(due, wall_time())); });
+            if (const auto missed = with_retries([&] { return missed_start(*schedule, due); }))
+                errors.push_back("An earlier start had no run: " + missed->trouble);
         }
     } catch (const SystemError& error) {
-        news.push_back(fmt::format("The next night could not be queued: {}", error.what()));
+        errors.push_back(fmt::format("The next start could not be queued: {}", error.what()));
     }
     directory.make_log_private();
     std::vector<ScheduledStart> earlier;
@@ -115,24 +115,23 @@ ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double du
         // Slurm starts a job again if its node fails.
         if (!earlier.empty() && earlier.back().due == due && !earlier.back().run.empty())
             return earlier.back();
-        scheduled_start.number = earlier.empty() ? 0 : earlier.front().number + 1;
-    } while (!directory.claim_start(scheduled_start));
+        start.number = earlier.empty() ? 0 : earlier.front().number + 1;
+    } while (!directory.claim_start(start));
     try {
-        scheduled_start.trouble = obstacle_to_night(earlier, running, scheduled_start.due);
-        scheduled_start.was_skipped = !scheduled_start.trouble.empty();
-        if (!scheduled_start.was_skipped) scheduled_start.run = start_run(*schedule, directory);
+        start.trouble = why_skipped(earlier, running, start.due);
+        start.was_skipped = !start.trouble.empty();
+        if (!start.was_skipped) start.run = start_run(*schedule, directory);
     } catch (const std::exception& error) {
-        scheduled_start.trouble = Redactor(current_environment()).redact(message_of(error));
+        start.trouble = Redactor(current_environment()).redact(message_of(error));
     }
-    directory.record_start(scheduled_start);
+    directory.record_start(start);
 
-    // One long night is no news. A second that is skipped is told, once.
-    const bool is_stuck =
-        scheduled_start.was_skipped && earlier.size() == 2 && earlier.front().was_skipped;
-    if (is_stuck || (scheduled_start.run.empty() && !scheduled_start.was_skipped))
-        news.insert(news.begin(), "The night had no run: " + scheduled_start.trouble);
-    if (!news.empty()) tell_of_trouble(*schedule, directory, join(news, "\n"));
-    return scheduled_start;
+    // One skipped start is normal after a long run. The second in a row is reported, once.
+    const bool is_stuck = start.was_skipped && earlier.size() == 2 && earlier.front().was_skipped;
+    if (is_stuck || (start.run.empty() && !start.was_skipped))
+        errors.insert(errors.begin(), "The schedule started no run: " + start.trouble);
+    if (!errors.empty()) notify_of_error(*schedule, directory, join(errors, "\n"));
+    return start;
 }
 
 }  // namespace daisyflow

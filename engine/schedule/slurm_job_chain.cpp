@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "dispatch/job_script.h"
 #include "dispatch/slurm_dispatcher.h"
+#include "dispatch/slurm_helper_protocol.h"
 #include "dispatch/slurm_limit_reasons.h"
 #include "run/slurm_job_requests.h"
 #include "schedule/schedule_directory.h"
@@ -26,7 +27,7 @@ double due_of(const JobState& job) {
 }
 
 std::vector<JobState> live_jobs(const Schedule& schedule) {
-    auto jobs = SlurmDispatcher(schedule.slurm_conf).poll(token_prefix(schedule), {});
+    auto jobs = slurm_dispatcher(schedule.slurm_conf)->poll(token_prefix(schedule), {});
     std::erase_if(jobs, [](const JobState& job) { return job.phase == JobState::Phase::ended; });
     return jobs;
 }
@@ -47,7 +48,7 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after) {
     for (auto due = next_due(schedule, after); due && wanted.size() < 2;
          due = next_due(schedule, *due))
         wanted.push_back(*due);
-    SlurmDispatcher slurm(schedule.slurm_conf);
+    const auto slurm = slurm_dispatcher(schedule.slurm_conf);
     std::vector<double> running;
     Strings needless;
     for (const JobState& job : live_jobs(schedule)) {
@@ -56,9 +57,9 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after) {
         if (!is_wanted && job.phase == JobState::Phase::pending && due_of(job) > after)
             needless.push_back(job.job);
     }
-    slurm.cancel(needless);
+    slurm->cancel(needless);
     for (const double due : wanted) {
-        const auto answer = slurm.submit(
+        const auto answer = slurm->submit(
             {.name = fmt::format("{}-schedule", job_prefix),
              .token = fmt::format("{}{:.0f}", token_prefix(schedule), due),
              .partition = join(schedule.keeper.partitions, ","),
@@ -81,14 +82,14 @@ void cancel_jobs_of(const Schedule& schedule) {
     for (const JobState& job : live_jobs(schedule)) {
         if (job.phase == JobState::Phase::pending) pending.push_back(job.job);
     }
-    SlurmDispatcher(schedule.slurm_conf).cancel(pending);
+    slurm_dispatcher(schedule.slurm_conf)->cancel(pending);
 }
 
 std::optional<ScheduledStart> missed_start(const Schedule& schedule, double before) {
-    // The jobs come first, since one that ends meanwhile has recorded its firing.
+    // The jobs are listed first, because one that ends meanwhile has then recorded its start.
     const auto jobs = live_jobs(schedule);
     const double last = std::max(schedule.added, ScheduleDirectory::of(schedule.id).last_due());
-    // A schedule for every minute may have been dead for a year.
+    // A schedule that is due every minute may have been stalled for a year.
     constexpr std::size_t most = 1000;
     std::vector<double> missed;
     for (auto due = next_due(schedule, last); due && *due < before && missed.size() < most;

@@ -1,5 +1,5 @@
-// A schedule on Slurm, which is a chain of short jobs: the next two times are always queued, so
-// that one lost job does not end it, and each job tops the queue up.
+// Runs a schedule on Slurm as a chain of short jobs. The next two starts are always queued, so that
+// one lost job does not end the chain, and each job refills the queue.
 #pragma once
 
 #include <optional>
@@ -12,17 +12,17 @@ namespace daisyflow {
 
 [[nodiscard]] std::optional<double> next_due(const Schedule& schedule, double after);
 
-// Has Slurm hold a job for each of the next two times after `after`, and for no other to come.
-// Gives the times of its jobs that are running.
+// Queues a job for each of the next two due times after `after`, and cancels any other future job.
+// Returns the due times of the schedule's running jobs.
 std::vector<double> renew_schedule(const Schedule& schedule, double after);
 
-// One that is running sees to itself.
+// Cancels the pending jobs. A running one ends by itself.
 void cancel_jobs_of(const Schedule& schedule);
 
-// The latest time before `before` that has had no firing and has no job any more, with its trouble.
+// Returns the latest due time before `before` that has neither a start nor a job, with the reason.
 [[nodiscard]] std::optional<ScheduledStart> missed_start(const Schedule& schedule, double before);
 
-// Empty if the next night will come.
+// Returns an empty string if the next start will happen.
 [[nodiscard]] std::string why_jobs_have_stalled(const Schedule& schedule);
 
 }  // namespace daisyflow

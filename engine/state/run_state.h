@@ -1,5 +1,5 @@
-// Where every build and case stands, as a pure function of the plan, the facts and the time.
-// Nothing else decides a status, so any process that reads the same facts comes to the same report.
+// Derives the status of every build and case, as a pure function of the plan, the records and the
+// time. Nothing else decides a status, so all processes that read the same records agree.
 #pragma once
 
 #include <cstddef>
@@ -14,28 +14,27 @@
 
 namespace daisyflow {
 
-// A build or case is lost after its task has broken under it this often.
+// A build or case is lost once this many tasks have died during it.
 inline constexpr int most_attempts = 3;
 
 // Seconds that records may take to show on another machine: NFS caches for up to a minute.
 inline constexpr double record_delay = 90;
 
-// It points into the facts.
+// The state of one build or case. It points into the records.
 struct WorkState {
     Status status = Status::pending;
     const Result* result = nullptr;
-    std::string reason;                    // where there is no result
+    std::string reason;                    // set if there is no result
     bool assigned = false;                 // to a task that may yet give it a result
     std::size_t since = 0;                 // the first batch that counts for it
-    int failed_attempts = 0;               // tasks that broke under it
-    const std::string* attempt = nullptr;  // the last one to have begun it
-    std::optional<std::size_t> batch;      // the last one that it was given to,
-    std::size_t task = 0;                  // and the task there
-    std::string task_failure;              // how a task last broke while it was under way
+    int failed_attempts = 0;               // tasks that died during it
+    const std::string* attempt = nullptr;  // the last attempt that began it
+    std::optional<std::size_t> batch;      // the last batch that it was assigned to
+    std::size_t task = 0;                  // its task in that batch
+    std::string task_failure;              // how the last task died during it
 
-    // While a suspect is measured again it is pending, and `first` holds its result. After that it
-    // has its status and result back, and the new one joins `repeats`; unless it failed or was
-    // lost.
+    // While a case is measured again it is pending, and `first` holds its first result. Afterwards
+    // it gets that result back and the new one joins `repeats`, unless that failed or was lost.
     const Result* first = nullptr;
     std::vector<const Result*> repeats;
     std::vector<std::size_t> earlier_since;  // `since` of the first measurement and each repeat
@@ -52,7 +51,7 @@ struct RunState {
     std::vector<TaskId> active;  // accepted tasks of builds and cases that have not ended
     Tally tally;
 
-    // The nodes that were given up, and what became of each. A `resume` tries them again.
+    // The nodes that were given up, each with its state. A `resume` tries them again.
     std::map<std::string, std::string> absent;
 
     // Whether something is waiting for time to pass rather than for a job to end.
@@ -62,5 +61,8 @@ struct RunState {
 };
 
 [[nodiscard]] RunState run_state(const Plan& plan, const RunRecords& records, double now);
+
+// Whether the batch is given up when it has been pending for the plan's `node_wait`.
+[[nodiscard]] bool has_wait_limit(const Plan& plan, const Batch& batch);
 
 }  // namespace daisyflow

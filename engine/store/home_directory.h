@@ -1,4 +1,4 @@
-// DAISYFLOW_HOME, where runs live, and their ids.
+// Locates DAISYFLOW_HOME, and creates and finds the run directories in it.
 #pragma once
 
 #include <string>
@@ -11,20 +11,20 @@ namespace daisyflow {
 [[nodiscard]] Path home_directory();
 [[nodiscard]] Path runs_directory();
 
-// The folder below which runs have their scratch folders: DAISYFLOW_SCRATCH, else that of the runs.
+// Returns the parent of the runs' scratch folders: DAISYFLOW_SCRATCH, or else runs_directory().
 [[nodiscard]] Path scratch_directory();
 
-// An empty directory whose name is the run's id, like 20261225-020000-3f9a: the time in UTC and
-// the fraction of the second, so that ids sort by age.
+// Creates an empty directory named by the run's id, such as 20261225-020000-3f9a. The id is the
+// time in UTC with the fraction of the second, so ids sort by age.
 [[nodiscard]] RunDirectory new_run_directory(double created);
 
-// The oldest first.
+// Returns the oldest run first.
 [[nodiscard]] std::vector<RunDirectory> all_runs();
 
-// By its whole id, whether or not it is there.
+// Takes a complete id. The directory need not exist.
 [[nodiscard]] RunDirectory run_directory_of(const std::string& id);
 
-// By id or unique prefix; the latest if that is empty. Throws InputError.
+// Finds a run by its id or a unique prefix, or the latest if that is empty. Throws InputError.
 [[nodiscard]] RunDirectory find_run(const std::string& prefix);
 
 }  // namespace daisyflow

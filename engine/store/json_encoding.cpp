@@ -154,42 +154,13 @@ Stored decode_with(const Parse& parse, const std::string& file) {
 
 }  // namespace
 
-std::string encode(const Plan& plan) {
-    return versioned_line(plan);
-}
-std::string encode(const Case& one) {
-    return json_line(json(one)) + '\n';
-}
-std::string encode(const Batch& batch) {
-    return versioned_line(batch);
-}
-std::string encode(const SubmitResult& submission) {
-    return versioned_line(submission);
-}
-std::string encode(const TaskEnd& task_end) {
-    return versioned_line(task_end);
-}
-std::string encode(const TaskRecord& record) {
-    return versioned_line(record);
-}
-std::string encode(const Round& round) {
-    return versioned_line(round);
-}
-std::string encode(const CancelConditions& conditions) {
-    return versioned_line(conditions);
-}
-std::string encode(const RunSummary& summary) {
-    return versioned_line(summary);
+template <typename Stored>
+std::string encode(const Stored& value) {
+    return versioned_line(value);
 }
 
-std::string encode(const ValidationResult& nodes) {
-    return versioned_line(nodes);
-}
-std::string encode(const Schedule& schedule) {
-    return versioned_line(schedule);
-}
-std::string encode(const ScheduledStart& scheduled_start) {
-    return versioned_line(scheduled_start);
+std::string encode(const Case& one) {
+    return json_line(json(one)) + '\n';
 }
 
 template <typename Stored>
@@ -232,17 +203,21 @@ std::optional<Evaluation> read_stored_evaluation(const Path& file) {
     return evaluation;
 }
 
-template Plan decode(std::string_view, const std::string&);
+#define DAISYFLOW_STORED(Type)                \
+    template std::string encode(const Type&); \
+    template Type decode(std::string_view, const std::string&);
+
+DAISYFLOW_STORED(Plan)
+DAISYFLOW_STORED(Batch)
+DAISYFLOW_STORED(SubmitResult)
+DAISYFLOW_STORED(TaskEnd)
+DAISYFLOW_STORED(TaskRecord)
+DAISYFLOW_STORED(Round)
+DAISYFLOW_STORED(CancelConditions)
+DAISYFLOW_STORED(ValidationResult)
+DAISYFLOW_STORED(Schedule)
+DAISYFLOW_STORED(ScheduledStart)
+DAISYFLOW_STORED(RunSummary)
 template Case decode(std::string_view, const std::string&);
-template Batch decode(std::string_view, const std::string&);
-template SubmitResult decode(std::string_view, const std::string&);
-template TaskEnd decode(std::string_view, const std::string&);
-template TaskRecord decode(std::string_view, const std::string&);
-template Round decode(std::string_view, const std::string&);
-template CancelConditions decode(std::string_view, const std::string&);
-template ValidationResult decode(std::string_view, const std::string&);
-template Schedule decode(std::string_view, const std::string&);
-template ScheduledStart decode(std::string_view, const std::string&);
-template RunSummary decode(std::string_view, const std::string&);
 
 }  // namespace daisyflow

@@ -15,8 +15,8 @@
 namespace daisyflow {
 namespace {
 
-// A run waits for the turn while it holds the place before it. The run that has just given the
-// turn up cannot pass that place, and so cannot take the turn back at once.
+// The file has two locked bytes. A run locks `next_in_line` while it waits for `turn`, so the run
+// that has just released `turn` cannot take it back at once.
 constexpr off_t next_in_line = 0;
 constexpr off_t turn = 1;
 
@@ -65,7 +65,7 @@ bool LocalRunLock::take(const std::function<bool()>& gives_up) {
     }
     set_lock(file_, F_UNLCK, next_in_line);
     taken_ = steady_time();
-    // The id only serves the message of those who wait, so a full disk does no harm here.
+    // The id is only for the message of a waiting run, so a failed write does no harm.
     const std::string line = run_ + '\n';
     [[maybe_unused]] const auto written = ::pwrite(file_.get(), line.data(), line.size(), 0);
     return true;

@@ -19,8 +19,8 @@ public:
     // Throws SystemError.
     explicit LocalRunLock(std::string run);
 
-    // Called before each build or case. After some seconds of holding the turn, it first lets a run
-    // that waits have it. False if `gives_up` said so before the turn came.
+    // Call this before each build or case. After some seconds of holding the lock, it first lets a
+    // waiting run have it. Returns false if `gives_up` returned true while it waited.
     [[nodiscard]] bool take(const std::function<bool()>& gives_up);
 
 private:
@@ -29,7 +29,7 @@ private:
     double taken_ = 0;  // by steady_time(); 0 while it is not held
 };
 
-// The id of the run whose turn it is; empty if there is none.
+// Returns the id of the run that holds the lock, or an empty string.
 [[nodiscard]] std::string run_holding_local_lock();
 
 }  // namespace daisyflow

@@ -21,14 +21,14 @@ constexpr const char* plan_name = "plan.jsonl";
 constexpr const char* environment_name = "environment";
 constexpr const char* cancel_name = "cancel";
 constexpr const char* cancel_conditions_name = "terms.json";
-constexpr const char* judgement_name = "judgement.json";
+constexpr const char* evaluation_name = "judgement.json";
 constexpr const char* summary_name = "summary.json";
 
 std::string batch_name(std::size_t number) {
     return fmt::format("{}.json", number);
 }
 
-std::string submission_name(std::size_t number) {
+std::string submit_result_name(std::size_t number) {
     return fmt::format("{}.submission.json", number);
 }
 
@@ -40,14 +40,8 @@ std::string round_name(std::size_t number) {
     return fmt::format("resume-{}.json", number);
 }
 
-std::string drains_name(std::size_t resumptions) {
-    return fmt::format("drained-{}.json", resumptions);
-}
-
-template <typename Stored>
-std::optional<Stored> read_stored(const Path& file) {
-    const auto text = read_if_present(file);
-    return text ? std::optional(decode<Stored>(*text, file)) : std::nullopt;
+std::string drains_name(std::size_t rounds) {
+    return fmt::format("drained-{}.json", rounds);
 }
 
 void read_new_rounds(const Path& folder, const Strings& names, std::vector<Round>& all) {
@@ -57,8 +51,8 @@ void read_new_rounds(const Path& folder, const Strings& names, std::vector<Round
     }
 }
 
-// The plan and the copy of the workflow hold the user's text, so they are no more readable than the
-// original. A URL in `notify` is most often a chat's webhook, which is a credential.
+// The plan and the copy of the workflow contain the user's text, so they get no wider permissions
+// than the original. A URL in `notify` is usually a chat's webhook, which is a credential.
 mode_t mode_of_copies(const Plan& plan, const std::string& workflow_text) {
     const auto has_credential = [](const Pairs& env) {
         return std::ranges::any_of(env, [](const auto& entry) {
@@ -151,9 +145,9 @@ Plan RunDirectory::read_plan() const {
         }
     }
     if (plan.stored_cases > 0 && plan.stored_cases != plan.cases.size()) throw SystemError(damaged);
-    std::vector<Round> resumptions;
-    if (plan.validation) read_new_rounds(batches(), list_directory(batches()), resumptions);
-    add_cases_of_rounds(plan, resumptions);
+    std::vector<Round> rounds;
+    if (plan.validation) read_new_rounds(batches(), list_directory(batches()), rounds);
+    add_cases_of_rounds(plan, rounds);
     return plan;
 }
 
@@ -183,12 +177,12 @@ Batch RunDirectory::read_batch(std::size_t number) const {
     return decode<Batch>(read_file(file), file);
 }
 
-void RunDirectory::record_submit_result(std::size_t number, const SubmitResult& submission) const {
-    static_cast<void>(write_once(batches() / submission_name(number), encode(submission)));
+void RunDirectory::record_submit_result(std::size_t number, const SubmitResult& result) const {
+    static_cast<void>(write_once(batches() / submit_result_name(number), encode(result)));
 }
 
 std::optional<SubmitResult> RunDirectory::read_submit_result(std::size_t number) const {
-    return read_stored<SubmitResult>(batches() / submission_name(number));
+    return read_stored<SubmitResult>(batches() / submit_result_name(number));
 }
 
 void RunDirectory::record_task_end(std::size_t number, std::size_t task,
@@ -199,8 +193,8 @@ void RunDirectory::record_task_end(std::size_t number, std::size_t task,
 void RunDirectory::record_round(std::size_t number, const Round& round) const {
     if (!write_once(batches() / round_name(number), encode(round)) || round.confirms) return;
     if (is_finished()) remove_tree(root_ / cancel_conditions_name);
-    // The summary goes last, so that a report without one is never that of an earlier end.
-    for (const Path& file : {root_ / cancel_name, root_ / judgement_name, report_file(),
+    // The summary is removed last, so a report without a summary is never from before the resume.
+    for (const Path& file : {root_ / cancel_name, root_ / evaluation_name, report_file(),
                              report_file().replace_extension("html"), root_ / summary_name})
         remove_tree(file);
 }
@@ -214,11 +208,11 @@ bool RunDirectory::cancel_requested() const {
 }
 
 void RunDirectory::write_evaluation(const Evaluation& evaluation) const {
-    replace_file_with(root_ / judgement_name, [&](const Sink& sink) { encode(evaluation, sink); });
+    replace_file_with(root_ / evaluation_name, [&](const Sink& sink) { encode(evaluation, sink); });
 }
 
 std::optional<Evaluation> RunDirectory::read_evaluation() const {
-    return read_stored_evaluation(root_ / judgement_name);
+    return read_stored_evaluation(root_ / evaluation_name);
 }
 
 bool RunDirectory::claim_notification(std::size_t rounds) const {
@@ -255,7 +249,7 @@ std::optional<RunSummary> RunDirectory::read_summary() const {
 }
 
 std::optional<Tally> RunDirectory::read_reported_tally() const {
-    // The report can be very large, and these fields are its first.
+    // The report can be very large, and these fields come first in it.
     std::string head = read_if_present(report_file(), 0, 1U << 16U).value_or("");
     const auto last = head.find(R"(,"regressions":)");
     if (last == std::string::npos) return std::nullopt;
@@ -283,7 +277,7 @@ std::optional<Tally> RunDirectory::read_reported_tally() const {
 }
 
 void RunDirectory::read_new_batches(RunRecords& records) const {
-    // Listing makes NFS ask the server, where looking for a name may be answered from a cache.
+    // Listing a folder makes NFS ask the server, whereas looking up a name may hit a stale cache.
     const Strings names = list_directory(batches());
     const auto listed = [&](const std::string& name) {
         return std::ranges::binary_search(names, name);
@@ -293,7 +287,7 @@ void RunDirectory::read_new_batches(RunRecords& records) const {
     }
     for (std::size_t number = 0; number < records.batches.size(); ++number) {
         BatchState& state = records.batches[number];
-        if (!state.submission && listed(submission_name(number)))
+        if (!state.submission && listed(submit_result_name(number)))
             state.submission = read_submit_result(number);
         for (std::size_t task = 0; state.accepted() && task < state.batch.tasks.size(); ++task) {
             const std::string name = task_end_name(number, task);

@@ -79,7 +79,7 @@ void RecordReader::read_new(const RunDirectory& directory, RunRecords& records,
                 auto record = decode<TaskRecord>(*line, name);
                 apply(std::move(record), records.attempts[attempt]);
             } catch (const SystemError&) {
-                // A damaged record costs its own case, which runs again, and no other.
+                // A damaged record affects only its own case, which runs again.
             }
             offset += line->size() + 1;
         }

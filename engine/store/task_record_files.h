@@ -1,5 +1,5 @@
-// Record files. Each start of a worker appends to its own, one JSON object to a line. A line that
-// is cut short is no JSON and has no newline, so a record is whole or ignored.
+// Writes and reads record files. Each start of a worker appends to its own file, one JSON object
+// per line. A truncated line has no newline, so a record is either complete or ignored.
 #pragma once
 
 #include <condition_variable>
@@ -21,11 +21,11 @@ public:
     RecordWriter& operator=(const RecordWriter&) = delete;
     ~RecordWriter();
 
-    // On disk within about a second. Throws SystemError, also if an earlier record was lost.
+    // Syncs within about a second. Throws SystemError, also if an earlier record was lost.
     void append(const TaskRecord& record);
 
 private:
-    // In a thread of its own, so that a slow disk never holds up the end of a timed repetition.
+    // Runs in its own thread, so that a slow disk never delays the end of a timed repetition.
     void sync_now_and_then();
 
     std::string name_;
@@ -38,10 +38,10 @@ private:
     std::thread syncer_;
 };
 
-// Reads each byte once, however often it is asked.
+// Remembers its offset in each file, so that each byte is read only once.
 class RecordReader {
 public:
-    // Of the attempts whose names start with `prefix`.
+    // Reads the new records of the attempts whose names start with `prefix`.
     void read_new(const RunDirectory& directory, RunRecords& records,
                   const std::string& prefix = "");
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/installation_paths.h"
 #include "base/text.h"
+#include "dispatch/slurm_dispatcher.h"
 #include "submit/keeper_job_resources.h"
 #include "workflow/partition_check.h"
 
@@ -34,7 +34,8 @@ const ClusterPartition& require_in_service(const std::string& name, const Cluste
     return partition;
 }
 
-void fit_target(PartitionPlan& target, const Site& site, const ClusterPartition& partition) {
+void set_partition_limits(PartitionPlan& target, const Site& site,
+                          const ClusterPartition& partition) {
     target.nodes =
         std::max(1, static_cast<int>(std::ranges::count_if(partition.nodes, &ClusterNode::usable)));
     target.max_task_time = partition.max_time;
@@ -49,18 +50,18 @@ void fit_target(PartitionPlan& target, const Site& site, const ClusterPartition&
     }
 }
 
-// Whether a job of one CPU there would find the programs that a keeper needs.
-bool can_keep(const ClusterPartition& partition, const Path& installation) {
+// Whether a keeper job, which has one CPU, could run on every node of the partition.
+bool can_run_keeper(const ClusterPartition& partition, const Path& installation) {
     return partition.min_nodes <= 1 &&
            std::ranges::all_of(partition.nodes, [&](const ClusterNode& node) {
-               return node.architecture.empty() ||
-                      path_exists(helper_program("slurm", installation, node.architecture));
+               return node.architecture.empty() || supports_slurm(installation, node.architecture);
            });
 }
 
-// In any of the run's partitions that takes the same request, so that no one of them holds it up.
+// Lets the keeper run in any of the run's partitions that takes the same request, so that one busy
+// partition does not delay it.
 KeeperSettings place_keeper(const Plan& plan, const Site& site, const Cluster& cluster) {
-    // Seconds. A keeper needs one, but is to outlast a controller that is being restarted.
+    // A keeper needs about a second, but its time limit must outlast a restart of the controller.
     KeeperSettings keeper{
         .resources = {.account = plan.shapes.at(0).resources.account, .exclusive = false},
         .time_limit = 300};
@@ -76,7 +77,7 @@ KeeperSettings place_keeper(const Plan& plan, const Site& site, const Cluster& c
             throw InputError(fmt::format("{}: keeper_partition: {}", site.file, problem));
         }
         PartitionPlan target{.name = site.keeper_partition};
-        fit_target(target, site, require_in_service(target.name, cluster));
+        set_partition_limits(target, site, require_in_service(target.name, cluster));
         add(target);
         return keeper;
     }
@@ -91,8 +92,8 @@ KeeperSettings place_keeper(const Plan& plan, const Site& site, const Cluster& c
             keeper.partitions.empty() ||
             (resources == keeper.resources && target.installation == keeper.installation);
         if (!is_alike ||
-            !can_keep(partition_named(target.name, cluster),
-                      target.installation.empty() ? plan.installation : target.installation))
+            !can_run_keeper(partition_named(target.name, cluster),
+                            target.installation.empty() ? plan.installation : target.installation))
             continue;
         keeper.resources = resources;
         add(target);
@@ -123,23 +124,23 @@ void apply_cluster_limits(Plan& plan, const Site& site, const Cluster& cluster) 
             "job arrays are turned off on this cluster (MaxArraySize=0); ask its admin");
     }
     plan.max_array_size = cluster.max_array_size;
-    // A validation has a verdict for nodes that are out of service.
+    // A validation also gives a verdict to nodes that are out of service.
     for (PartitionPlan& target : plan.targets)
-        fit_target(target, site,
-                   plan.validation ? partition_named(target.name, cluster)
-                                   : require_in_service(target.name, cluster));
+        set_partition_limits(target, site,
+                             plan.validation ? partition_named(target.name, cluster)
+                                             : require_in_service(target.name, cluster));
     plan.keeper = place_keeper(plan, site, cluster);
     size_keeper_job(plan, site, cluster);
     skip_oversized_cases(plan, cluster);
 
     const std::string word = random_hex(16);
-    const bool has_loose_cases = std::ranges::any_of(
+    const bool has_unpinned_cases = std::ranges::any_of(
         plan.cases, [&](const Case& one) { return plan.shapes[one.shape].nodes.empty(); });
     for (ResourceGroup& shape : plan.shapes) {
         const bool shares_nodes =
             !shape.resources.exclusive ||
             partition_named(plan.targets[shape.target].name, cluster).oversubscribed;
-        if (shares_nodes && (shape.nodes.empty() || has_loose_cases)) shape.takes_turns = word;
+        if (shares_nodes && (shape.nodes.empty() || has_unpinned_cases)) shape.takes_turns = word;
     }
 }
 

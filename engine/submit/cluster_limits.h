@@ -1,4 +1,4 @@
-// Fits a plan to the cluster that it is about to be submitted to.
+// Applies the limits of the cluster to a plan that is about to be submitted.
 #pragma once
 
 #include "model/run_plan.h"
@@ -7,9 +7,9 @@
 
 namespace daisyflow {
 
-// Sets each target's limits, places the keeper, skips the cases that want more cores than their
-// partition has, and marks the shapes whose tasks must take turns. Every target must be a partition
-// of `cluster`. Throws SystemError for one that is out of service, and InputError for an unknown
+// Sets each partition's limits, places the keeper, skips the cases that need more cores than their
+// partition has, and marks the resource groups whose tasks must take turns. Every partition must be
+// in `cluster`. Throws SystemError if one is out of service, and InputError for an unknown
 // `keeper_partition`.
 void apply_cluster_limits(Plan& plan, const Site& site, const Cluster& cluster);
 

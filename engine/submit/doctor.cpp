@@ -10,14 +10,13 @@
 #include "run/wait_loop.h"
 #include "site/processor_specifications.h"
 #include "store/home_directory.h"
-#include "submit/plan_and_create_run.h"
 #include "submit/prepare_runs.h"
 
 namespace daisyflow {
 namespace {
 
-// A command's parent is the worker, and so the right one for the node's architecture.
-constexpr const char* checkup_workflow = R"(name: doctor
+// A command's parent is the worker, so /proc/$PPID/exe suits the node's architecture.
+constexpr const char* doctor_workflow = R"(name: doctor
 parameters: {timeout: 3}
 steps: {run: {doctor: {command: "exec /proc/$PPID/exe --doctor", measurements: 1}}}
 )";
@@ -44,7 +43,7 @@ std::vector<NodeDiagnosis> ask_partitions(const Strings& partitions, const Site&
     // The nodes must see the workflow's folder, and the site is the one found from here.
     make_directories(home_directory());
     const TemporaryFolder folder(home_directory());
-    replace_file(folder.path() / "doctor.yaml", checkup_workflow);
+    replace_file(folder.path() / "doctor.yaml", doctor_workflow);
     if (!site.file.empty()) ::setenv("DAISYFLOW_PARTITIONS", site.file.c_str(), 1);
     PreparedRuns prepared_runs =
         prepare_runs({{folder.path() / "doctor.yaml"}, {.partitions = partitions}});
@@ -54,7 +53,7 @@ std::vector<NodeDiagnosis> ask_partitions(const Strings& partitions, const Site&
     plan.tasks_copy_workspace = false;  // its command writes nothing
     plan.lineage = {};                  // it joins no history
     catch_stop_signals();
-    RunDirectory directory = create_run(plan, prepared_runs.runs[0].source);
+    RunDirectory directory = create_run(prepared_runs.runs[0]);
     Run run(std::move(directory), std::move(plan));
     notice("Waiting for a node of " + join(partitions, ", ") + "; Ctrl-C gives up.");
     follow_run(run, [](const Run&, const std::string&) { return true; });
@@ -76,16 +75,15 @@ DoctorReport make_doctor_report(const Strings& partitions,
         .partitions_file = site.file, .home = home_directory(), .has_slurm = slurm_is_configured()};
     const bool is_local = partitions.empty() || partitions == Strings{local_partition};
     try {
-        if (doctor_report.has_slurm && is_local)
-            static_cast<void>(SlurmDispatcher(slurm_conf_path()).describe());
+        if (doctor_report.has_slurm && is_local) static_cast<void>(describe_slurm_cluster());
     } catch (const SystemError& error) {
-        doctor_report.slurm_trouble = error.what();
+        doctor_report.slurm_error = error.what();
     }
     try {
         make_directories(doctor_report.home);
-        const TemporaryFolder trial(doctor_report.home);
+        const TemporaryFolder probe(doctor_report.home);
     } catch (const SystemError& error) {
-        doctor_report.home_trouble =
+        doctor_report.home_error =
             std::string(error.what()) + "; set DAISYFLOW_HOME to a folder of yours";
     }
     doctor_report.nodes =
@@ -102,7 +100,7 @@ DoctorReport make_doctor_report(const Strings& partitions,
 }
 
 bool DoctorReport::has_fault() const {
-    return !home_trouble.empty() || !slurm_trouble.empty() ||
+    return !home_error.empty() || !slurm_error.empty() ||
            std::ranges::any_of(nodes, [](const auto& node) { return !node.failure.empty(); });
 }
 

@@ -1,4 +1,4 @@
-// Asks this machine, or a node of each of some partitions, what works there.
+// `doctor`: finds out what works on this machine, or on one node of each given partition.
 #pragma once
 
 #include <functional>
@@ -12,17 +12,17 @@ namespace daisyflow {
 struct DoctorReport {
     std::string partitions_file;
     std::string home;
-    std::string home_trouble;
+    std::string home_error;
     bool has_slurm = false;
-    std::string slurm_trouble;
+    std::string slurm_error;
     std::vector<NodeDiagnosis> nodes;
 
-    // A source that is missing is no fault: runs still work.
+    // A missing metric source is not a fault, because runs still work.
     [[nodiscard]] bool has_fault() const;
 };
 
-// With partitions it waits for a job on each, in a run that it then removes. Throws InputError or
-// SystemError.
+// If partitions are given, this runs a job on each in a temporary run and waits for them. Throws
+// InputError or SystemError.
 [[nodiscard]] DoctorReport make_doctor_report(
     const Strings& partitions, const std::function<void(const std::string&)>& notice);
 

@@ -14,7 +14,7 @@
 namespace daisyflow {
 namespace {
 
-// Of one task's copy, and of the copies of all the tasks that may run at once.
+// The limits for one task's copy, and for the copies of all tasks that may run at once.
 constexpr TreeSize most_in_copy{100'000, 2'000'000'000};
 constexpr TreeSize most_in_all_copies{2'000'000, 50'000'000'000};
 
@@ -35,7 +35,7 @@ std::size_t tasks_at_once(const Plan& plan) {
 // Whether a `cwd`, with an extracted file after it, is something that another task may also use.
 bool is_shared(const Benchmark& benchmark, const Case& one, const std::string& file) {
     Pairs known = one.parameters;
-    // Any other variable may hold any path, and stands for one that is shared.
+    // Any other variable could contain any path, so it counts as a shared one.
     for (const char* name : {"DAISYFLOW_OUTPUT", "DAISYFLOW_WORKSPACE"})
         assign(known, name, std::string("/own"));
     assign(known, "TMPDIR", std::string("/tmp"));
@@ -66,7 +66,7 @@ std::string why_shared(const Plan& plan, const Case& one) {
     return "";
 }
 
-// These two give the first reason that they find for the tasks to take turns.
+// This and the next function return the first reason that they find for the tasks to take turns.
 std::string keep_benchmarks_in_place(Plan& plan) {
     std::vector<bool> is_run(plan.benchmarks.size());
     for (const Case& one : plan.cases)
@@ -84,20 +84,24 @@ std::string keep_benchmarks_in_place(Plan& plan) {
     return first;
 }
 
-std::string why_not_copied(const Plan& plan, std::size_t tasks) {
+std::string why_not_copied(PreparedRun& prepared, std::size_t tasks) {
+    const Plan& plan = prepared.plan;
     if (std::ranges::none_of(plan.cases, [&](const Case& one) { return plan.works_in_copy(one); }))
         return "";
     const TreeSize limit{std::min(most_in_copy.files, most_in_all_copies.files / tasks),
                          std::min(most_in_copy.bytes, most_in_all_copies.bytes / tasks)};
-    const FileTree tree = list_workspace(plan, runs_directory(), scratch_directory(), limit);
+    FileTree tree = list_workspace(plan, runs_directory(), scratch_directory(), limit);
     if (tree.size.exceeds(limit)) {
         return fmt::format(
             "{} holds more than the {} files or {} MB that each would get a "
             "copy of; keep large data outside it, behind a link",
             plan.workspace, limit.files, limit.bytes / 1'000'000);
     }
-    const std::string program =
-        plan.copies_sources() ? "" : program_with_fixed_path(tree, plan.workspace);
+    if (plan.copies_sources()) {
+        prepared.build_sources = std::move(tree);
+        return "";
+    }
+    const std::string program = program_with_fixed_path(tree, plan.workspace);
     if (program.empty()) return "";
     return fmt::format("the program {} holds the workspace's path; make it in 'steps.build'",
                        printable(program));
@@ -105,26 +109,27 @@ std::string why_not_copied(const Plan& plan, std::size_t tasks) {
 
 }  // namespace
 
-std::string avoid_file_conflicts(Plan& plan) {
+void avoid_file_conflicts(PreparedRun& prepared, Strings& notes) {
+    Plan& plan = prepared.plan;
     plan.tasks_copy_workspace = true;
-    if (plan.local && !plan.copies_sources()) return "";
+    if (plan.local && !plan.copies_sources()) return;
     const std::size_t tasks = plan.local ? 1 : tasks_at_once(plan);
     std::string why = keep_benchmarks_in_place(plan);
-    if (std::string in_place = why_not_copied(plan, tasks); !in_place.empty()) {
+    if (std::string in_place = why_not_copied(prepared, tasks); !in_place.empty()) {
         plan.tasks_copy_workspace = false;
         why = std::move(in_place);
     }
-    if (plan.local) return "";
+    if (plan.local) return;
     for (auto one = plan.cases.begin(); why.empty() && one != plan.cases.end(); ++one) {
         if (one->skip_reason.empty() && plan.benchmark_of(*one).runs_scripts())
             why = why_shared(plan, *one);
     }
-    if (why.empty()) return "";
-    // Any benchmark may write what another reads; and so may other runs in the same workspace.
+    if (why.empty()) return;
+    // Any benchmark may write what another reads, and so may other runs in the same workspace.
     const std::string word = plan.copies_sources() ? random_hex(16) : digest_of(plan.workspace);
     for (ResourceGroup& shape : plan.shapes) shape.takes_turns = word;
-    return tasks == 1 ? ""
-                      : fmt::format("The tasks of {} take turns, because {}.", plan.workflow, why);
+    if (tasks > 1)
+        notes.push_back(fmt::format("The tasks of {} take turns, because {}.", plan.workflow, why));
 }
 
 }  // namespace daisyflow

@@ -1,13 +1,13 @@
-// Keeps cases that run at once from writing the same files. Each task works in a copy of its own;
-// where that cannot be, the run's tasks take turns.
+// Keeps concurrent cases from writing the same files. Each task works in its own copy of the
+// workspace. If that is not possible, the run's tasks take turns.
 #pragma once
 
-#include "model/run_plan.h"
+#include "submit/plan_and_create_run.h"
 
 namespace daisyflow {
 
-// Decides that for a plan whose partitions are known. Gives the reason why its tasks take turns, as
-// a sentence for the user; empty if they do not have to, or if it has only one at a time anyway.
-[[nodiscard]] std::string avoid_file_conflicts(Plan& plan);
+// The plan's partitions must be known. If its tasks take turns although they could otherwise run
+// side by side, the reason is added to `notes`.
+void avoid_file_conflicts(PreparedRun& prepared, Strings& notes);
 
 }  // namespace daisyflow

@@ -25,7 +25,7 @@ std::string text_of(const Benchmark& benchmark) {
     return text;
 }
 
-// The text of the scripts that `text` names, and of those that they name.
+// Appends the scripts that `text` names, and the scripts that those name.
 std::string with_scripts(std::string text, const Path& folder) {
     constexpr std::size_t most_scripts = 20;
     constexpr std::size_t most_bytes = 1U << 16U;
@@ -48,7 +48,7 @@ std::string with_scripts(std::string text, const Path& folder) {
     return text;
 }
 
-// The start of a path that holds a variable is not known, and is taken to lie in the workspace.
+// A path that starts with a variable is assumed to lie in the workspace.
 bool leaves_workspace(const std::string& text, const std::string& cwd) {
     return std::ranges::any_of(split(text, between_words), [&](std::string word) {
         if (word.starts_with('-')) word.erase(0, word.find_first_of("./"));  // as in -I../include
@@ -69,7 +69,7 @@ bool names_workspace(const std::string& text, const Plan& plan) {
         spellings, [&](const std::string& name) { return !find_mentions(text, name).empty(); });
 }
 
-// Without the debugging information, which names the folder of every program.
+// Returns a program without its debug information, which always names the source folder.
 std::string loaded_part(const Path& program) {
     constexpr std::size_t most_bytes = 256U << 20U;
     const std::string start = read_if_present(program, 0, 4096).value_or("");
@@ -87,7 +87,7 @@ std::string loaded_part(const Path& program) {
     return read_if_present(program, 0, std::min(end, most_bytes)).value_or("");
 }
 
-// Assertions name source files, and the search path of libraries names their folders.
+// Source files and library folders are not data: assertions and library search paths name them.
 bool is_data(const Path& path) {
     static const Pattern code(R"((?i)\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|f|f90|rs|go|s|so[.0-9]*)$)");
     std::error_code error;
@@ -103,7 +103,7 @@ std::string why_not_movable(const Benchmark& benchmark, const Plan& plan) {
     const std::string own = text_of(benchmark);
     const std::string all = with_scripts(own, Path(plan.workspace) / benchmark.cwd);
     if (leaves_workspace(all, benchmark.cwd)) return "reaches outside the workspace with '..'";
-    // In a script that lies in the workspace, the copy has its own path in place of the original's.
+    // A script in the workspace is safe, because copying replaces the original's path in it.
     if (!plan.copies_sources() && (names_workspace(own + '\n' + benchmark.cwd, plan) ||
                                    all.find("DAISYFLOW_SOURCE") != std::string::npos))
         return "names the workspace by its path";

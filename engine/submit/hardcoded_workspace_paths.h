@@ -1,5 +1,5 @@
-// Paths that would not follow a benchmark into a copy of its workspace. It would then reach some of
-// its files in the copy, and others in a place that all tasks share.
+// Finds hard-coded paths that would break in a copy of the workspace. The benchmark would then use
+// some files in its copy, and others in a place that all tasks share.
 #pragma once
 
 #include <string>
@@ -9,14 +9,14 @@
 
 namespace daisyflow {
 
-// Why the benchmark has to work in the original, as a clause; empty if it need not. This looks at
-// its own text, and at the scripts of the workspace that it names.
+// Returns a clause that says why the benchmark must run in the original, or an empty string. It
+// searches the benchmark's own text and the workspace's scripts that it names.
 [[nodiscard]] std::string why_not_movable(const Benchmark& benchmark, const Plan& plan);
 
 // Whether a benchmark with a build may write to the original workspace.
 [[nodiscard]] bool may_write_to_source(const Benchmark& benchmark, const Plan& plan);
 
-// A program in the workspace that was compiled with the path of its data; empty if there is none.
+// Finds a program in the workspace that was compiled with the path of its data, if there is one.
 [[nodiscard]] std::string program_with_fixed_path(const FileTree& tree, const Path& workspace);
 
 }  // namespace daisyflow

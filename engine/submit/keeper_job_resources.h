@@ -1,4 +1,4 @@
-// The keeper that finishes a run reads all of its results and writes its reports.
+// Sizes the keeper job, which reads all of a run's results and writes its reports.
 #pragma once
 
 #include "model/run_plan.h"
@@ -7,8 +7,8 @@
 
 namespace daisyflow {
 
-// Gives the keepers of a large run more time and, where a node has it, the memory that they need.
-// Those of other runs keep Slurm's default memory, which any site grants.
+// Gives the keepers of a large run more time and, if a node has enough, more memory. Those of other
+// runs keep Slurm's default memory, which every site grants.
 void size_keeper_job(Plan& plan, const Site& site, const Cluster& cluster);
 
 }  // namespace daisyflow

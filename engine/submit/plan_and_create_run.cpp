@@ -8,8 +8,8 @@
 
 #include "base/hostlist.h"
 #include "base/installation_paths.h"
-#include "base/regex_and_glob.h"
 #include "base/time.h"
+#include "dispatch/slurm_dispatcher.h"
 #include "model/metric_source_catalogue.h"
 #include "process/process_table.h"
 #include "run/slurm_job_requests.h"
@@ -32,7 +32,7 @@ int current_umask() {
     return static_cast<int>(mask);
 }
 
-// Those that `nodes: each` stands for, where the selection has not chosen some.
+// Adds the nodes that `nodes: each` expands to, unless the selection has already chosen some.
 void add_nodes(CaseSelection& selection, const Cluster* cluster) {
     if (selection.local) selection.nodes = {{local_partition, {{.name = host_name()}}}};
     if (cluster == nullptr) return;
@@ -50,11 +50,6 @@ void add_nodes(CaseSelection& selection, const Cluster* cluster) {
 }
 
 }  // namespace
-
-std::string slurm_conf_path() {
-    const std::string conf = variable("SLURM_CONF");
-    return conf.empty() ? "" : std::filesystem::absolute(conf).string();
-}
 
 Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* cluster) {
     if (!loaded.workflow) return {};
@@ -100,7 +95,7 @@ void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluste
                         loaded.diagnostics.file()));
     }
     apply_cluster_limits(plan, loaded.site.site, cluster);
-    test_requests(plan, cluster, SlurmDispatcher(plan.slurm_conf));
+    test_requests(plan, cluster, *slurm_dispatcher(plan.slurm_conf));
     for (const Case& one : plan.cases) {
         const PartitionPlan& target = plan.target_of(one.shape);
         const auto& written = loaded.workflow->definitions[one.benchmark].timeout;
@@ -114,7 +109,8 @@ void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluste
     }
 }
 
-RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
+RunDirectory create_run(PreparedRun& prepared) {
+    auto& [loaded, plan, build_sources] = prepared;
     plan.created = wall_time();
     if (plan.checkout.empty()) plan.checkout = describe_checkout(plan.workspace);
     plan.specifications = with_shipped(loaded.site.site.specifications);
@@ -126,7 +122,7 @@ RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded) {
     try {
         if (plan.copies_sources() && !plan.builds.empty()) {
             directory.mark_creation(plan.scratch);
-            take_snapshot(plan, runs_directory());
+            take_snapshot(plan, runs_directory(), std::move(build_sources));
         }
         directory.create(plan, loaded.diagnostics.text(), inherited_environment(plan));
     } catch (const std::exception&) {

@@ -1,20 +1,25 @@
-// From a loaded workflow to a plan that is ready, and from that to a run directory.
+// Turns a loaded workflow into a plan, and the plan into a run directory.
 #pragma once
 
-#include <string>
+#include <optional>
 
 #include "model/slurm_cluster.h"
 #include "store/run_directory.h"
+#include "store/workspace/file_listing.h"
 #include "workflow/case_selection.h"
 #include "workflow/file_loading.h"
 
 namespace daisyflow {
 
-// SLURM_CONF as a path that holds from any folder; empty if it is not set.
-[[nodiscard]] std::string slurm_conf_path();
+// A plan that is not stored yet.
+struct PreparedRun {
+    LoadedWorkflow source;
+    Plan plan;
+    std::optional<FileTree> build_sources;  // if they have been listed already
+};
 
-// Expands the workflow and holds it against the site, and against the cluster if there is one.
-// What is wrong with the file goes to its diagnostics, and the plan is then not to be used.
+// Expands the workflow and checks it against the site, and against the cluster if there is one.
+// Errors in the file go to its diagnostics, and the plan must then not be used.
 [[nodiscard]] Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection,
                              const Cluster* cluster);
 
@@ -22,9 +27,9 @@ namespace daisyflow {
 void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster);
 
 // Makes the run directory, copies the sources and writes the plan. Nothing is submitted.
-[[nodiscard]] RunDirectory create_run(Plan& plan, const LoadedWorkflow& loaded);
+[[nodiscard]] RunDirectory create_run(PreparedRun& prepared);
 
-// Undoes that, for a run of which nothing was submitted.
+// Undoes create_run, for a run of which nothing was submitted.
 void discard_run(const Plan& plan, const RunDirectory& directory);
 
 }  // namespace daisyflow

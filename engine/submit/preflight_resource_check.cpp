@@ -14,12 +14,12 @@
 namespace daisyflow {
 namespace {
 
-// Why the nodes cannot hold the request, as far as their sizes tell; empty if they can.
+// Returns why the nodes are too small or too few for the request, or an empty string.
 std::string shortfall(const Resources& resources, const std::vector<ClusterNode>& nodes) {
     const int cpus = std::max(resources.cpus, 1);
     int most_cpus = 0;
     std::uint64_t most_memory = 0;
-    std::vector<int> ranks;  // that each large enough node can take
+    std::vector<int> ranks;  // how many each large enough node can take
     for (const ClusterNode& node : nodes) {
         most_cpus = std::max(most_cpus, node.cpus);
         most_memory = std::max(most_memory, node.memory);
@@ -60,7 +60,7 @@ void require_room(const Resources& resources, const ClusterPartition& partition)
     }
 }
 
-// One of those that differ only in their nodes; none if there is nothing to run.
+// Returns one batch for each distinct request, ignoring pinned nodes, or none if nothing would run.
 std::vector<Batch> kinds_of_batch(const Plan& plan) {
     std::vector<Batch> batches = forecast_batches(plan);
     if (std::ranges::count(batches, JobPurpose::measure, &Batch::purpose) == 0) return {};
@@ -76,7 +76,7 @@ std::vector<Batch> kinds_of_batch(const Plan& plan) {
 
 }  // namespace
 
-void test_requests(const Plan& plan, const Cluster& cluster, const SlurmDispatcher& slurm) {
+void test_requests(const Plan& plan, const Cluster& cluster, Dispatcher& dispatcher) {
     std::vector<JobRequest> requests;
     for (const Batch& batch : kinds_of_batch(plan)) {
         require_room(plan.shapes[batch.shape].resources,
@@ -86,17 +86,17 @@ void test_requests(const Plan& plan, const Cluster& cluster, const SlurmDispatch
         request.singleton = false;
         request.nodes.clear();
     }
-    const Strings objections = slurm.test(requests);
+    const Strings rejections = dispatcher.test(requests);
     for (std::size_t i = 0; i < requests.size(); ++i) {
-        if (objections.at(i).empty()) continue;
+        if (rejections.at(i).empty()) continue;
         const std::string& reservation = requests[i].resources.reservation;
         if (plan.validation && !reservation.empty() && reservation == plan.validation->reservation)
             throw InputError(
                 fmt::format("--reservation: Slurm takes no job in '{0}': {1}; `scontrol show "
                             "reservation {0}` says whether it has begun, and is for you",
-                            reservation, objections[i]));
+                            reservation, rejections[i]));
         throw InputError(
-            refusal(requests[i].partition, requests[i].resources, "Slurm says: " + objections[i]));
+            refusal(requests[i].partition, requests[i].resources, "Slurm says: " + rejections[i]));
     }
 }
 

@@ -23,7 +23,7 @@ bool is_wanted(const LoadedWorkflow& loaded, const SubmitRequest& request) {
     }
 }
 
-// A pattern that selects nothing is a slip, even beside others that do.
+// A pattern that selects nothing is an error, even if other patterns select something.
 void require_matches(const std::vector<PreparedRun>& prepared_runs,
                      const CaseSelection& selection) {
     for (const auto& pattern : selection.only) {
@@ -50,7 +50,7 @@ void require_matches(const std::vector<PreparedRun>& prepared_runs,
     }
 }
 
-void settle_order(SubmitRequest& request, Strings& notes) {
+void normalise_request(SubmitRequest& request, Strings& notes) {
     if (request.event.empty() && !request.branch.empty())
         throw InputError("--branch goes with --event; add --event push, say");
     if (!request.event.empty() && !contains(keys::events, request.event)) {
@@ -75,7 +75,7 @@ void settle_order(SubmitRequest& request, Strings& notes) {
 
 PreparedRuns prepare_runs(SubmitRequest request) {
     PreparedRuns prepared_runs;
-    settle_order(request, prepared_runs.notes);
+    normalise_request(request, prepared_runs.notes);
     for (const Path& file : workflow_files(request.files)) {
         if (LoadedWorkflow loaded = load_workflow(file); is_wanted(loaded, request))
             prepared_runs.runs.push_back({std::move(loaded)});
@@ -85,13 +85,12 @@ PreparedRuns prepare_runs(SubmitRequest request) {
                                            request.branch.empty() ? "" : " on " + request.branch)};
         return prepared_runs;
     }
-    // A slip in a file is told at once, even if Slurm is slow to answer.
+    // An error in a file is reported at once, without waiting for Slurm.
     std::optional<Cluster> cluster;
     const bool is_readable = std::ranges::all_of(
         prepared_runs.runs,
         [](const PreparedRun& prepared) { return prepared.source.errors().empty(); });
-    if (is_readable && !request.selection.local)
-        cluster = SlurmDispatcher(slurm_conf_path()).describe();
+    if (is_readable && !request.selection.local) cluster = describe_slurm_cluster();
     for (PreparedRun& prepared : prepared_runs.runs) {
         prepared.plan =
             make_plan(prepared.source, request.selection, cluster ? &*cluster : nullptr);
@@ -103,14 +102,11 @@ PreparedRuns prepare_runs(SubmitRequest request) {
                       [](const PreparedRun& prepared) { return prepared.plan.cases.empty(); });
     }
     for (PreparedRun& prepared : prepared_runs.runs) {
-        if (prepared_runs.errors.empty())
+        if (prepared_runs.errors.empty()) {
             place_in_history(prepared.plan, request, prepared_runs.notes);
-        if (cluster && prepared_runs.errors.empty())
-            check_plan_against_cluster(prepared.plan, prepared.source, *cluster);
-        if (const std::string note =
-                prepared_runs.errors.empty() ? avoid_file_conflicts(prepared.plan) : "";
-            !note.empty())
-            prepared_runs.notes.push_back(note);
+            if (cluster) check_plan_against_cluster(prepared.plan, prepared.source, *cluster);
+            avoid_file_conflicts(prepared, prepared_runs.notes);
+        }
         add_all_new(prepared_runs.notes, prepared.source.diagnostics.warnings());
     }
     return prepared_runs;
@@ -120,11 +116,11 @@ std::deque<Run> create_runs(std::vector<PreparedRun>& prepared_runs) {
     std::deque<Run> runs;
     try {
         for (PreparedRun& prepared : prepared_runs) {
-            // Otherwise they would take turns, and none would have its report before the end.
+            // If local runs alternated, none would have its report before the end of all.
             for (const Run& earlier : runs) {
                 if (prepared.plan.local) prepared.plan.after.push_back(earlier.directory().root());
             }
-            RunDirectory directory = create_run(prepared.plan, prepared.source);
+            RunDirectory directory = create_run(prepared);
             runs.emplace_back(std::move(directory), std::move(prepared.plan));
         }
     } catch (const std::exception&) {

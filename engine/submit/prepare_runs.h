@@ -1,4 +1,4 @@
-// From what `submit` was told to plans, and from those to runs. All workflows are checked before
+// Turns the arguments of `submit` into plans, and those into runs. All workflows are checked before
 // any is started.
 #pragma once
 
@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "run/run.h"
-#include "workflow/case_selection.h"
-#include "workflow/file_loading.h"
+#include "submit/plan_and_create_run.h"
 
 namespace daisyflow {
 
@@ -20,25 +19,20 @@ struct SubmitRequest {
 
     bool confirms = false;
     std::string against;
-    std::string project;     // of the history; empty: as git and the CI say
-    std::string own_branch;  // likewise
-};
-
-struct PreparedRun {
-    LoadedWorkflow source;
-    Plan plan;
+    std::string project;     // the history's project; empty: as git and the CI say
+    std::string own_branch;  // the history's branch; empty: as git and the CI say
 };
 
 struct PreparedRuns {
     std::vector<PreparedRun> runs;
-    Strings notes;   // for the user to see in any case
-    Strings errors;  // in the files; if there are any, nothing is to be run
+    Strings notes;   // always shown to the user
+    Strings errors;  // in the workflow files; if there are any, nothing may run
 };
 
-// Throws InputError or SystemError for what is wrong outside the files.
+// Throws InputError or SystemError for errors that are not in the workflow files.
 [[nodiscard]] PreparedRuns prepare_runs(SubmitRequest request);
 
-// Every run directory is made before anything starts, so that a failure there leaves nothing going.
+// Creates every run directory before anything starts, so that a failure leaves nothing running.
 [[nodiscard]] std::deque<Run> create_runs(std::vector<PreparedRun>& prepared_runs);
 
 }  // namespace daisyflow

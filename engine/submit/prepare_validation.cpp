@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/hostlist.h"
-#include "base/installation_paths.h"
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
 #include "dispatch/slurm_dispatcher.h"
@@ -18,7 +17,7 @@
 namespace daisyflow {
 namespace {
 
-// A partition's passes are shared by whoever validates it, from whichever folder.
+// All validations of a partition share one history, whichever folder they are started from.
 constexpr const char* history_project = "validation";
 
 LoadedWorkflow load_acceptance(const std::string& name, bool& is_shipped) {
@@ -104,7 +103,7 @@ CaseSelection select_this_machine(const ValidationRequest& request, const Site& 
 }
 
 CaseSelection select_nodes(const ValidationRequest& request, const Cluster& cluster) {
-    // One that is only planned is just what gets validated.
+    // The site is left out, so that a partition which is only planned can be validated.
     if (const auto problem = partition_problem(request.partition, {}, &cluster); !problem.empty())
         throw InputError(problem);
     const auto nodes = chosen_nodes(request.nodes, *cluster.find(request.partition));
@@ -125,7 +124,7 @@ void describe_partition(Site& site, ValidationSettings& validation, Strings& not
     described->planned = false;
     validation.outfit = described->outfit;
     notes.push_back(
-        fmt::format("The nodes are held against '{}' in {}.", described->name, site.file));
+        fmt::format("The nodes are compared with '{}' in {}.", described->name, site.file));
 }
 
 }  // namespace
@@ -151,11 +150,11 @@ PreparedRuns prepare_validation(ValidationRequest request) {
     prepared_runs.errors = prepared.source.errors();
     if (!prepared_runs.errors.empty()) return prepared_runs;
     std::optional<Cluster> cluster;
-    if (!request.local) cluster = SlurmDispatcher(slurm_conf_path()).describe();
+    if (!request.local) cluster = describe_slurm_cluster();
     Site& site = prepared.source.site.site;
     CaseSelection selection =
         cluster ? select_nodes(request, *cluster) : select_this_machine(request, site);
-    // Another site's partition may bear one of the names in the file that comes with daisyflow.
+    // Another site's partition may have the same name as one in the shipped partitions.yaml.
     if (cluster && site.file == installed_partitions_file() && !site.cluster.empty() &&
         site.cluster != cluster->name)
         site.partitions.clear();
@@ -174,8 +173,7 @@ PreparedRuns prepare_validation(ValidationRequest request) {
     plan.lineage = {history_project, plan.workflow, request.partition};
     plan.node_wait = request.wait.value_or(plan.node_wait);
     if (cluster) check_plan_against_cluster(plan, prepared.source, *cluster);
-    if (std::string note = avoid_file_conflicts(plan); !note.empty())
-        prepared_runs.notes.push_back(std::move(note));
+    avoid_file_conflicts(prepared, prepared_runs.notes);
     for (auto& warning : prepared.source.diagnostics.warnings())
         prepared_runs.notes.push_back(std::move(warning));
     return prepared_runs;

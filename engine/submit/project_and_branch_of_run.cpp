@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 bool is_tracked(const Path& file, const Path& checkout) {
     std::error_code error;
     const Path real = fs::canonical(file, error);
-    // The file may be one of a submodule.
+    // The file may belong to a submodule.
     const Path holder = error ? Path() : workspace_of(real);
     return !error && is_within(holder, checkout) && is_checkout(holder) &&
            !git_output({"--literal-pathspecs", "ls-files", "--", real}, holder).empty();
@@ -41,7 +41,7 @@ Checkout checkout_of(const Plan& plan, bool is_in_ci) {
     return checkout;
 }
 
-void tell_of_checkout(const Checkout& checkout, Plan& plan, Strings& notes) {
+void warn_of_uncommitted(const Checkout& checkout, Plan& plan, Strings& notes) {
     const std::string uncommitted = value_in(plan.checkout, "uncommitted");
     if (!checkout.failure.empty()) {
         plan.warnings.push_back("the run has no commit, and is no baseline for a clean checkout: " +
@@ -51,7 +51,7 @@ void tell_of_checkout(const Checkout& checkout, Plan& plan, Strings& notes) {
                                    "not committed: {}.",
                                    uncommitted));
     } else if (!checkout.untracked.empty()) {
-        // Unlike an edit, a stray file can spoil a nightly's runs without anyone's knowing.
+        // Unlike an edit, a stray file can spoil a nightly's runs unnoticed, so the report warns.
         plan.warnings.push_back(fmt::format(
             "the run is no baseline for a clean checkout, because it may have used files in {} "
             "that git does not track: {}; commit them, remove them, or have git ignore them",
@@ -59,24 +59,24 @@ void tell_of_checkout(const Checkout& checkout, Plan& plan, Strings& notes) {
     }
 }
 
-HistoryKey lineage_of(Plan& plan, const SubmitRequest& request, const Checkout& checkout,
-                      const std::optional<CiJob>& job) {
+HistoryKey history_key_of(Plan& plan, const SubmitRequest& request, const Checkout& checkout,
+                          const std::optional<CiJob>& job) {
     std::string branch =
         request.own_branch.empty() ? variable("DAISYFLOW_BRANCH") : request.own_branch;
     if (branch.empty()) branch = branch_of(checkout, job, plan.warnings);
     if (branch.empty() && request.event == "push") branch = request.branch;
     if (branch.empty() && is_checkout(plan.workspace)) branch = no_branch;
-    // A job may clone the fork that a request comes from, whose branches are not the project's.
+    // A CI job may clone the fork of a pull request, whose branches are not the project's.
     const bool is_fork =
         job && !job->fork.empty() &&
         project_name(remote_of(checkout.folder)).ends_with("/" + lower_case(job->fork));
     std::string project = request.project.empty() ? project_of(plan.workspace) : request.project;
     if (is_fork && variable("DAISYFLOW_PROJECT").empty())
         project = project_name(ci_repository(current_environment()));
-    // A proposal must not become part of what it is held against.
-    const bool is_a_proposal =
+    // A pull request must not join the history that it is compared with.
+    const bool is_pull_request =
         is_fork || !request.against.empty() || request.event.starts_with("pull_request");
-    return {project, plan.workflow, is_a_proposal ? as_pull_request(branch) : branch};
+    return {project, plan.workflow, is_pull_request ? as_pull_request(branch) : branch};
 }
 
 void find_later_commits(Plan& plan, const Checkout& checkout) {
@@ -90,7 +90,8 @@ void find_later_commits(Plan& plan, const Checkout& checkout) {
     plan.later_commits = later.value_or(Strings());
     if (later) return;
     plan.warnings.push_back(fmt::format(
-        "the clone is too shallow to show whether the branch is behind '{0}', so it is judged by "
+        "the clone is too shallow to show whether the branch is behind '{0}', so it is compared "
+        "with "
         "the latest runs of '{0}'; fetch the whole history, with `fetch-depth: 0` on GitHub, "
         "`GIT_DEPTH: 0` on GitLab, or `git fetch --unshallow`",
         plan.against));
@@ -103,10 +104,10 @@ void place_in_history(Plan& plan, const SubmitRequest& request, Strings& notes) 
     plan.against = request.against;
     plan.confirms = request.confirms || !request.against.empty() || request.event == "schedule";
     const auto place = [&](const Checkout& checkout) {
-        plan.lineage = lineage_of(plan, request, checkout, job);
+        plan.lineage = history_key_of(plan, request, checkout, job);
         find_later_commits(plan, checkout);
         plan.checkout = checkout.circumstances();
-        tell_of_checkout(checkout, plan, notes);
+        warn_of_uncommitted(checkout, plan, notes);
     };
     try {
         place(checkout_of(plan, job.has_value()));

@@ -1,12 +1,12 @@
-// Where a run stands in the history: its project, branch and commit, whether all that it runs is
-// committed, and which of the history's commits came after it.
+// Finds a run's place in the history: its project, branch and commit, whether everything that it
+// runs is committed, and which of the history's commits are newer.
 #pragma once
 
 #include "submit/prepare_runs.h"
 
 namespace daisyflow {
 
-// `notes` are for the user who submits; what a reader of the report must know goes into the plan.
+// `notes` are shown at submission. Warnings for the report's readers go into the plan.
 void place_in_history(Plan& plan, const SubmitRequest& request, Strings& notes);
 
 }  // namespace daisyflow

@@ -20,7 +20,7 @@ using Kind = YamlNode::Kind;
 // Ends the parsing; the error has been reported.
 struct Abandon : std::exception {};
 
-// What a node amounts to with its aliases written out.
+// The size of a node with its aliases expanded.
 struct Extent {
     std::size_t values = 1;
     std::size_t bytes = 0;
@@ -39,7 +39,7 @@ public:
     [[nodiscard]] const Yaml& root() const { return root_; }
 
     void OnDocumentStart(const YAML::Mark& mark) override {
-        // yaml-cpp answers a stray comma with empty documents, without end.
+        // After a stray comma, yaml-cpp produces empty documents forever.
         if (document_start_ == mark.pos) abandon(at(mark), "this cannot start a value; remove it");
         document_start_ = mark.pos;
         anchors_.clear();
@@ -68,7 +68,7 @@ public:
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
         const auto found = anchors_.find(anchor);
         if (found == anchors_.end()) {
-            abandon(at(mark), "this alias stands inside its own anchor; move it outside");
+            abandon(at(mark), "this alias is inside its own anchor; move it outside");
         }
         count(found->second.extent, at(mark));
         add(found->second, YAML::NullAnchor);

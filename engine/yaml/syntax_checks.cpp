@@ -34,7 +34,7 @@ std::size_t closing_quote(std::string_view source, std::size_t opening) {
     return npos;
 }
 
-// Past an anchor and the one tag that is allowed, !!str.
+// Skips an anchor and the one tag that is allowed, !!str.
 std::size_t skip_properties(std::string_view source, std::size_t offset) {
     while (offset < source.size() &&
            (source[offset] == '&' || source.substr(offset).starts_with("!!str"))) {
@@ -59,7 +59,7 @@ bool refuse_template(std::size_t from, std::size_t to, Diagnostics& diagnostics)
     return true;
 }
 
-// A quote that opens a value and is not closed on its line: the usual cause of an error below it.
+// Finds a quote that opens a value and is not closed on its line. It usually causes an error below.
 std::size_t stray_quote_before(std::string_view source, std::size_t offset) {
     for (std::size_t start = 0; start <= offset && start < source.size();) {
         const auto end = line_end(source, start);
@@ -75,7 +75,7 @@ std::size_t stray_quote_before(std::string_view source, std::size_t offset) {
     return npos;
 }
 
-// Two stray quotes are valid YAML, and all between them is one value.
+// Two stray quotes are valid YAML, and everything between them becomes one value.
 void warn_of_swallowed_keys(Position quoted, Diagnostics& diagnostics) {
     const Strings lines =
         split(std::string_view(diagnostics.text()).substr(quoted.offset, quoted.length), "\n");
@@ -91,7 +91,7 @@ void warn_of_swallowed_keys(Position quoted, Diagnostics& diagnostics) {
     }
 }
 
-// What comes with text that was copied from a web page.
+// Reports the no-break spaces and Markdown fences that come with text copied from a web page.
 bool refuse_pasted_marks(std::size_t offset, Diagnostics& diagnostics) {
     const std::string_view source = diagnostics.text();
     if (const auto at = source.substr(0, line_end(source, offset)).find(":\u00a0"); at != npos) {
@@ -99,7 +99,7 @@ bool refuse_pasted_marks(std::size_t offset, Diagnostics& diagnostics) {
         return true;
     }
     if (!source.substr(line_start(source, offset)).starts_with("```")) return false;
-    diagnostics.error({offset, 3}, "this is a Markdown fence; remove it, and its twin");
+    diagnostics.error({offset, 3}, "this is a Markdown fence; remove it, and the other one");
     return true;
 }
 
@@ -120,7 +120,8 @@ std::string explanation_of(const std::string& parser_error) {
         {"unknown escape character",
          "double quotes give a backslash a meaning; use single quotes, as in '(\\d+)'"},
         {"the referenced anchor is not defined",
-         "no anchor of this name stands above; define it with &name, or quote a value that starts "
+         "no anchor of this name is defined above; define it with &name, or quote a value that "
+         "starts "
          "with *"},
         {"unknown token", "a value cannot start with this character; quote it"}};
     for (const auto& [start, explanation] : explanations) {
@@ -129,8 +130,8 @@ std::string explanation_of(const std::string& parser_error) {
     return "this is not valid YAML (" + parser_error + "); check the quotes and the indentation";
 }
 
-// yaml-cpp holds all of a [...] or {...} in memory before it reports any of it, so the limits on
-// the tree come too late for a megabyte of brackets. No file within them has this many.
+// yaml-cpp buffers a whole [...] or {...} before it reports any of it, so the limits on the tree
+// come too late for a megabyte of brackets. No file within those limits has this much punctuation.
 bool screen_punctuation(Diagnostics& diagnostics) {
     constexpr std::size_t most_unclosed = 1000;
     const std::string& source = diagnostics.text();
@@ -163,7 +164,7 @@ bool precheck_yaml_text(Diagnostics& diagnostics) {
         source, [](unsigned char byte) { return byte < ' ' && byte != '\n' && byte != '\t'; });
     if (control != source.end()) {
         diagnostics.error({static_cast<std::size_t>(control - source.begin())},
-                          "a control character stands here; remove it");
+                          "this is a control character; remove it");
         return false;
     }
     return screen_punctuation(diagnostics);

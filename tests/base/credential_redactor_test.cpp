@@ -13,7 +13,7 @@ std::string found_in(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-TEST_CASE("credentials are known by their names, and inside addresses and settings") {
+TEST_CASE("credentials are found by their names, and inside URLs and settings") {
     for (const char* name : {"HF_TOKEN", "SLURM_JWT", "DB_PASS", "MYSQL_PWD", "PGPASSWORD",
                              "AWS_SECRET_ACCESS_KEY", "GITHUB_PAT", "REGISTRY_AUTH", "apiKey"})
         CHECK(found_in(name, "made-up-42") == "made-up-42");
@@ -25,7 +25,7 @@ TEST_CASE("credentials are known by their names, and inside addresses and settin
     CHECK(found_in("DATA", "https://store.example/a?v=1&token=made-up") == "made-up");
 }
 
-TEST_CASE("settings that are named like credentials are none") {
+TEST_CASE("ordinary settings with names like those of credentials are not redacted") {
     const Pairs settings{{"TOKENIZERS_PARALLELISM", "disabled"},
                          {"TOKENIZER", "llama-3-8b"},
                          {"MAX_TOKENS", "100000"},
@@ -42,7 +42,7 @@ TEST_CASE("settings that are named like credentials are none") {
     for (const auto& setting : settings) CHECK(found_in(setting.first, setting.second) == "");
 }
 
-TEST_CASE("a credential is taken out whether cut, wrapped or escaped") {
+TEST_CASE("a credential is redacted even if it is truncated, wrapped or escaped") {
     const Redactor redactor({{"A_TOKEN", "q7Zk/2mP+x9Lw4Rt8/vB3nY6"},
                              {"A_KEY", "first8line1\nsecond9line2"},
                              {"PASSWORD", "a$b&c!d9"}});
@@ -57,7 +57,7 @@ TEST_CASE("a credential is taken out whether cut, wrapped or escaped") {
     CHECK(redactor.redact(R"(-p a\$b\&c\!d9, a$b&amp;c!d9)") == "-p $PASSWORD, $PASSWORD");
 }
 
-TEST_CASE("ordinary text stays, but for passwords that no variable names") {
+TEST_CASE("ordinary text is kept, and passwords that no variable holds are redacted") {
     const Redactor redactor(Environment{{"A_TOKEN", "x1-benchmark-00000000-k9"}});
     const std::string ordinary = "benchmark took 0.00000000 s, 5% of ssh://git@example.org:22/a...";
     CHECK(redactor.redact(ordinary) == ordinary);

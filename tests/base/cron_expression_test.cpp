@@ -41,7 +41,7 @@ TEST_CASE("a cron line gives its next times") {
         CHECK_THROWS_AS(Cron{bad}, InputError);
 }
 
-TEST_CASE("a step goes on round the end of a week, a day or a year") {
+TEST_CASE("a stepped range wraps around the end of a week, a day or a year") {
     CHECK(Cron("0 2 * * fri-mon/2").portable() == "0 2 * * 0,5");
     CHECK(Cron("0 2 * * sat-wed/2").portable() == "0 2 * * 1,3,6");
     CHECK(Cron("0 2 * * 7-4/2").portable() == "0 2 * * 0,2,4");
@@ -53,7 +53,7 @@ TEST_CASE("a step goes on round the end of a week, a day or a year") {
         CHECK_THROWS_AS(Cron{bad}, InputError);
 }
 
-TEST_CASE("daylight saving neither drops a night nor doubles one") {
+TEST_CASE("daylight saving neither skips a due time nor repeats one") {
     if (test::skip_unless(path_exists("/usr/share/zoneinfo/Europe/Berlin"), "tzdata")) return;
     CHECK(times_of("30 2 * * *", "2027-03-26 12:00", 3, "Europe/Berlin") ==
           "03-27 01:30, 03-28 01:00, 03-29 00:30");

@@ -43,7 +43,7 @@ TEST_CASE("the libraries' exceptions get a plain cause and a remedy") {
               "cannot start a thread; ");
 }
 
-TEST_CASE("daisyflow's own errors keep their words") {
+TEST_CASE("daisyflow's own errors keep their messages") {
     CHECK(message_of(InputError("wrong")) == "wrong");
     CHECK(message_of(std::system_error(EINVAL, std::generic_category(), "cannot pin")) ==
           "cannot pin: Invalid argument");

@@ -21,7 +21,7 @@ TEST_CASE("hostlists are read as Slurm writes them") {
         CHECK_THROWS_AS(names(bad), InputError);
 }
 
-TEST_CASE("a hostlist is short, and stands for just its nodes") {
+TEST_CASE("a formatted hostlist is short, and expands to exactly its nodes") {
     CHECK(format_hostlist({"z10", "z9", "z8", "a", "z12", "b1"}) == "a,b1,z[8-10,12]");
     CHECK(format_hostlist({"z09", "z10", "z01", "z1"}) == "z[1,01,09-10]");
     std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): to be repeatable

@@ -27,7 +27,7 @@ TEST_CASE("a suggestion is the close name or else the list") {
     CHECK(suggestion("banana", {"warmup", "with"}) == "use one of: warmup, with");
 }
 
-TEST_CASE("variables expand once and nothing else does") {
+TEST_CASE("variables are expanded once, and other text is left alone") {
     const Pairs values{{"n", "$m"}, {"m", "2"}, {"empty", ""}};
     const auto expand = [&](const char* text) {
         return expand_variables(text, resolver_for(values));

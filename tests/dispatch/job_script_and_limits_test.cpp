@@ -35,7 +35,7 @@ TEST_CASE("a job script names what is missing on the node") {
     CHECK_HAS(task_end(), "an `installation`/libexec/daisyflow/");
 }
 
-TEST_CASE("limits that waiting clears are told from those that it does not") {
+TEST_CASE("temporary limits are distinguished from permanent ones") {
     for (const char* reason :
          {"Resources", "QOSMaxJobsPerUserLimit", "QOSMaxSubmitJobPerUserLimit", "AssocGrpCpuLimit",
           "JobArrayTaskLimit", "InvalidAccount", "PartitionDown"}) {

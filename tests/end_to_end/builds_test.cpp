@@ -97,6 +97,18 @@ steps:
     CHECK(value_of(report["cases"][1], "seen") == 3);
 }
 
+TEST_CASE("a submit with a build lists the sources once") {
+    const Sandbox box;
+    box.write("bench.yaml", "steps: {build: 'cat input', run: {a: {command: 'cat input'}}}");
+    box.write("input", "1");
+    box.must(commit_all);
+    box.must(R"(mkdir $T/bin
+printf '#!/bin/sh\necho "$*" >>%s\nexec %s "$@"\n' $T/calls $(which git) >$T/bin/git
+chmod +x $T/bin/git
+PATH=$T/bin:$PATH daisyflow submit --local bench.yaml)");
+    CHECK(box.must("grep -c 'ls-files -z --cached' $T/calls") == "1");
+}
+
 TEST_CASE("a submit that is stopped or killed while it copies leaves nothing that prune misses") {
     Sandbox box;
     box.environment["DAISYFLOW_SCRATCH"] = box.root() / "scratch";

@@ -203,7 +203,7 @@ TEST_CASE(
         "env -i T=$T PATH=/usr/bin:/bin sh -c " + shell_quoted(line.substr(10));
     box.must("git rm -q bench.yaml; git commit -qm gone");
     CHECK(box.run(night).status == 1);
-    CHECK_HAS(box.trace("told"), "The night had no run");
+    CHECK_HAS(box.trace("told"), "The schedule started no run");
     CHECK_HAS(box.must("daisyflow schedule list"), "no such file");
     box.must("git revert --no-edit HEAD; echo 7 >time");
     box.must(night);

@@ -67,7 +67,7 @@ TEST_CASE("the next night tells of one whose job never started") {
     };
     box.must("scancel $(" + queued + " | sed -n 1p)");
     start_next();
-    box.await("grep 'An earlier night had no run: no job ran for .*-01-01T02:00' $T/told");
+    box.await("grep 'An earlier start had no run: no job ran for .*-01-01T02:00' $T/told");
     box.must("daisyflow wait; rm $T/told");
     start_next();
     box.await("test $(wc -l <$T/ran) = 2 && daisyflow wait");

@@ -52,7 +52,7 @@ TEST_CASE("a task asks for no more time than it needs or may have") {
     CHECK(limit("timeout: 20", 650) == 600);
 }
 
-TEST_CASE("node-hours count nodes and what would follow") {
+TEST_CASE("node-hours count every node, and the extra tasks if all cases time out") {
     const Plan plan =
         plan_for("timeout: 1h, slurm: {nodes: 2}, matrix: {n: 1..5}", {.max_jobs = 16, .nodes = 2});
     const NodeHours hours = node_hours_of(plan, forecast_batches(plan));

@@ -47,7 +47,7 @@ public:
     void requeue(const std::string& /*job*/) override { FAIL("no keeper runs here"); }
     Cluster describe() override { return {.started = queue_.started}; }
     std::vector<DrainResult> drain(const Pairs& /*reasons*/) override {
-        throw std::logic_error("no node is judged here");
+        throw std::logic_error("no node is drained in these tests");
     }
 
 private:
@@ -64,7 +64,7 @@ struct Fixture {
         directory.create(plan, "", {});
     }
 
-    // As a new client would, which knows only the run directory. Gives the statuses.
+    // Takes one step as a new client that knows only the run directory, and returns the statuses.
     std::string step() {
         Run run(directory, plan, std::make_unique<FakeSlurm>(queue));
         run.advance();
@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(Fixture,
         step();
         CHECK(queue.arrays.empty());
     }
-    SUBCASE("but then") {
+    SUBCASE("after it can no longer be submitting") {
         Batch stale = claim;
         stale.claimed -= 100;
         REQUIRE(directory.claim_batch(0, stale));
@@ -167,7 +167,7 @@ TEST_CASE_FIXTURE(Fixture,
     CHECK(queue.cancelled == Strings{"3"});
 }
 
-TEST_CASE_FIXTURE(Fixture, "a task that keeps breaking loses only the case that it breaks under") {
+TEST_CASE_FIXTURE(Fixture, "a task that keeps dying loses only the case during which it dies") {
     step();
     pass("first", 0);
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
@@ -285,7 +285,7 @@ TEST_CASE_FIXTURE(Fixture, "a result that comes after the end gets into the repo
     CHECK(queue.arrays.size() == 1);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a job that Slurm wrongly takes to be running is cancelled") {
+TEST_CASE_FIXTURE(Fixture, "a job that Slurm wrongly reports as running is cancelled") {
     REQUIRE(directory.claim_batch(0, {.tasks = {{0}}, .claimed = wall_time() - 100}));
     directory.record_submit_result(0, {SubmitResult::Answer::accepted, "50"});
     queue.arrays.push_back({.token = token_of(plan, 0)});
@@ -312,7 +312,7 @@ TEST_CASE_FIXTURE(Fixture, "a client on another machine is given up when its lea
     CHECK(queue.cancelled == Strings{"1"});
 }
 
-TEST_CASE_FIXTURE(Fixture, "another user's run is only looked at") {
+TEST_CASE_FIXTURE(Fixture, "another user's run can be read but not advanced") {
     plan.user += 1;
     CHECK_THROWS_AS(step(), Unreachable);
     CHECK(queue.jobs.empty());

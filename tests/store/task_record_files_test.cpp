@@ -15,7 +15,7 @@ std::string result_line(std::size_t index) {
 
 }  // namespace
 
-TEST_CASE("a record file cut at any byte gives its whole records and the rest once it comes") {
+TEST_CASE("a record file cut at any byte gives its complete records, and the rest later") {
     const test::Scratch scratch;
     const RunDirectory directory(scratch.path());
     make_directories(directory.records());
@@ -37,7 +37,7 @@ TEST_CASE("a record file cut at any byte gives its whole records and the rest on
     }
 }
 
-TEST_CASE("a damaged record costs no other and a hole is read again") {
+TEST_CASE("a damaged record affects no other, and a hole is read again") {
     const test::Scratch scratch;
     const RunDirectory directory(scratch.path());
     scratch.write("records/a.jsonl", "{\"kind\n[1]\n" + result_line(0) +

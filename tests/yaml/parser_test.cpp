@@ -94,7 +94,7 @@ TEST_CASE("line ends read the same, and a file that is not UTF-8 is refused") {
     }
 }
 
-TEST_CASE("the limits of a YAML file hold") {
+TEST_CASE("the size limits of a YAML file are enforced") {
     CHECK_HAS(read("a: " + std::string(yaml_most_bytes, 'x')), "limit of 1 MiB");
     CHECK(read(std::string(32, '[') + std::string(32, ']')).size() == 64);
     CHECK_HAS(read(std::string(33, '[') + std::string(33, ']')), "limit of 32 levels");

@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "dispatch/slurm_dispatcher.h"
-#include "submit/plan_and_create_run.h"
 #include "workflow/init_template.h"
 
 namespace daisyflow::cli {
@@ -13,7 +12,7 @@ namespace {
 
 std::string first_workflow(const Site& site) {
     std::optional<Cluster> cluster;
-    if (slurm_is_configured()) cluster = SlurmDispatcher(slurm_conf_path()).describe();
+    if (slurm_is_configured()) cluster = describe_slurm_cluster();
     return starter_workflow(site, cluster ? &*cluster : nullptr,
                             installed_file("workflow.schema.json"));
 }

@@ -3,14 +3,13 @@
 #include "cli/views/partition_list.h"
 #include "dispatch/slurm_dispatcher.h"
 #include "site/partitions_from_slurm.h"
-#include "submit/plan_and_create_run.h"
 
 namespace daisyflow::cli {
 namespace {
 
 int discover(bool json) {
     require_slurm("--discover");
-    const std::string draft = draft_partitions_file(SlurmDispatcher(slurm_conf_path()).describe());
+    const std::string draft = draft_partitions_file(describe_slurm_cluster());
     Diagnostics diagnostics("");
     const Yaml root = json ? parse_yaml(draft, diagnostics) : nullptr;
     print(root ? json_site(read_site(root, diagnostics)) : draft);

@@ -59,14 +59,14 @@ Json json_of(const NodeDiagnosis& node) {
 }  // namespace
 
 std::string text_doctor_report(const DoctorReport& doctor_report) {
-    std::string slurm = doctor_report.slurm_trouble.empty()
+    std::string slurm = doctor_report.slurm_error.empty()
                             ? "answers; `doctor --partition NAME` looks at a node"
-                            : doctor_report.slurm_trouble;
+                            : doctor_report.slurm_error;
     if (!doctor_report.has_slurm) slurm = "none is configured, so workflows run on this machine";
     std::string text = printable(fmt::format(
         "Slurm: {}\nPartitions file: {}\nRuns: {}\n", slurm,
         doctor_report.partitions_file.empty() ? "none" : doctor_report.partitions_file,
-        doctor_report.home_trouble.empty() ? doctor_report.home : doctor_report.home_trouble));
+        doctor_report.home_error.empty() ? doctor_report.home : doctor_report.home_error));
     for (const NodeDiagnosis& node : doctor_report.nodes) text += text_of(node);
     return text;
 }
@@ -75,9 +75,9 @@ std::string json_doctor_report(const DoctorReport& doctor_report) {
     Json json{
         {"slurm",
          {{"configured", doctor_report.has_slurm},
-          {"reason", text_or_null(doctor_report.slurm_trouble)}}},
+          {"reason", text_or_null(doctor_report.slurm_error)}}},
         {"home",
-         {{"directory", doctor_report.home}, {"reason", text_or_null(doctor_report.home_trouble)}}},
+         {{"directory", doctor_report.home}, {"reason", text_or_null(doctor_report.home_error)}}},
         {"partitions_file", text_or_null(doctor_report.partitions_file)},
         {"nodes", Json::array()}};
     for (const NodeDiagnosis& node : doctor_report.nodes) json["nodes"].push_back(json_of(node));

@@ -1,5 +1,5 @@
 // daisyflow-keeper RUN_DIRECTORY job|local|stand-in: moves a run forward when no client does.
-// daisyflow-keeper SCHEDULE_DIRECTORY night DUE: is a schedule's job.
+// daisyflow-keeper SCHEDULE_DIRECTORY night DUE: performs one start of a schedule.
 #include <cstdlib>
 #include <iostream>
 
@@ -14,19 +14,19 @@
 namespace daisyflow {
 namespace {
 
-// Seconds. A local keeper shares the machine with the measurements, so it stirs seldom.
-constexpr double rest = 1;
+// A local keeper shares the machine with the measurements, so it sleeps this many seconds per step.
+constexpr double pause_seconds = 1;
 
 // Seconds after which a keeper job that cannot queue a successor gives its node back.
 constexpr double longest_stay = 10;
 
 void keep_locally(const RunDirectory& directory) {
-    sleep_unless_stopped(rest);
+    sleep_unless_stopped(pause_seconds);
     if (stop_requested()) return;
     Run run(directory);
     run.act_as_keeper();
     follow_run(run, [](const Run&, const std::string&) {
-        sleep_unless_stopped(rest);
+        sleep_unless_stopped(pause_seconds);
         return true;
     });
 }
@@ -35,27 +35,26 @@ void keep_as_job(const RunDirectory& directory) {
     Run run(directory);
     run.act_as_keeper();
     const double end = steady_time() + longest_stay;
-    follow_run(run, [&](const Run&, const std::string& trouble) {
-        return !trouble.empty() || (!run.continues_unattended() && steady_time() < end);
+    follow_run(run, [&](const Run&, const std::string& error) {
+        return !error.empty() || (!run.continues_unattended() && steady_time() < end);
     });
-    // A full queue still has room for the job that is in it.
+    // A full queue takes no new job, but this one can still be requeued.
     if (!run.is_finished() && !run.continues_unattended() && !stop_requested())
         run.requeue_keeper();
 }
 
 void follow_until_kept(Run& run) {
-    follow_run(run, [&](const Run&, const std::string& trouble) {
-        return !trouble.empty() || !run.continues_unattended();
+    follow_run(run, [&](const Run&, const std::string& error) {
+        return !error.empty() || !run.continues_unattended();
     });
 }
 
 // The job ends once the run has a keeper of its own.
-void start_night(const ScheduleDirectory& schedule, double due) {
-    const ScheduledStart scheduled_start = start_scheduled_run(schedule, due);
-    std::cout << format_utc(due) << ": " << scheduled_start.run << scheduled_start.trouble
-              << std::endl;
-    if (scheduled_start.run.empty()) return;
-    Run run(run_directory_of(scheduled_start.run));
+void start_schedule(const ScheduleDirectory& schedule, double due) {
+    const ScheduledStart start = start_scheduled_run(schedule, due);
+    std::cout << format_utc(due) << ": " << start.run << start.trouble << std::endl;
+    if (start.run.empty()) return;
+    Run run(run_directory_of(start.run));
     follow_until_kept(run);
 }
 
@@ -63,7 +62,7 @@ void act_as_fallback_keeper(const RunDirectory& directory) {
     const std::string owner = directory.read_cancel_conditions().owner;
     while (!owner.empty() && liveness_of(owner) == Liveness::alive && !directory.is_finished() &&
            !directory.was_removed() && !stop_requested()) {
-        sleep_unless_stopped(rest);
+        sleep_unless_stopped(pause_seconds);
     }
     Run run(directory);
     follow_until_kept(run);
@@ -77,7 +76,7 @@ int main(int argc, char** argv) {
     return report_errors([&] {
         catch_stop_signals();
         if (argc == 4 && std::string_view(argv[2]) == "night") {
-            start_night(ScheduleDirectory(argv[1]), parse_number(argv[3]).value_or(0));
+            start_schedule(ScheduleDirectory(argv[1]), parse_number(argv[3]).value_or(0));
             return exit_ok;
         }
         if (argc != 3) throw InputError("daisyflow-keeper is started by daisyflow, not by hand");

@@ -1,3 +1,4 @@
+// Reads the cluster's partitions, nodes and reservations from libslurm, and drains nodes.
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
@@ -15,7 +16,7 @@ std::string text_of(const char* text) {
     return text == nullptr ? "" : text;
 }
 
-// In the words of sinfo, whose own function later releases no longer export.
+// Uses the words of sinfo, because later releases no longer export Slurm's own function.
 std::string state_of(const node_info_t& node, bool is_busy) {
     const auto base = node.node_state & NODE_STATE_BASE;
     const auto has = [&](auto flag) { return (node.node_state & flag) != 0; };
@@ -78,7 +79,7 @@ ClusterPartition partition_from(const partition_info_t& partition,
     return described;
 }
 
-// A site may keep them private.
+// Returns nothing if the site keeps reservations private.
 std::vector<Reservation> list_reservations() {
     reserve_info_msg_t* reply = nullptr;
     if (slurm_load_reservations(0, &reply) != SLURM_SUCCESS || reply == nullptr) return {};

@@ -1,5 +1,5 @@
-// Our few questions, put to libslurm. They compile against Slurm 22.05 to 26.05.
-// Each throws Unreachable if the controller does not answer.
+// The calls that daisyflow makes to libslurm. They compile against Slurm 22.05 to 26.05. Each
+// throws Unreachable if the controller does not answer.
 #pragma once
 
 #include <optional>
@@ -13,10 +13,10 @@ namespace daisyflow::libslurm {
 
 [[nodiscard]] Cluster describe_cluster();
 
-// Unless the node has a reason that is not ours.
+// Drains the node unless somebody else has set a reason for it.
 [[nodiscard]] DrainResult drain(std::string node, std::string reason);
 
-// Why the request could never run; empty if it could, however long it might wait.
+// Returns why the request could never run, or an empty string if it could after any wait.
 [[nodiscard]] std::string why_rejected(const JobRequest& request);
 
 [[nodiscard]] std::optional<SubmitResult> submit(const JobRequest& request);
@@ -24,10 +24,10 @@ namespace daisyflow::libslurm {
 void cancel(const std::string& job);
 void requeue(std::string job);
 
-// Whether the user has, or has just had, any job in the queue besides our keepers.
+// Whether the user has, or has just had, any job in the queue besides daisyflow's keepers.
 [[nodiscard]] bool has_other_jobs();
 
-// For a call that has just failed.
+// Throws Unreachable with the errno of the call that has just failed.
 [[noreturn]] void throw_unreachable();
 
 }  // namespace daisyflow::libslurm

@@ -1,3 +1,4 @@
+// Lists, cancels and requeues the user's jobs through libslurm.
 #include <dlfcn.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>

@@ -1,3 +1,4 @@
+// Tests and submits a job through libslurm, and decides whether a failure is temporary.
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <sys/mman.h>
@@ -94,7 +95,7 @@ private:
     std::vector<char*> environment_;
 };
 
-// The request cannot have arrived.
+// Whether the request certainly did not reach the controller.
 bool was_not_sent(int code) {
     return contains(std::array<int, 4>{SLURM_COMMUNICATIONS_CONNECTION_ERROR,
                                        SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR,
@@ -102,7 +103,7 @@ bool was_not_sent(int code) {
                     code);
 }
 
-// It may have arrived. Slurm's codes for the network and its protocol lie in these ranges.
+// Whether the request may have arrived. Slurm's network and protocol errors lie in these ranges.
 bool was_not_answered(int code) {
     const bool is_system_error = code != EAGAIN && code < SLURM_UNEXPECTED_MSG_ERROR;
     return is_system_error ||
@@ -110,8 +111,8 @@ bool was_not_answered(int code) {
            (code >= SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT - 4 && code < ESLURM_AUTH_CRED_INVALID);
 }
 
-// The request is fine, and the cluster is busy or full.
-bool is_only_for_now(int code) {
+// Whether the request is valid, and the cluster is only busy or full.
+bool is_temporary(int code) {
     return contains(std::array<int, 10>{EAGAIN, ESLURM_NODES_BUSY, ESLURM_PORTS_BUSY,
                                         ESLURM_RESERVATION_BUSY, ESLURM_RESERVATION_MAINT,
                                         ESLURM_NODE_NOT_AVAIL, ESLURM_JOB_HELD, ESLURM_QOS_THRES,
@@ -120,49 +121,49 @@ bool is_only_for_now(int code) {
 }
 
 struct Failure {
-    int code = 0;      // 0 if the call succeeded
-    std::string said;  // by the controller: the name of a limit, or a submit plugin's words
+    int code = 0;         // 0 if the call succeeded
+    std::string details;  // the controller's words: a limit's name, or a plugin's message
 
     [[nodiscard]] bool may_clear() const {
-        return is_only_for_now(code) && permanent_limit_message(said).empty();
+        return is_temporary(code) && permanent_limit_message(details).empty();
     }
 
     [[nodiscard]] std::string message() const {
         if (code == EAGAIN) return "the queue is full (MaxJobCount)";
-        if (code != ESLURM_ACCOUNTING_POLICY || said.empty())
-            return slurm_strerror(code) + (said.empty() ? "" : ": " + said);
-        return permanent_limit_message(said).empty() ? said : permanent_limit_message(said);
+        if (code != ESLURM_ACCOUNTING_POLICY || details.empty())
+            return slurm_strerror(code) + (details.empty() ? "" : ": " + details);
+        return permanent_limit_message(details).empty() ? details
+                                                        : permanent_limit_message(details);
     }
 };
 
-// libslurm returns only a code, and prints what the controller said.
+// Captures standard error during the call, because libslurm only prints the controller's message.
 template <typename Call>
-Failure overhear(const Call& call) {
+Failure capture_failure(const Call& call) {
     const Descriptor errors(::dup(STDERR_FILENO));
-    const Descriptor heard(::memfd_create("heard", 0));
-    ::dup2(heard.get(), STDERR_FILENO);
+    const Descriptor captured(::memfd_create("captured", 0));
+    ::dup2(captured.get(), STDERR_FILENO);
     const bool succeeded = call() == SLURM_SUCCESS;
     Failure failure{succeeded ? 0 : errno};
     if (!succeeded && failure.code == 0) failure.code = SLURM_UNEXPECTED_MSG_ERROR;
     ::dup2(errors.get(), STDERR_FILENO);
-    Strings lines =
-        split(read_if_present("/proc/self/fd/" + std::to_string(heard.get())).value_or(""), "\n");
+    Strings lines = split(
+        read_if_present("/proc/self/fd/" + std::to_string(captured.get())).value_or(""), "\n");
     constexpr std::string_view label = "error: ";
     for (auto& line : lines) {
         if (const auto at = line.find(label); at != std::string::npos)
             line.erase(0, at + label.size());
     }
-    failure.said = join(lines, " ");
+    failure.details = join(lines, " ");
     return failure;
 }
 
 SubmitResult answer_to(const Failure& failure, const JobRequest& request) {
     using Answer = SubmitResult::Answer;
-    // An array is halved until it fits. If not even one task does in an empty queue, none ever
-    // will.
-    if (request.tasks == 1 && limits_own_queue(failure.said) && !has_other_jobs()) {
+    // An array is halved until it fits. If one task does not fit an empty queue, none ever will.
+    if (request.tasks == 1 && limits_own_queue(failure.details) && !has_other_jobs()) {
         return {Answer::refused, "",
-                failure.said +
+                failure.details +
                     "; it leaves no room for a task, whatever 'max_jobs' in partitions.yaml; use "
                     "another 'qos' or 'account'",
                 wall_time()};
@@ -178,7 +179,7 @@ std::string why_rejected(const JobRequest& request) {
     will_run_response_msg_t* response = nullptr;
     // libslurm exports nothing that frees the response; this process is about to end.
     const Failure failure =
-        overhear([&] { return slurm_job_will_run2(description.get(), &response); });
+        capture_failure([&] { return slurm_job_will_run2(description.get(), &response); });
     if (failure.code == 0 || failure.may_clear()) return "";
     // This is also the answer while nodes do not respond. Their sizes have been checked already.
     const bool asks_only_for_size =
@@ -194,7 +195,7 @@ std::optional<SubmitResult> submit(const JobRequest& request) {
     Description description(request);
     submit_response_msg_t* response = nullptr;
     const Failure failure =
-        overhear([&] { return slurm_submit_batch_job(description.get(), &response); });
+        capture_failure([&] { return slurm_submit_batch_job(description.get(), &response); });
     if (failure.code != 0) {
         if (!was_not_sent(failure.code) && was_not_answered(failure.code)) return std::nullopt;
         return answer_to(failure, request);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +9,7 @@ namespace daisyflow {
 
 struct PathMention {
     std::size_t start = 0;
-    std::string_view rest;  // of the path, after the folder: empty, or starting with a slash
+    std::string_view rest;  // the path after the folder: empty, or starting with a slash
 };
 
 // /a/b is mentioned in -I/a/b and in /a/b/c, but not in /a/b2 or in /mnt/a/b.

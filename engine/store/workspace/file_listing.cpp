@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = TreeEntry::Kind;
 
-// Anything larger behind a link is taken to be input data, which copies may share.
+// Anything larger behind a link is assumed to be input data, which copies may share.
 constexpr TreeSize most_behind_link{1000, 100'000'000};
 
 // These hold the compiler and the options of an earlier build, which would override a variant's.
@@ -51,7 +51,7 @@ Path resolved(const Path& path) {
     return error ? path.lexically_normal() : real;
 }
 
-// As a program in bin/ does that finds its libraries in $ORIGIN/../lib.
+// Whether a program or script refers to its parent folder, as with $ORIGIN/../lib.
 bool looks_upwards(const std::pair<const std::string, TreeEntry>& named) {
     const TreeEntry& entry = named.second;
     if (entry.kind != Kind::file || (entry.mode & S_IXUSR) == 0) return false;
@@ -71,7 +71,7 @@ public:
 
     FileTree list() && {
         add_content(root_, "");
-        // What a link leads to is part of the sources, even if git ignores it.
+        // The target of a link is part of the sources, even if git ignores it.
         while (!linked_.empty()) {
             const std::string name = linked_.extract(linked_.begin()).value();
             add(root_ / name, name);
@@ -141,7 +141,7 @@ private:
         return content_ != TreeContent::workspace || ::access(file.c_str(), R_OK) == 0;
     }
 
-    // They can be large, and git only ever adds to them.
+    // git's objects can be large and are never changed, so a copy links to them.
     [[nodiscard]] bool holds_git_objects(const std::string& name) const {
         return content_ == TreeContent::workspace &&
                (name.ends_with("/objects") || name.ends_with("/lfs")) &&
@@ -172,8 +172,8 @@ private:
         }
     }
 
-    // A link to another file system may be there to measure that one, and a program finds its
-    // libraries by where it lies.
+    // A link to another file system is kept, since it may be there to measure that file system. So
+    // is a link to a program, which may find its libraries relative to its own path.
     [[nodiscard]] bool is_worth_copying(const Path& target) const {
         struct stat status {};
         struct stat of_root {};

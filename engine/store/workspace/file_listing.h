@@ -1,5 +1,5 @@
-// The list of what a copy of a folder is to hold. A link is listed so that, in the copy, it does
-// not lead back into the original.
+// Lists the files for a copy of a folder. Links are adjusted so that, in the copy, they do not lead
+// back into the original.
 #pragma once
 
 #include <sys/types.h>
@@ -18,7 +18,7 @@ namespace daisyflow {
 struct TreeEntry {
     enum class Kind { file, folder, link };
     Kind kind = Kind::file;
-    std::string source;  // where to read a file; where a link is to point
+    std::string source;  // the file to read, or the link's target
     mode_t mode = 0;
     std::int64_t modified = 0;  // nanoseconds since 1970
     bool is_in_git = false;     // a checkout tracks it
@@ -45,12 +45,12 @@ enum class TreeContent {
     copy,       // all of a folder that is already a copy
 };
 
-// In a user's workspace, a link to something small on the same file system is listed as what it
-// leads to. Nothing under `left_out` is listed. The listing stops once it exceeds `limit`.
+// In a user's workspace, a link to something small on the same file system is listed as its target.
+// Nothing under `left_out` is listed. The listing stops once it exceeds `limit`.
 [[nodiscard]] FileTree list_tree(const Path& root, TreeContent content,
                                  const std::vector<Path>& left_out = {}, TreeSize limit = {});
 
-// Whether `path` is `folder` or lies below it, by their spelling.
+// Whether `path` is `folder` or lies below it. Links are not resolved.
 [[nodiscard]] bool is_within(const Path& path, const Path& folder);
 
 }  // namespace daisyflow

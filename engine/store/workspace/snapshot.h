@@ -1,6 +1,7 @@
 // The workspace, and the snapshot of it that builds start from.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "model/run_plan.h"
@@ -8,16 +9,16 @@
 
 namespace daisyflow {
 
-// The top of the git checkout that holds the workflow, else the workflow's folder.
+// Returns the top of the git checkout that contains the workflow, or else the workflow's folder.
 [[nodiscard]] Path workspace_of(const Path& workflow_file);
 
-// What a copy of the plan's workspace holds: its sources if there is a build, else all of it.
-// The folder of the runs, and that of their scratch folders, are never part of it.
+// Lists the files for a copy of the workspace: its sources if there is a build, and otherwise all.
+// The folders `runs` and `scratches` are always left out.
 [[nodiscard]] FileTree list_workspace(const Plan& plan, const Path& runs, const Path& scratches,
                                       TreeSize limit = {});
 
-// Makes the plan's scratch folder, which only its user can enter: the copies in it may hold what
-// the folders above the workspace keep from others.
+// Creates the plan's scratch folder with access for its user only, because the workspace may be
+// protected only by the folders above it.
 void make_scratch(const Plan& plan);
 
 // The copy taken at submission, from which each build takes its own.
@@ -29,10 +30,10 @@ inline constexpr std::string_view task_copy_prefix = "copy-";
 // A file beside such a folder, with this in its name, says that no task uses it.
 inline constexpr std::string_view free_copy_mark = ".free-";
 
-// The copy of a task that was killed stays, since it holds what its last case wrote.
+// Removes the unused copies. That of a killed task stays, since it holds what its last case wrote.
 void remove_task_copies(const Plan& plan);
 
-// Throws InputError if the workspace is too large to be meant.
-void take_snapshot(const Plan& plan, const Path& runs);
+// Lists the sources unless `listed` has them. Throws InputError if they are implausibly large.
+void take_snapshot(const Plan& plan, const Path& runs, std::optional<FileTree> listed);
 
 }  // namespace daisyflow

@@ -13,11 +13,11 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// What makefiles make, as far as they name it without variables.
+// The targets that makefiles name without using variables.
 struct Targets {
     std::set<std::string> all;
 
-    // Made from the build's options alone, so no source would be newer than they are.
+    // These are made from the build's options alone, so no source could be newer than they are.
     std::set<std::string> from_options;
 };
 
@@ -93,7 +93,7 @@ void backdate_build_products(FileTree& sources, const Strings& options) {
         return entry.second.kind == TreeEntry::Kind::file && !entry.second.is_in_git &&
                targets.from_options.contains(entry.first);
     });
-    // Each rank is moved as a whole, so that what was out of date within it stays so.
+    // Each rank is backdated as a whole, which keeps the order of the files within it.
     enum Rank { tracked, untracked, product };
     std::array<std::vector<TreeEntry*>, 3> ranks;
     for (auto& [name, entry] : sources.entries) {

@@ -6,9 +6,9 @@
 
 namespace daisyflow {
 
-// Dates them before all sources, so that a build which can make them does. They are not left out,
-// because a library that came ready-made looks just the same; except for a file that a makefile
-// writes from nothing but `options`, the names of the variables that the build sets.
+// Backdates such files to before all sources, so that a build which can remake them does. They are
+// not removed, because a prebuilt library looks the same. The exception is a file that a makefile
+// writes only from `options`, the names of the variables that the build sets.
 void backdate_build_products(FileTree& sources, const Strings& options);
 
 // Whether the file is a program, an object file or a library.

@@ -48,7 +48,7 @@ void copy_data(const Descriptor& from, const Descriptor& to, off_t size, const s
     if (::ftruncate(to.get(), size) != 0) throw_errno("cannot write " + name);
 }
 
-// Checksums may be taken of any other source, so that is copied as it is.
+// Only files that control the build are rewritten, since other sources may be checksummed.
 bool steers_build(const std::string& name, const TreeEntry& entry) {
     static const Pattern names(
         R"((?i)(^|/)((gnu)?makefile|make\.|config\.|cmakelists)[^/]*$|\.(mk|make|cmake|ninja|sh|py|pc|la|cfg|conf|toml)$)");

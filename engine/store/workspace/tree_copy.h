@@ -22,7 +22,7 @@ public:
     // Throws SystemError, also when a stop is requested.
     void copy_all() const;
 
-    // Makes one entry, and all below it, as the tree has it; removes it if the tree lacks it.
+    // Restores one entry and everything below it from the tree, or removes it if the tree lacks it.
     void restore(const std::string& name) const;
 
 private:
@@ -36,8 +36,7 @@ private:
     Pairs replacements_;
 };
 
-// One regular file, with its holes and permissions, even after a request to stop. Throws
-// SystemError.
+// Copies a file with its holes and permissions, even after a stop request. Throws SystemError.
 void copy_sparse_file(const Path& from, const Path& to);
 
 }  // namespace daisyflow
