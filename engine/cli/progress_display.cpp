@@ -1,7 +1,6 @@
 #include "cli/progress_display.h"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,16 +10,9 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/console_output.h"
+#include "report/text_wrapping.h"
 
 namespace daisyflow::cli {
-namespace {
-
-std::size_t terminal_width() {
-    winsize size{};
-    return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 10 ? size.ws_col : 80;
-}
-
-}  // namespace
 
 std::string describe_progress(const RunSummary& summary) {
     const Tally& tally = summary.tally;
@@ -52,7 +44,8 @@ void ProgressDisplay::show(const RunSummary& summary) {
     if (on_terminal_) {
         // A line that wrapped could not be erased.
         if (line != last_line_)
-            fmt::print(stderr, "\r{}\033[K", shortened(printable(line), terminal_width() - 1));
+            fmt::print(stderr, "\r{}\033[K",
+                       shortened(printable(line), output_width(STDERR_FILENO) - 1));
         last_line_ = line;
         return;
     }

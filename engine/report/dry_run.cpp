@@ -6,9 +6,29 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "report/text_table.h"
+#include "report/case_columns.h"
 
 namespace daisyflow {
+namespace {
+
+// Short ids make one list. If any is long, each benchmark gets a table of its parameters.
+std::string case_tables(const Plan& plan) {
+    const bool is_one_list = !has_long_ids(plan, 0, plan.cases.size());
+    std::string text;
+    for (std::size_t first = 0, end = 0; first < plan.cases.size(); first = end) {
+        while (end < plan.cases.size() &&
+               (is_one_list || plan.cases[end].benchmark == plan.cases[first].benchmark))
+            ++end;
+        CaseColumns table = case_columns(plan, first, end);
+        table.columns.push_back({"skipped because", Cell::reason});
+        for (std::size_t i = first; i < end; ++i)
+            table.rows[i - first].push_back(plan.cases[i].skip_reason);
+        text += format_table(table.columns, table.rows) + '\n';
+    }
+    return text;
+}
+
+}  // namespace
 
 NodeHours node_hours_of(const Plan& plan, const std::vector<Batch>& batches) {
     NodeHours hours;
@@ -57,18 +77,14 @@ std::string describe_resources(const Resources& resources) {
 }
 
 std::string text_dry_run(const Plan& plan, const std::vector<Batch>& batches) {
-    std::vector<Strings> cases;
-    for (const Case& one : plan.cases)
-        cases.push_back(
-            {"  " + one.id, one.skip_reason.empty() ? "" : "skipped: " + one.skip_reason});
     std::string text =
-        fmt::format("{}: {}\n{}\n", printable(plan.workflow), counted(plan.cases.size(), "case"),
-                    format_table(std::move(cases)));
+        format_prose(fmt::format("{}: {}\n\n", plan.workflow, counted(plan.cases.size(), "case"))) +
+        case_tables(plan);
     if (plan.local) {
         return text + fmt::format("They would run on this machine, one at a time, after {}.\n",
                                   counted(plan.builds.size(), "build"));
     }
-    std::vector<Strings> jobs{{"job array", "partition", "tasks", "time limit", "slurm"}};
+    std::vector<Strings> jobs;
     for (const Batch& batch : batches) {
         jobs.push_back(
             {counted(work_items_in(batch), batch.purpose == JobPurpose::build ? "build" : "case"),
@@ -77,18 +93,23 @@ std::string text_dry_run(const Plan& plan, const std::vector<Batch>& batches) {
              describe_resources(plan.shapes[batch.shape].resources)});
     }
     const NodeHours hours = node_hours_of(plan, batches);
-    text += format_table(std::move(jobs), "llrrl");
-    text += fmt::format(
+    text += format_table({{"job array", Cell::key},
+                          {"partition", Cell::key},
+                          {"tasks", Cell::number},
+                          {"time limit", Cell::number},
+                          {"slurm", Cell::reason, Priority::bookkeeping}},
+                         jobs);
+    std::string cost = fmt::format(
         "\nThese jobs take at most {:.2f} node-hours, besides a keeper job of a few seconds after "
         "each.\n",
         hours.asked);
     if (hours.if_all_time_out > hours.asked) {
-        text += fmt::format(
+        cost += fmt::format(
             "If every case ran to its timeout, more would follow: about {:.2f} node-hours in "
             "all.\n",
             hours.if_all_time_out);
     }
-    return text;
+    return text + format_prose(cost);
 }
 
 }  // namespace daisyflow

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "stats/sample_statistics.h"
 
 namespace daisyflow {
 namespace {
@@ -28,6 +29,14 @@ bool is_estimated(const Metric& metric) {
 
 std::string value_text(const Metric& metric) {
     return (is_estimated(metric) ? "~" : "") + format_quantity(*metric.value, metric.unit);
+}
+
+std::string spread_text(const Metric& metric) {
+    if (metric.samples.empty() ||
+        std::ranges::min(metric.samples) == std::ranges::max(metric.samples))
+        return "";
+    const double spread = relative_spread(metric.samples);
+    return spread < 10 ? fmt::format("±{:.1f}%", 100 * spread) : "";
 }
 
 Strings notes_on(const Metric& metric) {

@@ -15,6 +15,9 @@ namespace daisyflow {
 // "24.86 GB/s", and "~24.86 GB/s" for an estimate. It needs a value.
 [[nodiscard]] std::string value_text(const Metric& metric);
 
+// "±1.2%", or nothing if the samples do not differ.
+[[nodiscard]] std::string spread_text(const Metric& metric);
+
 // Its note, and that it has only one or two samples. Empty if it has no value.
 [[nodiscard]] Strings notes_on(const Metric& metric);
 

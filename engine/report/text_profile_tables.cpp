@@ -16,10 +16,19 @@ namespace {
 constexpr std::size_t most_rows = 10;
 constexpr std::size_t most_tables = 20;
 constexpr std::size_t most_columns = 8;
-constexpr std::size_t widest_name = 70;
+constexpr std::size_t widest_name = 120;
 
 std::string cell_of(const std::optional<double>& value, std::string_view unit) {
     return value ? format_quantity(*value, unit) : "n/a";
+}
+
+// The name of a C++ template can fill a screen. It is shortened unless another then looks the same.
+std::string name_in_table(const ProfileRow& row, const std::vector<ProfileRow>& profile) {
+    std::string name = shortened(printable(row.name), widest_name);
+    const auto looks_alike = [&](const ProfileRow& other) {
+        return other.name != row.name && shortened(printable(other.name), widest_name) == name;
+    };
+    return std::ranges::any_of(profile, looks_alike) ? row.name : name;
 }
 
 std::string profile_table(const std::string& title, const std::vector<ProfileRow>& profile) {
@@ -30,17 +39,21 @@ std::string profile_table(const std::string& title, const std::vector<ProfileRow
         }
     }
     const bool has_calls = profile.front().calls.has_value();
-    std::vector<Strings> rows{{"share", "time"}};
+    TableColumns columns{{"name", Cell::key},
+                         {"share", Cell::number},
+                         {"", Cell::annotation},
+                         {"time", Cell::number},
+                         {"calls", Cell::number}};
+    for (const auto& key : keys) columns.push_back({key, Cell::number, Priority::low});
+    columns.push_back({"object", Cell::text, Priority::bookkeeping});
+    std::vector<Strings> rows;
     Footnotes footnotes;
-    if (has_calls) rows[0].emplace_back("calls");
-    rows[0].insert(rows[0].end(), keys.begin(), keys.end());
-    const std::string alignment(rows[0].size(), 'r');
-    rows[0].insert(rows[0].end(), {"", "name", ""});
     for (std::size_t i = 0; i < std::min(profile.size(), most_rows); ++i) {
         const ProfileRow& row = profile[i];
         Strings& cells = rows.emplace_back(
-            Strings{fmt::format("{:.1f}%", 100 * row.share), cell_of(row.seconds, "s")});
-        if (has_calls) cells.push_back(cell_of(row.calls, ""));
+            Strings{name_in_table(row, profile), fmt::format("{:.1f}%", 100 * row.share),
+                    footnotes.marks("", {row.note}), cell_of(row.seconds, "s"),
+                    has_calls ? cell_of(row.calls, "") : ""});
         for (const auto& key : keys) {
             const double* value = lookup(row.figures, key);
             const MetricKey* known = find_metric_key(key);
@@ -49,22 +62,22 @@ std::string profile_table(const std::string& title, const std::vector<ProfileRow
                                 : (row.is_sampled ? "~" : "") +
                                       format_quantity(*value, known != nullptr ? known->unit : ""));
         }
-        cells.insert(cells.end(), {footnotes.marks("", {row.note}),
-                                   shortened(row.name, widest_name), row.object});
+        cells.push_back(row.object);
     }
     std::string rest = profile.size() > most_rows
                            ? fmt::format("... and {} more\n", profile.size() - most_rows)
                            : "";
-    for (const auto& line : footnotes.lines()) rest += printable(line) + '\n';
-    return printable(title) + '\n' + format_table(std::move(rows), alignment) + rest + '\n';
+    for (const auto& line : footnotes.lines()) rest += line + '\n';
+    return format_prose(title + '\n') + format_table(columns, rows) + format_prose(rest) + '\n';
 }
 
 // A row for each feature, and a column for each case or part that has any.
 std::string feature_table(const Named<const Pairs*>& columns) {
-    std::vector<Strings> rows{{"feature"}};
+    TableColumns headings{{"feature", Cell::key}};
+    std::vector<Strings> rows;
     Strings names;
     for (const auto& [id, features] : columns) {
-        rows[0].push_back(id);
+        headings.push_back({id, Cell::text, Priority::low});
         add_all_new(names, names_of(*features));
     }
     for (const auto& name : names) {
@@ -74,7 +87,7 @@ std::string feature_table(const Named<const Pairs*>& columns) {
             row.push_back(value != nullptr ? *value : "-");
         }
     }
-    return format_table(std::move(rows)) + '\n';
+    return format_table(headings, rows) + '\n';
 }
 
 }  // namespace

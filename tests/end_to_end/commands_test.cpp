@@ -137,9 +137,9 @@ TEST_CASE("partitions shows all that a node is held against") {
         "partitions.yaml",
         "partitions: {new: {cores: 8, memory: 96GiB, infiniband: {ports: 2, rate: 200 Gb/s}}}");
     CHECK(box.must("daisyflow partitions | grep ^partition | xargs") ==
-          "partition state architecture cpu cores accelerators memory network");
+          "partition cores state memory network");
     CHECK(box.must("daisyflow partitions | tail -n 1 | xargs") ==
-          "new live 8 96 GiB 2 x InfiniBand at 200 Gb/s");
+          "new 8 live 96 GiB 2 x InfiniBand at 200 Gb/s");
     CHECK(box.run("daisyflow partitions --json").document()["partitions"][0]["infiniband"] ==
           json{{"ports", 2}, {"rate", 200e9}});
 }

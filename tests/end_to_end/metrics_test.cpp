@@ -225,7 +225,7 @@ TEST_CASE("doctor says what works here and on a partition's node") {
     const json here = box.run("daisyflow doctor --json").document()["nodes"][0];
     CHECK(here["specification"] == "Snail 1000");
     CHECK_HAS(box.run("daisyflow doctor").out,
-              "rapl      no: this node has no RAPL counters; on a physical");
+              "\nrapl: this node has no RAPL counters; on a physical");
     CHECK(box.run("daisyflow doctor --partition zinnia").status == 3);
     if (!box.start_cluster()) return;
     box.write("partitions.yaml", "partitions: {zinnia: {sources: {forbid: [likwid, counted]}}}");

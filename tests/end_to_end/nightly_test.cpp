@@ -243,7 +243,7 @@ TEST_CASE("a schedule on Slurm fires twice, confirms in a fresh job, and is seen
     CHECK(box.run("daisyflow schedule list --json").document()["schedules"][0]["last"]["status"] ==
           "failed");
     box.must("scancel -n daisyflow-schedule");
-    box.await("daisyflow schedule list | grep 'has died: Slurm holds no job'");
+    box.await("daisyflow schedule list | grep 'will not start again: Slurm holds no job'");
     box.must("daisyflow schedule add bench.yaml --branch main");
     CHECK(split(box.must(queued), " ").size() == 2);
     box.must("daisyflow schedule remove bench.yaml");

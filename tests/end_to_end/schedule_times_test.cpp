@@ -47,7 +47,7 @@ TEST_CASE("the crontab line for another zone fires by that zone's clock, once") 
     CHECK(box.must("stat -c %a $DAISYFLOW_HOME/schedules/*/log") == "600");
 }
 
-TEST_CASE("schedule list fails once a schedule has died") {
+TEST_CASE("schedule list fails once a schedule will not start again") {
     const Sandbox box;
     box.write("bench.yaml", workflow_for("0 2 * * *"));
     box.must("daisyflow schedule add --local bench.yaml; daisyflow schedule list");

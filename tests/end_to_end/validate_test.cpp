@@ -386,9 +386,9 @@ TEST_CASE("accepting a slower level is advised only where a whole partition has 
 // Its verdict depends on what else this machine is doing.
 TEST_CASE("the shipped workflows validate this machine, and show a burn-in's figures") {
     const Sandbox box;
-    CHECK_HAS(box.must("daisyflow validate --local --dry-run"), "  single-core-arithmetic@local/");
+    CHECK_HAS(box.must("daisyflow validate --local --dry-run"), "\nsingle-core-arithmetic@local/");
     CHECK_HAS(box.must("daisyflow validate --local --dry-run --workflow burn-in"),
-              "  burn-in@local/");
+              "\nburn-in@local/");
     CHECK_HAS(box.must("daisyflow init --from burn-in 2>&1"), "--workflow burn-in.yaml");
     box.must("sed -i 's/30m/2s/' burn-in.yaml");
     const Ran ran = box.run("daisyflow validate --local --workflow burn-in.yaml");

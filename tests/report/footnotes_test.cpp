@@ -77,7 +77,7 @@ TEST_CASE("a profile's row has its note beside its share") {
     Run run("profiler: perf", {{metric("runtime", 1)}});
     run.report.cases[0].functions = {
         {.name = "f", .object = "a", .share = 1, .seconds = 1, .note = "few"}};
-    CHECK_HAS(run.as("text"), "100.0% 1 s [1] f a\n[1] few\n");
+    CHECK_HAS(run.as("text"), "f 100.0% [1] 1 s a\n[1] few\n");
     CHECK_HAS(run.as("html"), "100.0%<sup>[1]</sup>");
 }
 

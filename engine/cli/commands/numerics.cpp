@@ -10,6 +10,7 @@
 #include "cli/console_output.h"
 #include "model/kernel_catalogue.h"
 #include "process/run_process.h"
+#include "report/text_wrapping.h"
 #include "yaml/diagnostics.h"
 
 namespace daisyflow::cli {
@@ -65,7 +66,10 @@ int probe_node(const Options& options) {
     if (!options.input.empty())
         throw InputError(
             "--input is the format of a recording; add --recording FILE, or remove it");
-    Launch launch{{helper_program("numerics"), options.json ? "json" : "text"}};
+    // The program prints to a pipe, so it cannot ask the terminal for its width.
+    Environment environment = current_environment();
+    environment["COLUMNS"] = std::to_string(output_width());
+    Launch launch{{helper_program("numerics"), options.json ? "json" : "text"}, &environment};
     if (!options.device.empty()) {
         launch.arguments.push_back(
             canonical_option(*find_kernel_kind("numerics")->find_option("device"), options.device));

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "cli/progress_display.h"
 #include "report/json.h"
+#include "report/text_wrapping.h"
 #include "run/run.h"
 #include "store/home_directory.h"
 
@@ -20,12 +20,13 @@ int status(const Options& options) {
         status = exit_system;
     }
     const RunSummary summary = run.summary();
-    print(options.json ? json_summary(summary)
-                       : printable(fmt::format("{}, run {}: {} ({})\n{}\n", summary.workflow,
-                                               summary.run, name_of(summary.tally.overall_status()),
-                                               run.is_finished() ? summary.tally.describe()
-                                                                 : describe_progress(summary),
-                                               summary.directory)));
+    print(options.json
+              ? json_summary(summary)
+              : format_prose(fmt::format(
+                    "{}, run {}: {} ({})\n{}\n", summary.workflow, summary.run,
+                    name_of(summary.tally.overall_status()),
+                    run.is_finished() ? summary.tally.describe() : describe_progress(summary),
+                    summary.directory)));
     return status;
 }
 

@@ -11,9 +11,9 @@ namespace {
 
 const Strings rate_titles{"FP32", "FP64", "bandwidth"};
 
-Strings with_titles(Strings first) {
-    first.insert(first.end(), rate_titles.begin(), rate_titles.end());
-    return first;
+TableColumns with_rate_columns(TableColumns columns) {
+    for (const auto& title : rate_titles) columns.push_back({title, Cell::number});
+    return columns;
 }
 
 std::string rate_text(double value, const std::string& key) {
@@ -25,9 +25,6 @@ Strings peak_row(const NodeDevice& device) {
     const DevicePeaks& peaks = device.peaks;
     Strings row{description.id, description.name};
     if (device.on_bus) return row;
-    row.push_back(fmt::format("{} x {:g}{}", description.compute_units, peaks.architecture.lanes,
-                              peaks.architecture.is_guess ? "?" : ""));
-    row.push_back(peaks.clock > 0 ? format_quantity(peaks.clock, "Hz") : "unknown");
     const Named<double> certain = peaks.ceilings();
     for (const std::string& key : device_rates) {
         if (const double* rate = lookup(peaks.rates, key)) {
@@ -36,6 +33,9 @@ Strings peak_row(const NodeDevice& device) {
             row.emplace_back(key == "flops_dp" && !description.has_fp64 ? "none" : "unknown");
         }
     }
+    row.push_back(fmt::format("{} x {:g}{}", description.compute_units, peaks.architecture.lanes,
+                              peaks.architecture.is_guess ? "?" : ""));
+    row.push_back(peaks.clock > 0 ? format_quantity(peaks.clock, "Hz") : "unknown");
     return row;
 }
 
@@ -49,23 +49,22 @@ std::string bus_remark(const BusDevice& device) {
 }
 
 std::string remarks_on(const DeviceList& device_list) {
-    std::string text;
-    const auto remark = [&](const std::string& id, const std::string& words) {
-        text += printable(fmt::format("{}: {}\n", id, words));
-    };
+    Pairs remarks;
     for (const NodeDevice& device : device_list.devices) {
         const std::string& id = device.description.id;
-        if (!device.same_as.empty()) remark(id, "the same hardware as " + device.same_as);
-        if (!device.peaks.guess.empty()) remark(id, "? marks a guess: " + device.peaks.guess);
-        if (device.on_bus) remark(id, bus_remark(*device.on_bus));
+        if (!device.same_as.empty())
+            remarks.emplace_back(id, "the same hardware as " + device.same_as);
+        if (!device.peaks.guess.empty())
+            remarks.emplace_back(id, "? marks a guess: " + device.peaks.guess);
+        if (device.on_bus) remarks.emplace_back(id, bus_remark(*device.on_bus));
     }
-    for (const auto& [api, reason] : device_list.absent) remark(api, reason);
-    return text.empty() ? "" : "\n" + text;
+    for (const auto& [api, reason] : device_list.absent) remarks.emplace_back(api, reason);
+    return remarks.empty() ? "" : "\n" + format_remarks(remarks);
 }
 
 std::string measured_section(const DeviceList& device_list) {
-    std::vector<Strings> rows{with_titles({"device"})};
-    std::string remarks;
+    std::vector<Strings> rows;
+    Pairs remarks;
     for (const NodeDevice& device : device_list.devices) {
         if (device.on_bus) continue;
         Strings& row = rows.emplace_back(Strings{device.description.id});
@@ -78,42 +77,47 @@ std::string measured_section(const DeviceList& device_list) {
                 row.back() += fmt::format(" ({:.1f}%)", 100 * *rate / *peak);
         }
         for (const auto& [key, reason] : device.not_measured)
-            remarks +=
-                printable(fmt::format("{}: no {}: {}\n", device.description.id, key, reason));
+            remarks.emplace_back(device.description.id, fmt::format("no {}: {}", key, reason));
     }
     return fmt::format("\nReached by peak_flops and stream's triad, with {} of the CPU:\n{}{}",
                        counted(device_list.measured_cores, "core"),
-                       format_table(std::move(rows), "lrrr"), remarks);
+                       format_table(with_rate_columns({{"device", Cell::key}}), rows),
+                       format_remarks(remarks));
 }
 
 std::string split_section(const DeviceList& device_list) {
-    std::vector<Strings> rows{with_titles({"device"})};
+    std::vector<Strings> rows;
     for (const NodeDevice& device : device_list.devices) {
         if (!device.on_bus && device.same_as.empty()) rows.push_back({device.description.id});
     }
-    std::string remarks;
+    Pairs remarks;
     for (std::size_t column = 0; column < device_rates.size(); ++column) {
         const WorkloadSplit split = split_by(device_rates[column], device_list);
-        for (std::size_t i = 1; i < rows.size(); ++i) {
-            const double* share = lookup(split.shares, rows[i].front());
-            rows[i].push_back(share == nullptr ? "-"
-                                               : fmt::format("{:.1f}%{}", 100 * *share,
-                                                             split.is_guess ? "?" : ""));
+        for (Strings& row : rows) {
+            const double* share = lookup(split.shares, row.front());
+            row.push_back(share == nullptr
+                              ? "-"
+                              : fmt::format("{:.1f}%{}", 100 * *share, split.is_guess ? "?" : ""));
         }
         for (const auto& [id, reason] : split.left_out)
-            remarks += fmt::format("{}: no share by {}: {}\n", id, rate_titles[column], reason);
+            remarks.emplace_back(id,
+                                 fmt::format("no share by {}: {}", rate_titles[column], reason));
     }
     return fmt::format("\nShares of a workload, by what limits it, in proportion to {}:\n{}{}",
                        device_list.is_measured ? "what was reached" : "the peaks",
-                       format_table(std::move(rows), "lrrr"), remarks);
+                       format_table(with_rate_columns({{"device", Cell::key}}), rows),
+                       format_remarks(remarks));
 }
 
 }  // namespace
 
 std::string text_devices(const DeviceList& device_list) {
-    std::vector<Strings> rows{with_titles({"device", "name", "units x lanes", "clock"})};
+    TableColumns columns = with_rate_columns({{"device", Cell::key}, {"name", Cell::text}});
+    columns.insert(columns.end(), {{"units x lanes", Cell::number, Priority::low},
+                                   {"clock", Cell::number, Priority::low}});
+    std::vector<Strings> rows;
     for (const NodeDevice& device : device_list.devices) rows.push_back(peak_row(device));
-    return format_table(std::move(rows), "llrrrrr") + remarks_on(device_list) +
+    return format_table(columns, rows) + remarks_on(device_list) +
            (device_list.is_measured ? measured_section(device_list) : "") +
            split_section(device_list);
 }

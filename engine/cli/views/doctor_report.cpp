@@ -22,19 +22,38 @@ std::string ceilings_line(const NodeDiagnosis& node) {
 std::string text_of(const NodeDiagnosis& node) {
     std::string text =
         fmt::format("\n{}{}", node.partition, node.node.empty() ? "" : ", node " + node.node);
-    if (!node.failure.empty()) return printable(text + ": " + node.failure + '\n');
+    if (!node.failure.empty()) return format_prose(text + ": " + node.failure + '\n');
     text += fmt::format(": {}\nCeilings: {}\n", CpuIdentity{node.cpu, node.core}.describe(),
                         ceilings_line(node));
+    const auto metrics_from = [&](const std::string& name) {
+        Strings keys;
+        for (const auto& [key, source] : node.choices) {
+            if (source == name) keys.push_back(key);
+        }
+        return join(keys, " ");
+    };
+    std::vector<Strings> rows;
+    Pairs remarks;  // They stay out of the table, because they hold commands to paste.
     for (const SourceStatus& source : node.sources) {
-        text += fmt::format("  {:<8}  {}\n", source.name,
-                            source.trouble.empty() ? "works" : "no: " + source.trouble);
+        rows.push_back(
+            {source.name, source.trouble.empty() ? "yes" : "no", metrics_from(source.name)});
+        if (!source.trouble.empty()) remarks.emplace_back(source.name, source.trouble);
         for (const auto& [key, reason] : source.gaps)
-            text += fmt::format("  {:<8}  but no {}: {}\n", "", key, reason);
+            remarks.emplace_back(fmt::format("no {} from {}", key, source.name), reason);
     }
-    std::vector<Strings> rows{{"a command's", "would come from"}};
-    for (const auto& [key, source] : node.choices)
-        rows.push_back({key, source.empty() ? "no source" : source});
-    return printable(text) + '\n' + format_table(std::move(rows));
+    Strings others;
+    for (const auto& [key, source] : node.choices) {
+        if (std::ranges::count(node.sources, source, &SourceStatus::name) == 0)
+            add_new(others, source);
+    }
+    for (const auto& name : others)
+        rows.push_back({name.empty() ? "no source" : name, "", metrics_from(name)});
+    return format_prose(text + '\n') +
+           format_table({{"source", Cell::key},
+                         {"works"},
+                         {"metrics that a command would get from it", Cell::text}},
+                        rows) +
+           (remarks.empty() ? "" : '\n' + format_remarks(remarks));
 }
 
 Json json_of(const NodeDiagnosis& node) {
@@ -63,7 +82,7 @@ std::string text_doctor_report(const DoctorReport& doctor_report) {
                             ? "answers; `doctor --partition NAME` looks at a node"
                             : doctor_report.slurm_error;
     if (!doctor_report.has_slurm) slurm = "none is configured, so workflows run on this machine";
-    std::string text = printable(fmt::format(
+    std::string text = format_prose(fmt::format(
         "Slurm: {}\nPartitions file: {}\nRuns: {}\n", slurm,
         doctor_report.partitions_file.empty() ? "none" : doctor_report.partitions_file,
         doctor_report.home_error.empty() ? doctor_report.home : doctor_report.home_error));

@@ -72,7 +72,7 @@ std::string text_of(const History& history) {
     std::ranges::stable_sort(sorted, {}, [](const Series* series) {
         return std::tie(series->key.case_id, series->key.metric);
     });
-    std::vector<Strings> rows{{"case", "metric", "runs", "latest", "trend", "verdict", ""}};
+    std::vector<Strings> rows;
     std::string changes;
     for (std::size_t i = 0; i < sorted.size(); ++i) {
         const Series& series = *sorted[i];
@@ -80,29 +80,38 @@ std::string text_of(const History& history) {
         const auto values = values_of(series);
         const bool is_apart = i > 0 && sorted[i - 1]->key.case_id == key.case_id &&
                               sorted[i - 1]->key.metric == key.metric;
-        rows.push_back({key.case_id, key.metric, std::to_string(values.size()),
-                        format_quantity(values.back(), key.unit), sparkline(values),
-                        series.points.back().is_accepted
-                            ? "accepted"
-                            : std::string(name_of(series.points.back().finding)),
-                        is_apart ? distinction_of(key, sorted[i - 1]->key) : ""});
+        const Point& latest = series.points.back();
+        rows.push_back(
+            {key.case_id,
+             is_apart ? fmt::format("{} ({})", key.metric, distinction_of(key, sorted[i - 1]->key))
+                      : key.metric,
+             format_quantity(latest.value, key.unit),
+             std::string(latest.is_accepted ? "accepted" : name_of(latest.finding)),
+             sparkline(values), std::to_string(values.size())});
         for (const ChangePoint& change : find_change_points(values)) {
             const SuspectedCauses culprits = culprits_at(history, series, change.index);
             const std::string why = describe_suspected_causes(culprits);
-            changes += printable(fmt::format(
+            changes += format_prose(fmt::format(
                 "{} {}: {} at run {}, from {} to {}{}\n", key.case_id, key.metric, size_of(change),
                 culprits.first_run, format_quantity(change.before, key.unit),
                 format_quantity(change.after, key.unit), why.empty() ? "" : "; " + why));
         }
     }
     const HistoryKey& lineage = history.lineage;
-    return printable(fmt::format("{} of {}{}: {}, {} to {}\n\n", lineage.workflow, lineage.project,
-                                 lineage.branch.empty() ? "" : ", branch " + lineage.branch,
-                                 counted(history.runs.size(), "run"),
-                                 format_utc(history.runs.front().created, "%Y-%m-%d"),
-                                 format_utc(history.runs.back().created, "%Y-%m-%d"))) +
-           format_table(std::move(rows), "llrr") + '\n' +
-           (changes.empty() ? "No change points.\n" : changes);
+    return format_prose(fmt::format("{} of {}{}: {}, {} to {}\n\n", lineage.workflow,
+                                    lineage.project,
+                                    lineage.branch.empty() ? "" : ", branch " + lineage.branch,
+                                    counted(history.runs.size(), "run"),
+                                    format_utc(history.runs.front().created, "%Y-%m-%d"),
+                                    format_utc(history.runs.back().created, "%Y-%m-%d"))) +
+           format_table({{"case", Cell::group},
+                         {"metric", Cell::key},
+                         {"latest", Cell::number},
+                         {"verdict"},
+                         {"trend"},
+                         {"runs", Cell::number}},
+                        rows) +
+           '\n' + (changes.empty() ? "No change points.\n" : changes);
 }
 
 Json json_of(const ChangePoint& change) {
@@ -182,16 +191,18 @@ void json_history(const std::vector<History>& histories, const Sink& sink) {
 }
 
 void text_changes(const Sheet& sheet, const Sink& sink) {
-    std::vector<Strings> rows{{"series", "index", "row", "change", "from", "to"}};
+    std::vector<Strings> rows;
     for (const auto& [name, values] : sheet.columns) {
         for (const ChangePoint& change : find_change_points(values))
-            rows.push_back({name, std::to_string(change.index), sheet.labels[change.index],
-                            size_of(change), format_quantity(change.before, ""),
-                            format_quantity(change.after, "")});
+            rows.push_back({name, sheet.labels[change.index], size_of(change),
+                            format_quantity(change.before, ""), format_quantity(change.after, ""),
+                            std::to_string(change.index)});
     }
-    const std::size_t found = rows.size() - 1;
-    if (found > 0) sink(format_table(std::move(rows), "lrlrrr") + '\n');
-    sink(fmt::format("{} in {} series of {}\n", counted(found, "change point"),
+    const TableColumns columns{{"series", Cell::group},  {"row", Cell::key},
+                               {"change", Cell::number}, {"from", Cell::number},
+                               {"to", Cell::number},     {"index", Cell::number}};
+    if (!rows.empty()) sink(format_table(columns, rows) + '\n');
+    sink(fmt::format("{} in {} series of {}\n", counted(rows.size(), "change point"),
                      sheet.columns.size(), counted(sheet.labels.size(), "row")));
 }
 
@@ -210,8 +221,7 @@ void json_changes(const Sheet& sheet, const Sink& sink) {
 void text_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
                      const Sink& sink) {
     const Overlap overlap = overlap_of(later, earlier);
-    std::vector<Strings> rows{
-        {"case", "metric", earlier.plan->run, later.plan->run, "change", "verdict", ""}};
+    std::vector<Strings> rows;
     for (const std::size_t i : overlap.in_both) {
         const std::string& id = later.plan->cases[i].id;
         if (found[i].empty())
@@ -219,18 +229,26 @@ void text_comparison(const Report& earlier, const Report& later, const MetricCha
         for (const MetricChange& one : found[i]) {
             const Metric& metric = *later.cases[i].find_metric(one.metric);
             if (!one.is_watched && !metric.is_estimate()) continue;
-            rows.push_back({id, one.metric, format_quantity(*one.baseline, metric.unit),
-                            format_quantity(*metric.value, metric.unit), describe_change(one),
-                            std::string(name_of(one.finding)),
+            rows.push_back({id, one.metric, std::string(name_of(one.finding)), describe_change(one),
+                            format_quantity(*one.baseline, metric.unit),
+                            format_quantity(*metric.value, metric.unit),
                             one.finding == ChangeKind::unchanged || !one.reason.empty()
                                 ? one.reason
                                 : describe_suspected_causes(one.culprits)});
         }
     }
-    sink(format_table(std::move(rows), "llrr"));
+    sink(fmt::format("A is run {}, and B is run {}.\n\n", earlier.plan->run, later.plan->run));
+    sink(format_table({{"case", Cell::group},
+                       {"metric", Cell::key},
+                       {"verdict"},
+                       {"change"},
+                       {"A", Cell::number},
+                       {"B", Cell::number},
+                       {"remark", Cell::reason, Priority::bookkeeping}},
+                      rows));
     const auto name_unmatched = [&](const Report& report, const Strings& ids) {
         if (ids.empty()) return;
-        sink(printable(
+        sink(format_prose(
             fmt::format("Only in {}: {}\n", report.plan->run, shortened(join(ids, ", "), 1000))));
     };
     name_unmatched(earlier, overlap_of(earlier, later).only_here);

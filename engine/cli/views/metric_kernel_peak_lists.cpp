@@ -30,11 +30,11 @@ std::string kind_of(const Specification& one) {
 
 std::string list_metrics(bool as_json) {
     Json json{{"metrics", Json::array()}, {"sources", Json::array()}};
-    std::vector<Strings> keys{{"key", "unit", "sources", "meaning"}};
+    std::vector<Strings> keys;
     for (const MetricKey& key : metric_keys()) {
         const std::string name(key.name);
         const Strings sources = sources_of(name);
-        keys.push_back({name, std::string(key.unit), join(sources, " "), std::string(key.meaning)});
+        keys.push_back({name, std::string(key.unit), std::string(key.meaning), join(sources, " ")});
 
         json["metrics"].push_back({{"key", name},
                                    {"unit", key.unit},
@@ -42,13 +42,19 @@ std::string list_metrics(bool as_json) {
                                    {"sources", sources},
                                    {"meaning", key.meaning}});
     }
-    std::vector<Strings> sources{{"source", "is"}};
+    std::vector<Strings> sources;
     for (const SourceKind& kind : source_kinds()) {
         sources.push_back({kind.name, kind.meaning});
         json["sources"].push_back({{"name", kind.name}, {"meaning", kind.meaning}});
     }
     if (as_json) return json_line(json) + '\n';
-    return format_table(std::move(keys)) + '\n' + format_table(std::move(sources)) +
+    return format_table({{"key", Cell::key},
+                         {"unit"},
+                         {"meaning", Cell::text},
+                         {"sources", Cell::text, Priority::low}},
+                        keys) +
+           '\n' +
+           format_table({{"source", Cell::key}, {"what it measures with", Cell::text}}, sources) +
            "\ncuda:::KEY is the GPU's figure. `daisyflow doctor` says which sources work here.\n";
 }
 
@@ -60,15 +66,16 @@ std::string list_kernels(bool as_json) {
         std::vector<Strings> rows;
         for (const KernelOption& option : kind.options) {
             rows.push_back(
-                {"", option.name,
+                {"  " + option.name,
                  values_of(option) +
                      (option.fallback.empty() ? "" : "; by default " + option.fallback)});
             options.push_back({{"name", option.name},
                                {"choices", option.choices},
                                {"default", text_or_null(option.fallback)}});
         }
-        text += fmt::format("{}{}: {}\n{}", text.empty() ? "" : "\n", kind.name, kind.meaning,
-                            format_table(std::move(rows)));
+        text += format_prose(
+                    fmt::format("{}{}: {}\n", text.empty() ? "" : "\n", kind.name, kind.meaning)) +
+                format_table({{"", Cell::key}, {"", Cell::text}}, rows);
         json["kernels"].push_back({{"name", kind.name},
                                    {"meaning", kind.meaning},
                                    {"options", options},
@@ -79,13 +86,13 @@ std::string list_kernels(bool as_json) {
 
 std::string list_specifications(const Specifications& known, bool as_json) {
     Json json{{"specifications", Json::array()}};
-    std::vector<Strings> rows{{"name", "kind"}};
+    std::vector<Strings> rows;
     for (const Specification& one : known) {
         rows.push_back({one.name, kind_of(one)});
         json["specifications"].push_back(
             {{"name", one.name}, {"kind", kind_of(one)}, {"source", one.source}});
     }
-    return as_json ? json_line(json) + '\n' : format_table(std::move(rows));
+    return as_json ? json_line(json) + '\n' : format_table({{"name", Cell::key}, {"kind"}}, rows);
 }
 
 std::string list_ceilings(const Specification& specification, const HardwareInUse& usage,
@@ -111,10 +118,11 @@ std::string list_ceilings(const Specification& specification, const HardwareInUs
     json["arithmetic"] = object_of(arithmetic);
     if (as_json) return json_line(json) + '\n';
     const bool lacks_a_clock = specification.clock == 0 && usage.clock == 0;
-    return printable(specification.name) + '\n' + format_table(std::move(rows), "lr") +
+    return printable(specification.name) + '\n' +
+           format_table({{"", Cell::key}, {"", Cell::number}, {"", Cell::text}}, rows) +
            (lacks_a_clock ? "This is a design of core; for rates, add --cores and --clock.\n"
                           : "") +
-           printable("Source: " + specification.source + '\n');
+           format_prose("Source: " + specification.source + '\n');
 }
 
 }  // namespace daisyflow

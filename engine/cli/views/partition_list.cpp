@@ -33,11 +33,11 @@ Strings row_of(const Partition& partition) {
         accelerators.push_back(times(one.count) + one.model +
                                (one.being_brought_up ? " (bring-up)" : ""));
     return {partition.name,
-            partition.planned ? "planned" : "live",
-            outfit.architecture,
             outfit.cpu,
             outfit.cores > 0 ? std::to_string(outfit.cores) : "",
             join(accelerators, ", "),
+            partition.planned ? "planned" : "live",
+            outfit.architecture,
             memory_of(outfit),
             network_of(outfit)};
 }
@@ -51,10 +51,17 @@ Json infiniband_of(const ExpectedHardware& outfit) {
 }  // namespace
 
 std::string text_site(const Site& site) {
-    std::vector<Strings> rows{{"partition", "state", "architecture", "cpu", "cores", "accelerators",
-                               "memory", "network"}};
+    std::vector<Strings> rows;
     for (const Partition& partition : site.partitions) rows.push_back(row_of(partition));
-    return format_table(std::move(rows), "llllrlr");
+    return format_table({{"partition", Cell::key},
+                         {"cpu", Cell::text},
+                         {"cores", Cell::number},
+                         {"accelerators", Cell::text},
+                         {"state"},
+                         {"architecture", Cell::word, Priority::bookkeeping},
+                         {"memory", Cell::number, Priority::low},
+                         {"network", Cell::text, Priority::bookkeeping}},
+                        rows);
 }
 
 std::string json_site(const Site& site) {

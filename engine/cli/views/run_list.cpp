@@ -6,13 +6,18 @@
 namespace daisyflow {
 
 std::string text_runs(const std::vector<RunSummary>& summaries) {
-    std::vector<Strings> rows{{"run", "workflow", "submitted (UTC)", "status", "cases"}};
+    std::vector<Strings> rows;
     for (const RunSummary& summary : summaries) {
-        rows.push_back(
-            {summary.run, summary.workflow, format_utc(summary.created, "%Y-%m-%d %H:%M"),
-             std::string(name_of(summary.tally.overall_status())), summary.tally.describe()});
+        rows.push_back({summary.run, summary.workflow,
+                        std::string(name_of(summary.tally.overall_status())),
+                        summary.tally.describe(), format_utc(summary.created, "%Y-%m-%d %H:%M")});
     }
-    return format_table(std::move(rows));
+    return format_table({{"run", Cell::key},
+                         {"workflow", Cell::text},
+                         {"status"},
+                         {"cases", Cell::text},
+                         {"submitted (UTC)"}},
+                        rows);
 }
 
 }  // namespace daisyflow

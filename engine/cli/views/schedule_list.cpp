@@ -69,25 +69,32 @@ std::string crontab_command(const Schedule& schedule, const std::string& action,
 }  // namespace
 
 std::string text_schedules(const std::vector<ScheduleState>& states) {
-    std::vector<Strings> rows{{"id", "workflow", "cron", "next (UTC)", "last", "file"}};
-    std::string remarks;
+    std::vector<Strings> rows;
+    Pairs remarks;
     for (const ScheduleState& state : states) {
         const Schedule& schedule = state.schedule;
         Strings crons;
         for (const CronTiming& timing : schedule.timings)
             crons.push_back(timing.cron + " " + timing.zone);
         rows.push_back(
-            {schedule.id, schedule.lineage.workflow, join(crons, "; "),
+            {schedule.id, schedule.lineage.workflow,
              state.stalled_reason.empty() && state.next ? format_utc(*state.next, minute_format)
-                                                        : "dead",
-             describe_last(state),
+                                                        : "never",
+             describe_last(state), join(crons, "; "),
              schedule.file + (schedule.remote.empty() ? "" : " on " + schedule.lineage.branch)});
         if (!state.stalled_reason.empty())
-            remarks += fmt::format("{} has died: {}\n", schedule.id, state.stalled_reason);
+            remarks.emplace_back(schedule.id, "it will not start again: " + state.stalled_reason);
         if (state.last && state.last->run.empty())
-            remarks += fmt::format("{}, its last night: {}\n", schedule.id, state.last->trouble);
+            remarks.emplace_back(schedule.id, "its last start made no run: " + state.last->trouble);
     }
-    return format_table(std::move(rows)) + printable(remarks);
+    return format_table({{"id", Cell::key},
+                         {"workflow", Cell::text},
+                         {"next (UTC)"},
+                         {"last", Cell::text},
+                         {"cron", Cell::text, Priority::bookkeeping},
+                         {"file", Cell::text, Priority::low}},
+                        rows) +
+           format_remarks(remarks);
 }
 
 std::string json_schedules(const std::vector<ScheduleState>& states, const std::string& home) {

@@ -88,14 +88,6 @@ std::string source_text(const Metric& metric) {
     return metric.source + (is_estimated(metric) && !metric.is_estimate() ? ", sampled" : "");
 }
 
-std::string spread_text(const Metric& metric) {
-    if (metric.samples.empty() ||
-        std::ranges::min(metric.samples) == std::ranges::max(metric.samples))
-        return "";
-    const double spread = relative_spread(metric.samples);
-    return spread < 10 ? fmt::format("±{:.1f}%", 100 * spread) : "";
-}
-
 std::string cell(std::string_view text, std::string_view style) {
     if (!style.starts_with("name")) return element("td", text, style);
     return fmt::format("<td{}>{}</td>", class_of(style), breakable(text));

@@ -33,9 +33,6 @@ inline constexpr std::size_t neutral_series = max_series - 1;
 
 [[nodiscard]] std::string source_text(const Metric& metric);
 
-// "±1.2%"; empty where the samples do not differ.
-[[nodiscard]] std::string spread_text(const Metric& metric);
-
 [[nodiscard]] std::string cell(std::string_view text, std::string_view style = "");
 
 // It is sorted by `order`, not by its text.

@@ -12,9 +12,6 @@ namespace {
 
 using numerics::UnitAnalysis;
 
-// Five of them fit 100 characters beside the features' names.
-constexpr std::size_t most_columns = 5;
-
 // Instructions that have the same formats and features.
 struct Column {
     const UnitAnalysis* unit;
@@ -66,30 +63,27 @@ std::vector<Column> columns_of(const numerics::DeviceAnalysis& device) {
     return columns;
 }
 
-std::string table_of(std::span<const Column> columns) {
-    std::vector<Strings> rows{{"formats"}, {"instructions"}};
+std::string table_of(const std::vector<Column>& columns) {
+    TableColumns headings{{"formats", Cell::key}};
+    std::vector<Strings> rows{{"instructions"}};
     for (const auto& feature : columns.front().features) rows.push_back({feature.first});
     for (const Column& column : columns) {
         const bool is_doubtful = column.unit->model_check.mismatches > 0;
-        rows[0].push_back(formats_of(*column.unit));
-        rows[1].push_back(join(column.instructions, " "));
+        headings.push_back({formats_of(*column.unit), Cell::text, Priority::low});
+        rows[0].push_back(join(column.instructions, " "));
         for (std::size_t i = 0; i < column.features.size(); ++i) {
             const auto& [name, value] = column.features[i];
-            rows[i + 2].push_back((name == "order" ? shortened(value, 14) : value) +
-                                  (is_doubtful && name != "mismatches" ? "?" : ""));
+            rows[i + 1].push_back(value + (is_doubtful && name != "mismatches" ? "?" : ""));
         }
     }
-    return format_table(std::move(rows));
+    return format_table(headings, rows);
 }
 
 std::string text_device(const numerics::DeviceAnalysis& device) {
     const std::vector<Column> columns = columns_of(device);
     std::string text = fmt::format("{}: {}, fingerprint {}\n", device.id, printable(device.name),
                                    fingerprint_of({device}));
-    for (std::size_t at = 0; at < columns.size(); at += most_columns) {
-        text += "\n" + table_of(std::span(columns).subspan(
-                           at, std::min(most_columns, columns.size() - at)));
-    }
+    if (!columns.empty()) text += "\n" + table_of(columns);
     std::string examples;
     for (const Column& column : columns) {
         const auto& example = column.unit->counter_example;
@@ -107,13 +101,19 @@ std::string text_device(const numerics::DeviceAnalysis& device) {
 }
 
 std::string fitted_value(const numerics::Fit& fit, const numerics::Parameter& parameter) {
+    constexpr std::size_t most_values = 12;
     const std::string name = parameter.name;
     std::string plainest = parameter.text(fit.model);
     if (fit.model_check.mismatches > 0) return plainest + "?";
     if (name == "block_width" && fit.width_is_lower_bound) return "at least " + plainest;
     const Strings& values = fit.values.at(name);
     if (values.size() == 1) return plainest;
-    return "undecided: " + shortened(join(values, ", "), 60);
+    return "undecided: " +
+           (values.size() > most_values
+                ? fmt::format("{} and {} more",
+                              join({values.begin(), values.begin() + most_values}, ", "),
+                              values.size() - most_values)
+                : join(values, ", "));
 }
 
 }  // namespace
@@ -166,7 +166,7 @@ std::string text_fit(const numerics::Recording& recording, const numerics::Fit& 
         rows.push_back({parameter.name, fitted_value(fit, parameter)});
     rows.push_back({"mismatches",
                     fmt::format("{} of {}", fit.model_check.mismatches, fit.model_check.products)});
-    text += format_table(std::move(rows));
+    text += format_table({{"", Cell::key}, {"", Cell::text}}, rows);
     if (fit.width_is_lower_bound) {
         text +=
             "\nThe block width is only a lower bound: the lines hold no more products. Record "

@@ -17,42 +17,47 @@ namespace {
 constexpr std::size_t widest_evidence = 400;
 constexpr std::size_t most_logs = 10;
 
-// Nodes of which the same is to be said share a row.
-std::string node_table(const ValidationResult& evaluation) {
-    using Said = std::pair<NodeStatus, Strings>;
-    std::vector<std::pair<Said, Strings>> groups;
-    std::map<Said, std::size_t> places;
-    for (const NodeVerdict& node : evaluation.nodes) {
-        const auto [place, fresh] =
+// Nodes with the same verdict and the same evidence share a row.
+std::string node_table(const ValidationResult& result) {
+    using Verdict = std::pair<NodeStatus, Strings>;
+    std::vector<std::pair<Verdict, Strings>> groups;
+    std::map<Verdict, std::size_t> places;
+    for (const NodeVerdict& node : result.nodes) {
+        const auto [place, is_new] =
             places.try_emplace({node.fitness, evidence_on(node)}, groups.size());
-        if (fresh) groups.emplace_back(place->first, Strings());
+        if (is_new) groups.emplace_back(place->first, Strings());
         groups[place->second].second.push_back(node.name);
     }
-    std::vector<Strings> rows{{"node", "verdict", "evidence"}};
-    for (const auto& [said, names] : groups) {
-        constexpr std::size_t widest_names = 40;
-        const std::string hostlist = format_hostlist(names);
-        rows.push_back({hostlist.size() > widest_names && names.size() > 1
-                            ? counted(names.size(), "node")
-                            : hostlist,
-                        std::string(name_of(said.first))});
-        Strings lines;
-        for (const auto& line : said.second) lines.push_back(shortened(line, widest_evidence));
-        if (rows.back()[0] != hostlist && !lines.empty()) lines.push_back("these are " + hostlist);
-        for (const auto& line : lines) {
+    std::vector<Strings> rows;
+    for (const auto& [verdict, names] : groups) {
+        rows.push_back({format_hostlist(names), std::string(name_of(verdict.first))});
+        for (const auto& line : verdict.second) {
             if (rows.back().size() > 2) rows.emplace_back(2);
-            rows.back().push_back(line);
+            rows.back().push_back(shortened(line, widest_evidence));
         }
     }
-    return format_table(std::move(rows)) + '\n';
+    return format_table({{"node", Cell::text}, {"verdict"}, {"evidence", Cell::reason}}, rows) +
+           '\n';
 }
 
-std::string figure_table(const Report& report) {
+// Each kind of hardware gets a table of its own.
+std::string figure_tables(const Report& report) {
     Footnotes footnotes;
-    auto rows = figure_ranges(report, footnotes);
-    if (rows.empty()) return "";
-    std::string text = format_table(std::move(rows), "llrrr");
-    for (const auto& line : footnotes.lines()) text += printable(line) + '\n';
+    const std::vector<Strings> ranges = figure_ranges(report, footnotes);
+    if (ranges.empty()) return "";
+    std::map<std::string, std::vector<Strings>> by_hardware;
+    for (std::size_t i = 1; i < ranges.size(); ++i)
+        by_hardware[ranges[i].back()].push_back(ranges[i]);
+    const Strings& headings = ranges.front();
+    const TableColumns columns{{headings[0], Cell::group},  {headings[1], Cell::key},
+                               {headings[2], Cell::number}, {headings[3], Cell::number},
+                               {headings[4], Cell::number}, {headings[5], Cell::text}};
+    Strings tables;
+    for (const auto& [hardware, rows] : by_hardware)
+        tables.push_back(format_prose(hardware.empty() ? "" : "On " + hardware + ":\n") +
+                         format_table(columns, rows));
+    std::string text = join(tables, "\n");
+    for (const auto& line : footnotes.lines()) text += format_prose(line + '\n');
     return text + '\n';
 }
 
@@ -111,7 +116,7 @@ std::string text_validation(const Report& report) {
                         report.directory);
     for (const auto& cause : nodes.common_causes) text += "common cause: " + cause + '\n';
     for (const auto& warning : report.warnings()) text += "warning: " + warning + '\n';
-    text += '\n';
+    text = format_prose(text + '\n');
     for (const NodeStatus fitness :
          {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
         const std::string hostlist = format_hostlist(nodes.names_with_status(fitness));
@@ -119,7 +124,7 @@ std::string text_validation(const Report& report) {
                     ? fmt::format("{}:\n", name_of(fitness))
                     : fmt::format("{:<10}{}\n", std::string(name_of(fitness)) + ':', hostlist);
     }
-    return node_table(nodes) + figure_table(report) + printable(text);
+    return node_table(nodes) + figure_tables(report) + printable(text);
 }
 
 }  // namespace daisyflow
