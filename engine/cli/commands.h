@@ -1,4 +1,4 @@
-// The commands, and what the command line can say to them. Each gives the exit status.
+// The commands and their options. Each command returns the program's exit status.
 #pragma once
 
 #include <string>
@@ -7,73 +7,150 @@
 
 namespace daisyflow::cli {
 
-struct Options {
-    Strings files;
-    std::string run;  // an id or a prefix; empty: the latest
+struct OutputOptions {
     bool json = false;
+};
+int kernels(const OutputOptions& options);
+int list(const OutputOptions& options);
+int metrics(const OutputOptions& options);
 
+// Commands that start runs.
+
+struct StartOptions : OutputOptions {
     bool detach = false;
     bool cancel_on_exit = false;
     std::string deadline;
-    bool failed = false;
+};
+
+struct NewRunOptions : StartOptions {
     bool local = false;
     bool dry_run = false;
+};
+
+struct SubmitOptions : NewRunOptions {
+    Strings files;
     Strings partitions;
     Strings only;
     std::string event;
     std::string branch;
     bool confirm = false;
     std::string against;
+};
+int submit(const SubmitOptions& options);
 
+struct ValidateOptions : NewRunOptions {
+    std::string partition;
     std::string nodes;  // a hostlist
     std::string reservation;
     std::string workflow;
     std::string wait;
     bool drain = false;
     std::string drain_at_most;
+};
+int validate(const ValidateOptions& options);
 
+struct ResumeOptions : StartOptions {
+    std::string run;
+    bool failed = false;
+};
+int resume(const ResumeOptions& options);
+
+// Commands on one run.
+
+struct RunOptions : OutputOptions {
+    std::string run;  // an id or its start; empty for the latest run
+};
+int accept(const RunOptions& options);
+int cancel(const RunOptions& options);
+int status(const RunOptions& options);
+int wait(const RunOptions& options);
+
+struct LogsOptions : RunOptions {
+    std::string pattern;
+};
+int logs(const LogsOptions& options);
+
+struct PruneOptions : RunOptions {
+    bool all = false;
+};
+int prune(const PruneOptions& options);
+
+struct ReportOptions : RunOptions {
     std::string format = "text";
     std::string output;
-    std::string pattern;
-    bool discover = false;
+};
+int report(const ReportOptions& options);
 
+// Commands on workflows and their history.
+
+struct CheckOptions : OutputOptions {
+    Strings files;
+};
+int check(const CheckOptions& options);
+
+struct InitOptions {
+    std::string file;
+    std::string from;
+};
+int init(const InitOptions& options);
+
+struct ScheduleOptions : OutputOptions {
     std::string action;
+    std::string workflow;
+    std::string branch;
+    bool local = false;
+};
+int schedule(const ScheduleOptions& options);
+
+struct HistoryOptions : OutputOptions {
+    std::string workflow;
+    std::string format = "text";
+    std::string branch;
     std::string project;
     bool all = false;
+};
+int history(const HistoryOptions& options);
 
-    std::string name;  // of a partition, a processor, a workflow, a file or a first run
+struct CompareOptions : OutputOptions {
+    std::string run_a;
+    std::string run_b;
+};
+int compare(const CompareOptions& options);
+
+struct ChangesOptions : OutputOptions {
+    std::string file;
+};
+int changes(const ChangesOptions& options);
+
+// Commands on hardware.
+
+struct PartitionsOptions : OutputOptions {
+    bool discover = false;
+};
+int partitions(const PartitionsOptions& options);
+
+struct DoctorOptions : OutputOptions {
+    Strings partitions;
+};
+int doctor(const DoctorOptions& options);
+
+struct PeakOptions : OutputOptions {
+    std::string name;  // of a processor or a partition
     std::string cores;
     std::string clock;
-    bool measure = false;
+};
+int peak(const PeakOptions& options);
 
+struct DevicesOptions : OutputOptions {
+    bool measure = false;
+};
+int devices(const DevicesOptions& options);
+
+struct NumericsOptions : OutputOptions {
     std::string device;
     std::string recording;
     std::string input;  // a number format
 };
-
-int accept(const Options& options);
-int cancel(const Options& options);
-int changes(const Options& options);
-int check(const Options& options);
-int compare(const Options& options);
-int devices(const Options& options);
-int doctor(const Options& options);
-int history(const Options& options);
-int init(const Options& options);
-int kernels(const Options& options);
-int list(const Options& options);
-int logs(const Options& options);
-int metrics(const Options& options);
-int numerics(const Options& options);
-int partitions(const Options& options);
-int peak(const Options& options);
-int prune(const Options& options);
-int report(const Options& options);
-int resume(const Options& options);
-int schedule(const Options& options);
-int status(const Options& options);
-int submit(const Options& options);
-int validate(const Options& options);
-int wait(const Options& options);
+int numerics(const NumericsOptions& options);
 
 }  // namespace daisyflow::cli

@@ -1,16 +1,42 @@
-// The command line. Only this file knows CLI11.
+// Declares and parses the command line. This is the only file that uses CLI11.
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
 #include "base/spelling_suggestion.h"
 #include "cli/commands.h"
+#include "report/output_formats.h"
 
 namespace daisyflow::cli {
 namespace {
 
+constexpr const char* files_help = "Workflows, or folders of them";
+constexpr const char* dry_run_help = "Show the cases, jobs and node-hours; run nothing";
+
 // An empty id most often comes from a variable that a failed step has left unset.
-std::string names_a_run(const std::string& id) {
+std::string check_run_id(const std::string& id) {
     return id.empty() ? "the id is empty; give one, or leave it out for the latest run" : "";
+}
+
+std::string check_not_empty(const std::string& text) {
+    return text.empty() ? "it is empty" : "";
+}
+
+// A subcommand, and the options that parsing it fills in.
+template <typename Options>
+struct Command {
+    CLI::App& app;
+    Options& options;
+};
+
+void add_start_options(CLI::App& app, StartOptions& options) {
+    app.add_flag("--detach", options.detach, "Print the run's id and return at once");
+    app.add_flag("--cancel-on-exit", options.cancel_on_exit,
+                 "Cancel the run if this process is interrupted or killed");
+    app.add_option("--deadline", options.deadline, "Cancel the run after this long: minutes, 2h");
+}
+
+void add_partition_list(CLI::App& app, Strings& partitions, const std::string& help) {
+    app.add_option("--partition", partitions, help)->allow_extra_args(false)->delimiter(',');
 }
 
 class CommandLine {
@@ -19,12 +45,13 @@ public:
         app_.set_version_flag("--version", "daisyflow " DAISYFLOW_VERSION);
         app_.require_subcommand(0, 1);
         app_.footer(
-            "Exit status: 0 all well; 1 a case failed, regressed or was cancelled, or a node did "
+            "Exit status: 0 success; 1 a case failed, regressed or was cancelled, or a node did "
             "not\n"
             "pass; 2 bad input; 3 the cluster or the file system failed; 130 interrupted, and the\n"
             "run goes on.");
+        add_submit();
         add_workflow_commands();
-        add_validation();
+        add_validate();
         add_run_commands();
         add_history_commands();
         add_hardware_commands();
@@ -41,204 +68,202 @@ public:
             return app_.exit(error) == 0 ? exit_ok : exit_bad_input;
         }
         if (!app_.get_subcommands().empty())
-            return (*lookup(actions_, app_.get_subcommands()[0]->get_name()))(options_);
+            return (*lookup(actions_, app_.get_subcommands()[0]->get_name()))();
         std::cerr << app_.help();
         return exit_bad_input;
     }
 
 private:
-    using Action = int (*)(const Options&);
-
-    CLI::App& add(const std::string& name, Action action, const std::string& purpose,
-                  const std::string& example) {
-        actions_.emplace_back(name, action);
-        CLI::App& command = *app_.add_subcommand(name, purpose);
-        command.footer("Example: daisyflow " + name + " " + example);
-        if (action != init) command.add_flag("--json", options_.json, "Print JSON");
-        return command;
+    // Adds --json and RUN too, if the options have those members.
+    template <typename Options>
+    Command<Options> add(const std::string& name, int (*action)(const Options&),
+                         const std::string& purpose, const std::string& example) {
+        const auto options = std::make_shared<Options>();
+        actions_.emplace_back(name, [action, options] { return action(*options); });
+        CLI::App& app = *app_.add_subcommand(name, purpose);
+        app.footer("Example: daisyflow " + name + " " + example);
+        if constexpr (requires { options->json; })
+            app.add_flag("--json", options->json, "Print JSON");
+        if constexpr (requires { options->run; }) {
+            app.add_option("RUN", options->run,
+                           "A run's id or the start of it; by default the latest")
+                ->check(check_run_id);
+        }
+        return {app, *options};
     }
 
-    CLI::App& add_for_run(const std::string& name, Action action, const std::string& purpose,
-                          const std::string& example) {
-        CLI::App& command = add(name, action, purpose, example);
-        command
-            .add_option("RUN", options_.run, "A run's id or the start of it; by default the latest")
-            ->check(names_a_run);
-        return command;
-    }
-
-    void add_terms(CLI::App& command) {
-        command.add_flag("--detach", options_.detach, "Print the run's id and return at once");
-        command.add_flag("--cancel-on-exit", options_.cancel_on_exit,
-                         "Cancel the run if this process is interrupted or killed");
-        command.add_option("--deadline", options_.deadline,
-                           "Cancel the run after this long: minutes, 2h");
+    void add_submit() {
+        const auto [app, options] =
+            add("submit", submit, "Run workflows, show progress and print the report",
+                "bench.yaml --partition zinnia");
+        app.add_option("FILE", options.files, files_help)->required();
+        add_start_options(app, options);
+        app.add_flag("--local", options.local, "Run once on this machine, not on Slurm");
+        app.add_flag("--dry-run", options.dry_run, dry_run_help);
+        add_partition_list(app, options.partitions, "Run on these partitions instead: a,b");
+        // It takes one string at a time, or CLI11 would split a case's id at brackets and commas.
+        app.add_option_function<std::string>(
+               "--only",
+               [&only = options.only](const std::string& pattern) { only.push_back(pattern); },
+               "Run only this benchmark or case; takes * and may be repeated")
+            ->trigger_on_parse();
+        app.add_option("--event", options.event,
+                       "Run only the workflows whose 'on' has this event");
+        app.add_option("--branch", options.branch, "The event's branch; a pull request's target");
+        app.add_flag("--confirm", options.confirm,
+                     "Measure again what looks regressed, and fail if it still does");
+        app.add_option("--against", options.against,
+                       "Compare with this branch's history; implies --confirm")
+            ->check([](const std::string& name) { return name.empty() ? "name a branch" : ""; });
     }
 
     void add_workflow_commands() {
-        const std::string files = "Workflows, or folders of them";
-        CLI::App& submitting =
-            add("submit", submit, "Run workflows, show progress and print the report",
-                "bench.yaml --partition zinnia");
-        submitting.add_option("FILE", options_.files, files)->required();
-        add_terms(submitting);
-        submitting.add_flag("--local", options_.local, "Run once on this machine, not on Slurm");
-        submitting.add_flag("--dry-run", options_.dry_run,
-                            "Show the cases, jobs and node-hours; run nothing");
-        submitting
-            .add_option("--partition", options_.partitions, "Run on these partitions instead: a,b")
-            ->allow_extra_args(false)
-            ->delimiter(',');
-        // One string at a time: CLI11 would split a case's id at its brackets and commas.
-        submitting
-            .add_option_function<std::string>(
-                "--only", [this](const std::string& pattern) { options_.only.push_back(pattern); },
-                "Run only this benchmark or case; takes * and may be repeated")
-            ->trigger_on_parse();
-        submitting.add_option("--event", options_.event,
-                              "Run only the workflows whose 'on' has this event");
-        submitting.add_option("--branch", options_.branch,
-                              "The event's branch; a pull request's target");
+        const auto checking =
+            add("check", check, "Validate workflows and count their cases; needs no cluster",
+                ".daisy/");
+        checking.app.add_option("FILE", checking.options.files, files_help)->required();
 
-        submitting.add_flag("--confirm", options_.confirm,
-                            "Measure again what looks regressed, and fail if it still does");
-        submitting
-            .add_option("--against", options_.against,
-                        "Judge by this branch's history, and confirm")
-            ->check([](const std::string& name) { return name.empty() ? "name a branch" : ""; });
-
-        add("check", check, "Validate workflows and count their cases; needs no cluster", ".daisy/")
-            .add_option("FILE", options_.files, files)
-            ->required();
-        CLI::App& starting =
+        const auto starting =
             add("init", init, "Write a commented first workflow for this cluster", "bench.yaml");
-        starting.add_option("FILE", options_.output, "By default bench.yaml");
-        starting.add_option("--from", options_.name,
-                            "Copy one that comes with daisyflow instead, such as quickstart");
-        add("partitions", partitions, "Show partitions.yaml, or draft one",
-            "--discover > draft.yaml")
-            .add_flag("--discover", options_.discover, "Print a draft from what Slurm says");
+        starting.app.add_option("FILE", starting.options.file, "By default bench.yaml");
+        starting.app.add_option("--from", starting.options.from,
+                                "Copy one that comes with daisyflow instead, such as quickstart");
+
+        const auto site = add("partitions", partitions, "Show partitions.yaml, or draft one",
+                              "--discover > draft.yaml");
+        site.app.add_flag("--discover", site.options.discover,
+                          "Print a draft from what Slurm says");
     }
 
-    void add_validation() {
-        const auto is_given = [](const std::string& text) {
-            return text.empty() ? "it is empty" : "";
-        };
-        CLI::App& command = add("validate", validate,
-                                "Test every node of a partition, and say which are fit for service",
-                                "zinnia --nodes 'zinnia[01-32]' --reservation new");
-        command.add_option("PARTITION", options_.name, "Whose nodes to test");
-        command.add_option("--nodes", options_.nodes, "Only these, as a hostlist")->check(is_given);
-        command
-            .add_option("--reservation", options_.reservation,
-                        "Test its nodes inside this reservation")
-            ->check(is_given);
-        command
-            .add_option("--workflow", options_.workflow,
-                        "A file of your own, or burn-in; by default a quick one")
-            ->check(is_given);
-        command.add_option("--wait", options_.wait,
-                           "How long to wait for a busy node: minutes, 2h; by default 10");
-        command.add_flag("--drain", options_.drain, "Drain the nodes that fail");
-        command
-            .add_option("--drain-at-most", options_.drain_at_most,
-                        "Nodes that may be drained: 3, or a share of the partition; by default 10%")
-            ->check(is_given);
-        command.add_flag("--local", options_.local, "Test this machine, without Slurm");
-        command.add_flag("--dry-run", options_.dry_run,
-                         "Show the cases, jobs and node-hours; run nothing");
-        add_terms(command);
+    void add_validate() {
+        const auto [app, options] =
+            add("validate", validate,
+                "Test every node of a partition, and say which are fit for service",
+                "zinnia --nodes 'zinnia[01-32]' --reservation new");
+        app.add_option("PARTITION", options.partition, "The partition whose nodes to test");
+        app.add_option("--nodes", options.nodes, "Test only these nodes, given as a hostlist")
+            ->check(check_not_empty);
+        app.add_option("--reservation", options.reservation,
+                       "Test its nodes inside this reservation")
+            ->check(check_not_empty);
+        app.add_option("--workflow", options.workflow,
+                       "A file of your own, or burn-in; by default a quick one")
+            ->check(check_not_empty);
+        app.add_option("--wait", options.wait,
+                       "How long to wait for a busy node: minutes, 2h; by default 10");
+        app.add_flag("--drain", options.drain, "Drain the nodes that fail");
+        app.add_option("--drain-at-most", options.drain_at_most,
+                       "Nodes that may be drained: 3, or a share of the partition; by default 10%")
+            ->check(check_not_empty);
+        app.add_flag("--local", options.local, "Test this machine, without Slurm");
+        app.add_flag("--dry-run", options.dry_run, dry_run_help);
+        add_start_options(app, options);
     }
 
     void add_run_commands() {
-        add("list", list, "List the runs, the latest last", "--json");
-        add_for_run("status", status, "Show how far a run is, and why it waits", "20261225-02");
-        add_for_run("wait", wait, "Wait for a run and print its report", "20261225-02");
-        add_for_run("logs", logs, "Print what builds and cases printed", "'solver[n=128]@zinnia'")
-            .add_option("CASE", options_.pattern, "A benchmark, a case's id or 'build'; takes *");
-        add_for_run("cancel", cancel, "Stop a run and keep what has finished", "20261225-02");
-        CLI::App& resuming =
-            add_for_run("resume", resume, "Run the cases that have no result", "--failed");
-        resuming.add_flag("--failed", options_.failed, "Also those that failed or timed out");
-        add_terms(resuming);
-        CLI::App& pruning = add_for_run(
-            "prune", prune,
-            "Remove a finished run's builds and copies of the sources; keep its results",
-            "20261225-02");
-        pruning.add_flag("--all", options_.all, "Of every finished run")->excludes("RUN");
-        CLI::App& reporting = add_for_run("report", report, "Print a run's report",
-                                          "--format json --output report.json");
-        reporting.add_option("--format", options_.format,
-                             "text, json, html, markdown, junit or csv");
-        reporting.add_option("--output", options_.output, "Write to this file");
+        add("list", list, "List the runs, oldest first", "--json");
+        add("status", status, "Show a run's progress, and why it waits", "20261225-02");
+        add("wait", wait, "Wait for a run and print its report", "20261225-02");
+        const auto printing =
+            add("logs", logs, "Print the output of builds and cases", "'solver[n=128]@zinnia'");
+        printing.app.add_option("CASE", printing.options.pattern,
+                                "A benchmark, a case's id or 'build'; takes *");
+        add("cancel", cancel, "Stop a run and keep what has finished", "20261225-02");
+
+        const auto resuming =
+            add("resume", resume, "Run the cases that have no result", "--failed");
+        resuming.app.add_flag("--failed", resuming.options.failed,
+                              "Also those that failed or timed out");
+        add_start_options(resuming.app, resuming.options);
+
+        const auto pruning =
+            add("prune", prune,
+                "Remove a finished run's builds and copies of the sources; keep its results",
+                "20261225-02");
+        pruning.app.add_flag("--all", pruning.options.all, "Prune every finished run")
+            ->excludes("RUN");
+
+        const auto [app, options] =
+            add("report", report, "Print a run's report", "--format json --output report.json");
+        app.add_option("--format", options.format, format_names());
+        app.add_option("--output", options.output, "Write to this file");
     }
 
     void add_history_commands() {
-        CLI::App& scheduling =
+        const auto repeating =
             add("schedule", schedule, "Have a workflow run at the times of its on.schedule",
                 "add nightly.yaml --branch main");
-        scheduling
-            .add_option(
-                "ACTION", options_.action,
-                "add, list, remove, or run: one night now; a crontab line may use run-if-due")
+        repeating.app
+            .add_option("ACTION", repeating.options.action,
+                        "add, list, remove, run (start it once now), or run-if-due (for cron)")
             ->required();
-        scheduling.add_option("WORKFLOW", options_.name,
-                              "Its file; once added, also its name or id");
-        scheduling.add_option("--branch", options_.branch,
-                              "Follow this git branch, in a clone of its own");
-        scheduling.add_flag("--local", options_.local, "On this machine, through cron");
-        CLI::App& past = add("history", history, "Show a workflow's trends and change points",
-                             "nightly --format csv");
-        past.add_option("WORKFLOW", options_.name, "Its name or its file")->required();
-        past.add_option("--format", options_.format, "text, json or csv");
-        past.add_option("--branch", options_.branch, "Only this branch");
-        past.add_option("--project", options_.project, "By default that of the working directory");
-        past.add_flag("--all", options_.all, "Also the metrics that raise no alarm");
-        CLI::App& comparing =
-            add("compare", compare, "Hold run B against run A", "20261224 20261225");
-        comparing.add_option("A", options_.name, "A run's id or the start of it")
+        repeating.app.add_option("WORKFLOW", repeating.options.workflow,
+                                 "Its file; once added, also its name or id");
+        repeating.app.add_option("--branch", repeating.options.branch,
+                                 "Follow this git branch, in a clone of its own");
+        repeating.app.add_flag("--local", repeating.options.local, "On this machine, through cron");
+
+        const auto [app, options] =
+            add("history", history, "Show a workflow's trends and change points",
+                "nightly --format csv");
+        app.add_option("WORKFLOW", options.workflow, "Its name or its file")->required();
+        app.add_option("--format", options.format, "text, json or csv");
+        app.add_option("--branch", options.branch, "Only this branch");
+        app.add_option("--project", options.project, "By default that of the working directory");
+        app.add_flag("--all", options.all, "Also the metrics that are not checked for regressions");
+
+        const auto comparing =
+            add("compare", compare, "Compare run B with run A", "20261224 20261225");
+        comparing.app.add_option("A", comparing.options.run_a, "A run's id or the start of it")
             ->required()
-            ->check(names_a_run);
-        comparing.add_option("B", options_.run, "Likewise; by default the latest")
-            ->check(names_a_run);
-        add_for_run("accept", accept, "Make what changed in a run the new normal", "20261225-02");
-        add("changes", changes, "Find the change points in the columns of a CSV file", "times.csv")
-            .add_option("FILE", options_.name, "Labels in the first column, a series in each other")
+            ->check(check_run_id);
+        comparing.app
+            .add_option("B", comparing.options.run_b, "Another run; by default the latest")
+            ->check(check_run_id);
+
+        add("accept", accept, "Accept the changes in a run as the new baseline", "20261225-02");
+        const auto finding = add(
+            "changes", changes, "Find the change points in the columns of a CSV file", "times.csv");
+        finding.app
+            .add_option("FILE", finding.options.file,
+                        "The first column has labels, and each other one a series")
             ->required();
     }
 
     void add_hardware_commands() {
         add("metrics", metrics, "List the metric keys, their units and their sources", "--json");
         add("kernels", kernels, "List the native kernels and their options", "--json");
-        add("doctor", doctor, "Say which sources of figures work, and how to enable the others",
-            "--partition zinnia")
-            .add_option("--partition", options_.partitions,
-                        "Look at a node of each of these instead: a,b")
-            ->allow_extra_args(false)
-            ->delimiter(',');
-        CLI::App& ceilings = add("peak", peak, "Show a processor's theoretical ceilings",
-                                 "'Xeon E5-2697 v3' --cores 1");
-        ceilings.add_option("NAME", options_.name,
-                            "A CPU, a GPU or a partition; without it, those known");
-        ceilings.add_option("--cores", options_.cores,
-                            "Busy cores or compute units; by default all");
-        ceilings.add_option("--clock", options_.clock,
-                            "In place of the stated one: 2.6GHz, 1000MHz");
-        add("devices", devices, "List this node's processors and accelerators, with their peaks",
-            "--measure")
-            .add_flag("--measure", options_.measure, "Also run the kernels on each");
-        CLI::App& probing = add("numerics", numerics, "Find out how this node's matrix units round",
-                                "--recording gpu.txt --input fp16");
-        probing.add_option("--device", options_.device, "cpu, cuda or cuda:1; by default all");
-        probing.add_option("--recording", options_.recording,
-                           "Fit the model to this file of inner products instead");
-        probing.add_option("--input", options_.input,
-                           "The format of the factors: fp16, bf16, tf32, e4m3, ...");
+        const auto diagnosing =
+            add("doctor", doctor, "Say which sources of figures work, and how to enable the others",
+                "--partition zinnia");
+        add_partition_list(diagnosing.app, diagnosing.options.partitions,
+                           "Look at a node of each of these instead: a,b");
+
+        const auto [app, options] = add("peak", peak, "Show a processor's theoretical ceilings",
+                                        "'Xeon E5-2697 v3' --cores 1");
+        app.add_option("NAME", options.name,
+                       "A CPU, a GPU or a partition; without it, list the known processors");
+        app.add_option("--cores", options.cores, "Busy cores or compute units; by default all");
+        app.add_option("--clock", options.clock, "In place of the stated one: 2.6GHz, 1000MHz");
+
+        const auto listing =
+            add("devices", devices,
+                "List this node's processors and accelerators, with their peaks", "--measure");
+        listing.app.add_flag("--measure", listing.options.measure, "Also run the kernels on each");
+
+        const auto probing =
+            add("numerics", numerics, "Find out how this node's matrix units round",
+                "--recording gpu.txt --input fp16");
+        probing.app.add_option("--device", probing.options.device,
+                               "cpu, cuda or cuda:1; by default all");
+        probing.app.add_option("--recording", probing.options.recording,
+                               "Fit the model to this file of inner products instead");
+        probing.app.add_option("--input", probing.options.input,
+                               "The format of the factors: fp16, bf16, tf32, e4m3, ...");
     }
 
     CLI::App app_{"Runs benchmark workflows on a Slurm cluster or on this machine.", "daisyflow"};
-    Options options_;
-    Named<Action> actions_;
+    Named<std::function<int()>> actions_;
 };
 
 }  // namespace

@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/console_output.h"
+#include "cli/views/command_json.h"
 #include "cli/wait_for_runs.h"
 #include "process/signals.h"
 #include "report/dry_run.h"
-#include "report/json.h"
 #include "run/job_array_packing.h"
 
 namespace daisyflow::cli {
@@ -52,7 +52,7 @@ void announce(const Plan& plan) {
 }  // namespace
 
 int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& conditions,
-                        const Options& options) {
+                        const NewRunOptions& options) {
     print_message(prepared_runs.notes);
     if (!prepared_runs.errors.empty()) {
         print_message(prepared_runs.errors);

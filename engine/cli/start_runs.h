@@ -9,6 +9,6 @@ namespace daisyflow::cli {
 
 // Tells their errors, or shows a dry run, or runs them. Gives the exit status.
 int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& conditions,
-                        const Options& options);
+                        const NewRunOptions& options);
 
 }  // namespace daisyflow::cli

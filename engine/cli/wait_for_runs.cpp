@@ -21,7 +21,8 @@ namespace {
 
 void print_report(const Run& run, bool json) {
     const Report report = run.report();
-    print_pieces([&](const Sink& sink) { find_format(json ? "json" : "text")(report, sink); });
+    print_pieces(
+        [&](const Sink& sink) { find_format(json ? "json" : "text").write(report, sink); });
     if (!json && !report.nodes && run.is_finished() && ::isatty(STDERR_FILENO) != 0)
         print_message("Its charts are in report.html there.");
     // Whoever keeps the JSON is still to see what there is to do.
@@ -75,7 +76,7 @@ int detach_from(const std::deque<Run>& runs, bool json) {
 
 }  // namespace
 
-CancelConditions cancel_conditions_of(const Options& options) {
+CancelConditions cancel_conditions_of(const StartOptions& options) {
     CancelConditions conditions;
     if (options.cancel_on_exit && options.detach) {
         throw InputError(
@@ -92,7 +93,7 @@ CancelConditions cancel_conditions_of(const Options& options) {
 }
 
 int start_and_wait(std::deque<Run>& runs, const CancelConditions& conditions,
-                   const Options& options) {
+                   const StartOptions& options) {
     catch_stop_signals();
     for (Run& run : runs) {
         if (run.is_finished()) continue;
@@ -109,7 +110,7 @@ int start_and_wait(std::deque<Run>& runs, const CancelConditions& conditions,
     return options.detach ? detach_from(runs, options.json) : wait_for_runs(runs, options, true);
 }
 
-int wait_for_runs(std::deque<Run>& runs, const Options& options, bool started_them) {
+int wait_for_runs(std::deque<Run>& runs, const StartOptions& options, bool started_them) {
     int status = exit_ok;
     for (auto run = runs.begin(); run != runs.end(); ++run) {
         if (!run->is_finished()) follow_with_progress(*run, runs);

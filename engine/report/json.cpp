@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/time.h"
-#include "report/dry_run.h"
 #include "report/regression_json.h"
 #include "report/streaming_json_writer.h"
 #include "report/validation/node_verdicts_json.h"
@@ -80,23 +79,10 @@ void add_outcome(Json& json, const Result& result, const std::string& directory)
     json["circumstances"] = object_of(result.circumstances);
 }
 
-Json describe(const Plan& plan, const Case& one) {
-    const Benchmark& benchmark = plan.benchmark_of(one);
-    Json json{{"id", one.id},
-              {"benchmark", benchmark.name},
-              {"variant", text_or_null(benchmark.variant)},
-              {"parameters", object_of(one.parameters)},
-              {"tags", object_of(benchmark.tags)},
-              {"partition", plan.target_of(one.shape).name}};
-    if (!plan.shapes[one.shape].nodes.empty()) json["pinned"] = plan.shapes[one.shape].nodes;
-    if (one.repeats) json["repeats"] = plan.cases[*one.repeats].id;
-    return json;
-}
-
 Json describe_case(const Report& report, std::size_t index) {
     const Plan& plan = *report.plan;
     const Result& result = report.cases[index];
-    Json json = describe(plan, plan.cases[index]);
+    Json json = case_json(plan, plan.cases[index]);
     add_outcome(json, result, report.directory);
     json["primary"] = primary_key(plan.benchmark_of(plan.cases[index]), result);
     if (const auto& comparison = report.comparisons[index]) {
@@ -123,7 +109,22 @@ Json describe_case(const Report& report, std::size_t index) {
     return json;
 }
 
-Json describe(const RunSummary& summary) {
+}  // namespace
+
+Json case_json(const Plan& plan, const Case& one) {
+    const Benchmark& benchmark = plan.benchmark_of(one);
+    Json json{{"id", one.id},
+              {"benchmark", benchmark.name},
+              {"variant", text_or_null(benchmark.variant)},
+              {"parameters", object_of(one.parameters)},
+              {"tags", object_of(benchmark.tags)},
+              {"partition", plan.target_of(one.shape).name}};
+    if (!plan.shapes[one.shape].nodes.empty()) json["pinned"] = plan.shapes[one.shape].nodes;
+    if (one.repeats) json["repeats"] = plan.cases[*one.repeats].id;
+    return json;
+}
+
+Json run_json(const RunSummary& summary) {
     return {{"format", run_format},
             {"run", summary.run},
             {"workflow", summary.workflow},
@@ -134,33 +135,9 @@ Json describe(const RunSummary& summary) {
             {"regressions", summary.tally.regressions}};
 }
 
-Json describe(const Resources& resources) {
-    return {{"account", text_or_null(resources.account)},
-            {"qos", text_or_null(resources.qos)},
-            {"reservation", text_or_null(resources.reservation)},
-            {"constraint", text_or_null(resources.constraint)},
-            {"gpus", text_or_null(resources.gpus)},
-            {"cpus", number_or_null(resources.cpus)},
-            {"memory", number_or_null(resources.memory)},
-            {"exclusive", resources.exclusive},
-            {"nodes", number_or_null(resources.nodes)},
-            {"tasks", number_or_null(resources.tasks)}};
-}
-
-template <typename Item, typename Describe>
-std::string list_document(const char* name, const std::vector<Item>& items,
-                          const Describe& describe_one) {
-    Json json{{name, Json::array()}};
-    for (const Item& item : items) json[name].push_back(describe_one(item));
-    return json_line(json) + '\n';
-}
-
-}  // namespace
-
 void json_report(const Report& report, const Sink& sink) {
     const Plan& plan = *report.plan;
-    Json head =
-        describe(RunSummary{plan.run, plan.workflow, plan.created, report.directory, report.tally});
+    Json head = run_json({plan.run, plan.workflow, plan.created, report.directory, report.tally});
     head["file"] = plan.file;
     head["project"] = text_or_null(plan.lineage.project);
     head["branch"] = text_or_null(plan.lineage.branch);
@@ -188,74 +165,6 @@ void json_report(const Report& report, const Sink& sink) {
     document.begin_list("cases");
     for (std::size_t i = 0; i < plan.cases.size(); ++i) document.add(describe_case(report, i));
     document.finish();
-}
-
-std::string json_summary(const RunSummary& summary) {
-    Json json = describe(summary);
-    json["waiting"] = summary.waiting;
-    return json_line(json) + '\n';
-}
-
-std::string json_runs(const std::vector<RunSummary>& summaries) {
-    return list_document("runs", summaries,
-                         [](const RunSummary& summary) { return describe(summary); });
-}
-
-std::string json_checks(const std::vector<CheckedWorkflow>& workflows) {
-    return list_document("workflows", workflows, [](const CheckedWorkflow& checked) {
-        return Json{{"file", checked.file},
-                    {"cases", checked.cases},
-                    {"warnings", checked.warnings},
-                    {"errors", checked.errors}};
-    });
-}
-
-void json_logs(const Pairs& ids_and_files, const Sink& sink) {
-    JsonWriter document(sink);
-    document.begin_list("logs");
-    for (const auto& [id, file] : ids_and_files)
-        document.add({{"id", id}, {"file", file}, {"text", read_if_present(file).value_or("")}});
-    document.finish();
-}
-
-void json_dry_run(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink) {
-    const NodeHours hours = node_hours_of(plan, batches);
-    const Json head{{"format", run_format},
-                    {"workflow", plan.workflow},
-                    {"file", plan.file},
-                    {"node_hours", hours.asked},
-                    {"node_hours_if_all_time_out", hours.if_all_time_out}};
-    JsonWriter document(sink, head);
-    document.begin_list("jobs");
-    for (const Batch& batch : batches) {
-        document.add({{"purpose", batch.purpose == JobPurpose::build ? "build" : "cases"},
-                      {"partition", plan.target_of(batch.shape).name},
-                      {"pinned", plan.shapes[batch.shape].nodes},
-                      {"count", work_items_in(batch)},
-                      {"tasks", batch.tasks.size()},
-                      {"time_limit", number_or_null(batch.time_limit)},
-                      {"slurm", describe(plan.shapes[batch.shape].resources)}});
-    }
-    document.begin_list("cases");
-    for (const Case& one : plan.cases) {
-        Json json = describe(plan, one);
-        json["status"] = name_of(one.skip_reason.empty() ? Status::pending : Status::skipped);
-        json["reason"] = text_or_null(one.skip_reason);
-        document.add(json);
-    }
-    document.finish();
-}
-
-std::string json_acceptance(const Plan& plan) {
-    return json_line(Json{{"run", plan.run},
-                          {"workflow", plan.workflow},
-                          {"project", plan.lineage.project},
-                          {"branch", text_or_null(plan.lineage.branch)}}) +
-           '\n';
-}
-
-std::string json_pruned(const Strings& runs, std::uintmax_t bytes) {
-    return json_line(Json{{"runs", runs}, {"bytes", bytes}}) + '\n';
 }
 
 }  // namespace daisyflow

@@ -10,24 +10,10 @@
 #include "regression/missing_figure_warnings.h"
 #include "report/footnotes.h"
 #include "report/regression_text.h"
+#include "report/xml_escaping.h"
 
 namespace daisyflow {
 namespace {
-
-std::string escaped(const std::string& text) {
-    static const std::map<char, std::string_view> entities{{'&', "&amp;"},  {'<', "&lt;"},
-                                                           {'>', "&gt;"},   {'"', "&quot;"},
-                                                           {'\n', "&#10;"}, {'\t', "&#9;"}};
-    std::string result;
-    for (const char letter : printable(text)) {
-        const auto entity = entities.find(letter);
-        result += entity == entities.end() ? std::string_view(&letter, 1) : entity->second;
-        // U+FFFE and U+FFFF are UTF-8, but no XML.
-        if (result.ends_with("\xEF\xBF\xBE") || result.ends_with("\xEF\xBF\xBF"))
-            result.back() = '\xBD';
-    }
-    return result;
-}
 
 class Suite {
 public:

@@ -1,4 +1,4 @@
-// The table of report formats.
+// The table of report formats, from which `report --format` takes its choices and its help.
 #pragma once
 
 #include <string>
@@ -8,9 +8,15 @@
 
 namespace daisyflow {
 
-using Formatter = void (*)(const Report&, const Sink&);
+struct ReportFormat {
+    void (*write)(const Report&, const Sink&);
+    bool draws_history = false;  // the caller must call load_history first
+};
 
-// Throws InputError.
-[[nodiscard]] Formatter find_format(const std::string& name);
+// Throws InputError for an unknown name.
+[[nodiscard]] ReportFormat find_format(const std::string& name);
+
+// "text, json, ... or csv".
+[[nodiscard]] std::string format_names();
 
 }  // namespace daisyflow

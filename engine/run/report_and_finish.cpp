@@ -1,6 +1,7 @@
 #include "run/report_and_finish.h"
 
 #include "base/error.h"
+#include "report/html/history_loading.h"
 #include "report/html/page.h"
 #include "report/json.h"
 #include "report/markdown.h"
@@ -103,6 +104,7 @@ void finish_run(Report report, const RunDirectory& directory, RunSummary summary
         directory.write_evaluation(*report.evaluation);
         replace_file_with(directory.report_file(),
                           [&](const Sink& sink) { json_report(report, sink); });
+        if (!report.history) load_history(report);
         replace_file(directory.report_file().replace_extension("html"), html_report(report));
     };
     try {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/kernel_catalogue.h"
 #include "workflow/allowed_keys.h"
 
 namespace daisyflow {
@@ -105,7 +106,7 @@ void read_bounds(const Field& field, const Figure& figure, Benchmark& benchmark,
 
 void read_expected_features(const Field& field, Benchmark& benchmark,
                             std::vector<Located>& partition_keys) {
-    if (benchmark.kernel != "numerics")
+    if (!kernel_kind(benchmark.kernel).takes_expected_features)
         field.error_at_key("only 'kernel: numerics' finds features; remove this");
     if (!field.is_map() || field.entries().empty()) {
         field.error_at_key("name the features and their values, as in {fingerprint: 1a2b3c4d}");

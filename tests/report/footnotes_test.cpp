@@ -33,7 +33,7 @@ struct Run {
 
     [[nodiscard]] std::string as(const std::string& format) const {
         std::string text;
-        find_format(format)(report, [&](std::string_view piece) { text += piece; });
+        find_format(format).write(report, [&](std::string_view piece) { text += piece; });
         return join(split(text, " "), " ");
     }
 
@@ -57,7 +57,7 @@ TEST_CASE("a note stands beside its number in every format, and is spelled out o
     CHECK_HAS(run.as("markdown"),
               "\n\n- `[1] runtime: with <srun>`\n- `[2] runtime: it is from one sample`\n");
     CHECK_HAS(run.as("html"), ">2 s<sup>[1][2]</sup></td>");
-    CHECK_HAS(run.as("html"), ">[1] runtime: with &#60;srun&#62;</p>");
+    CHECK_HAS(run.as("html"), ">[1] runtime: with &lt;srun&gt;</p>");
     CHECK_HAS(run.as("junit"), "runtime = 3 s (clock) [1]&#10;[1] runtime: with &lt;srun&gt;<");
     CHECK_HAS(run.as("csv"), R"(,"with <srun>; it is from one sample")");
 }

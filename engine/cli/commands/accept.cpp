@@ -1,16 +1,17 @@
+// `daisyflow accept` makes a run's figures the new baseline.
 #include <fmt/core.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "cli/views/command_json.h"
 #include "regression/history_queries.h"
-#include "report/json.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int accept(const Options& options) {
+int accept(const RunOptions& options) {
     const Plan plan = find_run(options.run).read_plan();
     accept_run(plan);
     const std::string& branch = plan.lineage.branch;

@@ -1,15 +1,16 @@
+// `daisyflow cancel` stops a run.
 #include <fmt/core.h>
 
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "cli/views/command_json.h"
 #include "process/signals.h"
-#include "report/json.h"
 #include "run/wait_loop.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int cancel(const Options& options) {
+int cancel(const RunOptions& options) {
     Run run(find_run(options.run));
     catch_stop_signals();
     if (run.is_finished()) {

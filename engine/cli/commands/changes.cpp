@@ -1,3 +1,4 @@
+// `daisyflow changes` finds change points in a CSV file.
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -8,9 +9,9 @@
 
 namespace daisyflow::cli {
 
-int changes(const Options& options) {
+int changes(const ChangesOptions& options) {
     constexpr std::size_t most_bytes = 256U << 20U;
-    const std::string& file = options.name;
+    const std::string& file = options.file;
     std::optional<std::string> bytes;
     try {
         bytes = read_if_present(file == "-" ? "/dev/stdin" : file, 0, most_bytes + 1);

@@ -1,14 +1,15 @@
+// `daisyflow check` checks workflow files and counts their cases.
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "report/json.h"
+#include "cli/views/command_json.h"
 #include "submit/plan_and_create_run.h"
 
 namespace daisyflow::cli {
 
-int check(const Options& options) {
+int check(const CheckOptions& options) {
     std::vector<CheckedWorkflow> checked;
     Strings site_errors;  // told once, not for each workflow
     int status = exit_ok;

@@ -1,3 +1,4 @@
+// `daisyflow compare` compares the figures of two runs.
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "cli/views/history_changes_compare.h"
@@ -17,10 +18,10 @@ Report without_verdicts(const Run& run) {
 
 }  // namespace
 
-int compare(const Options& options) {
-    const Run a(find_run(options.name));
+int compare(const CompareOptions& options) {
+    const Run a(find_run(options.run_a));
     const Report earlier = without_verdicts(a);
-    const Run b(find_run(options.run));
+    const Run b(find_run(options.run_b));
     const Report later = without_verdicts(b);
     Strings warnings;
     const MetricChanges found = compare_with(earlier, later, warnings);

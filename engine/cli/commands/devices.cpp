@@ -1,3 +1,4 @@
+// `daisyflow devices` lists this node's processors and accelerators.
 #include "cli/views/device_list.h"
 
 #include "base/error.h"
@@ -9,7 +10,7 @@
 
 namespace daisyflow::cli {
 
-int devices(const Options& options) {
+int devices(const DevicesOptions& options) {
     const LoadedSite loaded = load_site(".");
     print_message(loaded.errors);
     if (!loaded.errors.empty()) return exit_bad_input;

@@ -1,3 +1,4 @@
+// `daisyflow doctor` says which sources of metrics work.
 #include "submit/doctor.h"
 
 #include "base/error.h"
@@ -7,7 +8,7 @@
 
 namespace daisyflow::cli {
 
-int doctor(const Options& options) {
+int doctor(const DoctorOptions& options) {
     const DoctorReport doctor_report = make_doctor_report(
         options.partitions, [](const std::string& notice) { print_message(notice); });
     print(options.json ? json_doctor_report(doctor_report) : text_doctor_report(doctor_report));

@@ -1,3 +1,4 @@
+// `daisyflow history` shows a workflow's trends and change points.
 #include "base/error.h"
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
@@ -9,7 +10,7 @@
 
 namespace daisyflow::cli {
 
-int history(const Options& options) {
+int history(const HistoryOptions& options) {
     static const Named<void (*)(const std::vector<History>&, const Sink&)> formats{
         {"text", text_history}, {"json", json_history}, {"csv", csv_history}};
     const std::string name = options.json ? "json" : lower_case(options.format);
@@ -18,7 +19,8 @@ int history(const Options& options) {
         throw InputError("unknown format '" + name + "'; " + suggestion(name, names_of(formats)));
     Strings warnings;
     const auto histories = find_histories(
-        {options.name, options.project, options.branch, options.all || name == "csv"}, warnings);
+        {options.workflow, options.project, options.branch, options.all || name == "csv"},
+        warnings);
     warn(warnings);
     print_pieces([&](const Sink& sink) { (*format)(histories, sink); });
     return exit_ok;

@@ -1,3 +1,4 @@
+// `daisyflow init` writes a first workflow.
 #include <fmt/core.h>
 
 #include "base/installation_paths.h"
@@ -29,16 +30,16 @@ int write_workflow(const Path& file, const std::string& text, const char* comman
 
 }  // namespace
 
-int init(const Options& options) {
-    if (!options.name.empty()) {
-        const Path shipped = shipped_workflow(options.name);
-        return write_workflow(options.output.empty() ? shipped.filename() : Path(options.output),
+int init(const InitOptions& options) {
+    if (!options.from.empty()) {
+        const Path shipped = shipped_workflow(options.from);
+        return write_workflow(options.file.empty() ? shipped.filename() : Path(options.file),
                               read_file(shipped),
                               shipped.stem() == "validate" || shipped.stem() == "burn-in"
                                   ? "validate PARTITION --workflow"
                                   : "submit");
     }
-    const Path file = options.output.empty() ? "bench.yaml" : options.output;
+    const Path file = options.file.empty() ? "bench.yaml" : options.file;
     const LoadedSite loaded = load_site(std::filesystem::absolute(file).parent_path());
     print_message(loaded.errors);
     return loaded.errors.empty() ? write_workflow(file, first_workflow(loaded.site))

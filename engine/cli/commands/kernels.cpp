@@ -1,3 +1,4 @@
+// `daisyflow kernels` lists the native kernels and their options.
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
@@ -5,7 +6,7 @@
 
 namespace daisyflow::cli {
 
-int kernels(const Options& options) {
+int kernels(const OutputOptions& options) {
     print(list_kernels(options.json));
     return exit_ok;
 }

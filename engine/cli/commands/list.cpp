@@ -1,14 +1,15 @@
+// `daisyflow list` lists the stored runs.
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "cli/views/command_json.h"
 #include "cli/views/run_list.h"
-#include "report/json.h"
 #include "run/run_summaries.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int list(const Options& options) {
+int list(const OutputOptions& options) {
     Strings warnings;
     const auto summaries = summarise_runs(warnings);
     warn(warnings);

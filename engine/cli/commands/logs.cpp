@@ -1,3 +1,4 @@
+// `daisyflow logs` prints the output of builds and cases.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -5,13 +6,13 @@
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "cli/log_selection.h"
-#include "report/json.h"
+#include "cli/views/command_json.h"
 #include "run/run.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int logs(const Options& options) {
+int logs(const LogsOptions& options) {
     // `logs solver` means the latest run: an id is digits, dashes and four hex digits.
     const bool names_run = options.run.find_first_of("0123456789") == 0 &&
                            options.run.find_first_not_of("0123456789abcdef-") == std::string::npos;

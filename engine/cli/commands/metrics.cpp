@@ -1,3 +1,4 @@
+// `daisyflow metrics` lists the metric keys and their sources.
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
@@ -5,7 +6,7 @@
 
 namespace daisyflow::cli {
 
-int metrics(const Options& options) {
+int metrics(const OutputOptions& options) {
     print(list_metrics(options.json));
     return exit_ok;
 }

@@ -1,3 +1,4 @@
+// `daisyflow numerics` probes how matrix units round, or fits a model to a recording.
 #include "report/numerics/matrix_unit_report.h"
 
 #include <fmt/core.h>
@@ -42,7 +43,7 @@ std::string read_text(const std::string& file) {
     }
 }
 
-int fit_recording(const Options& options) {
+int fit_recording(const NumericsOptions& options) {
     if (!options.device.empty())
         throw InputError("--device probes this node and --recording does not; remove one");
     const matrix::Format& input = input_format(options.input);
@@ -62,7 +63,7 @@ int fit_recording(const Options& options) {
     }
 }
 
-int probe_node(const Options& options) {
+int probe_node(const NumericsOptions& options) {
     if (!options.input.empty())
         throw InputError(
             "--input is the format of a recording; add --recording FILE, or remove it");
@@ -88,7 +89,7 @@ int probe_node(const Options& options) {
 
 }  // namespace
 
-int numerics(const Options& options) {
+int numerics(const NumericsOptions& options) {
     return options.recording.empty() ? probe_node(options) : fit_recording(options);
 }
 

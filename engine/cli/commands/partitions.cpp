@@ -1,3 +1,4 @@
+// `daisyflow partitions` shows partitions.yaml, or drafts one from Slurm.
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "cli/views/partition_list.h"
@@ -18,7 +19,7 @@ int discover(bool json) {
 
 }  // namespace
 
-int partitions(const Options& options) {
+int partitions(const PartitionsOptions& options) {
     if (options.discover) return discover(options.json);
     const LoadedSite loaded = load_site(".");
     print_message(loaded.errors);

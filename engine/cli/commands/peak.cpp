@@ -1,3 +1,4 @@
+// `daisyflow peak` shows a processor's theoretical ceilings.
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -11,7 +12,7 @@
 namespace daisyflow::cli {
 namespace {
 
-HardwareInUse usage_of(const Options& options, const Specification& specification) {
+HardwareInUse usage_of(const PeakOptions& options, const Specification& specification) {
     HardwareInUse usage;
     const char* flag = "--cores";
     try {
@@ -28,7 +29,7 @@ HardwareInUse usage_of(const Options& options, const Specification& specificatio
 
 }  // namespace
 
-int peak(const Options& options) {
+int peak(const PeakOptions& options) {
     const Site site = require_site(".");
     const Specifications known = with_shipped(site.specifications);
     if (options.name.empty()) {

@@ -1,3 +1,4 @@
+// `daisyflow prune` removes the builds and source copies of finished runs.
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -5,13 +6,13 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "report/json.h"
+#include "cli/views/command_json.h"
 #include "run/prune_run_files.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int prune(const Options& options) {
+int prune(const PruneOptions& options) {
     std::vector<RunDirectory> runs =
         options.run.empty() ? all_runs() : std::vector{find_run(options.run)};
     if (!options.all && runs.size() > 1) runs = {runs.back()};

@@ -1,16 +1,19 @@
+// `daisyflow report` writes a run's report in the chosen format.
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "report/html/history_loading.h"
 #include "report/output_formats.h"
 #include "run/run.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int report(const Options& options) {
-    const Formatter format = find_format(options.json ? "json" : options.format);
+int report(const ReportOptions& options) {
+    const ReportFormat format = find_format(options.json ? "json" : options.format);
     const Run run(find_run(options.run));
-    const Report report = run.report();
-    const Producer text = [&](const Sink& sink) { format(report, sink); };
+    Report report = run.report();
+    if (format.draws_history) load_history(report);
+    const Producer text = [&](const Sink& sink) { format.write(report, sink); };
     const Path output = options.output;
     std::error_code absent;
     const auto kind = std::filesystem::symlink_status(output, absent);

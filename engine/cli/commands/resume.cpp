@@ -1,3 +1,4 @@
+// `daisyflow resume` runs the cases of a run that have no result.
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -9,7 +10,7 @@
 
 namespace daisyflow::cli {
 
-int resume(const Options& options) {
+int resume(const ResumeOptions& options) {
     const CancelConditions conditions = cancel_conditions_of(options);
     std::deque<Run> runs;
     Run& run = runs.emplace_back(find_run(options.run));

@@ -1,3 +1,4 @@
+// `daisyflow schedule` adds, lists, removes and starts scheduled workflows.
 #include <algorithm>
 
 #include "base/spelling_suggestion.h"
@@ -17,8 +18,8 @@ void show(const std::vector<ScheduleState>& states, bool as_json) {
     print(as_json ? json_schedules(states, home_directory()) : text_schedules(states));
 }
 
-int add(const Options& options) {
-    const AddedSchedule added = add_schedule(options.name, options.branch, options.local);
+int add(const ScheduleOptions& options) {
+    const AddedSchedule added = add_schedule(options.workflow, options.branch, options.local);
     const bool is_local = added.state.schedule.local;
     print_message(added.notes);
     if (!added.is_new) print_message("This is scheduled already.");
@@ -31,7 +32,7 @@ int add(const Options& options) {
     return exit_ok;
 }
 
-int list_all(const Options& options) {
+int list_all(const ScheduleOptions& options) {
     const auto states = list_schedules();
     if (states.empty() && !options.json) {
         print_message("There are no schedules in " + home_directory().string());
@@ -42,8 +43,8 @@ int list_all(const Options& options) {
     return std::ranges::all_of(states, is_alive) ? exit_ok : exit_failed;
 }
 
-int remove(const Options& options) {
-    const Schedule schedule = find_schedule(options.name, options.branch);
+int remove(const ScheduleOptions& options) {
+    const Schedule schedule = find_schedule(options.workflow, options.branch);
     remove_schedule(schedule);
     print_message("Removed the schedule of " + schedule.file +
                   (schedule.local ? "; take its line out with `crontab -e` too." : "."));
@@ -51,9 +52,9 @@ int remove(const Options& options) {
     return exit_ok;
 }
 
-int run_now(const Options& options) {
+int run_now(const ScheduleOptions& options) {
     const ScheduledStart scheduled_start = start_scheduled_run(
-        ScheduleDirectory::of(find_schedule(options.name, options.branch).id), 0);
+        ScheduleDirectory::of(find_schedule(options.workflow, options.branch).id), 0);
     if (scheduled_start.run.empty()) {
         print_message((scheduled_start.was_skipped ? "Skipped: " : "There is no run: ") +
                       scheduled_start.trouble);
@@ -61,30 +62,31 @@ int run_now(const Options& options) {
     }
     std::deque<Run> runs;
     runs.emplace_back(run_directory_of(scheduled_start.run));
-    return start_and_wait(runs, {}, options);
+    return start_and_wait(runs, {}, {{options.json}});
 }
 
-int run_if_due(const Options& options) {
-    return is_due(find_schedule(options.name, options.branch), wall_time()) ? run_now(options)
-                                                                            : exit_ok;
+int run_if_due(const ScheduleOptions& options) {
+    return is_due(find_schedule(options.workflow, options.branch), wall_time()) ? run_now(options)
+                                                                                : exit_ok;
 }
 
 }  // namespace
 
-int schedule(const Options& options) {
-    static const Named<int (*)(const Options&)> actions{{"add", add},
-                                                        {"list", list_all},
-                                                        {"remove", remove},
-                                                        {"run", run_now},
-                                                        {"run-if-due", run_if_due}};
+int schedule(const ScheduleOptions& options) {
+    static const Named<int (*)(const ScheduleOptions&)> actions{{"add", add},
+                                                                {"list", list_all},
+                                                                {"remove", remove},
+                                                                {"run", run_now},
+                                                                {"run-if-due", run_if_due}};
     const auto* action = lookup(actions, options.action);
     if (action == nullptr)
         throw InputError("schedule: unknown action '" + options.action + "'; " +
                          suggestion(options.action, names_of(actions)));
-    if (options.name.empty() != (options.action == "list"))
-        throw InputError(options.name.empty() ? "name the workflow, as in `daisyflow schedule " +
-                                                    options.action + " bench.yaml`"
-                                              : "schedule list takes no workflow; it shows all");
+    if (options.workflow.empty() != (options.action == "list"))
+        throw InputError(options.workflow.empty()
+                             ? "name the workflow, as in `daisyflow schedule " + options.action +
+                                   " bench.yaml`"
+                             : "schedule list takes no workflow; it shows all");
     return (*action)(options);
 }
 

@@ -1,16 +1,17 @@
+// `daisyflow status` advances a run and shows its progress.
 #include <fmt/core.h>
 
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "cli/progress_display.h"
-#include "report/json.h"
+#include "cli/views/command_json.h"
 #include "report/text_wrapping.h"
 #include "run/run.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int status(const Options& options) {
+int status(const RunOptions& options) {
     Run run(find_run(options.run));
     int status = exit_ok;
     try {

@@ -1,10 +1,11 @@
+// `daisyflow submit` runs workflows.
 #include "cli/commands.h"
 #include "cli/start_runs.h"
 #include "cli/wait_for_runs.h"
 
 namespace daisyflow::cli {
 
-int submit(const Options& options) {
+int submit(const SubmitOptions& options) {
     const CancelConditions conditions = cancel_conditions_of(options);
     SubmitRequest request{options.files,   {.partitions = options.partitions, .only = options.only},
                           options.event,   options.branch,

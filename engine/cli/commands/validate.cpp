@@ -1,3 +1,4 @@
+// `daisyflow validate` tests the nodes of a partition.
 #include "base/error.h"
 #include "base/time.h"
 #include "cli/commands.h"
@@ -7,9 +8,9 @@
 
 namespace daisyflow::cli {
 
-int validate(const Options& options) {
+int validate(const ValidateOptions& options) {
     const CancelConditions conditions = cancel_conditions_of(options);
-    ValidationRequest request{.partition = options.name,
+    ValidationRequest request{.partition = options.partition,
                               .nodes = options.nodes,
                               .reservation = options.reservation,
                               .workflow = options.workflow,

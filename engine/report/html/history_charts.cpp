@@ -5,28 +5,24 @@
 #include <cmath>
 #include <set>
 
-#include "base/exception_message.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
 #include "regression/history_series_lookup.h"
 #include "regression/metric_changes.h"
+#include "report/html/history_loading.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "report/html/svg_plot.h"
 #include "report/regression_text.h"
 #include "stats/change_points.h"
-#include "store/history_key_upgrade.h"
 
 namespace daisyflow::html {
 namespace {
 
-// Of the latest runs: a year of a hundred cases' nights, or ten runs of ten thousand and more.
-constexpr std::size_t most_history_bytes = 24U << 20U;
 constexpr std::size_t most_runs = 365;
 constexpr std::size_t most_history_markers = 60;
 constexpr std::size_t most_searched = 200;  // series, for change points
-constexpr std::size_t most_cases = 2000;  // whose history is read; the gallery is full long before
 
 struct Night {
     const PastRun* run;
@@ -51,21 +47,6 @@ std::vector<double> values_of(const Trend& trend) {
     values.reserve(trend.nights.size());
     for (const Night& night : trend.nights) values.push_back(night.value);
     return values;
-}
-
-// The passed cases. Of too many, first those that changed, and then those that have a past.
-CaseIndices cases_to_draw(const Report& report) {
-    std::vector<int> urgency(report.cases.size());
-    CaseIndices cases;
-    for (std::size_t i = 0; i < report.cases.size(); ++i) {
-        if (report.cases[i].status == Status::passed) cases.push_back(i);
-        urgency[i] = report.evaluation->assessments[i].empty() ? 0 : 1;
-    }
-    for (const NotableChange& one : notable_changes(report)) urgency[one.index] = 2;
-    std::ranges::stable_sort(cases, std::greater(), [&](std::size_t i) { return urgency[i]; });
-    cases.resize(std::min(cases.size(), most_cases));
-    std::ranges::sort(cases);
-    return cases;
 }
 
 // Those that this run found changed come first, and then those that changed earlier.
@@ -164,26 +145,11 @@ std::string figure_of(const Trend& trend) {
 std::string history_section(const PageData& page_data) {
     const Report& report = page_data.report;
     const Plan& plan = *report.plan;
-    if (!report.evaluation || plan.lineage.project.empty()) return "";
-    HistoryKey lineage = plan.lineage;
-    if (!plan.against.empty()) lineage.branch = plan.against;
-    const CaseIndices cases = cases_to_draw(report);
-    History past;
-    try {
-        Strings already_in_the_judgement;
-        past = read_series(lineage,
-                           {.before = plan.run,
-                            .only_watched = true,
-                            .most_bytes = most_history_bytes,
-                            .cases = ids_of(plan, cases)},
-                           &plan, already_in_the_judgement);
-    } catch (const std::runtime_error& error) {
-        return element("p", "The history cannot be read: " + message_of(error));
-    }
-    if (past.series.empty()) return "";
+    if (!report.evaluation || !report.history || report.history->series.empty()) return "";
+    const CaseIndices cases = cases_with_history_charts(report);
     const History present = history_of(report, cases);
     ChartGrid gallery;
-    for (const Trend& trend : trends_of(report, past, present)) {
+    for (const Trend& trend : trends_of(report, *report.history, present)) {
         if (!gallery.has_space()) continue;
         const SeriesKey& key = trend.now->key;
         gallery.add(key.case_id,

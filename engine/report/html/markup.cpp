@@ -42,18 +42,6 @@ std::string share_cell(const Metric& figure, const std::vector<Metric>& others,
 
 }  // namespace
 
-std::string escaped(std::string_view text) {
-    std::string result;
-    for (const char letter : printable(text)) {
-        if (letter == '&' || letter == '<' || letter == '>' || letter == '"') {
-            result += fmt::format("&#{};", static_cast<int>(letter));
-        } else {
-            result += letter;
-        }
-    }
-    return result;
-}
-
 std::string breakable(std::string_view text) {
     std::string html;
     for (const char letter : escaped(text)) {

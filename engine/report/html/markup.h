@@ -8,15 +8,13 @@
 
 #include "model/result.h"
 #include "report/footnotes.h"
+#include "report/xml_escaping.h"
 
 namespace daisyflow::html {
 
 // So many colours can be told apart. The last is grey.
 inline constexpr std::size_t max_series = 8;
 inline constexpr std::size_t neutral_series = max_series - 1;
-
-// For an element's content, or an attribute in double quotes.
-[[nodiscard]] std::string escaped(std::string_view text);
 
 // Content that may wrap between the parts of a name such as `gemm[precision=bf16]@zinnia`.
 [[nodiscard]] std::string breakable(std::string_view text);

@@ -9,6 +9,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "model/kernel_catalogue.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "validation/comparable_figures.h"
@@ -21,7 +22,7 @@ constexpr std::size_t most_values = 8;     // of one feature in an inventory
 constexpr std::size_t widest_hostlist = 80;
 
 bool is_inventory(const Plan& plan, const Case& one) {
-    return plan.benchmark_of(one).kernel == "inventory";
+    return kernel_kind(plan.benchmark_of(one).kernel).is_inventory;
 }
 
 // The features of a case or a part, and the nodes on which they were the same.

@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// Reads the workflow's history, up to this run.
+// The page has history charts only if load_history has been called on the report.
 [[nodiscard]] std::string html_report(const Report& report);
 
 }  // namespace daisyflow
