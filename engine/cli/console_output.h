@@ -13,7 +13,7 @@ namespace daisyflow::cli {
 void print(std::string_view data);
 void print_pieces(const Producer& produce);
 
-// One line, or one block, each.
+// Each message is made printable and ends with a newline.
 void print_message(const std::string& message);
 void print_message(const Strings& messages);
 void warn(const Strings& warnings);

@@ -14,28 +14,30 @@
 namespace daisyflow {
 namespace {
 
-constexpr double patience = 120;
+constexpr double kernel_timeout = 120;
 
-struct Trial {
+struct RateKernel {
     const char* rate;
     const char* amount;
     const char* kernel;
     const char* option;
 };
 
-const std::vector<Trial> trials{{"flops_sp", "flop_sp", "peak_flops", "precision=sp"},
-                                {"flops_dp", "flop_dp", "peak_flops", "precision=dp"},
-                                {"memory_bandwidth", "memory_volume", "stream", "op=triad"}};
+const std::vector<RateKernel> rate_kernels{
+    {"flops_sp", "flop_sp", "peak_flops", "precision=sp"},
+    {"flops_dp", "flop_dp", "peak_flops", "precision=dp"},
+    {"memory_bandwidth", "memory_volume", "stream", "op=triad"}};
 
-KernelReport run_trial(const Trial& trial, const std::string& device, int cores) {
+KernelReport run_kernel(const RateKernel& rate_kernel, const std::string& device, int cores) {
     try {
         const CapturedProcess ran = capture(
-            {{helper_program(api_of(device)), trial.kernel, trial.option, "device=" + device,
-              fmt::format("threads={}", cores), "isa=auto", "measurements=5"}},
-            patience);
+            {{helper_program(api_of(device)), rate_kernel.kernel, rate_kernel.option,
+              "device=" + device, fmt::format("threads={}", cores), "isa=auto", "measurements=5"}},
+            kernel_timeout);
         if (ran.outcome.succeeded()) return decode_kernel_report(ran.output);
-        return {.failed = std::string(trim(fmt::format(
-                    "{} {} {}", trial.kernel, ran.outcome.describe(), last_lines(ran.errors))))};
+        return {.failed =
+                    std::string(trim(fmt::format("{} {} {}", rate_kernel.kernel,
+                                                 ran.outcome.describe(), last_lines(ran.errors))))};
     } catch (const std::runtime_error& error) {
         return {.failed = message_of(error)};
     }
@@ -50,16 +52,16 @@ void measure_devices(DeviceList& device_list,
     for (NodeDevice& device : device_list.devices) {
         if (device.on_bus) continue;
         announce(device);
-        for (const Trial& trial : trials) {
+        for (const RateKernel& rate_kernel : rate_kernels) {
             const KernelReport report =
-                run_trial(trial, device.description.id, device_list.measured_cores);
-            if (const double* amount = lookup(report.work, trial.amount)) {
-                device.measured.emplace_back(trial.rate, *amount / median(report.seconds));
+                run_kernel(rate_kernel, device.description.id, device_list.measured_cores);
+            if (const double* amount = lookup(report.work, rate_kernel.amount)) {
+                device.measured.emplace_back(rate_kernel.rate, *amount / median(report.seconds));
                 continue;
             }
-            const std::string* reason = lookup(report.reasons, trial.amount);
+            const std::string* reason = lookup(report.reasons, rate_kernel.amount);
             device.not_measured.emplace_back(
-                trial.rate, reason != nullptr ? *reason : report.skipped + report.failed);
+                rate_kernel.rate, reason != nullptr ? *reason : report.skipped + report.failed);
             device_list.has_fault = device_list.has_fault || !report.failed.empty();
         }
     }

@@ -1,4 +1,4 @@
-// Runs peak_flops and stream on each device of an inventory, through the kernels' programs.
+// Runs peak_flops and stream on each device of this node, for `devices --measure`.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// One device at a time, each kernel under a deadline. `announce` hears of each device first.
+// Measures one device at a time, each kernel under a time limit, and calls `announce` first.
 void measure_devices(DeviceList& device_list,
                      const std::function<void(const NodeDevice&)>& announce);
 

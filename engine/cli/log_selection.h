@@ -1,4 +1,4 @@
-// Which of a run's logs `logs` prints.
+// Chooses the logs of a run that `logs` prints.
 #pragma once
 
 #include <string>
@@ -7,7 +7,8 @@
 
 namespace daisyflow {
 
-// The ids and files of the logs that the pattern names; of all, if it is empty. Throws InputError.
+// Returns the ids and files of the logs that match the pattern, or of all logs if it is empty.
+// Throws InputError.
 [[nodiscard]] Pairs select_logs(const Report& report, const std::string& pattern);
 
 }  // namespace daisyflow

@@ -49,7 +49,8 @@ void ProgressDisplay::show(const RunSummary& summary) {
         last_line_ = line;
         return;
     }
-    // A log gets a line when something has changed, but ever fewer as the run goes on.
+    // Without a terminal, a line is printed when something changes, but less often as the run goes
+    // on.
     const bool is_due = last_line_.empty() || summary.waiting != last_waiting_ ||
                         summary.tally.settled() == summary.tally.total() ||
                         now - last_shown_ >= std::clamp((now - start_) / 5, 1.0, 60.0);

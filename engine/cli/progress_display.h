@@ -19,7 +19,7 @@ public:
 
     void show(const RunSummary& summary);
 
-    // A line that stays. It is not repeated while it is the same.
+    // Prints a line that is not redrawn. The same message is not printed twice in a row.
     void notice(const std::string& message);
 
 private:

@@ -17,7 +17,7 @@
 namespace daisyflow::cli {
 namespace {
 
-int show_forecasts(const std::vector<PreparedRun>& prepared_runs, bool json) {
+int show_dry_runs(const std::vector<PreparedRun>& prepared_runs, bool json) {
     for (const PreparedRun& prepared : prepared_runs) {
         const auto batches = forecast_batches(prepared.plan);
         print_pieces([&](const Sink& sink) {
@@ -58,7 +58,7 @@ int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& cond
         print_message(prepared_runs.errors);
         return exit_bad_input;
     }
-    if (options.dry_run) return show_forecasts(prepared_runs.runs, options.json);
+    if (options.dry_run) return show_dry_runs(prepared_runs.runs, options.json);
     catch_stop_signals();  // so that a part of a copy of the workspace is not left behind
     std::deque<Run> runs;
     try {

@@ -1,4 +1,4 @@
-// What `submit` and `validate` do with their plans.
+// Starts the runs that `submit` or `validate` has prepared.
 #pragma once
 
 #include "cli/commands.h"
@@ -7,7 +7,7 @@
 
 namespace daisyflow::cli {
 
-// Tells their errors, or shows a dry run, or runs them. Gives the exit status.
+// Prints their errors, or shows a dry run, or runs them. Returns the exit status.
 int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& conditions,
                         const NewRunOptions& options);
 

@@ -25,28 +25,28 @@ void print_report(const Run& run, bool json) {
         [&](const Sink& sink) { find_format(json ? "json" : "text").write(report, sink); });
     if (!json && !report.nodes && run.is_finished() && ::isatty(STDERR_FILENO) != 0)
         print_message("Its charts are in report.html there.");
-    // Whoever keeps the JSON is still to see what there is to do.
+    // A user who sends the JSON to a file should still see the advice.
     if (!json || !report.nodes) return;
     if (!report.nodes->advice.empty()) print_message(std::string(trim(text_advice(*report.nodes))));
     warn(report.warnings());
 }
 
-// The runs whose turn it is not yet must keep their leases too.
+// While it follows one run, it renews the leases of the others too.
 void follow_with_progress(Run& run, const std::deque<Run>& all) {
     ProgressDisplay display;
-    follow_run(run, [&](const Run& followed, const std::string& trouble) {
+    follow_run(run, [&](const Run& followed, const std::string& error) {
         for (const Run& other : all) {
             if (!other.is_finished())
                 renew_lease(other.directory(), other.directory().read_cancel_conditions(),
                             wall_time());
         }
-        display.notice(trouble.empty() ? "" : trouble + "; still waiting");
+        display.notice(error.empty() ? "" : error + "; still waiting");
         display.show(followed.summary());
         return true;
     });
 }
 
-void leave(const Run& run) {
+void leave_running(const Run& run) {
     if (run.is_finished()) return;
     print_message(
         fmt::format("Run {0} goes on.\n  to wait for it:  daisyflow wait {0}\n  to cancel it:    "
@@ -63,7 +63,7 @@ void leave(const Run& run) {
 int detach_from(const std::deque<Run>& runs, bool json) {
     int status = exit_ok;
     for (const Run& run : runs) {
-        leave(run);
+        leave_running(run);
         if (json) {
             print_report(run, true);
         } else {
@@ -114,7 +114,7 @@ int wait_for_runs(std::deque<Run>& runs, const StartOptions& options, bool start
     int status = exit_ok;
     for (auto run = runs.begin(); run != runs.end(); ++run) {
         if (!run->is_finished()) follow_with_progress(*run, runs);
-        // A `wait` that merely times out leaves alone what somebody else has started.
+        // A `wait` that only times out must not cancel a run that somebody else started.
         const bool owns_it = stopped_by_user() || started_them;
         if (!run->is_finished() && ((run->plan().local && owns_it) || options.cancel_on_exit)) {
             print_message("Stopping; what has finished is kept.");
@@ -124,7 +124,7 @@ int wait_for_runs(std::deque<Run>& runs, const StartOptions& options, bool start
             cancel_and_wait(*run);
         }
         if (!run->is_finished()) {
-            std::for_each(run, runs.end(), leave);
+            std::for_each(run, runs.end(), leave_running);
             return exit_interrupted;
         }
         print_report(*run, options.json);

@@ -1,4 +1,5 @@
-// What `submit`, `resume` and `wait` share: progress, Ctrl-C, and the report at the end.
+// Waits for runs on behalf of `submit`, `resume` and `wait`: shows progress, handles Ctrl-C and
+// prints the report.
 #pragma once
 
 #include <deque>
@@ -8,11 +9,11 @@
 
 namespace daisyflow::cli {
 
-// From --deadline and --cancel-on-exit. Throws InputError.
+// Reads --deadline and --cancel-on-exit. Throws InputError.
 [[nodiscard]] CancelConditions cancel_conditions_of(const StartOptions& options);
 
-// These give the worst exit status of the runs. The first takes a step in each, and then waits for
-// them unless told to detach.
+// Both return the worst exit status of the runs. The first advances each run once, and then waits
+// unless --detach was given.
 [[nodiscard]] int start_and_wait(std::deque<Run>& runs, const CancelConditions& conditions,
                                  const StartOptions& options);
 [[nodiscard]] int wait_for_runs(std::deque<Run>& runs, const StartOptions& options,

@@ -20,7 +20,7 @@ std::string texts(const Strings& cells) {
     return join(quoted, ",");
 }
 
-std::string finding_cells(const MetricChange* found) {
+std::string change_cells(const MetricChange* found) {
     if (found == nullptr) return ",,,";
     const auto edge = [&](double side) {
         return found->change && found->margin ? number(*found->change + side * *found->margin) : "";
@@ -46,7 +46,7 @@ void csv_report(const Report& report, const Sink& sink) {
                              const MetricChange* found) {
             sink(fmt::format("{},{},{},{},{},{}\n", start,
                              texts({part, metric.key, metric.unit, metric.source}),
-                             number(metric.value), number(metric.peak), finding_cells(found),
+                             number(metric.value), number(metric.peak), change_cells(found),
                              texts({result.reason.empty() ? metric.reason : result.reason,
                                     join(notes_on(metric), "; ")})));
         };

@@ -13,14 +13,15 @@ namespace daisyflow {
 struct NodeHours {
     double asked = 0;  // by these batches
 
-    // Tasks are packed in the hope that cases end before their timeouts; if none does, more follow.
+    // Tasks are packed on the assumption that cases end before their timeouts. If none does, more
+    // jobs follow.
     double if_all_time_out = 0;
 };
 
 // A job that leaves its number of nodes to Slurm is counted with as many as it could take.
 [[nodiscard]] NodeHours node_hours_of(const Plan& plan, const std::vector<Batch>& batches);
 
-// Builds or cases.
+// Counts the batch's builds or cases.
 [[nodiscard]] std::size_t work_items_in(const Batch& batch);
 
 // "nodes: 2, tasks: 8, exclusive: true", in the workflow's own keys.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_lines = 30;
 
-// A count of the program's work is the same in every run, so once is enough.
+// A count of the program's work is the same in every run, so one sample is enough.
 bool is_a_count(const Metric& metric) {
     static const Strings counting{"analytic", "counted", "modelled", "cupti"};
     const MetricKey* known = find_metric_key(metric.key);
@@ -44,7 +44,7 @@ Strings notes_on(const Metric& metric) {
     if (!metric.value) return notes;
     if (!metric.note.empty()) notes.push_back(metric.note);
     const std::size_t samples = metric.samples.size();
-    // The worker says so itself of a command's repetitions, but not of a kernel's or of a pass.
+    // The worker adds such a note for a command's repetitions, but not for a kernel or a pass.
     const bool is_said = metric.note.find("it is from ") != std::string::npos;
     if ((samples == 1 || samples == 2) && !is_said && !is_a_count(metric))
         notes.emplace_back(samples == 1 ? "it is from one sample" : "it is from two samples");
@@ -55,8 +55,8 @@ std::string Footnotes::marks(const std::string& key, const Strings& notes) {
     std::string text;
     for (const auto& note : notes) {
         if (note.empty()) continue;
-        const auto [place, fresh] = numbers_.try_emplace(note, notes_.size());
-        if (fresh) notes_.emplace_back(note, Strings());
+        const auto [place, is_new] = numbers_.try_emplace(note, notes_.size());
+        if (is_new) notes_.emplace_back(note, Strings());
         if (!key.empty()) add_new(notes_[place->second].second, key);
         text += fmt::format("[{}]", place->second + 1);
     }

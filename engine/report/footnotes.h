@@ -1,4 +1,4 @@
-// What a reader must know of a figure, and the footnotes that put it beside the number.
+// Formats a figure with its spread and its footnotes, for all report formats.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace daisyflow {
 
-// Modelled, or scaled up from a sample of a GPU's launches.
+// Whether the figure is modelled, or extrapolated from a sample of a GPU's launches.
 [[nodiscard]] bool is_estimated(const Metric& metric);
 
 // "24.86 GB/s", and "~24.86 GB/s" for an estimate. It needs a value.
@@ -18,20 +18,22 @@ namespace daisyflow {
 // "±1.2%", or nothing if the samples do not differ.
 [[nodiscard]] std::string spread_text(const Metric& metric);
 
-// Its note, and that it has only one or two samples. Empty if it has no value.
+// Returns the metric's own note, and another if it has only one or two samples. A metric without a
+// value has none.
 [[nodiscard]] Strings notes_on(const Metric& metric);
 
-// Those of one table. Each distinct note has one number.
+// The footnotes of one table. Each distinct note has one number.
 class Footnotes {
 public:
-    // "[1][3]", to stand beside a number; empty if every note is. `key` is the number's column.
+    // Returns marks such as "[1][3]" for the notes that are not empty. `key` is the number's
+    // column.
     [[nodiscard]] std::string marks(const std::string& key, const Strings& notes);
     [[nodiscard]] std::string marks(const Metric& metric) {
         return marks(metric.key, notes_on(metric));
     }
 
-    // "[1] runtime, flops: it is from one sample". Of very many, a last line says where the rest
-    // are.
+    // Returns lines such as "[1] runtime, flops: it is from one sample". If there are too many, the
+    // last line says where to find the rest.
     [[nodiscard]] Strings lines() const;
 
 private:

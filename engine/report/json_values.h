@@ -1,4 +1,4 @@
-// How the documents that daisyflow prints write what is absent.
+// Converts values for the JSON that daisyflow prints, in which an absent value is null.
 #pragma once
 
 #include "base/json.h"

@@ -98,7 +98,7 @@ std::string describe_figure(const Metric& metric, const std::string& marks,
     return text;
 }
 
-// Those for which no case is to blame.
+// Adds the failures of the run that belong to no single case.
 void add_failures_of_run(const Report& report, Suite& suite) {
     const Plan& plan = *report.plan;
     if (report.tally.lacks_figures && report.evaluation) {

@@ -1,4 +1,4 @@
-// The report for a CI's view of tests: a test for each case. A confirmed regression fails it.
+// The JUnit report, for CI systems. Each case is a test, and a confirmed regression fails it.
 #pragma once
 
 #include <string>

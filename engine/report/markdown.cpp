@@ -25,7 +25,8 @@ std::string code(const std::string& text, bool is_in_table = false) {
     for (const char letter : shortened(printable(text), widest_text)) {
         backticks = letter == '`' ? backticks + 1 : 0;
         longest = std::max(longest, backticks);
-        // A table takes one backslash off before a bar, even in code; after another it would not.
+        // A table removes the backslash before a bar, even in code, unless another backslash
+        // precedes it.
         if (is_in_table && letter == '|') inner += inner.ends_with('\\') ? " \\" : "\\";
         inner += letter == '\n' || letter == '\t' ? ' ' : letter;
     }
@@ -64,9 +65,9 @@ Strings table_rows(const Report& report, std::size_t index, Footnotes& footnotes
     return rows;
 }
 
-std::string describe_nodes(const ValidationResult& evaluation) {
+std::string describe_nodes(const ValidationResult& validation) {
     Strings rows;
-    for (const NodeVerdict& node : evaluation.nodes) {
+    for (const NodeVerdict& node : validation.nodes) {
         if (node.fitness == NodeStatus::passed && node.warnings.empty()) continue;
         Strings evidence;
         for (const auto& line : evidence_on(node)) evidence.push_back(code(line, true));
@@ -74,16 +75,14 @@ std::string describe_nodes(const ValidationResult& evaluation) {
                                    join(evidence, "<br>")));
     }
     Strings gaps;
-    for (const auto& line : evaluation.not_tested) gaps.push_back("- " + code(line));
+    for (const auto& line : validation.not_tested) gaps.push_back("- " + code(line));
     Strings lists;
-    for (const NodeStatus fitness :
-         {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
-        if (const Strings names = evaluation.names_with_status(fitness); !names.empty())
-            lists.push_back(
-                fmt::format("- {}: {}", name_of(fitness), code(format_hostlist(names))));
+    for (const NodeStatus status : {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
+        if (const Strings names = validation.names_with_status(status); !names.empty())
+            lists.push_back(fmt::format("- {}: {}", name_of(status), code(format_hostlist(names))));
     }
     Strings causes;
-    for (const auto& cause : evaluation.common_causes) causes.push_back("- " + code(cause));
+    for (const auto& cause : validation.common_causes) causes.push_back("- " + code(cause));
     return section("### Common cause\n\n", causes) +
            section("| Node | Verdict | Evidence |\n|---|---|---|\n", rows) +
            section("### Not tested\n\n", gaps) + section("### Nodes\n\n", lists);

@@ -1,5 +1,5 @@
-// The report for a pull request's comment, a mail or a chat. Whatever a user or a program wrote
-// stands in code spans, where it is neither markup nor a mention.
+// The Markdown report, for a pull request's comment, a mail or a chat. Text from users and programs
+// goes in code spans, so that it cannot act as markup or mention anyone.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace daisyflow {
 
 [[nodiscard]] std::string markdown_report(const Report& report);
 
-// For trouble that has no run to report it.
+// Formats an error that kept a run from being created.
 [[nodiscard]] std::string markdown_notice(const std::string& workflow, const std::string& text);
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Findings in the documents that daisyflow prints.
+// Adds a metric's change against its history to the JSON that daisyflow prints.
 #pragma once
 
 #include "model/run_history.h"
@@ -6,11 +6,11 @@
 
 namespace daisyflow {
 
-inline void add_suspected_causes(Json& json, const SuspectedCauses& culprits) {
-    json["last_good_commit"] = text_or_null(culprits.last_good);
-    json["first_bad_commit"] = text_or_null(culprits.first_bad);
-    json["first_run"] = text_or_null(culprits.first_run);
-    json["also_changed"] = culprits.also_changed;
+inline void add_suspected_causes(Json& json, const SuspectedCauses& causes) {
+    json["last_good_commit"] = text_or_null(causes.last_good);
+    json["first_bad_commit"] = text_or_null(causes.first_bad);
+    json["first_run"] = text_or_null(causes.first_run);
+    json["also_changed"] = causes.also_changed;
 }
 
 inline void add_metric_change(Json& json, const MetricChange& found) {

@@ -23,12 +23,12 @@ std::string describe_change(const MetricChange& found) {
         describe_change(*found.change + *found.margin));
 }
 
-std::string describe_suspected_causes(const SuspectedCauses& culprits) {
+std::string describe_suspected_causes(const SuspectedCauses& causes) {
     constexpr std::size_t digits = 12;
-    Strings parts = culprits.also_changed;
-    if (!culprits.last_good.empty() && !culprits.first_bad.empty()) {
-        const std::string good = culprits.last_good.substr(0, digits);
-        const std::string bad = culprits.first_bad.substr(0, digits);
+    Strings parts = causes.also_changed;
+    if (!causes.last_good.empty() && !causes.first_bad.empty()) {
+        const std::string good = causes.last_good.substr(0, digits);
+        const std::string bad = causes.first_bad.substr(0, digits);
         parts.insert(parts.begin(), good == bad ? "no new commit after " + good
                                                 : fmt::format("commits {}..{}", good, bad));
     }

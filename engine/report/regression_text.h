@@ -1,4 +1,4 @@
-// Findings in words, for the formats that people read.
+// Describes changes against the history in words, for the formats that people read.
 #pragma once
 
 #include <string>
@@ -15,9 +15,9 @@ namespace daisyflow {
 [[nodiscard]] std::string describe_change(const MetricChange& found);
 
 // "commits 1a2b3c4..5d6e7f8; kernel: 6.1 to 6.8"; empty if nothing is known to have changed.
-[[nodiscard]] std::string describe_suspected_causes(const SuspectedCauses& culprits);
+[[nodiscard]] std::string describe_suspected_causes(const SuspectedCauses& causes);
 
-// One sentence on a metric of a case: its finding, change, baseline and culprits.
+// Returns one sentence with the metric's verdict, change, baseline and suspected causes.
 [[nodiscard]] std::string describe_metric_change(const MetricChange& found, const Metric& metric);
 
 struct NotableChange {
@@ -26,7 +26,8 @@ struct NotableChange {
     const Metric* metric;
 };
 
-// The watched metrics that regressed, may have, improved or were measured again; regressions first.
+// Returns the watched metrics that regressed, may have regressed, improved or were measured again.
+// Regressions come first.
 [[nodiscard]] std::vector<NotableChange> notable_changes(const Report& report);
 
 // "Against earlier runs: 1 regressed, 5 unchanged"; empty if nothing has a history.

@@ -1,4 +1,4 @@
-// A JSON document on one line whose lists are written item by item, and so never held as a tree.
+// Writes a one-line JSON document item by item, so that long lists are never held in memory.
 #pragma once
 
 #include <string>
@@ -29,7 +29,7 @@ public:
         sink_(json_line(item));
     }
 
-    // After at least one list.
+    // At least one list must have been begun.
     void finish() { sink_("]}\n"); }
 
 private:

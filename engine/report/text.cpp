@@ -22,8 +22,8 @@ constexpr std::size_t most_problems = 20;
 class Remarks {
 public:
     void add(const std::string& id, const std::string& text) {
-        const auto [place, fresh] = places_.try_emplace(text, remarks_.size());
-        if (fresh) remarks_.push_back({id, text});
+        const auto [place, is_new] = places_.try_emplace(text, remarks_.size());
+        if (is_new) remarks_.push_back({id, text});
         ++remarks_[place->second].cases;
     }
 

@@ -1,4 +1,4 @@
-// The report for a person at a terminal.
+// The text report, for a terminal.
 #pragma once
 
 #include <string>

@@ -12,7 +12,7 @@
 namespace daisyflow {
 namespace {
 
-// The JSON has all of them.
+// These limit only the text; the JSON is complete.
 constexpr std::size_t most_rows = 10;
 constexpr std::size_t most_tables = 20;
 constexpr std::size_t most_columns = 8;

@@ -163,7 +163,7 @@ std::string format_row(const FilledColumns& columns, CellOf cell_of) {
 // rows to which it adds nothing.
 std::string format_part(FilledColumns columns, const Strings& titles, std::size_t width,
                         bool continues) {
-    if (!titles.empty()) columns.insert(columns.begin(), {{}, Strings(titles.size())});
+    if (!titles.empty()) columns.insert(columns.begin(), FilledColumn{{}, Strings(titles.size())});
     fit_widths(columns, titles.empty() ? width : width - column_gap);
     std::string text = format_row(columns, [](const auto& column) { return column.heading; });
     std::string title;

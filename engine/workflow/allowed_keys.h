@@ -1,5 +1,5 @@
-// Every key of the workflow language. The readers allow these and no others, and a test holds the
-// JSON Schema against them.
+// Every key of the workflow language. The readers allow no others, and a test compares them with
+// the JSON Schema.
 #pragma once
 
 #include "base/named_values.h"

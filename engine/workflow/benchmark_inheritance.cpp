@@ -54,7 +54,7 @@ Yaml merge_expectation(const YamlEntry& inherited, const YamlEntry& own) {
     return adds_up ? concatenated(inherited.value, own.value) : own.value;
 }
 
-// An entry that builds on its own name keeps the inherited one before it.
+// An entry that refers to itself, such as PATH, keeps the inherited entry before it.
 Yaml merge_env(const YamlNode& inherited, const YamlNode& own) {
     YamlNode merged = inherited;
     for (const YamlEntry& entry : own.entries) {
@@ -84,7 +84,7 @@ Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
 
 Yaml inherit(const Yaml& inherited, const Yaml& own) {
     YamlNode merged = merge(*inherited, *own, merge_or_replace);
-    // A variant that says what to run replaces what its benchmark runs, of whichever kind.
+    // A variant's command, kernel or model replaces whichever of them its benchmark has.
     const auto says_what_runs = [](const std::string& key) {
         return key == "command" || key == "kernel" || key == "model";
     };
@@ -109,11 +109,11 @@ Yaml inheritable_part(const Yaml& parameters) {
 
 std::size_t estimated_bytes_of(const YamlNode& node) {
     constexpr std::size_t per_value = 64;
-    std::size_t weight = per_value + node.text.size();
-    for (const auto& item : node.items) weight += estimated_bytes_of(*item);
+    std::size_t bytes = per_value + node.text.size();
+    for (const auto& item : node.items) bytes += estimated_bytes_of(*item);
     for (const auto& entry : node.entries)
-        weight += entry.key.text.size() + estimated_bytes_of(*entry.value);
-    return weight;
+        bytes += entry.key.text.size() + estimated_bytes_of(*entry.value);
+    return bytes;
 }
 
 }  // namespace daisyflow

@@ -8,13 +8,13 @@
 
 namespace daisyflow {
 
-// `own`'s keys over `inherited`'s. Maps such as `env` and `slurm` merge key by key.
+// The keys of `own` override those of `inherited`. Maps such as `env` and `slurm` merge key by key.
 [[nodiscard]] Yaml inherit(const Yaml& inherited, const Yaml& own);
 
 // The part of `parameters` that benchmarks inherit.
 [[nodiscard]] Yaml inheritable_part(const Yaml& parameters);
 
-// Roughly the bytes that reading the tree takes.
+// Estimates the memory that reading the tree takes.
 [[nodiscard]] std::size_t estimated_bytes_of(const YamlNode& node);
 
 }  // namespace daisyflow

@@ -57,7 +57,7 @@ void read_kernel_options(const Field& field, const KernelKind& kind,
     definition.benchmark.with.emplace_back("device", definition.with.back().second.text);
 }
 
-// The parameters that reach a kernel.
+// Returns the parameters that a kernel's options, threads and resources refer to.
 Strings parameters_used(const BenchmarkDefinition& definition) {
     std::string all = definition.threads.value_or(Located{}).text;
     for (const auto& entry : definition.with) all += " " + entry.second.text;
@@ -91,7 +91,7 @@ void read_kernel(const Field& field, const Strings& build_parameters,
     if (benchmark.setup.empty() && benchmark.teardown.empty()) benchmark.software = {};
 }
 
-// Pinned to `threads` cores, the command would run another number of threads in every case.
+// A fixed OMP_NUM_THREADS would differ from the number of cores that `threads` pins the command to.
 void warn_of_fixed_threads(const Field& field) {
     const Field fixed = field["env"]["OMP_NUM_THREADS"];
     if (!field["threads"] || !fixed || contains(fixed.node()->text, '$')) return;

@@ -1,4 +1,4 @@
-// One benchmark, or one variant, from YAML that already holds all that it inherits.
+// Reads one benchmark or variant from YAML that already includes what it inherits.
 #pragma once
 
 #include <cstddef>

@@ -120,7 +120,7 @@ private:
                          .skip_reason = definition.skip_reason};
                 if (definition.uses_build) one.parameters = variants_[variant];
                 one.parameters.insert(one.parameters.end(), row.begin(), row.end());
-                if (variant + 1 == variants) row = Pairs();  // its memory serves the next case
+                if (variant + 1 == variants) row = Pairs();  // frees its memory
                 has_baseline =
                     has_baseline || has_values(one.parameters, definition.benchmark.baseline);
                 add_cases(definition, std::move(one), variant, partitions);
@@ -149,34 +149,34 @@ private:
                 };
                 if (!selection_.only.empty() && std::ranges::none_of(selection_.only, named))
                     continue;
-                const std::size_t target = target_for(partition);
+                const std::size_t target = partition_index_for(partition);
                 if (is_built) one.build = build_for(target, variant);
                 add_case(one, {target, resources, "", pin});
                 if (definition.wants_ceilings)
-                    note_roofs({target, resources, "", pin}, device, one.threads);
+                    request_ceilings({target, resources, "", pin}, device, one.threads);
             }
         }
     }
 
-    // For the benchmark that is being added.
+    // Returns the nodes of each case of the benchmark that is being added.
     [[nodiscard]] std::vector<Strings> pins_in(const std::string& partition) const {
         const auto* nodes = lookup(selection_.nodes, partition);
         if (nodes == nullptr) return {{}};
         return pinned_nodes_of(plan_.benchmarks.back().placement, *nodes, reserved_);
     }
 
-    void add_case(Case one, ResourceGroup shape) {
+    void add_case(Case one, ResourceGroup group) {
         if (diagnostics_.failed() && plan_.cases.size() >= checked_after_error) return;
-        if (!shape.nodes.empty()) {
-            PartitionPlan& target = plan_.targets[shape.target];
+        if (!group.nodes.empty()) {
+            PartitionPlan& target = plan_.targets[group.target];
             if (target.pinned.empty()) target.pinned = *lookup(selection_.nodes, target.name);
-            if (contains(reserved_, shape.nodes[0]))
-                shape.resources.reservation = plan_.validation->reservation;
+            if (contains(reserved_, group.nodes[0]))
+                group.resources.reservation = plan_.validation->reservation;
         }
-        if (plan_.benchmark_of(one).placement == Placement::pairs && shape.nodes.size() == 1)
-            one.skip_reason = why_unpaired(shape.nodes[0], plan_.targets[shape.target].pinned,
+        if (plan_.benchmark_of(one).placement == Placement::pairs && group.nodes.size() == 1)
+            one.skip_reason = why_unpaired(group.nodes[0], plan_.targets[group.target].pinned,
                                            !reserved_.empty());
-        one.shape = shape_for(shape);
+        one.shape = resource_group_for(group);
         result_bytes_ += result_bytes(plan_, one);
         plan_.cases.push_back(std::move(one));
         refuse_too_large_run();
@@ -195,10 +195,10 @@ private:
                            "'measurements' lower, ask for fewer figures, or split the workflow");
     }
 
-    // A case that is pinned is held against the ceilings of its own nodes.
-    void note_roofs(ResourceGroup shape, const std::string& device, int threads) {
+    // Records which ceilings a case needs. A pinned case is compared with those of its own nodes.
+    void request_ceilings(ResourceGroup group, const std::string& device, int threads) {
         // A kernel is one process, so the roof over ranks is that of one whole node.
-        Resources& resources = shape.resources;
+        Resources& resources = group.resources;
         const bool is_on_cpu = device == "cpu" || device == "all" || device.empty();
         if (resources.has_ranks() || !is_on_cpu) threads = 0;
         if (resources.has_ranks()) resources.nodes = resources.tasks = resources.cpus = 0;
@@ -206,39 +206,40 @@ private:
         if (!is_on_cpu) roof.parameters.emplace_back("device", device);
         if (threads > 0) roof.parameters.emplace_back("threads", std::to_string(threads));
         const auto note = [&](const Strings& pin) {
-            shape.nodes = pin;
+            group.nodes = pin;
             roof.id = stem_of("", roof.parameters) + "@" +
-                      pinned_place(plan_.targets[shape.target].name, pin);
-            if (roof_ids_.insert(roof.id).second) roofs_.emplace_back(roof, shape);
+                      pinned_place(plan_.targets[group.target].name, pin);
+            if (roof_ids_.insert(roof.id).second) roofs_.emplace_back(roof, group);
         };
-        const Strings nodes = shape.nodes;
+        const Strings nodes = group.nodes;
         if (nodes.empty()) note({});
         for (const auto& node : nodes) note({node});
     }
 
     void add_ceilings() {
-        for (auto [one, shape] : roofs_) {
+        for (auto [one, group] : roofs_) {
             one.benchmark = plan_.benchmarks.size() - 1;
             one.id.insert(0, plan_.benchmarks.back().full_name());
-            add_case(std::move(one), std::move(shape));
+            add_case(std::move(one), std::move(group));
         }
     }
 
-    std::size_t target_for(const std::string& partition) {
-        const auto [place, fresh] = targets_.try_emplace(partition, plan_.targets.size());
-        if (fresh) plan_.targets.push_back({.name = partition});
+    std::size_t partition_index_for(const std::string& partition) {
+        const auto [place, is_new] =
+            partition_indices_.try_emplace(partition, plan_.targets.size());
+        if (is_new) plan_.targets.push_back({.name = partition});
         return place->second;
     }
 
-    std::size_t shape_for(const ResourceGroup& shape) {
-        const auto [place, fresh] = shapes_.try_emplace(shape, plan_.shapes.size());
-        if (fresh) plan_.shapes.push_back(shape);
+    std::size_t resource_group_for(const ResourceGroup& group) {
+        const auto [place, is_new] = resource_groups_.try_emplace(group, plan_.shapes.size());
+        if (is_new) plan_.shapes.push_back(group);
         return place->second;
     }
 
     std::size_t build_for(std::size_t target, std::size_t variant) {
-        const auto [place, fresh] = builds_.try_emplace({target, variant}, plan_.builds.size());
-        if (!fresh) return place->second;
+        const auto [place, is_new] = builds_.try_emplace({target, variant}, plan_.builds.size());
+        if (!is_new) return place->second;
         // A build is one process, and takes what does not depend on a benchmark's parameters.
         const Pairs& parameters = variants_[variant];
         ParameterisedValues slurm = workflow_.slurm;
@@ -249,7 +250,7 @@ private:
         Resources resources = resolve_resources(slurm, parameters, diagnostics_);
         if (!reserved_.empty()) resources.reservation = plan_.validation->reservation;
         plan_.builds.push_back({stem_of("build", parameters) + "@" + plan_.targets[target].name,
-                                shape_for({target, resources}), parameters});
+                                resource_group_for({target, resources}), parameters});
         return place->second;
     }
 
@@ -272,8 +273,8 @@ private:
     Strings reserved_;
     std::vector<std::pair<Case, ResourceGroup>> roofs_;  // for each ceiling, without its benchmark
     std::unordered_set<std::string> roof_ids_;
-    std::map<std::string, std::size_t> targets_;
-    std::map<ResourceGroup, std::size_t> shapes_;
+    std::map<std::string, std::size_t> partition_indices_;
+    std::map<ResourceGroup, std::size_t> resource_groups_;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> builds_;
 };
 

@@ -1,4 +1,4 @@
-// From a workflow to its cases, builds and resource shapes.
+// Expands a workflow into its cases, builds and resource groups.
 #pragma once
 
 #include "model/run_plan.h"
@@ -8,8 +8,8 @@
 
 namespace daisyflow {
 
-// The plan's targets have only their names, and nothing in it names a run yet. Values that depend
-// on parameters are checked here.
+// The plan's partitions get only their names, and it has no run id yet. Values that depend on
+// parameters are checked here.
 [[nodiscard]] Plan expand(const Workflow& workflow, const CaseSelection& selection,
                           Diagnostics& diagnostics);
 

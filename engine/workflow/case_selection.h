@@ -1,4 +1,4 @@
-// What the command line and the cluster add to a workflow: where its cases run, and which do.
+// Decides from the command line and the cluster which cases of a workflow run, and where.
 #pragma once
 
 #include <optional>
@@ -13,12 +13,14 @@ namespace daisyflow {
 struct CaseSelection {
     bool local = false;  // once, under the partition "local"
 
-    // In place of the workflow's. A benchmark with partitions of its own keeps those among them.
+    // These replace the workflow's partitions. A benchmark that names its own keeps those that are
+    // listed here.
     Strings partitions;
     std::string default_partition = any_partition;
     Strings only;  // patterns for benchmarks or case ids; empty: all
 
-    // By partition: what `nodes: each` stands for. Where they are not known it has one case.
+    // The nodes of each partition, for `nodes: each`. If they are unknown, the benchmark has one
+    // case.
     Named<std::vector<ClusterNode>> nodes;
     std::optional<ValidationSettings> validation;  // then every benchmark is pinned
 };

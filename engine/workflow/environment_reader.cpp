@@ -20,7 +20,7 @@ Strings read_modules(const Field& field) {
     return modules;
 }
 
-// The first hundred are enough to find a slip.
+// The first hundred names are enough to find a typing mistake.
 std::set<std::string> variables_in_script(const std::string& text) {
     constexpr std::string_view letters =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -89,8 +89,8 @@ std::string read_script(const Field& field) {
 }
 
 void warn_of_unset_variables(const Field& script, const Strings& parameters, const Pairs& env,
-                             const Strings& out_of_reach) {
-    if (script.is_empty() || (parameters.empty() && out_of_reach.empty())) return;
+                             const Strings& unavailable_parameters) {
+    if (script.is_empty() || (parameters.empty() && unavailable_parameters.empty())) return;
     const std::string text = read_script(script);
     const auto warn = [&](const std::string& name, const std::string& message) {
         const bool sets_it = text.find(name + "=") != std::string::npos ||
@@ -99,7 +99,7 @@ void warn_of_unset_variables(const Field& script, const Strings& parameters, con
     };
     for (const auto& name : variables_in_script(text)) {
         if (contains(parameters, name)) continue;
-        if (contains(out_of_reach, name)) {
+        if (contains(unavailable_parameters, name)) {
             warn(name, fmt::format("${} is a benchmark's parameter and is not set here; to build "
                                    "once for each value, move it to parameters.matrix",
                                    name));

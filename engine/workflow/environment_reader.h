@@ -1,4 +1,4 @@
-// The keys that a build and a benchmark share: `env`, `modules`, `container`.
+// Reads the keys that a build and a benchmark share: `env`, `modules` and `container`.
 #pragma once
 
 #include <string>
@@ -11,20 +11,19 @@ namespace daisyflow {
 
 [[nodiscard]] Pairs read_env(const Field& field, const Strings& parameters);
 
-// From the map that holds `modules` and `container`. The partitions that modules are given for
-// are added to `partition_keys`.
+// Reads `modules` and `container`, and adds the partitions that they name to `partition_keys`.
 [[nodiscard]] Software read_software(const Field& field, std::vector<Located>& partition_keys);
 
-// A text in which `$name` will be expanded.
+// Reads a text in which `$name` will be expanded.
 [[nodiscard]] std::string read_expandable(const Field& field);
 
 // A script may be a list of lines.
 [[nodiscard]] std::string read_script(const Field& field);
 
-// A script would run all the same with an empty `$N` where the parameter is `n`, or with an empty
-// `$n` where that is among the parameters `out_of_reach`.
+// Warns of variables that would silently be empty: `$N` where the parameter is `n`, or one of the
+// `unavailable_parameters`.
 void warn_of_unset_variables(const Field& script, const Strings& parameters, const Pairs& env,
-                             const Strings& out_of_reach = {});
+                             const Strings& unavailable_parameters = {});
 
 void warn_ignored(const Field& field, const std::string& consequence);
 

@@ -12,7 +12,7 @@
 namespace daisyflow {
 namespace {
 
-bool speaks_of_peak(const Field& field) {
+bool is_share_of_peak(const Field& field) {
     return field && !field.is_map() && lower_case(field.node()->text).ends_with("peak");
 }
 
@@ -64,7 +64,7 @@ Named<Field> per_partition(const Field& field, std::vector<Located>& partition_k
     return values;
 }
 
-bool are_crossed(const Named<double>& least, const Named<double>& most) {
+bool min_exceeds_max(const Named<double>& least, const Named<double>& most) {
     const auto cross_at = [&](const auto& bound) {
         const double* min = for_partition(least, bound.first);
         const double* max = for_partition(most, bound.first);
@@ -80,14 +80,14 @@ void read_bounds(const Field& field, const Figure& figure, Benchmark& benchmark,
     Expectation expectation{figure.key};
     const auto read = [&](const Field& side, Named<double>& amounts, Named<double>& shares) {
         for (const auto& [partition, value] : per_partition(side, partition_keys)) {
-            const bool is_share = speaks_of_peak(value);
+            const bool is_share = is_share_of_peak(value);
             const auto bound = value.parsed([&](const std::string& text) {
                 return is_share ? parse_share(text, figure) : parse_bound(text, figure, benchmark);
             });
             if (bound) (is_share ? shares : amounts).emplace_back(partition, *bound);
         }
     };
-    if (speaks_of_peak(field)) {
+    if (is_share_of_peak(field)) {
         read(field, expectation.min, expectation.min_share);
     } else if (field["min"] || field["max"]) {
         field.allow_keys(keys::bounds);
@@ -98,8 +98,8 @@ void read_bounds(const Field& field, const Figure& figure, Benchmark& benchmark,
             "give 'min' or 'max', as in {max: 2 s}, or per partition as in "
             "{max: {zinnia: 2 s, default: 9 s}}");
     }
-    if (are_crossed(expectation.min, expectation.max) ||
-        are_crossed(expectation.min_share, expectation.max_share))
+    if (min_exceeds_max(expectation.min, expectation.max) ||
+        min_exceeds_max(expectation.min_share, expectation.max_share))
         field.error_at_key("'min' is above 'max', so no figure could pass; swap them");
     benchmark.expect.push_back(std::move(expectation));
 }

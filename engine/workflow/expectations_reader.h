@@ -15,7 +15,7 @@ struct Figure {
     Better better;
 };
 
-// The partitions that they name are added to `partition_keys`.
+// Both add the partitions that the entry names to `partition_keys`.
 void read_bounds(const Field& field, const Figure& figure, Benchmark& benchmark,
                  std::vector<Located>& partition_keys);
 void read_expected_features(const Field& field, Benchmark& benchmark,

@@ -1,4 +1,4 @@
-// From the files named on a command line to workflows, each with its partitions file.
+// Loads the workflows named on a command line, each with its partitions file.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ struct LoadedSite {
     Strings errors;  // rendered
 };
 
-// The partitions file that holds for workflows in `folder`.
+// Loads the partitions file that applies to workflows in `folder`.
 [[nodiscard]] LoadedSite load_site(const Path& folder);
 
 // Throws InputError if the file has errors.
@@ -25,13 +25,13 @@ struct LoadedWorkflow {
     std::optional<Workflow> workflow;  // nothing if the file is not even YAML
     LoadedSite site;
 
-    // The partitions file's first.
+    // The errors of the partitions file come first.
     [[nodiscard]] Strings errors() const;
 };
 
 [[nodiscard]] LoadedWorkflow load_workflow(const Path& file);
 
-// One that comes with daisyflow, by its name. Throws InputError.
+// Finds a workflow that comes with daisyflow by its name. Throws InputError.
 [[nodiscard]] Path shipped_workflow(const std::string& name);
 
 // A folder stands for the YAML files in it. Throws InputError if it has none.

@@ -26,7 +26,7 @@ std::size_t number_length(std::string_view text) {
     return text.substr(0, end).find_last_of("0123456789") + 1;
 }
 
-// `text` as a multiple of `unit`.
+// Converts `text` to a multiple of `unit`.
 double amount_of(std::string_view text, const std::string& unit) {
     const Quantity quantity = parse_quantity(text);
     const Unit wanted = parse_unit(unit);

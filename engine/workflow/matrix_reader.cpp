@@ -195,8 +195,7 @@ void require_in_matrix(const Field& entry, const Matrix& matrix) {
 
 std::string too_many_combinations_message() {
     return "the workflow passes the limit of 1,000,000 combinations, counted before 'exclude'; "
-           "shrink a "
-           "matrix, or split the workflow";
+           "shrink a matrix, or split the workflow";
 }
 
 }  // namespace daisyflow

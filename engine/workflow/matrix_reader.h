@@ -1,4 +1,4 @@
-// `matrix`, from YAML.
+// Reads the `matrix` key.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +9,8 @@
 
 namespace daisyflow {
 
-// `budget` is how many more values the workflow's axes may hold. Once it is spent the workflow is
-// sure to have too many cases, and nothing more is generated.
+// `budget` is how many more values the workflow's axes may have. Once it is used up, the workflow
+// is certain to have too many cases, so no more values are generated.
 [[nodiscard]] Matrix read_matrix(const Field& field, std::size_t& budget);
 
 // Reports a value that `matrix` does not have for the entry's key.

@@ -6,7 +6,7 @@
 
 namespace daisyflow {
 
-// After the benchmark's work and figures have been read.
+// Call it after the benchmark's command or kernel and its figures have been read.
 void read_measurement_options(const Field& field, BenchmarkDefinition& definition);
 
 }  // namespace daisyflow

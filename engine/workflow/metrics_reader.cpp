@@ -51,9 +51,9 @@ void read_extraction_source(const Field& field, Extraction& extraction) {
     }
 }
 
-// Under most keys' names a program's figure is the key only if spelling and unit agree, and else
-// its own. These names, and their aliases, always mean the key.
-bool means_key(const std::string& key, const Extraction& extraction) {
+// Whether an extracted figure is the catalogue's metric of that name. The reserved names and their
+// aliases always are. Any other name is only if its spelling and its unit both match.
+bool is_catalogue_metric(const std::string& key, const Extraction& extraction) {
     static const Strings reserved{"flop_dp",
                                   "flop_sp",
                                   "flops_dp",
@@ -79,8 +79,8 @@ bool means_key(const std::string& key, const Extraction& extraction) {
             !extraction.unit.empty());
 }
 
-// A figure under one of our keys means what the key means.
-void adopt_key(const Field& field, const MetricKey& key, Extraction& extraction) {
+// An extracted figure that is one of the catalogue's metrics must use that metric's unit.
+void use_catalogue_metric(const Field& field, const MetricKey& key, Extraction& extraction) {
     if (field["unit"] && extraction.unit != key.unit) {
         field["unit"].error(fmt::format("'{}' is measured in {}; give such a unit, or another name",
                                         key.name, key.unit));
@@ -111,9 +111,9 @@ Extraction read_extraction(const Field& field) {
     if (key == "runtime" || extraction.name == output_key) {
         field.error_at_key(fmt::format(
             "the name '{}' is taken; choose another, such as 'solve_time'", extraction.name));
-    } else if (means_key(key, extraction)) {
+    } else if (is_catalogue_metric(key, extraction)) {
         extraction.name = key;
-        adopt_key(field, *find_metric_key(key), extraction);
+        use_catalogue_metric(field, *find_metric_key(key), extraction);
     }
     if (const auto better = field["better"].choice({"higher", "lower"})) {
         extraction.better = *better == "higher" ? Better::higher : Better::lower;
@@ -121,7 +121,7 @@ Extraction read_extraction(const Field& field) {
     return extraction;
 }
 
-// Looks a name up among the extracted figures and in the catalogue, and has it measured.
+// Looks a name up among the extracted figures and in the catalogue, and requests its measurement.
 std::optional<Figure> require_figure(const Located& name, BenchmarkDefinition& definition,
                                      Diagnostics& diagnostics) {
     Benchmark& benchmark = definition.benchmark;

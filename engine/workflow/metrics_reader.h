@@ -1,5 +1,5 @@
-// The keys of a benchmark that say which figures it yields and what they must be: `metrics`,
-// `energy`, `extract`, `primary` and `expect`.
+// Reads the keys that choose a benchmark's figures and their bounds: `metrics`, `energy`,
+// `extract`, `primary` and `expect`.
 #pragma once
 
 #include <vector>

@@ -11,9 +11,10 @@
 namespace daisyflow {
 namespace {
 
-// An odd number ends in a triangle: were one node merely used twice, its fault would taint three.
-void pair_off(std::vector<ClusterNode> nodes, std::vector<Strings>& pins) {
-    // So that few idle nodes wait for a partner that is not to be had.
+// With an odd count, the last three nodes form three pairs. If one node were simply used twice, its
+// fault would make all three look faulty.
+void add_pairs(std::vector<ClusterNode> nodes, std::vector<Strings>& pins) {
+    // Idle nodes are paired with each other, so that few of them wait for a busy partner.
     std::ranges::stable_sort(nodes, {}, [](const ClusterNode& node) {
         return std::pair(node.is_reserved, node.is_busy);
     });
@@ -66,8 +67,8 @@ std::vector<Strings> pinned_nodes_of(Placement placement, const std::vector<Clus
             (in_reservation.contains(node.name) ? inside : outside).push_back(node);
         }
     }
-    pair_off(std::move(inside), pins);
-    pair_off(std::move(outside), pins);
+    add_pairs(std::move(inside), pins);
+    add_pairs(std::move(outside), pins);
     return pins;
 }
 

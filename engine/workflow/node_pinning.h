@@ -11,11 +11,11 @@
 
 namespace daisyflow {
 
-// From `nodes`, or from `slurm.nodes` where that is one of its words, which it then takes out.
+// Reads `nodes`. It also accepts `each`, `pairs` or `any` in `slurm.nodes`, and removes that entry.
 void read_placement(const Field& benchmark, BenchmarkDefinition& definition);
 
-// One list for each case. Every node is in a pair; one that cannot be stands alone. A job is in a
-// reservation or outside it, so the `reserved` nodes are paired with each other.
+// Returns one list of nodes for each case. A node that cannot be paired gets a list of its own. A
+// job is either inside a reservation or outside it, so `reserved` nodes pair with each other.
 [[nodiscard]] std::vector<Strings> pinned_nodes_of(Placement placement,
                                                    const std::vector<ClusterNode>& nodes,
                                                    const Strings& reserved);

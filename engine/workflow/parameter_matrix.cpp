@@ -52,7 +52,7 @@ std::vector<Inclusion> inclusions_of(const Matrix& matrix, const Strings& names)
     return inclusions;
 }
 
-// A name keeps the place of its first value, and takes its last.
+// A parameter keeps the position at which it was first added, and takes its last value.
 void extend_row(Pairs& row, std::vector<Inclusion>& inclusions, const Strings& names) {
     std::vector<const std::string*> values(names.size());
     std::vector<std::size_t> order;

@@ -9,7 +9,7 @@
 
 namespace daisyflow {
 
-// Of a whole workflow, before `exclude`. A run may have fewer cases: see run_size.h.
+// The limit for a whole workflow, before `exclude`. run_size_limits.h has a lower one for a run.
 inline constexpr std::size_t max_combinations = 1'000'000;
 
 struct Matrix {
@@ -18,18 +18,19 @@ struct Matrix {
     std::vector<Pairs> include;
     Position position;
 
-    // Of the axes, and of what `include` adds.
+    // Returns the names of the axes and of the parameters that `include` adds.
     [[nodiscard]] Strings names() const;
 
-    // The axes' product before anything is excluded, and the included rows that are sure to be
-    // new. A double, because it is asked for in order to refuse what would overflow.
+    // Counts the combinations before `exclude`, plus the included rows that are certainly new. It
+    // is a double so that a matrix that would overflow an integer can be refused.
     [[nodiscard]] double size() const;
 
-    // The last axis varies fastest. Excluded rows go first; then each included row extends every
-    // combination whose axes it agrees with, or else becomes one. An empty matrix has one, empty.
+    // The last axis varies fastest. Excluded rows are removed first. Each included row then extends
+    // every combination whose axes it matches, or else becomes a new one. An empty matrix has one
+    // empty combination.
     [[nodiscard]] std::vector<Pairs> combinations(std::size_t most = max_combinations) const;
 
-    // The bytes of a combination's names and values, on average or more.
+    // An upper estimate of the average bytes in a combination's names and values.
     [[nodiscard]] double text_bytes() const;
 };
 

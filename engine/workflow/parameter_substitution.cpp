@@ -13,8 +13,8 @@ namespace {
 
 constexpr int most_threads = 32'000;
 
-void settle_nodes(const BenchmarkDefinition& definition, Placement placement, Resources& resources,
-                  Diagnostics& diagnostics) {
+void apply_placement(const BenchmarkDefinition& definition, Placement placement,
+                     Resources& resources, Diagnostics& diagnostics) {
     if (placement == Placement::any) return;
     const int count = placement == Placement::pairs ? 2 : 1;
     if (resources.nodes > 0 && resources.nodes != count) {
@@ -71,7 +71,7 @@ Resources resolve_case_values(const BenchmarkDefinition& definition, Placement p
             definition.position,
             "a kernel is one process on one node; give it 'slurm: {nodes: 1, tasks: 1}'");
     }
-    settle_nodes(definition, placement, resources, diagnostics);
+    apply_placement(definition, placement, resources, diagnostics);
     if (!definition.threads) return resources;
     const Located& threads = *definition.threads;
     diagnostics.attempt(threads.position, [&] {

@@ -1,4 +1,4 @@
-// The values of a benchmark that may hold a `$parameter`, checked once a case's are put in.
+// Substitutes a case's parameters into the values of its benchmark, and checks the results.
 #pragma once
 
 #include <string>

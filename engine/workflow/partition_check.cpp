@@ -13,8 +13,8 @@ const std::vector<Located>& named_by(const Workflow& workflow,
     return definition.partitions.empty() ? workflow.partitions : definition.partitions;
 }
 
-void complain(Position position, std::string message, const Cluster* cluster,
-              Diagnostics& diagnostics) {
+void report_problem(Position position, std::string message, const Cluster* cluster,
+                    Diagnostics& diagnostics) {
     if (cluster != nullptr) {
         diagnostics.error(position, std::move(message));
     } else {
@@ -26,7 +26,7 @@ void warn_of_unlisted_metrics(const BenchmarkDefinition& definition, const Parti
                               Diagnostics& diagnostics) {
     if (partition == nullptr || partition->metrics.empty()) return;
     for (const Located& metric : definition.metrics) {
-        // The list speaks of the CPU's counters.
+        // The list covers only the CPU's counters.
         const bool is_of_gpu = metric.text.starts_with(cuda_prefix) ||
                                !definition.benchmark.device.empty() ||
                                lookup(definition.with, "device") != nullptr;
@@ -52,9 +52,10 @@ void check_per_partition_keys(const Workflow& workflow, const Site& site, const 
     for (const Located& key : workflow.per_partition_keys) {
         if (contains(known, key.text) || (cluster != nullptr && cluster->find(key.text) != nullptr))
             continue;
-        complain(key.position,
-                 fmt::format("unknown partition '{}'; {}", key.text, suggestion(key.text, known)),
-                 cluster, diagnostics);
+        report_problem(
+            key.position,
+            fmt::format("unknown partition '{}'; {}", key.text, suggestion(key.text, known)),
+            cluster, diagnostics);
     }
 }
 
@@ -74,7 +75,7 @@ void check_against_site(const Workflow& workflow, const CaseSelection& selection
                 warn_of_unlisted_metrics(definition, site.find(partition.text), diagnostics);
             std::string problem = is_repeat ? "" : partition_problem(partition.text, site, cluster);
             if (!problem.empty())
-                complain(partition.position, std::move(problem), cluster, diagnostics);
+                report_problem(partition.position, std::move(problem), cluster, diagnostics);
         }
     }
     check_per_partition_keys(workflow, site, cluster, diagnostics);

@@ -1,4 +1,4 @@
-// A workflow held against the partitions that exist.
+// Checks a workflow against the partitions that exist.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// `roofline: true`: the keys that place a case on a roofline, and the kernels that draw the roof.
+// What `roofline: true` adds: the metrics that place a case on a roofline, and the kernels that
+// measure the ceilings.
 #pragma once
 
 #include <vector>

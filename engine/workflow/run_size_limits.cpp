@@ -8,8 +8,8 @@ double result_bytes(const Plan& plan, const Case& one) {
     constexpr double figure_bytes = 600;
     constexpr int most_samples_until_stable = 100;
     const Benchmark& benchmark = plan.benchmark_of(one);
-    const std::size_t unasked = work_kind(benchmark).default_metric_count;
-    const std::size_t figures = unasked + benchmark.metrics.size() + benchmark.extract.size();
+    const std::size_t defaults = work_kind(benchmark).default_metric_count;
+    const std::size_t figures = defaults + benchmark.metrics.size() + benchmark.extract.size();
     const double samples =
         benchmark.measurements > 0 ? benchmark.measurements : most_samples_until_stable;
     // The id holds the text of the parameters once more.

@@ -1,4 +1,4 @@
-// `slurm`: what a case asks of the cluster.
+// Reads the `slurm` key, which gives the resources that a case requests.
 #pragma once
 
 #include "model/run_plan.h"
@@ -9,7 +9,7 @@ namespace daisyflow {
 
 [[nodiscard]] ParameterisedValues read_slurm(const Field& field);
 
-// With the parameters put in. What is wrong is reported at the value that it came from.
+// Substitutes the parameters. An error is reported at the value that caused it.
 [[nodiscard]] Resources resolve_resources(const ParameterisedValues& slurm, const Pairs& parameters,
                                           Diagnostics& diagnostics);
 

@@ -20,15 +20,15 @@ namespace daisyflow {
 namespace {
 
 constexpr std::size_t most_entries = 1000;
-constexpr std::size_t most_weight = 64U << 20U;
+constexpr std::size_t most_inherited_bytes = 64U << 20U;
 
-// What the rest of a workflow may still take up.
+// How much larger the workflow may still get.
 struct SizeBudget {
     std::size_t values = max_combinations;
-    std::size_t weight = most_weight;
+    std::size_t bytes = most_inherited_bytes;
 };
 
-// Keeps the checks that compare entries with each other quick.
+// The limit keeps the checks that compare entries with each other fast.
 bool has_few_entries(const Field& field) {
     return std::ranges::all_of(field.entries(), [](const Field& entry) {
         const std::size_t size = entry.node()->entries.size() + entry.node()->items.size();
@@ -42,7 +42,7 @@ bool has_few_entries(const Field& field) {
 void read_parameters(const Field& field, Workflow& workflow, SizeBudget& budget) {
     field.allow_keys(keys::parameters);
     if (!has_few_entries(field)) {
-        budget.weight = 0;
+        budget.bytes = 0;
         return;
     }
     workflow.partitions = field["partitions"].located_items();
@@ -70,14 +70,14 @@ bool is_readable(const Field& field) {
 
 void add_definition(const Field& field, const Yaml& whole, const std::string& benchmark,
                     const std::string& variant, Workflow& workflow, SizeBudget& budget) {
-    if (budget.weight == 0 || field.diagnostics().full()) return;
-    const std::size_t weight = estimated_bytes_of(*whole);
-    budget.weight -= std::min(budget.weight, weight);
-    if (budget.weight == 0) {
+    if (budget.bytes == 0 || field.diagnostics().full()) return;
+    const std::size_t bytes = estimated_bytes_of(*whole);
+    budget.bytes -= std::min(budget.bytes, bytes);
+    if (budget.bytes == 0) {
         field.error_at_key(
             fmt::format("with all that they inherit the benchmarks pass the limit of "
                         "{} MiB; use a matrix, or split the file",
-                        most_weight >> 20U));
+                        most_inherited_bytes >> 20U));
         return;
     }
     BenchmarkDefinition definition =
@@ -93,7 +93,7 @@ void add_definition(const Field& field, const Yaml& whole, const std::string& be
 
 void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow,
                     SizeBudget& budget) {
-    if (budget.weight == 0 || !is_readable(field)) return;
+    if (budget.bytes == 0 || !is_readable(field)) return;
     const std::string& name = field.key().text;
     const Yaml whole = inherit(defaults, field.node());
     const auto variants = field["variants"].entries();
@@ -106,7 +106,7 @@ void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow
     for (const Field& variant : variants) {
         if (variant["variants"])
             variant["variants"].error_at_key("a variant has no variants; use 'matrix'");
-        if (budget.weight == 0 || !is_readable(variant)) continue;
+        if (budget.bytes == 0 || !is_readable(variant)) continue;
         add_definition(variant, inherit(whole, variant.node()), name, variant.key().text, workflow,
                        budget);
     }
@@ -114,9 +114,9 @@ void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow
     for (std::size_t i = first; i < workflow.definitions.size(); ++i) {
         const Benchmark& benchmark = workflow.definitions[i].benchmark;
         if (!benchmark.is_baseline) continue;
-        const auto [other, fresh] =
+        const auto [other, is_new] =
             baselines.emplace(value_in(benchmark.tags, "device"), benchmark.variant);
-        if (fresh) continue;
+        if (is_new) continue;
         field.diagnostics().warn(workflow.definitions[i].position,
                                  fmt::format("'{}' is already the baseline, and stays so; keep "
                                              "one, or give them different 'device' tags",

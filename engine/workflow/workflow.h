@@ -32,11 +32,11 @@ struct BenchmarkDefinition {
     std::vector<Located> metrics;
     std::string skip_reason;
 
-    // Whether it runs in what the build made, once for each build.
+    // Whether it runs in the build's directory, once for each build.
     bool uses_build = true;
 
     bool wants_ceilings = false;    // `roofline`
-    bool is_ceiling = false;        // it has cases only beside those
+    bool is_ceiling = false;        // added for a benchmark with `roofline`
     std::optional<Located> device;  // of a command
 };
 
@@ -54,7 +54,7 @@ struct Workflow {
     std::vector<BenchmarkDefinition> definitions;
 };
 
-// Whatever could be read; the rest is in `diagnostics`.
+// Returns as much as could be read, and reports the errors to `diagnostics`.
 [[nodiscard]] Workflow read_workflow(const Yaml& root, Diagnostics& diagnostics);
 
 }  // namespace daisyflow

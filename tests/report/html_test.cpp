@@ -243,7 +243,7 @@ TEST_CASE("the page gives each part its own figure, and a time the best share of
     CHECK_HAS(page, ">~80% in memory_bandwidth</td>");
 }
 
-TEST_CASE("a case that fails on a node that passes leaves a validation well") {
+TEST_CASE("a case that fails on a node that passes does not fail the validation") {
     MadeUpRun run("steps: {run: {b: {command: x, extract: {bw: 'bw (.*)'}}}}");
     run.expanded.plan.validation.emplace();
     run.report.cases[0].status = Status::failed;
@@ -266,7 +266,7 @@ ValidationResult sound_nodes(std::size_t count, const Strings& checks) {
     return evaluation;
 }
 
-TEST_CASE("a validation's page speaks of nodes, and its map needs no colour") {
+TEST_CASE("a validation's page reports on nodes, and its map needs no colour") {
     if (lacks_browser()) return;
     MadeUpRun run("steps: {run: {b: {command: x}}}");
     ValidationResult& evaluation =

@@ -1,3 +1,4 @@
+// How a workflow expands into cases and builds.
 #include "model/variable_expansion.h"
 #include "tests/support/workflows.h"
 

@@ -1,3 +1,4 @@
+// Which CI events and branches trigger a workflow.
 #include "workflow/ci_triggers.h"
 
 #include "tests/support/scratch.h"

@@ -1,3 +1,4 @@
+// The errors and warnings that mistakes in a workflow get.
 #include "tests/support/workflows.h"
 
 namespace daisyflow {
@@ -35,7 +36,7 @@ bench.yaml:11:20: 'huge' is not a size; write one like 64kB, 1GB (10^9 bytes) or
       |                    ^~~~~)");
 }
 
-TEST_CASE("what would be another experiment than the one written is an error") {
+TEST_CASE("a workflow that would not run as it was written is an error") {
     const Pairs slips{
         {"measurements: 3", "needs either a 'command' or a 'kernel'"},
         {"command: x, kernel: stream", "and only one"},

@@ -3,7 +3,7 @@
 
 namespace daisyflow {
 
-TEST_CASE("slips in the keys of measuring are named") {
+TEST_CASE("mistakes in the measurement options are reported") {
     const Pairs faults{
         {"command: x, sources: likwid", "write 'sources: {force: likwid}'"},
         {"command: x, sources: {force: likwd}", "did you mean 'likwid'?"},
@@ -25,7 +25,7 @@ TEST_CASE("slips in the keys of measuring are named") {
         CHECK_HAS(test::expand_benchmark(fault.first).errors, fault.second);
 }
 
-TEST_CASE("a figure of the program's own may bear the name of a key") {
+TEST_CASE("an extracted figure may have the name of a metric key") {
     const auto expanded = test::expand_benchmark(
         "command: x, extract: {latency: a, Power: {regex: b, unit: W}, cycles: {regex: c, unit: "
         "ms}, flops: {regex: d, unit: GFLOPS}}, expect: {cycles: {max: 2 ms}}");

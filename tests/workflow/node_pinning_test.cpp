@@ -1,3 +1,4 @@
+// How `nodes: each` and `nodes: pairs` pin cases to nodes.
 #include "tests/support/workflows.h"
 
 namespace daisyflow {
@@ -30,7 +31,7 @@ TEST_CASE("idle nodes are paired with each other, and drained ones with none") {
     CHECK(pairs.plan.cases[0].skip_reason != "");
 }
 
-TEST_CASE("what cannot be pinned so is an error") {
+TEST_CASE("a benchmark that cannot be pinned as it asks is an error") {
     const auto says = [](const std::string& keys, const std::string& words) {
         const std::string errors = on_nodes(keys, five).errors;
         CHECK_MESSAGE(errors.find(words) != std::string::npos, errors);

@@ -1,4 +1,4 @@
-// Random workflows, held against a plain count of what they must expand to.
+// Random workflows, compared with a plain count of what they must expand to.
 #include <fmt/core.h>
 #include <rapidcheck.h>
 

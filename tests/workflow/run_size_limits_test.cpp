@@ -1,3 +1,4 @@
+// The limits on the cases, figures and samples of a run.
 #include "tests/support/workflows.h"
 
 namespace daisyflow {

@@ -15,10 +15,10 @@ int accept(const RunOptions& options) {
     const Plan plan = find_run(options.run).read_plan();
     accept_run(plan);
     const std::string& branch = plan.lineage.branch;
-    print(options.json ? json_acceptance(plan)
-                       : printable(fmt::format(
-                             "What changed in run {} is the new normal of {}{}.\n", plan.run,
-                             plan.workflow, branch.empty() ? "" : " on " + branch)));
+    print(options.json
+              ? json_acceptance(plan)
+              : printable(fmt::format("Run {} is the new baseline of {}{}.\n", plan.run,
+                                      plan.workflow, branch.empty() ? "" : " on " + branch)));
     return exit_ok;
 }
 

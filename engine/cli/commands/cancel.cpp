@@ -17,8 +17,8 @@ int cancel(const RunOptions& options) {
         print_message(fmt::format("Run {} had already finished.", run.plan().run));
     } else if (!cancel_and_wait(run)) {
         throw SystemError(fmt::format(
-            "run {0} is marked as cancelled and starts no more cases, but its jobs could "
-            "not be seen to end; `daisyflow wait {0}` sees to that",
+            "run {0} is marked as cancelled and starts no more cases, but its jobs may still be "
+            "running; `daisyflow wait {0}` ends them",
             run.plan().run));
     }
     const RunSummary summary = run.summary();

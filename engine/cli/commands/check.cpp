@@ -11,7 +11,7 @@ namespace daisyflow::cli {
 
 int check(const CheckOptions& options) {
     std::vector<CheckedWorkflow> checked;
-    Strings site_errors;  // told once, not for each workflow
+    Strings site_errors;  // printed once, not for each workflow
     int status = exit_ok;
     for (const Path& file : workflow_files(options.files)) {
         LoadedWorkflow loaded = load_workflow(file);

@@ -9,7 +9,7 @@
 namespace daisyflow::cli {
 namespace {
 
-// A comparison gives verdicts of its own, and needs the memory of the stored ones.
+// The comparison makes its own verdicts, so the stored ones are dropped to save memory.
 Report without_verdicts(const Run& run) {
     Report report = run.report();
     report.evaluation.reset();

@@ -20,7 +20,7 @@ namespace {
 namespace matrix = daisyflow::numerics;
 
 // An H100 takes a quarter of a minute, and a node may have eight.
-constexpr double patience_seconds = 600;
+constexpr double probe_timeout = 600;
 
 const matrix::Format& input_format(const std::string& name) {
     if (const matrix::Format* format = matrix::find_format(lower_case(name))) return *format;
@@ -75,7 +75,7 @@ int probe_node(const NumericsOptions& options) {
         launch.arguments.push_back(
             canonical_option(*find_kernel_kind("numerics")->find_option("device"), options.device));
     }
-    const CapturedProcess ran = capture(launch, patience_seconds);
+    const CapturedProcess ran = capture(launch, probe_timeout);
     if (!ran.errors.empty()) print_message(std::string(trim(ran.errors)));
     if (ran.outcome.end == Outcome::End::stopped) return exit_interrupted;
     if (ran.outcome.end != Outcome::End::exited) {

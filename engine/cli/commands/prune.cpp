@@ -21,7 +21,7 @@ int prune(const PruneOptions& options) {
     int status = exit_ok;
     for (const RunDirectory& directory : runs) {
         const std::string run = directory.root().filename();
-        // One run that cannot be read does not keep the others from being pruned.
+        // An unreadable run does not stop the others from being pruned.
         const int outcome = report_errors([&] {
             if (directory.is_finished()) {
                 const auto freed = prune_run(directory);

@@ -23,7 +23,7 @@ int add(const ScheduleOptions& options) {
     const bool is_local = added.state.schedule.local;
     print_message(added.notes);
     if (!added.is_new) print_message("This is scheduled already.");
-    if (is_local) print_message("Without Slurm, cron must fire it. Add this with `crontab -e`:");
+    if (is_local) print_message("Without Slurm, cron must start it. Add this with `crontab -e`:");
     if (is_local && !options.json) {
         print(crontab_of(added.state.schedule, home_directory()));
     } else {

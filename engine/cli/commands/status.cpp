@@ -17,7 +17,7 @@ int status(const RunOptions& options) {
     try {
         run.advance();
     } catch (const SystemError& error) {
-        print_message(fmt::format("{}; this is what the run directory holds", error.what()));
+        print_message(fmt::format("{}; showing the state that was last stored", error.what()));
         status = exit_system;
     }
     const RunSummary summary = run.summary();

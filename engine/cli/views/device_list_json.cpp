@@ -1,3 +1,4 @@
+// Formats a node's devices, their peaks and the split of a workload as JSON.
 #include "cli/views/device_list.h"
 #include "hardware/devices/workload_split.h"
 #include "model/metric_catalogue.h"

@@ -1,3 +1,4 @@
+// Formats a node's devices, their peaks and the split of a workload as tables.
 #include <fmt/core.h>
 
 #include "base/text.h"

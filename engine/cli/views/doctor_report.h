@@ -1,4 +1,4 @@
-// What `doctor` prints.
+// Formats the result of `doctor` as text or JSON.
 #pragma once
 
 #include <string>

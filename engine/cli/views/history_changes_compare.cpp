@@ -27,7 +27,7 @@ std::vector<double> values_of(const Series& series) {
     return values;
 }
 
-// The whole series in a few bars, each the median of its share. Their range is at least 10%, so
+// Draws the series as up to 20 bars, each the median of its runs. The scale spans at least 10%, so
 // that noise looks flat.
 std::string sparkline(const std::vector<double>& values) {
     static const Strings bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -47,19 +47,20 @@ std::string sparkline(const std::vector<double>& values) {
     return line;
 }
 
-SuspectedCauses culprits_at(const History& history, const Series& series, std::size_t index) {
+SuspectedCauses suspected_causes_at(const History& history, const Series& series,
+                                    std::size_t index) {
     const Point& first = series.points[index];
-    SuspectedCauses culprits = suspected_causes_between(
+    SuspectedCauses causes = suspected_causes_between(
         history.contexts[series.points[index - 1].context], history.contexts[first.context]);
-    culprits.first_run = history.runs[first.run].id;
-    return culprits;
+    causes.first_run = history.runs[first.run].id;
+    return causes;
 }
 
 std::string size_of(const ChangePoint& change) {
     return change.relative() ? describe_change(*change.relative()) : "from 0";
 }
 
-// What tells a series from the one before it with the same case and metric.
+// Says how a series differs from the previous one with the same case and metric.
 std::string distinction_of(const SeriesKey& key, const SeriesKey& earlier) {
     if (key.hardware != earlier.hardware) return "on " + key.hardware;
     if (key.source != earlier.source) return "from " + key.source;
@@ -89,21 +90,21 @@ std::string text_of(const History& history) {
              std::string(latest.is_accepted ? "accepted" : name_of(latest.finding)),
              sparkline(values), std::to_string(values.size())});
         for (const ChangePoint& change : find_change_points(values)) {
-            const SuspectedCauses culprits = culprits_at(history, series, change.index);
-            const std::string why = describe_suspected_causes(culprits);
+            const SuspectedCauses causes = suspected_causes_at(history, series, change.index);
+            const std::string why = describe_suspected_causes(causes);
             changes += format_prose(fmt::format(
                 "{} {}: {} at run {}, from {} to {}{}\n", key.case_id, key.metric, size_of(change),
-                culprits.first_run, format_quantity(change.before, key.unit),
+                causes.first_run, format_quantity(change.before, key.unit),
                 format_quantity(change.after, key.unit), why.empty() ? "" : "; " + why));
         }
     }
-    const HistoryKey& lineage = history.lineage;
-    return format_prose(fmt::format("{} of {}{}: {}, {} to {}\n\n", lineage.workflow,
-                                    lineage.project,
-                                    lineage.branch.empty() ? "" : ", branch " + lineage.branch,
-                                    counted(history.runs.size(), "run"),
-                                    format_utc(history.runs.front().created, "%Y-%m-%d"),
-                                    format_utc(history.runs.back().created, "%Y-%m-%d"))) +
+    const HistoryKey& history_key = history.lineage;
+    return format_prose(fmt::format(
+               "{} of {}{}: {}, {} to {}\n\n", history_key.workflow, history_key.project,
+               history_key.branch.empty() ? "" : ", branch " + history_key.branch,
+               counted(history.runs.size(), "run"),
+               format_utc(history.runs.front().created, "%Y-%m-%d"),
+               format_utc(history.runs.back().created, "%Y-%m-%d"))) +
            format_table({{"case", Cell::group},
                          {"metric", Cell::key},
                          {"latest", Cell::number},
@@ -141,11 +142,11 @@ Json json_of(const History& history, const Series& series, std::size_t first_run
               {"changes", Json::array()}};
     for (const ChangePoint& change : find_change_points(values))
         add_suspected_causes(json["changes"].emplace_back(json_of(change)),
-                             culprits_at(history, series, change.index));
+                             suspected_causes_at(history, series, change.index));
     return json;
 }
 
-// The cases of a run, by whether another run has them too.
+// The cases of a run, split by whether another run has them too.
 struct Overlap {
     CaseIndices in_both;
     Strings only_here;

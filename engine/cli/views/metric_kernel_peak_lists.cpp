@@ -120,8 +120,9 @@ std::string list_ceilings(const Specification& specification, const HardwareInUs
     const bool lacks_a_clock = specification.clock == 0 && usage.clock == 0;
     return printable(specification.name) + '\n' +
            format_table({{"", Cell::key}, {"", Cell::number}, {"", Cell::text}}, rows) +
-           (lacks_a_clock ? "This is a design of core; for rates, add --cores and --clock.\n"
-                          : "") +
+           (lacks_a_clock
+                ? "This describes one core with no clock; for rates, add --cores and --clock.\n"
+                : "") +
            format_prose("Source: " + specification.source + '\n');
 }
 

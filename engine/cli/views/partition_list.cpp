@@ -13,39 +13,40 @@ std::string times(int count) {
     return count > 1 ? fmt::format("{} x ", count) : "";
 }
 
-std::string memory_of(const ExpectedHardware& outfit) {
+std::string memory_of(const ExpectedHardware& hardware) {
     constexpr double gibibyte = 1U << 30U;
-    if (outfit.memory == 0) return "";
-    return fmt::format("{:.4g} GiB", static_cast<double>(outfit.memory) / gibibyte);
+    if (hardware.memory == 0) return "";
+    return fmt::format("{:.4g} GiB", static_cast<double>(hardware.memory) / gibibyte);
 }
 
-std::string network_of(const ExpectedHardware& outfit) {
-    if (outfit.infiniband_ports == 0) return "";
-    std::string text = times(outfit.infiniband_ports) + "InfiniBand";
-    if (outfit.infiniband_rate > 0) text += fmt::format(" at {:g} Gb/s", outfit.infiniband_rate);
+std::string network_of(const ExpectedHardware& hardware) {
+    if (hardware.infiniband_ports == 0) return "";
+    std::string text = times(hardware.infiniband_ports) + "InfiniBand";
+    if (hardware.infiniband_rate > 0)
+        text += fmt::format(" at {:g} Gb/s", hardware.infiniband_rate);
     return text;
 }
 
 Strings row_of(const Partition& partition) {
-    const ExpectedHardware& outfit = partition.outfit;
+    const ExpectedHardware& hardware = partition.outfit;
     Strings accelerators;
-    for (const Accelerator& one : outfit.accelerators)
+    for (const Accelerator& one : hardware.accelerators)
         accelerators.push_back(times(one.count) + one.model +
                                (one.being_brought_up ? " (bring-up)" : ""));
     return {partition.name,
-            outfit.cpu,
-            outfit.cores > 0 ? std::to_string(outfit.cores) : "",
+            hardware.cpu,
+            hardware.cores > 0 ? std::to_string(hardware.cores) : "",
             join(accelerators, ", "),
             partition.planned ? "planned" : "live",
-            outfit.architecture,
-            memory_of(outfit),
-            network_of(outfit)};
+            hardware.architecture,
+            memory_of(hardware),
+            network_of(hardware)};
 }
 
-Json infiniband_of(const ExpectedHardware& outfit) {
-    if (outfit.infiniband_ports == 0) return nullptr;
-    return {{"ports", outfit.infiniband_ports},
-            {"rate", number_or_null(outfit.infiniband_rate * 1e9)}};
+Json infiniband_of(const ExpectedHardware& hardware) {
+    if (hardware.infiniband_ports == 0) return nullptr;
+    return {{"ports", hardware.infiniband_ports},
+            {"rate", number_or_null(hardware.infiniband_rate * 1e9)}};
 }
 
 }  // namespace

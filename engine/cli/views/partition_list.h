@@ -1,4 +1,4 @@
-// What `partitions` prints.
+// Formats the partitions of partitions.yaml as a table or as JSON.
 #pragma once
 
 #include <string>

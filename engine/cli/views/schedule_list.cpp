@@ -24,27 +24,27 @@ std::string describe_last(const ScheduleState& state) {
                        last.was_skipped ? "skipped" : "had no run");
 }
 
-// The minutes by which the zone is ahead of cron's clock, on any day of the coming year. Cron goes
-// by /etc/localtime, unless it was started with a TZ like ours.
-std::set<long> leads_of(const std::string& zone) {
+// Returns every offset in minutes between the zone and cron's clock during the coming year. Cron
+// follows /etc/localtime, unless it was started with the same TZ as this process.
+std::set<long> offsets_from_cron(const std::string& zone) {
     constexpr double day = 86'400;
-    std::set<long> leads;
+    std::set<long> offsets;
     const double now = wall_time();
     for (int days = 0; days <= 366; ++days) {
         const double time = now + days * day;
         for (const char* own : {"", ":/etc/localtime"})
-            leads.insert((zone_offset(time, zone) - zone_offset(time, own)) / 60);
+            offsets.insert((zone_offset(time, zone) - zone_offset(time, own)) / 60);
     }
-    return leads;
+    return offsets;
 }
 
-// Every hour, at those minutes of cron's clock at which the schedule can be due.
+// Returns a cron expression for every hour, at the minutes at which the schedule can be due.
 std::string hourly_times(const Schedule& schedule) {
     std::set<long> minutes;
     for (const CronTiming& timing : schedule.timings) {
-        for (const long lead : leads_of(timing.zone)) {
+        for (const long offset : offsets_from_cron(timing.zone)) {
             for (const int minute : Cron(timing.cron).minutes())
-                minutes.insert(((minute - lead) % 60 + 60) % 60);
+                minutes.insert(((minute - offset) % 60 + 60) % 60);
         }
     }
     Strings words;
@@ -130,7 +130,7 @@ std::string json_schedules(const std::vector<ScheduleState>& states, const std::
 std::string crontab_of(const Schedule& schedule, const std::string& home) {
     const bool keeps_machine_time = std::ranges::all_of(
         schedule.timings,
-        [](const CronTiming& timing) { return leads_of(timing.zone) == std::set{0L}; });
+        [](const CronTiming& timing) { return offsets_from_cron(timing.zone) == std::set{0L}; });
     // Debian's cron ignores CRON_TZ, so daisyflow itself looks at the zone's clock.
     if (!keeps_machine_time) {
         return fmt::format("{} {}\n", hourly_times(schedule),

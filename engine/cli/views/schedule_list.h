@@ -1,4 +1,4 @@
-// What `schedule` prints.
+// Formats schedules as a table, as JSON and as crontab lines.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace daisyflow {
 [[nodiscard]] std::string json_schedules(const std::vector<ScheduleState>& states,
                                          const std::string& home);
 
-// The lines that have cron fire a local schedule.
+// Returns the crontab lines that start a local schedule.
 [[nodiscard]] std::string crontab_of(const Schedule& schedule, const std::string& home);
 
 }  // namespace daisyflow

@@ -25,7 +25,7 @@ std::string describe_metric(const Metric& metric) {
     return join(parts, "; ");
 }
 
-// Every figure and circumstance, folded away under the case's name.
+// Lists every figure and circumstance, for the collapsed details under the case's name.
 std::string unfolded(const DeviceResult& device_result) {
     std::string items;
     for (const Metric& metric : *device_result.metrics)
@@ -72,7 +72,7 @@ std::string cases_section(const PageData& page_data) {
     Table table(headings, most_table_bytes);
     std::size_t unfolded_bytes = 0;
     std::size_t bare = 0;
-    for (const DeviceResult& device_result : page_data.readings) {
+    for (const DeviceResult& device_result : page_data.results) {
         const std::string name = row_name(page_data, device_result);
         std::string cells;
         if (unfolded_bytes < most_unfolded_bytes) {
@@ -100,7 +100,7 @@ std::string cases_section(const PageData& page_data) {
 
 std::string sources_section(const PageData& page_data) {
     std::set<std::string_view> used;
-    for (const DeviceResult& device_result : page_data.readings) {
+    for (const DeviceResult& device_result : page_data.results) {
         for (const Metric& metric : *device_result.metrics) {
             if (metric.value) used.insert(metric.source);
         }

@@ -15,7 +15,8 @@
 namespace daisyflow::html {
 namespace {
 
-// Of one case on one partition. Of more, the worst, the median and the best are shown.
+// The limit for one case on one partition. Beyond it, only the worst, the median and the best are
+// shown.
 constexpr std::size_t most_bars = 16;
 
 struct Row {
@@ -29,7 +30,7 @@ std::string figure_name(const Metric& metric) {
                : fmt::format("{} ({} is better)", metric.key, name_of(metric.better));
 }
 
-// Only the same figure is drawn to the same scale.
+// Bars share a scale only if they show the same metric.
 Bar bar_among(const Metric& metric, const std::vector<Row>& group) {
     double longest = 0;
     for (const auto& [other, rank] : group) {
@@ -67,33 +68,33 @@ bool is_worth_comparing(const PageData& page_data, const DeviceResult& device_re
             device_result.primary->key != "runtime");
 }
 
-// The readings of one figure of a case on one partition, or those that have no figure.
-void add_rows(const std::vector<const DeviceResult*>& readings, std::vector<Row>& rows) {
-    if (readings.size() <= most_bars) {
-        for (const DeviceResult* device_result : readings) rows.push_back({device_result, ""});
-    } else if (const Metric* first = readings.front()->primary) {
+// The results all belong to one case on one partition, and have the same primary metric or none.
+void add_rows(const std::vector<const DeviceResult*>& results, std::vector<Row>& rows) {
+    if (results.size() <= most_bars) {
+        for (const DeviceResult* device_result : results) rows.push_back({device_result, ""});
+    } else if (const Metric* first = results.front()->primary) {
         std::vector<double> values;
-        values.reserve(readings.size());
-        for (const DeviceResult* device_result : readings)
+        values.reserve(results.size());
+        for (const DeviceResult* device_result : results)
             values.push_back(*device_result->primary->value);
         for (const auto& [index, rank] : representatives(values, first->better))
-            rows.push_back({readings[index], rank});
+            rows.push_back({results[index], rank});
     }
 }
 
-// By case, in the workflow's order. A second measurement is only in the table of cases.
+// Groups the rows by case, in the workflow's order. Retests appear only in the table of cases.
 Named<std::vector<Row>> groups_of(const PageData& page_data) {
     std::map<std::string, std::size_t> numbers;
-    using Kind = std::pair<std::size_t, std::string>;  // the target, and the figure's key
+    using Kind = std::pair<std::size_t, std::string>;  // the partition and the metric
     Named<std::map<Kind, std::vector<const DeviceResult*>>> stems;
     const Plan& plan = *page_data.report.plan;
-    for (const DeviceResult& device_result : page_data.readings) {
+    for (const DeviceResult& device_result : page_data.results) {
         const Case& one = page_data.case_of(device_result);
         if (one.repeats ||
             (page_data.is_pinned(device_result) && device_result.status == Status::skipped))
             continue;
-        const auto [number, fresh] = numbers.try_emplace(check_of(one.id), stems.size());
-        if (fresh) stems.emplace_back().first = number->first;
+        const auto [number, is_new] = numbers.try_emplace(check_of(one.id), stems.size());
+        if (is_new) stems.emplace_back().first = number->first;
         const Kind kind{plan.shapes[one.shape].target,
                         device_result.primary != nullptr ? device_result.primary->key : ""};
         stems[number->second].second[kind].push_back(&device_result);

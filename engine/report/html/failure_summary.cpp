@@ -27,15 +27,15 @@ std::string first_few(const Strings& ids, std::size_t widest) {
                                     : "");
 }
 
-// Cases with the same thing to say, such as those of one failed build, say it once.
+// Collects notices on cases. One that many cases share, such as a failed build, is given once.
 class Notices {
 public:
     explicit Notices(std::string_view style) : style_(style) {}
 
     void add(const std::string& id, const std::string& text, const Result* logged = nullptr) {
-        const auto [place, fresh] = places_.try_emplace(
+        const auto [place, is_new] = places_.try_emplace(
             logged != nullptr ? text + '\n' + logged->tail : text, notices_.size());
-        if (fresh) notices_.push_back({{}, text, logged});
+        if (is_new) notices_.push_back({{}, text, logged});
         notices_[place->second].ids.push_back(id);
     }
 
@@ -65,7 +65,7 @@ private:
     std::map<std::string, std::size_t> places_;
 };
 
-bool has_open_verdict(const Report& report) {
+bool has_inconclusive_verdict(const Report& report) {
     const auto is_open = [](const MetricChange& found) {
         return found.is_watched && found.finding == ChangeKind::inconclusive;
     };
@@ -80,27 +80,26 @@ const char* headline_style(Status overall_status, bool is_well) {
     return is_well ? "headline good" : "headline warning";
 }
 
-// Its cases do not decide: one may fail once on a node that passes.
+// The nodes decide this headline, because a case may fail once on a node that passes.
 std::string headline_of_validation(const Report& report) {
-    const ValidationResult& evaluation = *report.nodes;
+    const ValidationResult& validation = *report.nodes;
     const Status overall_status = report.tally.overall_status();
     if (!is_settled(overall_status))
         return element("p",
                        fmt::format("The validation of {} has not finished.",
-                                   counted(evaluation.nodes.size(), "node")),
+                                   counted(validation.nodes.size(), "node")),
                        "headline warning");
     Strings clauses;
-    for (const NodeStatus fitness :
-         {NodeStatus::failed, NodeStatus::untested, NodeStatus::passed}) {
-        const Strings names = evaluation.names_with_status(fitness);
+    for (const NodeStatus status : {NodeStatus::failed, NodeStatus::untested, NodeStatus::passed}) {
+        const Strings names = validation.names_with_status(status);
         if (names.empty()) continue;
         std::string& clause = clauses.emplace_back(
-            fmt::format("{} {}", counted(names.size(), "node"), name_of(fitness)));
-        if (fitness != NodeStatus::passed)
+            fmt::format("{} {}", counted(names.size(), "node"), name_of(status)));
+        if (status != NodeStatus::passed)
             clause += fmt::format(" ({})", shortened(format_hostlist(names), 60));
     }
     const auto warned = static_cast<std::size_t>(
-        std::ranges::count_if(evaluation.nodes, [](const NodeVerdict& node) {
+        std::ranges::count_if(validation.nodes, [](const NodeVerdict& node) {
             return node.fitness == NodeStatus::passed && !node.warnings.empty();
         }));
     const bool is_well = overall_status == Status::passed && warned == 0;
@@ -117,22 +116,22 @@ std::string headline_of_validation(const Report& report) {
 
 std::string headline(const Report& report) {
     if (report.nodes) return headline_of_validation(report);
-    std::set<std::size_t> troubled;
+    std::set<std::size_t> cases_to_look_at;
     std::size_t warnings = report.warnings().size();
     for (const Result& build : report.builds) warnings += build.warnings.size();
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
-        if (went_wrong(report.cases[i].status)) troubled.insert(i);
+        if (went_wrong(report.cases[i].status)) cases_to_look_at.insert(i);
         warnings += report.cases[i].warnings.size();
     }
     for (const NotableChange& one : notable_changes(report)) {
         if (one.found->finding == ChangeKind::regressed || one.found->is_suspect)
-            troubled.insert(one.index);
+            cases_to_look_at.insert(one.index);
     }
     const Status overall_status = report.tally.overall_status();
     const bool has_passed = overall_status == Status::passed;
     const bool has_measured = report.tally.of(Status::passed) > 0;
-    const bool is_well = has_passed && has_measured && troubled.empty() && warnings == 0 &&
-                         !has_open_verdict(report);
+    const bool is_well = has_passed && has_measured && cases_to_look_at.empty() && warnings == 0 &&
+                         !has_inconclusive_verdict(report);
     std::string text = "The run has not finished";
     if (is_settled(overall_status)) text = fmt::format("The run {}", name_of(overall_status));
     if (overall_status == Status::cancelled) text = "The run was cancelled";
@@ -141,7 +140,7 @@ std::string headline(const Report& report) {
     text += ": " + report.tally.describe();
     if (warnings > 0) text += ", with " + counted(warnings, "warning");
     Strings ids;
-    for (const std::size_t index : troubled) ids.push_back(report.plan->cases[index].id);
+    for (const std::size_t index : cases_to_look_at) ids.push_back(report.plan->cases[index].id);
     if (!ids.empty())
         text += fmt::format("; look at {}{}", has_passed ? "what seems to have regressed, " : "",
                             first_few(ids, 60));

@@ -1,4 +1,4 @@
-// A chart for each watched figure that has a past, with its change points and their commits.
+// A chart for each watched figure that has a history, with its change points and their commits.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,7 +24,7 @@ constexpr std::size_t most_runs = 365;
 constexpr std::size_t most_history_markers = 60;
 constexpr std::size_t most_searched = 200;  // series, for change points
 
-struct Night {
+struct PastValue {
     const PastRun* run;
     const Pairs* context;
     double value;
@@ -32,24 +32,25 @@ struct Night {
 
 struct Trend {
     const Series* now;
-    std::vector<Night> nights;  // this run is the last
+    std::vector<PastValue> past_values;  // this run is the last
     std::vector<ChangePoint> changes;
 };
 
-void add_nights(const History& history, const std::vector<Point>& points,
-                std::vector<Night>& nights) {
+void add_past_values(const History& history, const std::vector<Point>& points,
+                     std::vector<PastValue>& past_values) {
     for (const Point& point : points)
-        nights.push_back({&history.runs[point.run], &history.contexts[point.context], point.value});
+        past_values.push_back(
+            {&history.runs[point.run], &history.contexts[point.context], point.value});
 }
 
 std::vector<double> values_of(const Trend& trend) {
     std::vector<double> values;
-    values.reserve(trend.nights.size());
-    for (const Night& night : trend.nights) values.push_back(night.value);
+    values.reserve(trend.past_values.size());
+    for (const PastValue& past_value : trend.past_values) values.push_back(past_value.value);
     return values;
 }
 
-// Those that this run found changed come first, and then those that changed earlier.
+// Figures that changed in this run come first, and then those that changed earlier.
 std::vector<Trend> trends_of(const Report& report, const History& past, const History& present) {
     const SeriesIndex index(past);
     std::set<std::pair<std::string, std::string>> notable;
@@ -60,10 +61,11 @@ std::vector<Trend> trends_of(const Report& report, const History& past, const Hi
         if (!series.is_watched) continue;
         const std::vector<Point> earlier = index.all_points(series.key, true);
         if (earlier.empty()) continue;
-        auto& nights = trends.emplace_back(Trend{&series}).nights;
-        add_nights(past, earlier, nights);
-        add_nights(present, series.points, nights);
-        if (nights.size() > most_runs) nights.erase(nights.begin(), nights.end() - most_runs);
+        auto& past_values = trends.emplace_back(Trend{&series}).past_values;
+        add_past_values(past, earlier, past_values);
+        add_past_values(present, series.points, past_values);
+        if (past_values.size() > most_runs)
+            past_values.erase(past_values.begin(), past_values.end() - most_runs);
     }
     const auto rest = std::stable_partition(trends.begin(), trends.end(), [&](const Trend& trend) {
         return notable.contains({trend.now->key.case_id, trend.now->key.metric});
@@ -75,14 +77,14 @@ std::vector<Trend> trends_of(const Report& report, const History& past, const Hi
     return trends;
 }
 
-Axis run_axis(const std::vector<Night>& nights) {
+Axis run_axis(const std::vector<PastValue>& past_values) {
     constexpr double day = 86400;
-    const bool is_brief = nights.back().run->created - nights.front().run->created < day;
-    const auto last = static_cast<double>(nights.size() - 1);
+    const bool is_brief = past_values.back().run->created - past_values.front().run->created < day;
+    const auto last = static_cast<double>(past_values.size() - 1);
     Axis axis{is_brief ? "runs, by time (UTC)" : "runs, by date (UTC)", -0.04 * last, 1.04 * last};
-    for (std::size_t i = 0; i < nights.size(); ++i)
-        axis.ticks.push_back({static_cast<double>(i),
-                              format_utc(nights[i].run->created, is_brief ? "%H:%M:%S" : "%b %d")});
+    for (std::size_t i = 0; i < past_values.size(); ++i)
+        axis.ticks.push_back({static_cast<double>(i), format_utc(past_values[i].run->created,
+                                                                 is_brief ? "%H:%M:%S" : "%b %d")});
     return axis;
 }
 
@@ -93,16 +95,17 @@ Axis value_axis(const Trend& trend) {
     return linear_axis(trend.now->key.metric, trend.now->key.unit, low - margin, high + margin);
 }
 
-std::string tooltip_of(const Night& night, const std::string& unit) {
-    const std::string* commit = lookup(*night.context, "commit");
-    return fmt::format("{} in run {}{}", format_quantity(night.value, unit), night.run->id,
+std::string tooltip_of(const PastValue& past_value, const std::string& unit) {
+    const std::string* commit = lookup(*past_value.context, "commit");
+    return fmt::format("{} in run {}{}", format_quantity(past_value.value, unit),
+                       past_value.run->id,
                        commit != nullptr ? ", commit " + commit->substr(0, 12) : "");
 }
 
 std::string describe(const Trend& trend, const ChangePoint& change) {
-    const Night& first = trend.nights[change.index];
+    const PastValue& first = trend.past_values[change.index];
     const std::string why = describe_suspected_causes(
-        suspected_causes_between(*trend.nights[change.index - 1].context, *first.context));
+        suspected_causes_between(*trend.past_values[change.index - 1].context, *first.context));
     return fmt::format("{} at run {}, from {} to {}{}",
                        change.relative() ? describe_change(*change.relative()) : "A change",
                        first.run->id, format_quantity(change.before, trend.now->key.unit),
@@ -113,15 +116,15 @@ std::string describe(const Trend& trend, const ChangePoint& change) {
 std::string figure_of(const Trend& trend) {
     const Axis y = value_axis(trend);
     const std::string& unit = trend.now->key.unit;
-    Plot plot(run_axis(trend.nights), y);
+    Plot plot(run_axis(trend.past_values), y);
     std::vector<PlotPoint> plot_points;
-    for (const Night& night : trend.nights)
-        plot_points.push_back({static_cast<double>(plot_points.size()), night.value});
+    for (const PastValue& past_value : trend.past_values)
+        plot_points.push_back({static_cast<double>(plot_points.size()), past_value.value});
     plot.line(plot_points, 0, "thin");
     for (std::size_t i = 0;
          plot_points.size() <= most_history_markers && i + 1 < plot_points.size(); ++i)
-        plot.marker(plot_points[i], 0, false, tooltip_of(trend.nights[i], unit));
-    plot.marker(plot_points.back(), 1, false, tooltip_of(trend.nights.back(), unit));
+        plot.marker(plot_points[i], 0, false, tooltip_of(trend.past_values[i], unit));
+    plot.marker(plot_points.back(), 1, false, tooltip_of(trend.past_values.back(), unit));
     plot.add_legend_line(0, "thin", counted(plot_points.size() - 1, "earlier run"));
     plot.add_legend_marker(
         1, false,
@@ -148,23 +151,23 @@ std::string history_section(const PageData& page_data) {
     if (!report.evaluation || !report.history || report.history->series.empty()) return "";
     const CaseIndices cases = cases_with_history_charts(report);
     const History present = history_of(report, cases);
-    ChartGrid gallery;
+    ChartGrid charts;
     for (const Trend& trend : trends_of(report, *report.history, present)) {
-        if (!gallery.has_space()) continue;
+        if (!charts.has_space()) continue;
         const SeriesKey& key = trend.now->key;
-        gallery.add(key.case_id,
-                    fmt::format("{} ({}){}", key.metric, key.source,
-                                plan.against.empty() ? "" : ", after the runs of " + plan.against),
-                    figure_of(trend));
+        charts.add(key.case_id,
+                   fmt::format("{} ({}){}", key.metric, key.source,
+                               plan.against.empty() ? "" : ", after the runs of " + plan.against),
+                   figure_of(trend));
     }
-    // The gallery counts the figures of the other cases as not shown.
+    // The grid counts the figures of the other cases as not shown.
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         if (std::ranges::binary_search(cases, i)) continue;
         for (const MetricChange& found : report.evaluation->assessments[i]) {
-            if (found.is_watched) static_cast<void>(gallery.has_space());
+            if (found.is_watched) static_cast<void>(charts.has_space());
         }
     }
-    return gallery.html();
+    return charts.html();
 }
 
 }  // namespace daisyflow::html

@@ -10,8 +10,8 @@
 namespace daisyflow::html {
 namespace {
 
-constexpr std::size_t most_figures = 24;
-constexpr std::size_t most_gallery_bytes = 400'000;
+constexpr std::size_t most_charts = 24;
+constexpr std::size_t most_chart_bytes = 400'000;
 
 std::string class_of(std::string_view style) {
     return style.empty() ? "" : fmt::format(R"( class="{}")", style);
@@ -143,7 +143,7 @@ std::string Table::html() const {
 }
 
 bool ChartGrid::has_space() {
-    const bool has_room = shown_ < most_figures && body_.size() < most_gallery_bytes;
+    const bool has_room = shown_ < most_charts && body_.size() < most_chart_bytes;
     if (!has_room) ++left_out_;
     return has_room;
 }

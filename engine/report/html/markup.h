@@ -12,11 +12,11 @@
 
 namespace daisyflow::html {
 
-// So many colours can be told apart. The last is grey.
+// This many colours can be told apart. The last is grey.
 inline constexpr std::size_t max_series = 8;
 inline constexpr std::size_t neutral_series = max_series - 1;
 
-// Content that may wrap between the parts of a name such as `gemm[precision=bf16]@zinnia`.
+// Escapes a name such as `gemm[precision=bf16]@zinnia`, and lets it wrap between its parts.
 [[nodiscard]] std::string breakable(std::string_view text);
 
 [[nodiscard]] std::string element(std::string_view tag, std::string_view text,
@@ -25,7 +25,7 @@ inline constexpr std::size_t neutral_series = max_series - 1;
 // "3 more rows in report.json."; empty for none.
 [[nodiscard]] std::string left_out(std::size_t count, std::string_view noun);
 
-// The marks of footnotes, to stand after a number; and the footnotes themselves.
+// These format the footnote marks after a number, and the footnotes themselves.
 [[nodiscard]] std::string marks_html(const std::string& marks);
 [[nodiscard]] std::string footnotes_html(const Footnotes& footnotes);
 
@@ -33,15 +33,15 @@ inline constexpr std::size_t neutral_series = max_series - 1;
 
 [[nodiscard]] std::string cell(std::string_view text, std::string_view style = "");
 
-// It is sorted by `order`, not by its text.
+// The page sorts this cell by `order`, not by its text.
 [[nodiscard]] std::string number_cell(double order, std::string_view text,
                                       std::string_view style = "", const std::string& marks = "");
 
-// Empty for null, and "n/a" with its reason where there is no value.
+// The cell is empty for null, and says "n/a" with the reason if the metric has no value.
 [[nodiscard]] std::string value_cell(const Metric* metric, Footnotes& footnotes);
 
-// The value, its spread, its share of peak and its source. A figure that has no peak, such as a
-// time, gets the share of whichever of the `others` comes nearest to its own, and that one's name.
+// Returns cells for the value, its spread, its share of peak and its source. A figure without a
+// peak, such as a time, shows the highest share of peak among `others`, with that metric's name.
 [[nodiscard]] std::string figure_cells(const Metric* metric, const std::vector<Metric>& others,
                                        Footnotes& footnotes);
 
@@ -56,7 +56,7 @@ struct Bar {
 };
 [[nodiscard]] std::string bar_cell(const Bar& bar);
 
-// Sorted and filtered by the page's script. Rows beyond `most_bytes` are counted, not kept.
+// A table that the page's script sorts and filters. Rows beyond `most_bytes` are only counted.
 class Table {
 public:
     // A heading that starts with '>' is that of a column of numbers.
@@ -76,10 +76,11 @@ private:
     std::size_t left_out_ = 0;
 };
 
-// Figures in a grid, up to a number and a size that a reader and a browser can take.
+// A grid of charts, limited to a number and a size that a reader and a browser can handle.
 class ChartGrid {
 public:
-    // False once it is full. Asked before each figure is drawn, it counts those that are not.
+    // Call it before drawing each chart. Once the grid is full it returns false and counts the
+    // chart as not shown.
     [[nodiscard]] bool has_space();
     void add(std::string_view title, std::string_view subtitle, const std::string& html);
 

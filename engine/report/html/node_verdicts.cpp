@@ -15,7 +15,7 @@
 namespace daisyflow::html {
 namespace {
 
-// A thousand nodes and twenty checks fit, unless most of them have something to say.
+// A thousand nodes with twenty checks fit, unless most cells have a reason or a warning.
 constexpr std::size_t most_map_bytes = 1'500'000;
 constexpr std::size_t most_evidence_bytes = 500'000;
 constexpr std::size_t most_reasons = 12;  // of one node
@@ -34,14 +34,14 @@ std::string list_of(const Strings& sentences, std::size_t most) {
     return "<ul>" + items + "</ul>";
 }
 
-Strings findings_of(const CheckResult& check_result) {
-    Strings findings = check_result.reasons;
-    for (const auto& warning : check_result.warnings) findings.push_back("warning: " + warning);
-    return findings;
+Strings reasons_and_warnings(const CheckResult& check_result) {
+    Strings lines = check_result.reasons;
+    for (const auto& warning : check_result.warnings) lines.push_back("warning: " + warning);
+    return lines;
 }
 
-std::string fitness_cell(NodeStatus fitness) {
-    return cell(name_of(fitness), fitness == NodeStatus::failed ? "bad" : "");
+std::string node_status_cell(NodeStatus status) {
+    return cell(name_of(status), status == NodeStatus::failed ? "bad" : "");
 }
 
 std::string state_of(const NodeVerdict& node) {
@@ -52,17 +52,17 @@ std::string state_of(const NodeVerdict& node) {
     return join(facts, "; ");
 }
 
-// Nodes with the same to say, such as a drained rack, share a row.
-std::string evidence_table(const ValidationResult& evaluation) {
+// Nodes with the same verdict and evidence, such as a drained rack, share a row.
+std::string evidence_table(const ValidationResult& validation) {
     std::map<std::string, std::size_t> numbers;
     Named<Strings> rows;
-    for (const NodeVerdict& node : evaluation.nodes) {
+    for (const NodeVerdict& node : validation.nodes) {
         if (node.fitness == NodeStatus::passed && node.warnings.empty()) continue;
         const std::string cells =
-            fmt::format(R"({}<td class="prose">{}</td>{})", fitness_cell(node.fitness),
+            fmt::format(R"({}<td class="prose">{}</td>{})", node_status_cell(node.fitness),
                         list_of(evidence_on(node), most_reasons), cell(state_of(node), "name"));
-        const auto [number, fresh] = numbers.try_emplace(cells, rows.size());
-        if (fresh) rows.emplace_back(cells, Strings());
+        const auto [number, is_new] = numbers.try_emplace(cells, rows.size());
+        if (is_new) rows.emplace_back(cells, Strings());
         rows[number->second].second.push_back(node.name);
     }
     Table table({"nodes", "verdict", "evidence", "in Slurm"}, most_evidence_bytes);
@@ -79,8 +79,8 @@ std::string style_of(const CheckResult& check_result) {
                        }));
 }
 
-// Sorted, the failed come first, then the untested, and then the slowest.
-std::string mark_cell(const CheckResult& check_result) {
+// When the column is sorted, failed nodes come first, then untested ones, and then the slowest.
+std::string check_cell(const CheckResult& check_result) {
     constexpr std::array<std::string_view, node_status_names.size()> signs{"✗", "–", "✓"};
     const auto rank = static_cast<std::size_t>(check_result.fitness);
     const bool warns = check_result.fitness == NodeStatus::passed && !check_result.warnings.empty();
@@ -90,7 +90,8 @@ std::string mark_cell(const CheckResult& check_result) {
     if (check_result.share_of_peak)
         content +=
             element("small", fmt::format("{:.0f}% of peak", 100 * *check_result.share_of_peak));
-    const std::string tooltip = shortened(join(findings_of(check_result), "\n"), longest_reason);
+    const std::string tooltip =
+        shortened(join(reasons_and_warnings(check_result), "\n"), longest_reason);
     const double figure =
         check_result.against_peers.value_or(check_result.share_of_peak.value_or(1));
     return fmt::format(R"(<td class="{}" data-n="{:.5g}"{}>{}</td>)", style_of(check_result),
@@ -110,15 +111,15 @@ std::string legend() {
                        items);
 }
 
-std::string heat_map(const ValidationResult& evaluation) {
-    if (evaluation.checks.empty()) return "";
+std::string heat_map(const ValidationResult& validation) {
+    if (validation.checks.empty()) return "";
     Strings headings{"node", "verdict"};
-    headings.insert(headings.end(), evaluation.checks.begin(), evaluation.checks.end());
+    headings.insert(headings.end(), validation.checks.begin(), validation.checks.end());
     Table table(headings, most_map_bytes);
-    for (const NodeVerdict& node : evaluation.nodes) {
-        std::string cells = cell(node.name) + fitness_cell(node.fitness);
-        for (std::size_t i = 0; i < evaluation.checks.size(); ++i)
-            cells += mark_cell(i < node.marks.size() ? node.marks[i] : CheckResult());
+    for (const NodeVerdict& node : validation.nodes) {
+        std::string cells = cell(node.name) + node_status_cell(node.fitness);
+        for (std::size_t i = 0; i < validation.checks.size(); ++i)
+            cells += check_cell(i < node.marks.size() ? node.marks[i] : CheckResult());
         table.add_row(cells);
     }
     return fmt::format(R"({}{}<div class="map">{}{}</div>)", element("h3", "Node by check"),
@@ -143,13 +144,12 @@ std::string range_table(const Report& report) {
     return element("h3", "Figures over all nodes") + table.html();
 }
 
-std::string hostlists(const ValidationResult& evaluation) {
+std::string hostlists(const ValidationResult& validation) {
     std::string entries;
-    for (const NodeStatus fitness :
-         {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
-        const Strings names = evaluation.names_with_status(fitness);
+    for (const NodeStatus status : {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
+        const Strings names = validation.names_with_status(status);
         if (names.empty()) continue;
-        entries += fmt::format("<dt>{} {}</dt><dd>{}</dd>", names.size(), name_of(fitness),
+        entries += fmt::format("<dt>{} {}</dt><dd>{}</dd>", names.size(), name_of(status),
                                element("code", format_hostlist(names)));
     }
     return "<dl>" + entries + "</dl>";
@@ -159,16 +159,16 @@ std::string hostlists(const ValidationResult& evaluation) {
 
 std::string nodes_section(const PageData& page_data) {
     if (!page_data.report.nodes) return "";
-    const ValidationResult& evaluation = *page_data.report.nodes;
+    const ValidationResult& validation = *page_data.report.nodes;
     std::string html;
-    if (!evaluation.common_causes.empty())
-        html = element("h3", "Common cause") + list_of(evaluation.common_causes, most_gaps);
-    html += evidence_table(evaluation) + hostlists(evaluation) + heat_map(evaluation) +
+    if (!validation.common_causes.empty())
+        html = element("h3", "Common cause") + list_of(validation.common_causes, most_gaps);
+    html += evidence_table(validation) + hostlists(validation) + heat_map(validation) +
             range_table(page_data.report);
-    if (!evaluation.not_tested.empty())
-        html += element("h3", "Not tested") + list_of(evaluation.not_tested, most_gaps);
-    if (!evaluation.advice.empty()) html += element("h3", "What to do");
-    for (const auto& [purpose, commands] : evaluation.advice)
+    if (!validation.not_tested.empty())
+        html += element("h3", "Not tested") + list_of(validation.not_tested, most_gaps);
+    if (!validation.advice.empty()) html += element("h3", "What to do");
+    for (const auto& [purpose, commands] : validation.advice)
         html += fmt::format(R"(<div class="notice">{}{}</div>)", element("p", purpose + ":"),
                             commands.empty() ? "" : element("pre", join(commands, "\n")));
     return html;

@@ -1,4 +1,5 @@
-// What kernels found that is no quantity: how matrix units round, and what nodes hold.
+// The sections on features that are not numbers: how matrix units round, and what hardware nodes
+// have.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,8 +18,8 @@
 namespace daisyflow::html {
 namespace {
 
-constexpr std::size_t most_findings = 64;  // that differ from each other
-constexpr std::size_t most_values = 8;     // of one feature in an inventory
+constexpr std::size_t most_feature_sets = 64;  // that differ from each other
+constexpr std::size_t most_values = 8;         // of one feature in an inventory
 constexpr std::size_t widest_hostlist = 80;
 
 bool is_inventory(const Plan& plan, const Case& one) {
@@ -26,7 +27,7 @@ bool is_inventory(const Plan& plan, const Case& one) {
 }
 
 // The features of a case or a part, and the nodes on which they were the same.
-struct Findings {
+struct FeatureSet {
     std::string start;
     Strings nodes;
     std::string part;
@@ -37,8 +38,8 @@ struct Findings {
     }
 };
 
-std::vector<Findings> numerics_of(const Report& report) {
-    std::vector<Findings> all;
+std::vector<FeatureSet> numerics_of(const Report& report) {
+    std::vector<FeatureSet> all;
     std::map<std::tuple<std::string, std::string, Pairs>, std::size_t> numbers;
     const Plan& plan = *report.plan;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
@@ -49,8 +50,8 @@ std::vector<Findings> numerics_of(const Report& report) {
             const std::string start = nodes.empty() ? one.id
                                                     : fmt::format("{}@{}/", check_of(one.id),
                                                                   plan.target_of(one.shape).name);
-            const auto [number, fresh] = numbers.try_emplace({start, part, features}, all.size());
-            if (fresh) all.push_back({start, {}, part, &features});
+            const auto [number, is_new] = numbers.try_emplace({start, part, features}, all.size());
+            if (is_new) all.push_back({start, {}, part, &features});
             Strings& so_far = all[number->second].nodes;
             so_far.insert(so_far.end(), nodes.begin(), nodes.end());
         };
@@ -68,8 +69,8 @@ struct Grid {
 
     void add(const std::string& name, const std::string& value) {
         const std::size_t cut = name.rfind('.') + 1;  // 0 without a dot
-        if (!contains(owners, name.substr(0, cut))) owners.push_back(name.substr(0, cut));
-        if (!contains(properties, name.substr(cut))) properties.push_back(name.substr(cut));
+        add_new(owners, name.substr(0, cut));
+        add_new(properties, name.substr(cut));
         values[name].insert(value);
     }
 
@@ -88,10 +89,10 @@ struct Grid {
 };
 
 // A row for each format, or else each unit, in each case.
-std::string feature_table(const std::vector<Findings>& all, bool is_of_formats) {
+std::string feature_table(const std::vector<FeatureSet>& all, bool is_of_formats) {
     Grid grid;
-    for (const Findings& findings : all) {
-        for (const auto& [name, value] : *findings.features) {
+    for (const FeatureSet& feature_set : all) {
+        for (const auto& [name, value] : *feature_set.features) {
             if ((std::ranges::count(name, '.') > 1) == is_of_formats) grid.add(name, value);
         }
     }
@@ -101,10 +102,10 @@ std::string feature_table(const std::vector<Findings>& all, bool is_of_formats) 
     for (const auto& owner : grid.owners) {
         const std::string label = owner.empty() ? "all" : owner.substr(0, owner.size() - 1);
         bool is_first = true;
-        for (const Findings& findings : all) {
-            const std::string cells = grid.cells_of(owner, *findings.features);
+        for (const FeatureSet& feature_set : all) {
+            const std::string cells = grid.cells_of(owner, *feature_set.features);
             if (!cells.empty())
-                table.add_row(cell(label) + cell(findings.name(), "name") + cells,
+                table.add_row(cell(label) + cell(feature_set.name(), "name") + cells,
                               std::exchange(is_first, false));
         }
     }
@@ -136,9 +137,9 @@ void add_values(Table& table, const std::string& feature,
 }  // namespace
 
 std::string numerics_section(const PageData& page_data) {
-    std::vector<Findings> all = numerics_of(page_data.report);
+    std::vector<FeatureSet> all = numerics_of(page_data.report);
     const std::size_t count = all.size();
-    all.resize(std::min(count, most_findings));
+    all.resize(std::min(count, most_feature_sets));
     return feature_table(all, true) + feature_table(all, false) +
            left_out(count - all.size(), "case");
 }
@@ -163,16 +164,16 @@ std::string inventory_section(const PageData& page_data) {
             inventory.nodes[name][value].push_back(report.cases[i].node);
         }
     }
-    ChartGrid gallery;
+    ChartGrid charts;
     for (const auto& [key, inventory] : inventories) {
-        if (!gallery.has_space()) continue;
+        if (!charts.has_space()) continue;
         Table table({"feature", "value", "nodes"});
         for (const auto& name : inventory.features)
             add_values(table, name, inventory.nodes.at(name), inventory.count);
-        gallery.add(plan.targets[key.first].name, plan.benchmarks[key.second].full_name(),
-                    table.html());
+        charts.add(plan.targets[key.first].name, plan.benchmarks[key.second].full_name(),
+                   table.html());
     }
-    return gallery.html("rows");
+    return charts.html("rows");
 }
 
 }  // namespace daisyflow::html

@@ -16,9 +16,9 @@ namespace daisyflow {
 namespace html {
 namespace {
 
-// Beyond these a case is shown by its worst part: the first is of one case, the second of the run.
+// Beyond these limits, for one case and for the run, a case is shown by its worst part.
 constexpr std::size_t most_parts = 16;
-constexpr std::size_t most_readings = 10'000;
+constexpr std::size_t most_device_results = 10'000;
 
 struct Section {
     const char* id;
@@ -64,14 +64,14 @@ std::string key_shown(const Plan& plan, const Case& one, const std::vector<Metri
     return primary_key(benchmark, {.metrics = metrics});
 }
 
-std::vector<DeviceResult> readings_of(const Report& report) {
+std::vector<DeviceResult> device_results_of(const Report& report) {
     std::size_t all_parts = 0;
     for (const Result& result : report.cases) {
         if (result.parts.size() <= most_parts)
             all_parts += std::max<std::size_t>(1, result.parts.size());
     }
-    std::vector<DeviceResult> readings;
-    readings.reserve(report.cases.size());
+    std::vector<DeviceResult> results;
+    results.reserve(report.cases.size());
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = report.plan->cases[i];
         const Result& result = report.cases[i];
@@ -79,21 +79,21 @@ std::vector<DeviceResult> readings_of(const Report& report) {
         const auto add = [&](const std::string& part, const auto& measured) {
             const Metric* primary =
                 find_metric(measured.metrics, key_shown(*report.plan, one, measured.metrics));
-            readings.push_back({i, part, part.empty() ? place : join({place, part}, " "),
-                                measured.status, &measured.metrics, &measured.circumstances,
-                                primary != nullptr && primary->value ? primary : nullptr});
+            results.push_back({i, part, part.empty() ? place : join({place, part}, " "),
+                               measured.status, &measured.metrics, &measured.circumstances,
+                               primary != nullptr && primary->value ? primary : nullptr});
         };
         if (result.parts.size() < 2 || result.parts.size() > most_parts ||
-            all_parts > most_readings) {
+            all_parts > most_device_results) {
             add("", result);
             continue;
         }
         for (const Part& part : result.parts) add(part.name, part);
     }
-    return readings;
+    return results;
 }
 
-std::string particulars_of(const Plan& plan) {
+std::string subtitle_of(const Plan& plan) {
     Strings facts{"run " + plan.run, format_utc(plan.created, "%Y-%m-%d %H:%M UTC")};
     if (plan.validation) {
         facts.push_back("partition " + plan.validation->partition);
@@ -121,7 +121,7 @@ constexpr std::string_view page = R"(<!DOCTYPE html>
 )";
 
 std::string page_of(const Report& report) {
-    const PageData page_data{report, readings_of(report)};
+    const PageData page_data{report, device_results_of(report)};
     std::string links;
     std::string body;
     for (const auto& [id, title, how_to_read, content] : sections) {
@@ -132,7 +132,7 @@ std::string page_of(const Report& report) {
                             element("p", how_to_read, "remark"), html);
     }
     return fmt::format(page, escaped(report.plan->workflow), name_of(report.tally.overall_status()),
-                       style_sheet, script, escaped(particulars_of(*report.plan)), headline(report),
+                       style_sheet, script, escaped(subtitle_of(*report.plan)), headline(report),
                        links, body);
 }
 

@@ -35,13 +35,13 @@ struct Sweep {
     std::map<std::string, std::size_t> numbers;  // of the curves
 };
 
-// Remembered, since a word costs an exception to refuse.
+// Caches parsed parameters, because each one that is not a number costs an exception.
 class Quantities {
 public:
     const std::optional<Quantity>& of(const std::string& text) {
-        const auto [place, fresh] = known_.try_emplace(text);
+        const auto [place, is_new] = known_.try_emplace(text);
         try {
-            if (fresh) place->second = parse_quantity(text);
+            if (is_new) place->second = parse_quantity(text);
         } catch (const InputError&) {
             // It stays unknown.
         }
@@ -66,8 +66,8 @@ std::string curve_name(const PageData& page_data, const DeviceResult& device_res
 }
 
 Curve& curve_of(Sweep& sweep, const std::string& name) {
-    const auto [number, fresh] = sweep.numbers.try_emplace(name, sweep.curves.size());
-    if (fresh) sweep.curves.emplace_back(name, Curve());
+    const auto [number, is_new] = sweep.numbers.try_emplace(name, sweep.curves.size());
+    if (is_new) sweep.curves.emplace_back(name, Curve());
     return sweep.curves[number->second].second;
 }
 
@@ -75,7 +75,7 @@ std::vector<Sweep> sweeps_of(const PageData& page_data) {
     std::vector<Sweep> sweeps;
     std::map<Strings, std::size_t> numbers;
     Quantities quantities;
-    for (const DeviceResult& device_result : page_data.readings) {
+    for (const DeviceResult& device_result : page_data.results) {
         const Benchmark& benchmark = page_data.benchmark_of(device_result);
         if (page_data.case_of(device_result).repeats) continue;
         if (device_result.primary == nullptr || std::abs(*device_result.primary->value) > largest)
@@ -84,11 +84,11 @@ std::vector<Sweep> sweeps_of(const PageData& page_data) {
             if (!contains(benchmark.axes, name)) continue;
             const auto& quantity = quantities.of(text);
             if (!quantity || std::abs(quantity->value) > largest) continue;
-            const auto [number, fresh] =
+            const auto [number, is_new] =
                 numbers.try_emplace({benchmark.name, name, quantity->unit,
                                      device_result.primary->key, device_result.primary->unit},
                                     sweeps.size());
-            if (fresh) sweeps.push_back({benchmark.name, name, quantity->unit});
+            if (is_new) sweeps.push_back({benchmark.name, name, quantity->unit});
             curve_of(sweeps[number->second],
                      curve_name(page_data, device_result, name, device_result.place))
                 .try_emplace(quantity->value, Sample{&text, &device_result});
@@ -118,7 +118,7 @@ std::vector<double> levels_of(const Named<Curve>& curves) {
     return levels;
 }
 
-// Curves that differ only in their nodes give way to the worst, the median and the best of them.
+// Replaces curves that differ only in their nodes by the worst, the median and the best of them.
 void thin_out(Sweep& sweep, const PageData& page_data) {
     std::map<std::string, std::size_t> numbers;
     std::vector<Named<Curve>> families;
@@ -128,8 +128,8 @@ void thin_out(Sweep& sweep, const PageData& page_data) {
                                      ? curve_name(page_data, device_result, sweep.parameter,
                                                   page_data.partition_of(device_result))
                                      : named.first;
-        const auto [number, fresh] = numbers.try_emplace(name, families.size());
-        if (fresh) families.emplace_back();
+        const auto [number, is_new] = numbers.try_emplace(name, families.size());
+        if (is_new) families.emplace_back();
         families[number->second].push_back(std::move(named));
     }
     sweep.curves.clear();
@@ -202,7 +202,7 @@ void draw_curve(Plot& plot, const PageData& page_data, const std::string& name, 
         const Metric& metric = *sample.device_result->primary;
         plot_points.push_back({x, *metric.value});
         has_estimate = has_estimate || is_estimated(metric);
-        if (!contains(sources, source_text(metric))) sources.push_back(source_text(metric));
+        add_new(sources, source_text(metric));
         for (const auto& note : notes_on(metric))
             add_new(marks, footnotes.marks(metric.key, {note}));
     }
@@ -227,9 +227,9 @@ void draw_curve(Plot& plot, const PageData& page_data, const std::string& name, 
 }  // namespace
 
 std::string sweeps_section(const PageData& page_data) {
-    ChartGrid gallery;
+    ChartGrid charts;
     for (Sweep& sweep : sweeps_of(page_data)) {
-        if (!gallery.has_space()) continue;
+        if (!charts.has_space()) continue;
         if (sweep.curves.size() > max_series) thin_out(sweep, page_data);
         const std::size_t curves = sweep.curves.size();
         sweep.curves.resize(std::min(curves, max_series));
@@ -243,9 +243,9 @@ std::string sweeps_section(const PageData& page_data) {
         if (metric.better != Better::unknown)
             subtitle += fmt::format("; {} is better", name_of(metric.better));
         if (curves > series) subtitle += fmt::format("; {} of {} curves", series, curves);
-        gallery.add(sweep.benchmark, subtitle, plot.html() + footnotes_html(footnotes));
+        charts.add(sweep.benchmark, subtitle, plot.html() + footnotes_html(footnotes));
     }
-    return gallery.html();
+    return charts.html();
 }
 
 }  // namespace daisyflow::html

@@ -11,7 +11,7 @@
 namespace daisyflow::html {
 namespace {
 
-// The JSON has all of them.
+// These limit only the page; the JSON is complete.
 constexpr std::size_t most_profile_rows = 15;
 constexpr std::size_t widest_name = 160;
 
@@ -63,16 +63,16 @@ std::string profile_table(const std::vector<ProfileRow>& profile, bool is_sample
 
 std::string profiles_section(const PageData& page_data) {
     const Report& report = page_data.report;
-    ChartGrid gallery;
+    ChartGrid charts;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Result& result = report.cases[i];
         const std::string& id = report.plan->cases[i].id;
-        if (!result.functions.empty() && gallery.has_space())
-            gallery.add(id, "top functions (perf, sampled)", profile_table(result.functions, true));
-        if (!result.gpu_kernels.empty() && gallery.has_space())
-            gallery.add(id, "GPU kernels (cupti)", profile_table(result.gpu_kernels, false));
+        if (!result.functions.empty() && charts.has_space())
+            charts.add(id, "top functions (perf, sampled)", profile_table(result.functions, true));
+        if (!result.gpu_kernels.empty() && charts.has_space())
+            charts.add(id, "GPU kernels (cupti)", profile_table(result.gpu_kernels, false));
     }
-    return gallery.html("rows");
+    return charts.html("rows");
 }
 
 }  // namespace daisyflow::html

@@ -120,7 +120,7 @@ void add_case(Roof& roof, const PageData& page_data, const DeviceResult& device_
         roof.unplaced.push_back(name);
 }
 
-// Wide enough for every case, and for some way on each side of every ridge.
+// The axes cover every case, and some distance on each side of every ridge point.
 std::pair<Axis, Axis> axes_of(const Roof& roof) {
     std::vector<double> across{1};
     std::vector<double> up;
@@ -151,7 +151,7 @@ void explain_ceiling(Plot& plot, const Metric& ceiling, std::size_t series, cons
                              "theoretical: " + format_quantity(*ceiling.peak, ceiling.unit));
 }
 
-// The slope of the memory, and a level for each precision. Any of them may be unknown.
+// Draws the memory's slope and a horizontal line for each precision. Any of them may be unknown.
 void draw_ceilings(Plot& plot, const Roof& roof, const Axis& x, bool is_measured) {
     const auto ceiling_of = [&](const Metric* metric) {
         return metric == nullptr ? std::nullopt : (is_measured ? metric->value : metric->peak);
@@ -181,7 +181,7 @@ std::string row_of(const Roof& roof, std::size_t index, Footnotes& footnotes) {
     const Placed& one = roof.placed[index];
     Strings sources = split(source_text(*one.rate), ", ");
     for (const auto& word : split(source_text(*one.intensity), ", ")) {
-        if (!contains(sources, word)) sources.push_back(word);
+        add_new(sources, word);
     }
     std::string bound = cell("") + cell("");
     if (const auto height = roof.height_at(one)) {
@@ -219,8 +219,9 @@ std::string remarks_on(const Roof& roof) {
             "caches, latency, scalar code, idle cores or its start-up.");
     if (!roof.bandwidth->peak) remark("Not all of this hardware's theoretical ceilings are known.");
     if (!roof.unplaced.empty())
-        remark("Not placed, for want of operations or memory traffic counted on one whole node: " +
-               shortened(join(roof.unplaced, ", "), 300));
+        remark(
+            "Not drawn, because operations or memory traffic were not counted on one whole node: " +
+            shortened(join(roof.unplaced, ", "), 300));
     return html;
 }
 
@@ -261,13 +262,13 @@ std::string roofline_section(const PageData& page_data) {
                 benchmark.variant == "memory_bandwidth");
     };
     std::map<RoofKey, Roof> roofs;
-    for (const DeviceResult& device_result : page_data.readings) {
+    for (const DeviceResult& device_result : page_data.results) {
         if (is_ceiling(device_result) && device_result.status == Status::passed)
             add_ceiling(roofs[key_of(page_data, device_result)], device_result,
                         page_data.benchmark_of(device_result).variant);
     }
     if (roofs.empty()) return "";
-    for (const DeviceResult& device_result : page_data.readings) {
+    for (const DeviceResult& device_result : page_data.results) {
         RoofKey key = key_of(page_data, device_result);
         const bool has_own = roofs.contains(key);
         if (!has_own) std::get<0>(key) = page_data.partition_of(device_result);
@@ -276,15 +277,15 @@ std::string roofline_section(const PageData& page_data) {
         const Case& one = page_data.case_of(device_result);
         add_case(roof->second, page_data, device_result, has_own ? check_of(one.id) : one.id);
     }
-    ChartGrid gallery;
+    ChartGrid charts;
     for (const auto& [key, roof] : roofs) {
         const auto& [place, device, threads] = key;
-        if (roof.bandwidth == nullptr || !gallery.has_space()) continue;
-        gallery.add(fmt::format("{}, {}{}", place, device,
-                                threads > 0 ? ", " + counted(threads, "thread") : ""),
-                    roof.hardware, figure_of(roof));
+        if (roof.bandwidth == nullptr || !charts.has_space()) continue;
+        charts.add(fmt::format("{}, {}{}", place, device,
+                               threads > 0 ? ", " + counted(threads, "thread") : ""),
+                   roof.hardware, figure_of(roof));
     }
-    return gallery.html("wide");
+    return charts.html("wide");
 }
 
 }  // namespace daisyflow::html

@@ -1,4 +1,5 @@
-// The parts of the page. Each gives its markup, or nothing where the run has no data for it.
+// The sections of the HTML page. Each function returns markup, or nothing if the run has no data
+// for it.
 #pragma once
 
 #include <string>
@@ -8,8 +9,8 @@
 
 namespace daisyflow::html {
 
-// What one device measured: a case, or one of its parts. Where the parts are too many to show, it
-// is the case, whose figures are its worst part's.
+// The result of a case or of one of its parts. If there are too many parts to show, it is the case,
+// which has the figures of its worst part.
 struct DeviceResult {
     std::size_t index = 0;  // of the case
     std::string part;       // "cuda:1"; empty for a whole case
@@ -22,7 +23,7 @@ struct DeviceResult {
 
 struct PageData {
     const Report& report;
-    std::vector<DeviceResult> readings;
+    std::vector<DeviceResult> results;
 
     [[nodiscard]] const Case& case_of(const DeviceResult& device_result) const {
         return report.plan->cases[device_result.index];
@@ -33,7 +34,7 @@ struct PageData {
     [[nodiscard]] bool is_pinned(const DeviceResult& device_result) const {
         return !report.plan->shapes[case_of(device_result).shape].nodes.empty();
     }
-    // Empty unless it stands for several.
+    // Returns a remark if the result represents several parts, and otherwise nothing.
     [[nodiscard]] std::string hidden_parts_of(const DeviceResult& device_result) const {
         const std::size_t parts = report.cases[device_result.index].parts.size();
         return parts > 1 && device_result.part.empty()

@@ -24,7 +24,7 @@ struct Axis {
     [[nodiscard]] double place_of(double value) const;
 };
 
-// These cover the range and end on round numbers. The second needs a positive one.
+// Both cover the range and end on round numbers. A logarithmic range must be positive.
 [[nodiscard]] Axis linear_axis(const std::string& title, std::string_view unit, double low,
                                double high);
 [[nodiscard]] Axis logarithmic_axis(const std::string& title, std::string_view unit, double low,
@@ -44,11 +44,11 @@ public:
     void line(const std::vector<PlotPoint>& plot_points, std::size_t series,
               std::string_view style = "");
 
-    // That of an estimate is hollow.
+    // The marker of an estimate is hollow.
     void marker(PlotPoint plot_point, std::size_t series, bool is_estimate,
                 std::string_view tooltip);
 
-    // Beside the spot, unless markers and labels leave no room there.
+    // Draws the text beside the point, unless markers and labels leave no room there.
     void label(PlotPoint plot_point, const std::string& text);
 
     void add_legend_marker(std::size_t series, bool is_estimate, std::string_view text);

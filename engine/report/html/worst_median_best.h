@@ -1,4 +1,4 @@
-// Which of many nodes' figures a table or a chart shows.
+// Chooses which of many nodes' figures a table or a chart shows.
 #pragma once
 
 #include <array>
@@ -15,7 +15,8 @@ struct RankedValue {
     std::string rank;  // "worst of 1000"
 };
 
-// The worst, the median and the best of three or more; the lowest first if neither is better.
+// Returns the worst, the median and the best of three or more values. If neither direction is
+// better, the lowest comes first.
 [[nodiscard]] std::array<RankedValue, 3> representatives(const std::vector<double>& values,
                                                          Better better);
 

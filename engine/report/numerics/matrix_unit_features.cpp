@@ -1,3 +1,4 @@
+// Derives the named features and the fingerprints from the analysis of matrix units.
 #include <fmt/core.h>
 
 #include <set>
@@ -45,7 +46,7 @@ Pairs short_features(const UnitAnalysis& unit) {
     return features;
 }
 
-// The values of features, and who has each.
+// Collects the values of each feature, with the instructions or devices that have them.
 class Owners {
 public:
     void add(const Pairs& features, const std::string& owner) {

@@ -1,3 +1,4 @@
+// Formats the analysis of matrix units, and the fit to a recording, as JSON.
 #include <fmt/core.h>
 
 #include <charconv>
@@ -31,7 +32,8 @@ Json json_observation(const numerics::Observation& seen) {
     return json;
 }
 
-// Features are null unless the model fits; those of one that does not are kept apart.
+// The features are null unless the model fits. Those of the closest model then get a key of their
+// own.
 void add_model(Json& json, const Pairs& features, const numerics::Model& model,
                const numerics::ModelCheck& model_check) {
     const bool fits = model_check.mismatches == 0;

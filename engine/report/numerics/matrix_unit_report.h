@@ -1,4 +1,4 @@
-// What was found out about matrix units, for a terminal, as JSON, and as a case's features.
+// Formats the analysis of matrix units as text, as JSON and as the features of a case.
 #pragma once
 
 #include <string>
@@ -8,17 +8,18 @@
 
 namespace daisyflow {
 
-// The model's parameters, then the properties that were seen on the unit.
+// Returns the model's parameters, then the properties that were observed on the unit.
 [[nodiscard]] Pairs all_features(const numerics::UnitAnalysis& analysis);
 
-// The few that a workflow's report shows, as "cuda.fp16.block_width", and the fingerprints.
+// Returns the fingerprints and the few features that a workflow's report shows, such as
+// "cuda.fp16.block_width".
 [[nodiscard]] Pairs case_features(const numerics::NodeAnalysis& node);
 
 // Eight hex digits that depend on the instructions and their results, and on nothing else. Several
 // GPUs that compute alike have the fingerprint of one.
 [[nodiscard]] std::string fingerprint_of(const std::vector<numerics::DeviceAnalysis>& devices);
 
-// One for each unit that its model does not predict.
+// Returns a warning for each unit whose results its model does not predict.
 [[nodiscard]] Strings mismatch_warnings(const numerics::NodeAnalysis& node);
 
 [[nodiscard]] std::string text_findings(const numerics::NodeAnalysis& node);

@@ -1,3 +1,4 @@
+// Formats the analysis of matrix units, and the fit to a recording, as text.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -23,7 +23,7 @@ Strings row_of(const Plan& plan, std::vector<const NodeFigure*> figures, Footnot
     std::ranges::transform(figures, values.begin(), value_of);
     const double middle = median(values);
     const Better better = figures.front()->metric->better;
-    // Without a direction, such as of a temperature, it is the one furthest out.
+    // If neither higher nor lower is better, the worst value is the one furthest from the median.
     const bool is_the_highest = better == Better::unknown
                                     ? values.back() - middle > middle - values.front()
                                     : better == Better::lower;
@@ -50,10 +50,10 @@ std::vector<Strings> figure_ranges(const Report& report, Footnotes& footnotes) {
     std::vector<std::vector<const NodeFigure*>> kinds;
     std::map<std::string, std::size_t> places;
     for (const NodeFigure& figure : all) {
-        const auto [place, fresh] = places.try_emplace(figure.kind.joined(), kinds.size());
-        if (fresh) kinds.emplace_back();
-        // Second measurements are of suspects alone, and would pull the median.
-        if (fresh || !report.plan->cases[figure.index].repeats)
+        const auto [place, is_new] = places.try_emplace(figure.kind.joined(), kinds.size());
+        if (is_new) kinds.emplace_back();
+        // Only suspect nodes are retested, so retests would bias the median.
+        if (is_new || !report.plan->cases[figure.index].repeats)
             kinds[place->second].push_back(&figure);
     }
     if (kinds.empty()) return {};

@@ -8,9 +8,9 @@
 
 namespace daisyflow {
 
-// The headings, and a row for each figure that is judged or that a benchmark names under `metrics`.
-// The third to fifth columns are numbers, and the second has the marks of `footnotes`. Empty if
-// nothing was measured.
+// Returns the headings, then a row for each figure that is judged or is named under `metrics`, or
+// nothing if nothing was measured. The second column has the marks of `footnotes`, and the next
+// three are numbers.
 [[nodiscard]] std::vector<Strings> figure_ranges(const Report& report, Footnotes& footnotes);
 
 }  // namespace daisyflow

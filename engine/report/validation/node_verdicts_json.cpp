@@ -27,17 +27,17 @@ Json describe(const NodeVerdict& node, const Strings& checks) {
 
 }  // namespace
 
-void add_nodes(Json& report, const ValidationResult& evaluation) {
+void add_nodes(Json& report, const ValidationResult& validation) {
     report["nodes"] = Json::array();
-    for (const NodeVerdict& node : evaluation.nodes)
-        report["nodes"].push_back(describe(node, evaluation.checks));
-    for (const NodeStatus fitness : {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested})
-        report["hostlists"][std::string(name_of(fitness))] =
-            format_hostlist(evaluation.names_with_status(fitness));
-    report["common_causes"] = evaluation.common_causes;
-    report["not_tested"] = evaluation.not_tested;
+    for (const NodeVerdict& node : validation.nodes)
+        report["nodes"].push_back(describe(node, validation.checks));
+    for (const NodeStatus status : {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested})
+        report["hostlists"][std::string(name_of(status))] =
+            format_hostlist(validation.names_with_status(status));
+    report["common_causes"] = validation.common_causes;
+    report["not_tested"] = validation.not_tested;
     report["advice"] = Json::array();
-    for (const Advice& advice : evaluation.advice)
+    for (const Advice& advice : validation.advice)
         report["advice"].push_back({{"purpose", advice.purpose}, {"commands", advice.commands}});
 }
 

@@ -7,6 +7,6 @@
 namespace daisyflow {
 
 // Adds `nodes`, `hostlists`, `common_causes`, `not_tested` and `advice`.
-void add_nodes(Json& report, const ValidationResult& evaluation);
+void add_nodes(Json& report, const ValidationResult& validation);
 
 }  // namespace daisyflow

@@ -117,12 +117,11 @@ std::string text_validation(const Report& report) {
     for (const auto& cause : nodes.common_causes) text += "common cause: " + cause + '\n';
     for (const auto& warning : report.warnings()) text += "warning: " + warning + '\n';
     text = format_prose(text + '\n');
-    for (const NodeStatus fitness :
-         {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
-        const std::string hostlist = format_hostlist(nodes.names_with_status(fitness));
+    for (const NodeStatus status : {NodeStatus::passed, NodeStatus::failed, NodeStatus::untested}) {
+        const std::string hostlist = format_hostlist(nodes.names_with_status(status));
         text += hostlist.empty()
-                    ? fmt::format("{}:\n", name_of(fitness))
-                    : fmt::format("{:<10}{}\n", std::string(name_of(fitness)) + ':', hostlist);
+                    ? fmt::format("{}:\n", name_of(status))
+                    : fmt::format("{:<10}{}\n", std::string(name_of(status)) + ':', hostlist);
     }
     return node_table(nodes) + figure_tables(report) + printable(text);
 }

@@ -7,14 +7,14 @@
 
 namespace daisyflow {
 
-// The nodes with their evidence, the checks' figures, what was not tested and the advice. It ends
-// with the hostlists.
+// Shows the nodes with their evidence, the figures of the checks, what was not tested and the
+// advice. It ends with the hostlists.
 [[nodiscard]] std::string text_validation(const Report& report);
 
-// The commands under their purposes.
+// Lists the advised commands under their purposes.
 [[nodiscard]] std::string text_advice(const ValidationResult& nodes);
 
-// Its reasons, whether it was drained, and its warnings.
+// Returns the reasons for the node's verdict, whether it was drained, and its warnings.
 [[nodiscard]] Strings evidence_on(const NodeVerdict& node);
 
 }  // namespace daisyflow
