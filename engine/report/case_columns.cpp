@@ -7,9 +7,6 @@
 namespace daisyflow {
 namespace {
 
-// What a status and a figure with its spread need beside the case.
-constexpr std::size_t room_for_results = 34;
-
 // The parts of the ids, as columns of cells under their headings.
 Named<Strings> split_ids(const Plan& plan, std::size_t first, std::size_t end) {
     Strings parameters;
@@ -22,10 +19,9 @@ Named<Strings> split_ids(const Plan& plan, std::size_t first, std::size_t end) {
         const Case& one = plan.cases[i];
         parts.front().second.push_back(plan.benchmark_of(one).full_name());
         for (std::size_t k = 0; k < parameters.size(); ++k) {
-            const std::string* value = lookup(one.parameters, parameters[k]);
-            parts[k + 1].second.push_back(value == nullptr || !value->empty()
-                                              ? value_in(one.parameters, parameters[k])
-                                              : "''");
+            const bool is_empty = contains(one.parameters, Pairs::value_type(parameters[k], ""));
+            parts[k + 1].second.push_back(is_empty ? "''"
+                                                   : value_in(one.parameters, parameters[k]));
         }
         parts.back().second.push_back(plan.place_of(one.shape));
     }
@@ -37,7 +33,7 @@ bool is_the_same_for_all(const std::pair<std::string, Strings>& part) {
 }
 
 // If the parts that differ are too wide side by side, they become one column that can wrap.
-void join_if_too_wide(Named<Strings>& parts) {
+void join_if_too_wide(Named<Strings>& parts, std::size_t reserved_width) {
     const auto differing = std::stable_partition(parts.begin(), parts.end(), is_the_same_for_all);
     std::size_t total = 0;
     Strings headings;
@@ -51,7 +47,7 @@ void join_if_too_wide(Named<Strings>& parts) {
         headings.push_back(part->first);
         total += width + 2;
     }
-    if (total + room_for_results <= output_width()) return;
+    if (total + reserved_width <= output_width()) return;
     parts.erase(differing, parts.end());
     parts.emplace_back(join(headings, ", "), std::move(joined));
 }
@@ -66,7 +62,8 @@ bool has_long_ids(const Plan& plan, std::size_t first, std::size_t end) {
     return false;
 }
 
-CaseColumns case_columns(const Plan& plan, std::size_t first, std::size_t end) {
+CaseColumns case_columns(const Plan& plan, std::size_t first, std::size_t end,
+                         std::size_t reserved_width) {
     CaseColumns table{.rows = std::vector<Strings>(end - first)};
     if (end - first == 1 || !has_long_ids(plan, first, end)) {
         table.columns = {{"case", Cell::key}};
@@ -74,7 +71,7 @@ CaseColumns case_columns(const Plan& plan, std::size_t first, std::size_t end) {
         return table;
     }
     Named<Strings> parts = split_ids(plan, first, end);
-    join_if_too_wide(parts);
+    join_if_too_wide(parts, reserved_width);
     for (auto& [heading, cells] : parts) {
         table.columns.push_back({heading, Cell::key, Priority::bookkeeping});
         for (std::size_t row = 0; row < cells.size(); ++row)

@@ -18,7 +18,9 @@ struct CaseColumns {
 [[nodiscard]] bool has_long_ids(const Plan& plan, std::size_t first, std::size_t end);
 
 // Short ids are one column. Long ones are split into the benchmark, the parameters and the
-// partition, so that the table gives what the cases share only once.
-[[nodiscard]] CaseColumns case_columns(const Plan& plan, std::size_t first, std::size_t end);
+// partition, so that the table gives what the cases share only once. `reserved_width` is
+// the room to leave for other columns.
+[[nodiscard]] CaseColumns case_columns(const Plan& plan, std::size_t first, std::size_t end,
+                                       std::size_t reserved_width = 0);
 
 }  // namespace daisyflow

@@ -15,7 +15,9 @@ namespace daisyflow {
 namespace {
 
 constexpr std::size_t most_reasons = 20;
+constexpr std::size_t room_for_results = 34;  // a status, and a figure with its spread
 constexpr const char* primary_column = "primary figure";
+constexpr const char* per_cycle_column = "per cycle";
 
 // The columns that a case fills, each with the key of the metric that goes there. The cases of one
 // table can differ in their primary metric. A kernel has more figures, which are in the JSON.
@@ -35,7 +37,7 @@ Pairs metrics_by_column(const Report& report, std::size_t index) {
     const bool has_companion = report.cases[index].find_metric(companion) != nullptr;
     if (has_companion) add_all_new(keys, {companion, "frequency", "active_cores"});
     for (const auto& key : keys) {
-        if (key != primary) columns.emplace_back(key == companion ? "per cycle" : key, key);
+        if (key != primary) columns.emplace_back(key == companion ? per_cycle_column : key, key);
     }
     return columns;
 }
@@ -86,7 +88,7 @@ class FigureTable {
 public:
     FigureTable(const Report& report, const CaseRange& range) : report_(report) {
         for (const auto& name : range.columns) figures_.push_back({.name = name});
-        CaseColumns cases = case_columns(*report.plan, range.first, range.end);
+        CaseColumns cases = case_columns(*report.plan, range.first, range.end, room_for_results);
         columns_ = std::move(cases.columns);
         for (std::size_t i = range.first; i < range.end; ++i)
             add_case(i, cases.rows[i - range.first]);
@@ -167,7 +169,10 @@ private:
             return;
         }
         add_new(figures.sources, metric->source);
-        Strings beside{spread_text(*metric), "", footnotes_.marks(*metric)};
+        // The figures that only explain a kernel's rate go without their spread, to save room.
+        const bool has_spread = lookup(keys, per_cycle_column) == nullptr ||
+                                (figures.name != per_cycle_column && figures.name != "frequency");
+        Strings beside{has_spread ? spread_text(*metric) : "", "", footnotes_.marks(*metric)};
         if (metric->peak)
             beside[1] = fmt::format("{:.3g}% of peak{}", 100 * *metric->value / *metric->peak,
                                     metric->is_above_peak() ? "!" : "");

@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t column_gap = 2;
 constexpr std::size_t narrowest_text = 16;
 constexpr std::size_t narrowest_key = 20;  // the length of a run's id
-constexpr std::size_t comfortable_text = 30;
+constexpr std::size_t comfortable_text = 22;
+constexpr std::size_t widest_heading_word = 30;
 
 struct FilledColumn : TableColumn {
     Strings cells;
@@ -234,7 +235,7 @@ std::string format_table(const TableColumns& columns, const std::vector<Strings>
     for (FilledColumn& column : filled) {
         if (column.cell == Cell::reason) take_repeated_reasons(column, notes);
         const std::size_t heading =
-            std::min(widest_of(split(column.heading, " ")), comfortable_text);
+            std::min(widest_of(split(column.heading, " ")), widest_heading_word);
         column.width = std::max(widest_of(column.cells), heading);
     }
     Strings titles;

@@ -30,6 +30,8 @@ enum class Break { in_number, in_word, in_name, between_words };
 
 Break break_between(char before, char after) {
     constexpr std::string_view numeric = "0123456789.%+-";
+    // A number stays with its unit if it can.
+    if (after == ' ' && before >= '0' && before <= '9') return Break::in_name;
     if (after == ' ' || after == '[' || after == '@' || before == ',') return Break::between_words;
     if (contains(std::string_view("/=_:"), before)) return Break::in_name;
     if (!contains(numeric, before) || !contains(numeric, after))

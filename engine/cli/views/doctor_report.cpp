@@ -49,10 +49,7 @@ std::string text_of(const NodeDiagnosis& node) {
     for (const auto& name : others)
         rows.push_back({name.empty() ? "no source" : name, "", metrics_from(name)});
     return format_prose(text + '\n') +
-           format_table({{"source", Cell::key},
-                         {"works"},
-                         {"metrics that a command would get from it", Cell::text}},
-                        rows) +
+           format_table({{"source", Cell::key}, {"works"}, {"chosen for", Cell::text}}, rows) +
            (remarks.empty() ? "" : '\n' + format_remarks(remarks));
 }
 

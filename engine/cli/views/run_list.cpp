@@ -1,6 +1,5 @@
 #include "cli/views/run_list.h"
 
-#include "base/time.h"
 #include "report/text_table.h"
 
 namespace daisyflow {
@@ -10,14 +9,10 @@ std::string text_runs(const std::vector<RunSummary>& summaries) {
     for (const RunSummary& summary : summaries) {
         rows.push_back({summary.run, summary.workflow,
                         std::string(name_of(summary.tally.overall_status())),
-                        summary.tally.describe(), format_utc(summary.created, "%Y-%m-%d %H:%M")});
+                        summary.tally.describe()});
     }
-    return format_table({{"run", Cell::key},
-                         {"workflow", Cell::text},
-                         {"status"},
-                         {"cases", Cell::text},
-                         {"submitted (UTC)"}},
-                        rows);
+    return format_table(
+        {{"run", Cell::key}, {"workflow", Cell::text}, {"status"}, {"cases", Cell::text}}, rows);
 }
 
 }  // namespace daisyflow

@@ -77,10 +77,10 @@ std::string text_schedules(const std::vector<ScheduleState>& states) {
         for (const CronTiming& timing : schedule.timings)
             crons.push_back(timing.cron + " " + timing.zone);
         rows.push_back(
-            {schedule.id, schedule.lineage.workflow,
+            {schedule.id, schedule.lineage.workflow, join(crons, "; "),
              state.stalled_reason.empty() && state.next ? format_utc(*state.next, minute_format)
                                                         : "never",
-             describe_last(state), join(crons, "; "),
+             describe_last(state),
              schedule.file + (schedule.remote.empty() ? "" : " on " + schedule.lineage.branch)});
         if (!state.stalled_reason.empty())
             remarks.emplace_back(schedule.id, "it will not start again: " + state.stalled_reason);
@@ -89,9 +89,10 @@ std::string text_schedules(const std::vector<ScheduleState>& states) {
     }
     return format_table({{"id", Cell::key},
                          {"workflow", Cell::text},
+                         {"cron", Cell::text},
                          {"next (UTC)"},
                          {"last", Cell::text},
-                         {"cron", Cell::text, Priority::bookkeeping},
+
                          {"file", Cell::text, Priority::low}},
                         rows) +
            format_remarks(remarks);
