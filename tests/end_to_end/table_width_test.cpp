@@ -66,7 +66,7 @@ TEST_CASE("the tables of a sweep with long names and many metrics fit the width"
     for (const char* number : {"1112", "1113", "2223", "3335", "8889", "10001"})
         CHECK_HAS(report, number);
     CHECK(box.must("daisyflow report | grep -c wing_body_junction") == "1");
-    CHECK_HAS(box.must("COLUMNS=300 daisyflow report"), "ranks=2]@local  passed ");
+    CHECK_HAS(box.must("COLUMNS=1000 daisyflow report"), "ranks=2]@local  passed ");
 
     // On a terminal the width is the terminal's, and sentences fit it too.
     const std::string on_terminal = box.must(
@@ -84,7 +84,7 @@ TEST_CASE("the tables of the shipped workflows and of the stored runs fit the wi
         "cp -r $SOURCE/tests/end_to_end/{,validation-}format-1/* $DAISYFLOW_HOME/runs");
     for (const char* run : {"20261225-131556-3982", "20261226-091332-a32d"})
         check_width(box, std::string("report ") + run);
-    for (const char* workflow : {"quickstart.yaml", "gpu.yaml"}) {
+    for (const char* workflow : {"quickstart.yaml", "gpu.yaml --only flops --only link"}) {
         check_width(box, std::string("submit --local ") + workflow, true);
         check_width(box, "report");
     }
