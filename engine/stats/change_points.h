@@ -1,8 +1,8 @@
-// Where a series moves to another level and stays there.
+// Finds where a series moves to another level and stays there.
 //
 // The noise is estimated from the differences between neighbours, which steps hardly touch,
 // together with how long it persists. Lone spikes are taken out. Intervals of every scale then
-// propose their best split, and a split stands if the levels on its two sides differ by more than
+// propose their best split, and a split is kept if the levels on its two sides differ by more than
 // that noise can explain. No noise model is assumed beyond that.
 #pragma once
 

@@ -30,7 +30,7 @@ std::optional<Bound> bound_for(const Named<double>& amounts, const Named<double>
 std::string describe_miss(const Metric& metric, Bound bound, bool is_minimum) {
     if (bound.is_share && !metric.peak) {
         return fmt::format(
-            "{} is to be held against its peak, and none is known for this hardware; add it under "
+            "{} is to be compared with its peak, but none is known for this hardware; add it under "
             "'specifications' in partitions.yaml",
             metric.key);
     }
@@ -77,7 +77,7 @@ std::string describe_miss(const Metric& metric, std::optional<Bound> min,
 }
 
 // Names the first repetition that misses a bound; empty if none does.
-std::string describe_missing_samples(const Metric& metric, std::optional<Bound> min,
+std::string describe_miss_in_samples(const Metric& metric, std::optional<Bound> min,
                                      std::optional<Bound> max) {
     Metric one{.key = metric.key, .unit = metric.unit, .peak = metric.peak};
     std::string first;
@@ -92,16 +92,16 @@ std::string describe_missing_samples(const Metric& metric, std::optional<Bound> 
 }
 
 void check_bounds(const Expectation& expectation, const Part& measured,
-                  const std::string& partition, ExpectationResult& findings) {
+                  const std::string& partition, ExpectationResult& result) {
     const auto min = bound_for(expectation.min, expectation.min_share, partition);
     const auto max = bound_for(expectation.max, expectation.max_share, partition);
     if (!min && !max) {
-        findings.warnings.push_back(not_checked(expectation.metric, partition));
+        result.warnings.push_back(not_checked(expectation.metric, partition));
         return;
     }
     const Metric* metric = find_metric(measured.metrics, expectation.metric);
     if (metric == nullptr || !metric->value) {
-        findings.unmet.push_back(
+        result.unmet.push_back(
             fmt::format("{} has an expectation but is unavailable: {}", expectation.metric,
                         metric == nullptr ? "it was not measured" : metric->reason));
         return;
@@ -109,36 +109,36 @@ void check_bounds(const Expectation& expectation, const Part& measured,
     const std::string miss = describe_miss(*metric, min, max);
     if (miss.empty()) {
         if (metric->source != "output") return;
-        const std::string some = describe_missing_samples(*metric, min, max);
+        const std::string some = describe_miss_in_samples(*metric, min, max);
         if (some.empty()) return;
         if (varies_by_nature(metric->unit)) {
-            findings.warnings.push_back(some + "; a time or a rate is judged by its median");
+            result.warnings.push_back(some + "; a time or a rate is judged by its median");
         } else {
-            findings.unmet.push_back(some);
+            result.unmet.push_back(some);
         }
     } else if (metric->is_estimate()) {
-        findings.warnings.push_back(miss + "; it is modelled, so the case does not fail for it");
+        result.warnings.push_back(miss + "; it is modelled, so the case does not fail for it");
     } else {
-        findings.unmet.push_back(miss);
+        result.unmet.push_back(miss);
     }
 }
 
 void check_features(const Benchmark& benchmark, const Part& measured, const std::string& partition,
-                    ExpectationResult& findings) {
+                    ExpectationResult& result) {
     for (const auto& [name, values] : benchmark.expected_features) {
         const std::string* wanted = for_partition(values, partition);
         const std::string* found = lookup(measured.features, name);
         if (wanted == nullptr) {
-            findings.warnings.push_back(not_checked(name, partition));
+            result.warnings.push_back(not_checked(name, partition));
         } else if (found == nullptr) {
             const std::string* absent = lookup(measured.circumstances, "not_probed");
-            findings.unmet.push_back(
+            result.unmet.push_back(
                 fmt::format("there is no feature '{}' here; {}", name,
                             absent != nullptr && !name.starts_with("cpu.")
                                 ? *absent
                                 : suggestion(name, names_of(measured.features))));
         } else if (lower_case(*found) != lower_case(*wanted)) {
-            findings.unmet.push_back(
+            result.unmet.push_back(
                 fmt::format("{} is '{}', not the expected '{}'", name, *found, *wanted));
         }
     }
@@ -148,18 +148,18 @@ void check_features(const Benchmark& benchmark, const Part& measured, const std:
 
 ExpectationResult check_expectations(const Benchmark& benchmark, const Part& measured,
                                      const std::string& partition) {
-    ExpectationResult findings;
+    ExpectationResult result;
     for (const Expectation& expectation : benchmark.expect)
-        check_bounds(expectation, measured, partition, findings);
-    check_features(benchmark, measured, partition, findings);
+        check_bounds(expectation, measured, partition, result);
+    check_features(benchmark, measured, partition, result);
     for (const Metric& metric : measured.metrics) {
         if (!metric.is_above_peak() || metric.is_estimate()) continue;
-        findings.warnings.push_back(fmt::format(
+        result.warnings.push_back(fmt::format(
             "{} is {}, above its ceiling of {}; the count, the time or the specification is wrong",
             metric.key, format_quantity(*metric.value, metric.unit),
             format_quantity(*metric.peak, metric.unit)));
     }
-    return findings;
+    return result;
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Holds a case's figures against its `expect`, and against their ceilings.
+// Checks a case's figures against its `expect` and against their ceilings.
 #pragma once
 
 #include <string>
@@ -13,9 +13,8 @@ struct ExpectationResult {
     Strings warnings;
 };
 
-// A result that the program printed must keep to its bounds in every repetition; a time or a rate,
-// and whatever daisyflow measured, as a median. An estimate raises no alarm: where it misses a
-// bound, that is a warning.
+// A printed result must be within its bounds in every repetition. For a time, a rate and whatever
+// daisyflow measured, the median counts. An estimate that misses a bound only gives a warning.
 [[nodiscard]] ExpectationResult check_expectations(const Benchmark& benchmark, const Part& measured,
                                                    const std::string& partition);
 

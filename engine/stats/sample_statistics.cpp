@@ -6,14 +6,14 @@
 namespace daisyflow {
 namespace {
 
-// Seconds: short enough that a sweep of hundreds of cases stays within minutes.
+// The seconds that a case may spend on repetitions, so that hundreds of cases take only minutes.
 constexpr double budget = 2;
 
 // Fewer samples than this say too little about their own spread.
 constexpr double least_samples = 5;
 constexpr double most_samples = 100;
 
-// Half the width of the median's 95% interval, as a share of it.
+// The median is stable if its 95% interval is within this share of it on either side.
 constexpr double stable_within = 0.02;
 
 bool is_stable(const std::vector<double>& samples) {

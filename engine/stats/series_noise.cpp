@@ -11,16 +11,15 @@ namespace {
 
 using Values = std::vector<double>;
 
-// In standard deviations.
+// A spike differs from its neighbours by more than this many standard deviations.
 constexpr double lone_spike_limit = 3;
 constexpr double spike_limit = 4;
 
-// The standard deviation of the differences at this lag, without the few that steps and spikes
-// cause. It starts from a high quantile, so that a series that jumps between two levels counts as
-// noisy.
-double spread_of_differences(const Values& values, std::size_t lag) {
-    constexpr double quantile = 0.8;
-    constexpr double normal_quantile = 1.2816;
+// The standard deviation of the differences at this lag, without those that steps and spikes cause.
+// Those are told by a first estimate from a quantile of the differences' sizes. `normal_quantile`
+// is the same quantile for standard normal differences.
+double spread_of_differences(const Values& values, std::size_t lag, double quantile,
+                             double normal_quantile) {
     Values sizes;
     for (std::size_t i = lag; i < values.size(); ++i)
         sizes.push_back(std::abs(values[i] - values[i - lag]));
@@ -47,20 +46,22 @@ double SeriesNoise::variance_of_mean(std::size_t values) const {
            ((1 + r) / (1 - r) - 2 * r * (1 - remainder) / (n * (1 - r) * (1 - r))) / n;
 }
 
-// A machine's state outlasts a night, so some persistence is assumed until the series says
-// otherwise.
+// A machine's state can last for several nights, so a short series is assumed to be correlated.
 SeriesNoise noise_of(const Values& values, double floor) {
     constexpr double usual_correlation = 0.25;
-    constexpr double its_weight = 60;  // in values
+    constexpr double prior_weight = 60;  // in values
     constexpr std::size_t far = 4;
-    const double near_spread = spread_of_differences(values, 1);
-    const double far_spread = values.size() > 6 * far ? spread_of_differences(values, far) : 0;
+    // With a high quantile, a series that keeps jumping between two levels counts as noisy. At the
+    // longer lag each step spoils several differences, so the median is needed there.
+    const double near_spread = spread_of_differences(values, 1, 0.8, 1.2816);
+    const double far_spread =
+        values.size() > 6 * far ? spread_of_differences(values, far, 0.5, 0.6745) : 0;
     double correlation = usual_correlation;
     if (far_spread > 0) {
         const auto n = static_cast<double>(values.size());
         const double seen = std::max(0.0, 1 - std::pow(near_spread / far_spread, 2));
         correlation =
-            std::min(0.85, (n * seen + its_weight * usual_correlation) / (n + its_weight));
+            std::min(0.85, (n * seen + prior_weight * usual_correlation) / (n + prior_weight));
     }
     return {std::max(floor, near_spread / std::sqrt(2 * (1 - correlation))), correlation};
 }

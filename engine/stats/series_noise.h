@@ -1,4 +1,4 @@
-// The noise of a series that may have steps and spikes, and the series without its spikes.
+// Estimates the noise of a series that may have steps and spikes, and removes its spikes.
 #pragma once
 
 #include <cstddef>
@@ -13,19 +13,17 @@ struct SeriesNoise {
     [[nodiscard]] double variance_of_mean(std::size_t values) const;
 };
 
-// Of at least two values. The deviation is never below `floor`.
+// It needs at least two values. The deviation is never below `floor`.
 [[nodiscard]] SeriesNoise noise_of(const std::vector<double>& values, double floor);
 
-// Half the step of a clock that is too coarse for the noise, which shows as flickering between
-// neighbouring values; else 0.
+// If the values flicker between neighbouring ticks of a coarse clock, gives half a tick, else 0.
 [[nodiscard]] double rounding_noise(const std::vector<double>& values);
 
-// A value that stands out from all around it says nothing of the level, so its neighbour takes its
-// place.
+// Replaces each value that lies far from all values around it by its neighbour.
 [[nodiscard]] std::vector<double> without_lone_spikes(const std::vector<double>& values,
                                                       double deviation);
 
-// Spikes that come in pairs give way to the median of five.
+// Also replaces spikes that come in pairs, by the median of the five values around them.
 [[nodiscard]] std::vector<double> without_spikes(const std::vector<double>& values,
                                                  double deviation);
 

@@ -14,7 +14,7 @@
 namespace daisyflow {
 namespace {
 
-// For each benchmark, the variant that it is held against: the baseline on its own device, else
+// For each benchmark, the variant that it is compared with: the baseline on its own device, else
 // the group's only baseline.
 std::vector<std::optional<std::size_t>> baseline_variants(
     const std::vector<Benchmark>& benchmarks) {
@@ -61,31 +61,31 @@ std::optional<double> scale_of(const Case& one, const Pairs& baseline) {
     return own > 0 && reference > 0 ? std::optional(own / reference) : std::nullopt;
 }
 
-// How a primary figure follows from the time and the work.
-enum class Figure {
+// The kinds of primary figure, by how they should scale with more processors.
+enum class FigureKind {
     time,          // or any figure of the program's that is better when lower
     rate_of_work,  // of the catalogue, such as FLOP/s: that of all processors together
     own_rate,      // any figure of the program's that is better when higher
     other          // of the catalogue, such as energy: more processors do not divide it
 };
 
-Figure kind_of_primary(const Benchmark& benchmark, const Result& result) {
+FigureKind kind_of_primary(const Benchmark& benchmark, const Result& result) {
     const Metric* metric = result.find_metric(primary_key(benchmark, result));
-    if (metric == nullptr) return Figure::other;
+    if (metric == nullptr) return FigureKind::other;
     const MetricKey* known = find_metric_key(metric->key);
     if (known == nullptr || known->unit != metric->unit)
-        return metric->better == Better::higher ? Figure::own_rate : Figure::time;
-    if (known->name == "runtime") return Figure::time;
-    return known->unit.ends_with("/s") ? Figure::rate_of_work : Figure::other;
+        return metric->better == Better::higher ? FigureKind::own_rate : FigureKind::time;
+    if (known->name == "runtime") return FigureKind::time;
+    return known->unit.ends_with("/s") ? FigureKind::rate_of_work : FigureKind::other;
 }
 
 // With work that grows as the processors do, a time should stay the same. A rate should grow with
 // them either way.
 std::optional<double> efficiency_of(const Benchmark& benchmark, const Result& result, double gain,
                                     double scale) {
-    const Figure figure = kind_of_primary(benchmark, result);
-    if (figure == Figure::other) return std::nullopt;
-    return figure == Figure::time && benchmark.has_weak_scaling ? gain : gain / scale;
+    const FigureKind figure = kind_of_primary(benchmark, result);
+    if (figure == FigureKind::other) return std::nullopt;
+    return figure == FigureKind::time && benchmark.has_weak_scaling ? gain : gain / scale;
 }
 
 // Finds a benchmark's case by partition, nodes and parameters.
@@ -101,9 +101,9 @@ public:
         }
     }
 
-    // The case of `benchmark` that is like `one`, but at the point `moved_to`. Failing that, the
-    // only one that is so on the benchmark's axes: a serial baseline serves every thread count of a
-    // variant, and what `include` adds to a point goes with that point.
+    // Finds the case of `benchmark` with the parameters of `one`, changed as `moved_to` says. If
+    // there is none, it takes the only case that matches on the benchmark's axes. So a serial
+    // baseline serves every thread count, and the parameters that `include` adds do not matter.
     [[nodiscard]] std::optional<std::size_t> find(std::size_t benchmark, const Case& one,
                                                   const Pairs& moved_to) const {
         if (exact_.empty()) return std::nullopt;
@@ -114,7 +114,7 @@ public:
         const auto alike =
             by_axes_.find(key_of(benchmark, one, on_axes(plan_.benchmarks[benchmark], parameters)));
         if (alike == by_axes_.end() || alike->second.size() != 1) return std::nullopt;
-        // Never another problem size: on an axis that both have, the two agree.
+        // The two must agree on every axis that both have, or their problem sizes might differ.
         const Pairs& theirs = plan_.cases[alike->second.front()].parameters;
         const bool agrees = std::ranges::all_of(
             on_axes(plan_.benchmark_of(one), parameters), [&](const auto& pair) {
@@ -164,8 +164,8 @@ bool is_named(const Benchmark& benchmark, const Result& result, const std::strin
 
 std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
     const std::string parameter = join(names_of(benchmark.baseline), ", ");
-    const Figure figure = kind_of_primary(benchmark, result);
-    if (figure == Figure::rate_of_work)
+    const FigureKind figure = kind_of_primary(benchmark, result);
+    if (figure == FigureKind::rate_of_work)
         return fmt::format(
             "100% is a rate that grows in proportion to {}, in strong and weak scaling alike",
             parameter);
@@ -175,9 +175,9 @@ std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
             "{0}, set 'scaling: weak'",
             parameter);
     return fmt::format("weak scaling: the work {} taken to grow in proportion to {}",
-                       figure == Figure::time ? "is"
-                                              : fmt::format("and the best possible {} are",
-                                                            primary_key(benchmark, result)),
+                       figure == FigureKind::time ? "is"
+                                                  : fmt::format("and the best possible {} are",
+                                                                primary_key(benchmark, result)),
                        parameter);
 }
 

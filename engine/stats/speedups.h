@@ -12,14 +12,14 @@ namespace daisyflow {
 // The figure that speed-ups use: `primary`, else a kernel's headline figure, else runtime.
 [[nodiscard]] std::string primary_key(const Benchmark& benchmark, const Result& result);
 
-// Whether it is that, or a figure that the benchmark names.
+// Whether the key is the primary figure, or one that the benchmark names.
 [[nodiscard]] bool is_named(const Benchmark& benchmark, const Result& result,
                             const std::string& key);
 
 // What the case's efficiency assumes, to be shown beside it.
 [[nodiscard]] std::string efficiency_note(const Benchmark& benchmark, const Result& result);
 
-// For each case that has a baseline on its own partition. There is a speed-up only where both
+// Compares each case with its baseline on the same partition. There is a speed-up only where both
 // passed and have the same primary figure.
 [[nodiscard]] std::vector<std::optional<Comparison>> compare_with_baselines(
     const Plan& plan, const ResultList& results);

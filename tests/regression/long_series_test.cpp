@@ -1,3 +1,4 @@
+// Series and runs that are very large.
 #include <cmath>
 
 #include "regression/metric_changes.h"
@@ -19,6 +20,14 @@ TEST_CASE("the steps of a long series are found where they are") {
         CHECK(in_place >= steps - steps / 50);
         CHECK(changes.size() <= steps + 50);
     }
+}
+
+TEST_CASE("small steps that follow each other closely are not taken for correlated noise") {
+    std::vector<double> values = test::Nights{.correlation = 0, .spikes = 0}.take(2000);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= i / 20 % 2 == 0 ? 1 : 1.05;
+    const std::size_t found = find_change_points(values).size();
+    CHECK(found >= 97);
+    CHECK(found <= 100);
 }
 
 TEST_CASE("a large run is judged in groups that leave out no case with a figure") {

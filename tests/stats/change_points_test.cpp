@@ -1,3 +1,4 @@
+// The error rates of change points on seeded noise, and their results on exact series.
 #include "stats/change_points.h"
 
 #include <cmath>
@@ -61,7 +62,7 @@ TEST_CASE("change points are seldom false and find a step of 5%") {
     }
 }
 
-TEST_CASE("change points hold under other noise") {
+TEST_CASE("change points keep their error rates under other kinds of noise") {
     CHECK(false_changes({.noise = 0.05}, 100) <= 0.5);
     CHECK(false_changes({.correlation = 0}, 100) <= 0.5);
     CHECK(false_changes({.correlation = 0.6}, 200) <= 1.5);

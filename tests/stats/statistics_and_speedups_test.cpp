@@ -1,3 +1,4 @@
+// Statistics of samples, expectations and speed-ups.
 #include <fmt/core.h>
 
 #include "stats/expectation_checks.h"
@@ -58,7 +59,7 @@ TEST_CASE("repetitions go on until the median is stable or the budget is spent")
     CHECK_FALSE(needs_another_sample(noisy, 5, 0.15, 60));
 }
 
-TEST_CASE("expectations hold per partition and fail without a value") {
+TEST_CASE("expectations apply per partition and fail without a value") {
     const auto expect =
         test::expand_benchmark(
             "command: x, expect: {runtime: {min: 1ms, max: {slow: 9 s, default: 2 s}}}")
