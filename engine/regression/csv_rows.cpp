@@ -12,20 +12,20 @@
 namespace daisyflow {
 namespace {
 
-struct Split {
+struct ParsedRows {
     std::vector<CsvRow> rows;
     std::size_t open_quote = 0;  // the line of a quote that never closes
 };
 
-void add_row(CsvRow row, Split& split) {
+void add_row(CsvRow row, ParsedRows& split) {
     for (auto& cell : row.cells) cell = std::string(trim(cell));
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     if (!row.cells.empty()) split.rows.push_back(std::move(row));
 }
 
-Split split_rows(std::string_view text, char delimiter) {
+ParsedRows split_rows(std::string_view text, char delimiter) {
     std::size_t line = 1;
-    Split split;
+    ParsedRows split;
     CsvRow row{line, Strings(1)};
     for (std::size_t i = 0; i < text.size(); ++i) {
         std::string& cell = row.cells.back();
@@ -51,20 +51,28 @@ Split split_rows(std::string_view text, char delimiter) {
     return split;
 }
 
-// The one that splits the most rows. Commas come late, since they may be decimal ones.
-char delimiter_of(std::string_view text) {
+// Takes the delimiter that splits the most rows. Commas come last, since they may be decimal marks.
+char delimiter_of(std::string_view text, const std::string& file) {
     constexpr std::size_t sample_bytes = 1U << 16U;
+    if (text.size() > sample_bytes) text = text.substr(0, text.rfind('\n', sample_bytes));
     char best = ',';
     std::ptrdiff_t most = 0;
+    std::string give_a_table;  // the delimiters that split all rows into equally many cells
     for (const char delimiter : {'\t', ';', '|', ','}) {
-        const auto count =
-            std::ranges::count_if(split_rows(text.substr(0, sample_bytes), delimiter).rows,
-                                  [](const CsvRow& row) { return row.cells.size() > 1; });
+        const std::vector<CsvRow> rows = split_rows(text, delimiter).rows;
+        const auto width = [](const CsvRow& row) { return row.cells.size(); };
+        const auto count = std::ssize(rows) - std::ranges::count(rows, 1U, width);
+        if (count > 0 && std::ranges::count(rows, width(rows[0]), width) == std::ssize(rows))
+            give_a_table += delimiter;
         if (count <= most + most / 2) continue;
         most = count;
         best = delimiter;
     }
-    return best;
+    if (give_a_table.size() < 2) return best;
+    throw InputError(fmt::format(
+        "{0}:1: both '{1}' and '{2}' could separate the columns; add a first line that names one "
+        "of them, such as 'sep={2}'",
+        file, give_a_table[0], give_a_table[1]));
 }
 
 char named_delimiter(std::string_view first_line, const std::string& file) {
@@ -81,8 +89,8 @@ CsvRows read_csv_rows(std::string_view text, const std::string& file) {
     static const Pattern names_delimiter(R"(\A"?(?i:sep)=)");
     const std::string_view first_line = text.substr(0, text.find('\n'));
     const bool is_named = names_delimiter.found_in(first_line);
-    const char delimiter = is_named ? named_delimiter(first_line, file) : delimiter_of(text);
-    Split split = split_rows(text.substr(is_named ? first_line.size() : 0), delimiter);
+    const char delimiter = is_named ? named_delimiter(first_line, file) : delimiter_of(text, file);
+    ParsedRows split = split_rows(text.substr(is_named ? first_line.size() : 0), delimiter);
     if (split.open_quote != 0) {
         throw InputError(fmt::format("{}:{}: this quote is never closed; close it, or remove it",
                                      file, split.open_quote));

@@ -1,4 +1,4 @@
-// The rows and cells of a CSV file.
+// Splits a CSV file into rows and cells.
 #pragma once
 
 #include <cstddef>

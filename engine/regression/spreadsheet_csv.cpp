@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "base/error.h"
 #include "base/localised_numbers.h"
@@ -54,8 +55,8 @@ bool has_word(const CsvRow& row) {
                        [](const auto& cell) { return !is_gap(cell) && !is_number(cell); });
 }
 
-// A day, a date or a run's number.
-bool has_counted_label(const CsvRow& row) {
+// Whether the row's label starts with a digit, as a date or a run's number does.
+bool has_numeric_label(const CsvRow& row) {
     return row.cells[0].find_first_of("0123456789") == 0;
 }
 
@@ -64,7 +65,7 @@ bool holds_units(const CsvRow& row) {
     return label.found_in(row.cells[0]) && !has_number(row);
 }
 
-// Without the rows at the top that are narrower than a row of names below them, such as "Runs,20".
+// Drops the rows at the top that are narrower than a row of names below them, such as "Runs,20".
 Rows without_titles(Rows rows) {
     constexpr std::size_t most_titles = 50;
     std::size_t widest = 0;
@@ -73,8 +74,8 @@ Rows without_titles(Rows rows) {
     for (std::size_t i = 0; i < std::min(rows.size(), most_titles); ++i) {
         const CsvRow& row = rows[i];
         const bool is_set_apart = i > 0 && row.line > rows[i - 1].line + 1;
-        if (has_counted_label(row) && has_number(row)) break;
-        if (row.cells.size() > widest && !has_number(row) && !has_counted_label(row) &&
+        if (has_numeric_label(row) && has_number(row)) break;
+        if (row.cells.size() > widest && !has_number(row) && !has_numeric_label(row) &&
             (!has_names || is_set_apart ||
              std::none_of(rows.begin(), rows.begin() + i, has_number)))
             start = i;
@@ -92,19 +93,20 @@ Rows without_titles(Rows rows) {
 std::pair<const CsvRow*, Rows> find_names(Rows rows, const std::string& file) {
     const auto numbers = std::find_if(rows.begin() + 1, rows.end(), has_number);
     const auto is_like_data = [](const CsvRow& row) {
-        return !has_number(row) || has_counted_label(row);
+        return !has_number(row) || has_numeric_label(row);
     };
-    const bool labels_count = numbers != rows.end() &&
-                              std::all_of(numbers, rows.end() - 1, is_like_data) &&
-                              has_counted_label(*numbers);
+    const bool labels_are_numeric = numbers != rows.end() &&
+                                    std::all_of(numbers, rows.end() - 1, is_like_data) &&
+                                    has_numeric_label(*numbers);
     auto names = rows.begin();
     auto data = names + 1;
     for (auto row = data; row != numbers && numbers != rows.end(); ++row) {
         if (row == data && holds_units(*row)) {
             ++data;
-        } else if (!has_word(*row) || has_counted_label(*row)) {
+        } else if (!has_word(*row) || has_numeric_label(*row)) {
             continue;
-        } else if (labels_count || (row->line > row[-1].line + 1 && row[1].line == row->line + 1)) {
+        } else if (labels_are_numeric ||
+                   (row->line > row[-1].line + 1 && row[1].line == row->line + 1)) {
             names = row;
             data = row + 1;
         } else {
@@ -116,8 +118,8 @@ std::pair<const CsvRow*, Rows> find_names(Rows rows, const std::string& file) {
         }
     }
     const bool may_be_data = has_number(*names) && !names->cells[0].empty();
-    if (has_counted_label(*names) ? !has_word(*names) || has_number(*names) || labels_count
-                                  : may_be_data && !labels_count) {
+    if (has_numeric_label(*names) ? !has_word(*names) || has_number(*names) || labels_are_numeric
+                                  : may_be_data && !labels_are_numeric) {
         refuse(file, *names,
                "this row could be data as well as the names of the series; add a row of names "
                "above it, or start each name with a letter");
@@ -131,12 +133,13 @@ struct Column {
     std::string name;
     std::size_t numbers = 0;
     std::size_t words = 0;
-    char mark = 0;                     // of the first cell that only one mark can read
-    const CsvRow* doubtful = nullptr;  // the first like 1.234, which both can, with two values
-    bool has_hundreds = false;         // a cell like 999, beside which 1.001 may be a thousand
+    char mark = 0;  // of the first cell that only one mark can read
+    const CsvRow* ambiguous =
+        nullptr;                // the first row with a cell like 1.234, which has two readings
+    bool has_hundreds = false;  // beside a cell like 999, 1.001 may mean 1001
 };
 
-Column survey(const CsvRow& names, Rows data, std::size_t index) {
+Column inspect_column(const CsvRow& names, Rows data, std::size_t index) {
     Column column{index, names.cells[index].empty() ? fmt::format("column {}", index + 1)
                                                     : names.cells[index]};
     for (const CsvRow& row : data) {
@@ -151,7 +154,7 @@ Column survey(const CsvRow& names, Rows data, std::size_t index) {
         if (!with_point || !with_comma) {
             if (column.mark == 0) column.mark = with_point ? '.' : ',';
         } else if (*with_point != *with_comma) {
-            if (column.doubtful == nullptr) column.doubtful = &row;
+            if (column.ambiguous == nullptr) column.ambiguous = &row;
         } else if (std::abs(*with_point) >= 100 && std::abs(*with_point) < 1000) {
             column.has_hundreds = true;
         }
@@ -164,15 +167,15 @@ Column survey(const CsvRow& names, Rows data, std::size_t index) {
 char mark_of(const Column& column, const std::vector<Column>& all, char delimiter,
              const std::string& file) {
     if (column.mark != 0) return column.mark;
-    if (column.doubtful == nullptr) return '.';
+    if (column.ambiguous == nullptr) return '.';
     const bool has_points = std::ranges::count(all, '.', &Column::mark) > 0;
     const bool has_commas = std::ranges::count(all, ',', &Column::mark) > 0;
     if (has_points != has_commas) return has_points ? '.' : ',';
     const char usual = delimiter == ';' ? ',' : '.';
-    const std::string_view cell = cell_of(*column.doubtful, column.index);
+    const std::string_view cell = cell_of(*column.ambiguous, column.index);
     if (contains(cell, usual) && !has_points && (delimiter == ',' || !column.has_hundreds))
         return usual;
-    refuse(file, *column.doubtful,
+    refuse(file, *column.ambiguous,
            fmt::format("'{0}' under '{1}' could have a decimal mark or a thousands separator; save "
                        "the column without separators, or write this decimal as {0}0",
                        shown(cell), shown(column.name)));
@@ -182,6 +185,7 @@ std::vector<double> read_column(Rows data, const Column& column, char mark,
                                 const std::string& file) {
     std::vector<double> values;
     values.reserve(data.size());
+    std::optional<bool> has_percentages;
     for (const CsvRow& row : data) {
         const std::string_view cell = cell_of(row, column.index);
         const auto value = number_in(cell, mark);
@@ -192,6 +196,12 @@ std::vector<double> read_column(Rows data, const Column& column, char mark,
                                shown(cell), shown(column.name),
                                is_number(cell) ? " with the decimal mark of the rows above" : ""));
         }
+        if (value.value_or(0) != 0 &&
+            std::exchange(has_percentages, cell.ends_with('%')) == !cell.ends_with('%'))
+            refuse(file, row,
+                   fmt::format(
+                       "'{}' mixes percentages and plain numbers; give all its cells one format",
+                       shown(column.name)));
         values.push_back(value.value_or(NAN));
     }
     return values;
@@ -235,7 +245,7 @@ Sheet read_sheet(std::string_view bytes, const std::string& file) {
     Sheet sheet{labels_of(*names, data, file)};
     std::vector<Column> columns;
     for (std::size_t index = 1; index < names->cells.size(); ++index) {
-        Column column = survey(*names, data, index);
+        Column column = inspect_column(*names, data, index);
         if (column.words > column.numbers) {
             sheet.warnings.push_back(fmt::format("{}: warning: '{}' holds text, and is left out",
                                                  file, shown(column.name)));

@@ -1,4 +1,4 @@
-// CSV as spreadsheets save it, and CSV that they open without taking text for a formula.
+// Reads series from CSV as spreadsheets save it, and quotes text so that they open it safely.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace daisyflow {
 
 struct Sheet {
     Strings labels;                      // the first cell of each data row
-    Named<std::vector<double>> columns;  // the others, by their heads; a gap is NaN
+    Named<std::vector<double>> columns;  // the other columns, by name; a gap is NaN
     Strings warnings;
 };
 
@@ -20,7 +20,7 @@ struct Sheet {
 // readings.
 [[nodiscard]] Sheet read_sheet(std::string_view bytes, const std::string& file);
 
-// A cell of text: quoted, and behind an apostrophe if a spreadsheet would compute it.
+// Quotes a cell. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 [[nodiscard]] std::string csv_text(std::string_view text);
 
 }  // namespace daisyflow

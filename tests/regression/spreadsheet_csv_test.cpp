@@ -1,3 +1,4 @@
+// CSV files as spreadsheets save them, and files that have two readings.
 #include "regression/spreadsheet_csv.h"
 
 #include <fmt/core.h>
@@ -81,6 +82,15 @@ TEST_CASE("a number with two readings is settled by the file, or refused") {
         CHECK_HAS(read(text), "f.csv:2: '1");
         CHECK_HAS(read(text), "a decimal mark or a thousands separator");
     }
+}
+
+TEST_CASE("a sheet with two possible delimiters, or with mixed percentages, is refused") {
+    const std::string rows = "case|n,time\na|1,5\nb|1,6\n";
+    CHECK_HAS(read(rows), "f.csv:1: both '|' and ',' could separate the columns");
+    CHECK(read("sep=,\n" + rows) == "time: 5 6");
+    CHECK(read("d;a\n1;1,5\n2;2,5\n") == "a: 1.5 2.5");
+    CHECK_HAS(read("d,a\n1,5%\n2,0.05\n"), "f.csv:3: 'a' mixes percentages and plain numbers");
+    CHECK(read("d,a\n1,5%\n2,0\n3,\n4,6%\n") == "a: 5 0 nan 6");
 }
 
 TEST_CASE("a sheet that is cut off at any byte is read or refused with its name") {
