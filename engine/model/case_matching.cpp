@@ -33,21 +33,21 @@ Strings parameters_in(std::string_view list) {
     return parameters;
 }
 
-std::string rewrite_id(std::string_view id, bool makes_values_plain) {
+std::string rewrite_id(std::string_view id, bool normalises_values) {
     const auto open = id.find('[');
     const auto close = id.rfind(']');
     if (close == std::string_view::npos || open > close) return std::string(id);
     Strings parameters = parameters_in(id.substr(open + 1, close - open - 1));
     for (std::string& parameter : parameters) {
         const std::size_t value = parameter.find('=') + 1;
-        if (makes_values_plain)
+        if (normalises_values)
             parameter = parameter.substr(0, value) + normalised_value(parameter.substr(value));
     }
     std::ranges::sort(parameters);
     return fmt::format("{}{}{}", id.substr(0, open + 1), join(parameters, ","), id.substr(close));
 }
 
-// Cases with other ids are one only if they also run the same.
+// Cases whose ids are spelled differently match only if they also run the same work.
 std::string identity_of(const Plan& plan, const Case& one) {
     return normalised_id(one.id) + measurement_digest(plan, one, "runtime");
 }

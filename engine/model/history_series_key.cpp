@@ -15,7 +15,7 @@
 namespace daisyflow {
 namespace {
 
-// Starts the digests of measurement_digest, and is no hex digit.
+// Every measurement digest starts with this letter. A legacy digest has only hexadecimal digits.
 constexpr char measurement_mark = 'm';
 
 // Without a name of their own, gcc/bench.yaml and clang/bench.yaml are both called bench.
@@ -29,23 +29,23 @@ std::string with_parameters(const std::string& text, const Case& one) {
 }
 
 // Only the node knows the variables' values, so each is given one spelling: \1, its name and \2.
-// What a ${name:-text} stands for depends on them, so such a text is kept.
-std::string plain_variables(const std::string& text) {
+// A text with ${name:-text} depends on those values, and is kept as it is.
+std::string normalised_variables(const std::string& text) {
     if (text.find(":-") != std::string::npos || text.find(":+") != std::string::npos) return text;
     return expand_variables(text, [](const std::string& name) { return '\1' + name + '\2'; }).text;
 }
 
 // ".." stays, because it may follow a link. So does "./" before a variable that may start with "/".
-std::string plain_path(const std::string& path) {
+std::string normalised_path(const std::string& path) {
     Strings names = split(path, "/");
     std::erase(names, ".");
-    const std::string plain = join(names, "/");
-    if (path.starts_with('/')) return '/' + plain;
-    const bool starts_with_variable = plain.find_first_of("$\1") == 0;
-    return starts_with_variable && path.starts_with("./") ? "./" + plain : plain;
+    const std::string normalised = join(names, "/");
+    if (path.starts_with('/')) return '/' + normalised;
+    const bool starts_with_variable = normalised.find_first_of("$\1") == 0;
+    return starts_with_variable && path.starts_with("./") ? "./" + normalised : normalised;
 }
 
-// As the kernel gets them, without those that are at their default.
+// The options as the kernel gets them, without those that have their default value.
 Pairs kernel_options(const KernelKind& kind, const Benchmark& benchmark, const Case& one) {
     Pairs given = benchmark.with;
     if (one.threads > 0) given.emplace_back("threads", std::to_string(one.threads));
@@ -61,7 +61,7 @@ Pairs kernel_options(const KernelKind& kind, const Benchmark& benchmark, const C
     return options;
 }
 
-// Entries of one name keep their order: in `env` the later builds on the earlier.
+// Entries with the same name keep their order, because in `env` a later one can use an earlier.
 void add_sorted(std::string_view key, Pairs pairs, Strings& parts) {
     std::ranges::stable_sort(pairs, {}, &Pairs::value_type::first);
     for (const auto& [name, value] : pairs)
@@ -77,10 +77,10 @@ void add_work(const Benchmark& benchmark, const Case& one, Strings& parts) {
                                     device.empty() ? "cpu" : canonical_command_device(device)));
     }
     Pairs env = benchmark.env;
-    for (auto& [name, value] : env) value = plain_variables(value);
+    for (auto& [name, value] : env) value = normalised_variables(value);
     add_sorted("env", std::move(env), parts);
     if (benchmark.command.empty() && benchmark.setup.empty()) return;
-    // A script gets a parameter as it is spelled, which the plain id does not tell for these.
+    // A script gets a parameter as it is spelled, and the normalised id loses these spellings.
     Pairs spelled;
     for (const auto& [name, value] : one.parameters) {
         if (normalised_value(value) != value || contains(value, ','))
@@ -90,7 +90,7 @@ void add_work(const Benchmark& benchmark, const Case& one, Strings& parts) {
 }
 
 // Given only `tasks`, Slurm chooses the number of nodes.
-std::string describe(const Resources& resources) {
+std::string resources_text(const Resources& resources) {
     const int nodes = resources.tasks > 1 ? resources.nodes : std::max(resources.nodes, 1);
     return fmt::format("{} {} {} {} {}", nodes, resources.tasks > 0 ? resources.tasks : nodes,
                        resources.cpus, resources.gpus, resources.exclusive);
@@ -103,16 +103,17 @@ void add_extractions(const Benchmark& benchmark, const std::string& metric, Stri
     for (const auto& name : is_extracted ? Strings{metric} : base_metrics_of(metric)) {
         const auto own = std::ranges::find(benchmark.extract, name, &Extraction::name);
         if (own == benchmark.extract.end()) continue;
-        parts.insert(
-            parts.end(),
-            {own->pattern, own->pointer.value_or(""), plain_path(plain_variables(own->file)),
-             fmt::format("{} {} {} {}", static_cast<int>(own->from), static_cast<int>(own->match),
-                         own->scale, own->unit)});
+        parts.insert(parts.end(),
+                     {own->pattern, own->pointer.value_or(""),
+                      normalised_path(normalised_variables(own->file)),
+                      fmt::format("{} {} {} {}", static_cast<int>(own->from),
+                                  static_cast<int>(own->match), own->scale, own->unit)});
     }
 }
 
-std::string definition_with(const Plan& plan, const Case& one, const std::string& metric,
-                            const std::string& command, const std::string& cwd) {
+// The digest that older history files have, for one spelling of the command and of `cwd`.
+std::string legacy_digest(const Plan& plan, const Case& one, const std::string& metric,
+                          const std::string& command, const std::string& cwd) {
     const Benchmark& benchmark = plan.benchmark_of(one);
     const Resources& resources = plan.shapes[one.shape].resources;
     Strings parts{command,
@@ -141,18 +142,13 @@ std::string measurement_digest(const Plan& plan, const Case& one, const std::str
     Strings parts{normalised_script(benchmark.command),
                   benchmark.kernel,
                   normalised_script(benchmark.setup),
-                  plain_path(plain_variables(benchmark.cwd)),
-                  describe(plan.shapes[one.shape].resources),
+                  normalised_path(normalised_variables(benchmark.cwd)),
+                  resources_text(plan.shapes[one.shape].resources),
                   fmt::format("{} {}", benchmark.control, benchmark.warmup)};
     add_folder(plan, parts);
     add_work(benchmark, one, parts);
     add_extractions(benchmark, metric, parts);
     return measurement_mark + digest_of(join(parts, {"\0", 1}));
-}
-
-std::string legacy_definition_digest(const Plan& plan, const Case& one, const std::string& metric) {
-    const Benchmark& benchmark = plan.benchmark_of(one);
-    return definition_with(plan, one, metric, benchmark.command, benchmark.cwd);
 }
 
 bool is_legacy_definition_digest(std::string_view digest) {
@@ -162,19 +158,19 @@ bool is_legacy_definition_digest(std::string_view digest) {
 Strings legacy_definition_digests(const Plan& plan, const Case& one, const std::string& metric) {
     const Benchmark& benchmark = plan.benchmark_of(one);
     Strings commands{benchmark.command};
-    if (const std::string plain = normalised_script(benchmark.command); !plain.empty())
-        add_all_new(commands, {plain, plain + '\n'});
+    if (const std::string normalised = normalised_script(benchmark.command); !normalised.empty())
+        add_all_new(commands, {normalised, normalised + '\n'});
     Strings folders{benchmark.cwd};
-    if (const std::string plain = plain_path(benchmark.cwd); !plain.empty()) {
-        add_all_new(folders, {plain, plain + '/'});
-        if (plain.find_first_of("/$") != 0) add_new(folders, "./" + plain);
+    if (const std::string normalised = normalised_path(benchmark.cwd); !normalised.empty()) {
+        add_all_new(folders, {normalised, normalised + '/'});
+        if (normalised.find_first_of("/$") != 0) add_new(folders, "./" + normalised);
     } else if (!benchmark.cwd.empty()) {
         folders.emplace_back();
     }
     Strings digests;
     for (const auto& command : commands) {
         for (const auto& cwd : folders)
-            digests.push_back(definition_with(plan, one, metric, command, cwd));
+            digests.push_back(legacy_digest(plan, one, metric, command, cwd));
     }
     return digests;
 }

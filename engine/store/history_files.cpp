@@ -22,14 +22,14 @@ constexpr std::string_view magic = "daisyflow-history";
 constexpr std::string_view entry_suffix = ".tsv";
 constexpr std::string_view acceptance_suffix = ".accepted";
 
-constexpr std::size_t cells_of_older_head = 6;
+constexpr std::size_t cells_in_older_header = 6;
 
-// However large they are: with fewer, a verdict would say little.
+// So many runs are read however large they are, because a verdict from fewer would say little.
 constexpr std::size_t fewest_runs = 10;
 
-Path folder_of(const HistoryKey& lineage) {
-    return home_directory() / "history" / digest_of(lineage.workflow) / digest_of(lineage.project) /
-           digest_of(lineage.branch);
+Path folder_of(const HistoryKey& key) {
+    return home_directory() / "history" / digest_of(key.workflow) / digest_of(key.project) /
+           digest_of(key.branch);
 }
 
 std::string line_of(const Strings& cells) {
@@ -61,44 +61,44 @@ Strings cells_of(std::string_view line) {
     return cells;
 }
 
-struct Damaged : std::exception {};
+struct DamagedFile : std::exception {};
 
 template <typename Number>
 Number number_in(std::string_view cell) {
     Number number{};
     const auto [end, error] = std::from_chars(cell.begin(), cell.end(), number);
-    if (error != std::errc() || end != cell.end() || !std::isfinite(number)) throw Damaged();
+    if (error != std::errc() || end != cell.end() || !std::isfinite(number)) throw DamagedFile();
     return number;
 }
 
 std::string_view take_last_cell(std::string_view& line) {
     const auto start = line.rfind('\t');
-    if (start == std::string_view::npos) throw Damaged();
+    if (start == std::string_view::npos) throw DamagedFile();
     return std::exchange(line, line.substr(0, start)).substr(start + 1);
 }
 
-Strings take_head(LineReader& lines, const Path& file) {
-    Strings head = cells_of(lines.next().value_or(""));
-    if (head.size() < 2 || head[0] != magic) throw Damaged();
-    if (number_in<int>(head[1]) > history_format)
+Strings read_header(LineReader& lines, const Path& file) {
+    Strings header = cells_of(lines.next().value_or(""));
+    if (header.size() < 2 || header[0] != magic) throw DamagedFile();
+    if (number_in<int>(header[1]) > history_format)
         throw InputError(
             fmt::format("{} is of format {}, and this daisyflow knows formats up to {}; upgrade it",
-                        file.string(), head[1], history_format));
-    if (head.size() < cells_of_older_head) throw Damaged();
-    return head;
+                        file.string(), header[1], history_format));
+    if (header.size() < cells_in_older_header) throw DamagedFile();
+    return header;
 }
 
-class Reader {
+class HistoryReader {
 public:
-    Reader(const HistoryKey& lineage, const HistoryFilter& filter)
-        : history_{lineage}, filter_(filter) {}
+    HistoryReader(const HistoryKey& key, const HistoryFilter& filter)
+        : history_{key}, filter_(filter) {}
 
     // Adds all of the run, or nothing.
     void add_run(const Path& file, bool is_accepted) {
         LineReader lines(file);
-        const Strings head = take_head(lines, file);
-        const PastRun run{file.stem(), number_in<double>(head[5]), is_accepted,
-                          head.size() == cells_of_older_head || head[6] == "complete"};
+        const Strings header = read_header(lines, file);
+        const PastRun run{file.stem(), number_in<double>(header[5]), is_accepted,
+                          header.size() == cells_in_older_header || header[6] == "complete"};
         std::vector<std::uint32_t> contexts;
         std::vector<std::pair<std::size_t, Point>> points;
         while (const auto next = lines.next()) {
@@ -112,9 +112,8 @@ public:
                     change_kind_names.begin());
                 const auto context = number_in<std::size_t>(take_last_cell(line));
                 if (finding == change_kind_names.size() || context >= contexts.size())
-                    throw Damaged();
-                // What was unchanged keeps its level, and with it the start that a drift is held
-                // against.
+                    throw DamagedFile();
+                // An unchanged figure keeps its baseline, so that accepting does not hide a drift.
                 const bool is_new_normal =
                     is_accepted && static_cast<ChangeKind>(finding) != ChangeKind::unchanged;
                 points.emplace_back(
@@ -123,7 +122,7 @@ public:
                           static_cast<std::uint32_t>(history_.runs.size()), contexts[context]});
             }
         }
-        if (lines.has_rest()) throw Damaged();
+        if (lines.has_rest()) throw DamagedFile();
         for (const auto& [series, point] : points) history_.series[series].points.push_back(point);
         history_.runs.push_back(run);
     }
@@ -135,7 +134,7 @@ public:
 
 private:
     [[nodiscard]] bool is_wanted(std::string_view line) {
-        if (!line.starts_with("w\t") && !line.starts_with("u\t")) throw Damaged();
+        if (!line.starts_with("w\t") && !line.starts_with("u\t")) throw DamagedFile();
         if (filter_.only_watched && line[0] == 'u') return false;
         if (!filter_.cases) return true;
         const std::string_view cell = line.substr(2, line.find('\t', 2) - 2);
@@ -144,18 +143,19 @@ private:
 
     // Whether the cell is the id of a wanted case in another spelling.
     bool is_respelled(std::string_view cell) {
-        if (plain_ids_.empty()) {
-            for (const std::string_view id : *filter_.cases) plain_ids_.insert(normalised_id(id));
+        if (normalised_ids_.empty()) {
+            for (const std::string_view id : *filter_.cases)
+                normalised_ids_.insert(normalised_id(id));
         }
-        const auto [place, fresh] = respelled_.try_emplace(key_ = cell);
-        if (fresh) place->second = plain_ids_.contains(normalised_id(cells_of(cell)[0]));
+        const auto [place, is_new] = respelled_.try_emplace(key_ = cell);
+        if (is_new) place->second = normalised_ids_.contains(normalised_id(cells_of(cell)[0]));
         return place->second;
     }
 
     std::uint32_t context_for(std::string_view line) {
-        const auto [place, fresh] =
+        const auto [place, is_new] =
             contexts_.try_emplace(std::string(line), static_cast<std::uint32_t>(contexts_.size()));
-        if (!fresh) return place->second;
+        if (!is_new) return place->second;
         const Strings cells = cells_of(line);
         Pairs& context = history_.contexts.emplace_back();
         for (std::size_t i = 2; i < cells.size(); i += 2)
@@ -163,15 +163,15 @@ private:
         return place->second;
     }
 
-    // Whether it is watched, and which way is better, are as the latest run has them.
+    // The latest run decides whether the series is watched, and which way is better.
     std::size_t series_for(std::string_view line) {
         const std::string_view better = take_last_cell(line);
-        if (line.size() < 2) throw Damaged();
+        if (line.size() < 2) throw DamagedFile();
         key_ = line.substr(2);
         auto place = series_.find(key_);
         if (place == series_.end()) {
             const Strings cells = cells_of(key_);
-            if (cells.size() != 6) throw Damaged();
+            if (cells.size() != 6) throw DamagedFile();
             place = series_.emplace(key_, history_.series.size()).first;
             const std::size_t end = std::min(cells[5].find(' '), cells[5].size());
             history_.series.push_back(
@@ -189,21 +189,21 @@ private:
     const HistoryFilter& filter_;
     std::unordered_map<std::string, std::uint32_t> contexts_;
     std::unordered_map<std::string, std::size_t> series_;
-    std::unordered_set<std::string> plain_ids_;  // of the wanted cases
+    std::unordered_set<std::string> normalised_ids_;  // of the wanted cases
     std::unordered_map<std::string, bool> respelled_;
     std::string key_;
 };
 
-std::optional<HistoryKey> lineage_in(const Path& folder) {
+std::optional<HistoryKey> history_key_in(const Path& folder) {
     std::exception_ptr unreadable;
     for (const auto& name : list_directory(folder)) {
         try {
             LineReader lines(folder / name);
-            const Strings head = take_head(lines, folder / name);
-            if (HistoryKey named{head[2], head[3], head[4]}; folder_of(named) == folder)
+            const Strings header = read_header(lines, folder / name);
+            if (HistoryKey named{header[2], header[3], header[4]}; folder_of(named) == folder)
                 return named;
-        } catch (const Damaged&) {
-            // The next file says the same.
+        } catch (const DamagedFile&) {
+            // The next file has the same key.
         } catch (const SystemError&) {
             unreadable = std::current_exception();
         }
@@ -237,12 +237,12 @@ void add_to_history(const History& one_run) {
     add_to_history(one_run.lineage, one_run.runs.at(0), 1, [&](std::size_t) { return one_run; });
 }
 
-void add_to_history(const HistoryKey& lineage, const PastRun& run, std::size_t parts,
+void add_to_history(const HistoryKey& key, const PastRun& run, std::size_t parts,
                     const std::function<History(std::size_t)>& make_part) {
-    make_directories(folder_of(lineage));
-    replace_file_with(folder_of(lineage) / run.id += entry_suffix, [&](const Sink& sink) {
-        sink(line_of({std::string(magic), std::to_string(history_format), lineage.project,
-                      lineage.workflow, lineage.branch, fmt::format("{}", run.created),
+    make_directories(folder_of(key));
+    replace_file_with(folder_of(key) / run.id += entry_suffix, [&](const Sink& sink) {
+        sink(line_of({std::string(magic), std::to_string(history_format), key.project, key.workflow,
+                      key.branch, fmt::format("{}", run.created),
                       run.is_complete ? "complete" : "partial"}));
         std::size_t contexts = 0;
         for (std::size_t i = 0; i < parts; ++i) {
@@ -253,29 +253,29 @@ void add_to_history(const HistoryKey& lineage, const PastRun& run, std::size_t p
     });
 }
 
-bool has_older_files(const HistoryKey& lineage) {
-    const Path folder = folder_of(lineage);
+bool has_older_files(const HistoryKey& key) {
+    const Path folder = folder_of(key);
     const Strings names = list_directory(folder);
     const auto first =
         std::ranges::find_if(names, [](const auto& name) { return name.ends_with(entry_suffix); });
     if (first == names.end()) return false;
     try {
         return cells_of(LineReader(folder / *first).next().value_or("")).size() <=
-               cells_of_older_head;
+               cells_in_older_header;
     } catch (const SystemError&) {
-        return true;  // it may be one
+        return true;  // an unreadable file may be an older one
     }
 }
 
-bool accept_in_history(const HistoryKey& lineage, const std::string& run) {
-    if (!path_exists(folder_of(lineage) / run += entry_suffix)) return false;
-    static_cast<void>(write_once(folder_of(lineage) / run += acceptance_suffix,
+bool accept_in_history(const HistoryKey& key, const std::string& run) {
+    if (!path_exists(folder_of(key) / run += entry_suffix)) return false;
+    static_cast<void>(write_once(folder_of(key) / run += acceptance_suffix,
                                  fmt::format("daisyflow-acceptance\t{}\n", history_format)));
     return true;
 }
 
-History read_history(const HistoryKey& lineage, const HistoryFilter& filter, Strings& warnings) {
-    const Path folder = folder_of(lineage);
+History read_history(const HistoryKey& key, const HistoryFilter& filter, Strings& warnings) {
+    const Path folder = folder_of(key);
     const Strings names = list_directory(folder);
     Strings runs;
     std::size_t bytes = 0;
@@ -290,14 +290,14 @@ History read_history(const HistoryKey& lineage, const HistoryFilter& filter, Str
         const auto size = std::filesystem::file_size(folder / name, unreadable);
         bytes += unreadable ? 0 : size;
     }
-    Reader reader(lineage, filter);
+    HistoryReader reader(key, filter);
     std::ranges::reverse(runs);
     for (const std::string& run : runs) {
         const Path file = folder / (run + std::string(entry_suffix));
         try {
             reader.add_run(file,
                            std::ranges::binary_search(names, run + std::string(acceptance_suffix)));
-        } catch (const Damaged&) {
+        } catch (const DamagedFile&) {
             add_new(warnings, file.string() +
                                   " is damaged, and was left out of the history; "
                                   "restore it or remove it");
@@ -308,15 +308,15 @@ History read_history(const HistoryKey& lineage, const HistoryFilter& filter, Str
     return std::move(reader).finish();
 }
 
-std::vector<RecordedCommit> read_commits(const HistoryKey& lineage) {
-    const Path folder = folder_of(lineage);
+std::vector<RecordedCommit> read_commits(const HistoryKey& key) {
+    const Path folder = folder_of(key);
     std::vector<RecordedCommit> commits;
     std::unordered_set<std::string> seen;
     for (const auto& name : list_directory(folder)) {
         if (!name.ends_with(entry_suffix)) continue;
         try {
             LineReader lines(folder / name);
-            const auto created = number_in<double>(take_head(lines, folder / name)[5]);
+            const auto created = number_in<double>(read_header(lines, folder / name)[5]);
             const Strings cells = cells_of(lines.next().value_or(""));
             for (std::size_t i = 2; cells[0] == "c" && i < cells.size(); i += 2) {
                 if (cells[i - 1] == "commit" && seen.insert(cells[i]).second)
@@ -331,19 +331,19 @@ std::vector<RecordedCommit> read_commits(const HistoryKey& lineage) {
 
 std::vector<HistoryKey> list_history_keys(const std::string& workflow) {
     const Path root = home_directory() / "history";
-    std::vector<HistoryKey> lineages;
+    std::vector<HistoryKey> keys;
     for (const auto& name :
          workflow.empty() ? list_directory(root) : Strings{digest_of(workflow)}) {
         for (const auto& project : list_directory(root / name)) {
             for (const auto& branch : list_directory(root / name / project)) {
-                if (auto lineage = lineage_in(root / name / project / branch))
-                    lineages.push_back(std::move(*lineage));
+                if (auto key = history_key_in(root / name / project / branch))
+                    keys.push_back(std::move(*key));
             }
         }
     }
-    std::ranges::sort(lineages, {},
+    std::ranges::sort(keys, {},
                       [](const HistoryKey& one) { return std::tie(one.project, one.branch); });
-    return lineages;
+    return keys;
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Histories, under DAISYFLOW_HOME/history/WORKFLOW/PROJECT/BRANCH (each a digest of the name).
+// Reads and writes DAISYFLOW_HOME/history/WORKFLOW/PROJECT/BRANCH (each a digest of the name).
 //
 // A finished run leaves RUN.tsv there, and `accept` leaves RUN.accepted beside it. They outlive the
 // run directory. The format is lines of cells between tabs, because a thousand runs must be read in
@@ -9,7 +9,7 @@
 //     w|u  case  metric  unit  source  hardware  definition  better  context  finding  value
 //
 // The last is a figure that is watched or unwatched. Its former definitions follow its definition
-// in the same cell, after spaces. The head of an older file ends after `created`.
+// in the same cell, after spaces. The header of an older file ends after `created`.
 #pragma once
 
 #include <functional>
@@ -22,20 +22,20 @@
 
 namespace daisyflow {
 
-// Replaces what the same run left before it was resumed.
+// If the run was resumed, this replaces the file that it wrote before.
 void add_to_history(const History& one_run);
 
 // The same for a run that is too large to convert at once. Each part has some of its series.
-void add_to_history(const HistoryKey& lineage, const PastRun& run, std::size_t parts,
+void add_to_history(const HistoryKey& key, const PastRun& run, std::size_t parts,
                     const std::function<History(std::size_t)>& make_part);
 
 // Whether the history starts with older files, to which former definitions refer.
-[[nodiscard]] bool has_older_files(const HistoryKey& lineage);
+[[nodiscard]] bool has_older_files(const HistoryKey& key);
 
 // False if the run is not in that history.
-[[nodiscard]] bool accept_in_history(const HistoryKey& lineage, const std::string& run);
+[[nodiscard]] bool accept_in_history(const HistoryKey& key, const std::string& run);
 
-// Of the runs that a verdict rests on: thousands of a hundred cases, or dozens of ten thousand.
+// A verdict reads this much: thousands of runs of a hundred cases, or dozens of ten thousand cases.
 inline constexpr std::size_t most_baseline_bytes = 128U << 20U;
 
 struct HistoryFilter {
@@ -48,7 +48,7 @@ struct HistoryFilter {
 
 // A file that is damaged or unreadable is left out, and named in `warnings`. Throws InputError for
 // a newer format.
-[[nodiscard]] History read_history(const HistoryKey& lineage, const HistoryFilter& filter,
+[[nodiscard]] History read_history(const HistoryKey& key, const HistoryFilter& filter,
                                    Strings& warnings);
 
 struct RecordedCommit {
@@ -56,11 +56,11 @@ struct RecordedCommit {
     double first_run = 0;  // when the first run of it was created
 };
 
-// Each once, in the order of their first runs. Only the start of each file is read. A file that
-// read_history() would complain of is left out.
-[[nodiscard]] std::vector<RecordedCommit> read_commits(const HistoryKey& lineage);
+// Gives each commit once, in the order of their first runs. Only the start of each file is read,
+// and damaged files are left out.
+[[nodiscard]] std::vector<RecordedCommit> read_commits(const HistoryKey& key);
 
-// Of this workflow, or with an empty name of all.
+// Lists the histories of this workflow, or of all workflows if the name is empty.
 [[nodiscard]] std::vector<HistoryKey> list_history_keys(const std::string& workflow);
 
 }  // namespace daisyflow

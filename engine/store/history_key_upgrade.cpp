@@ -11,7 +11,7 @@
 namespace daisyflow {
 namespace {
 
-// A plan can be large, and what earlier runs used last was edited long ago.
+// A plan can be large, so only the latest few are read. Older ones hold long outdated definitions.
 constexpr std::size_t most_stored_plans = 10;
 
 using Measurements = std::unordered_map<std::string, std::string>;  // by former_key
@@ -50,9 +50,9 @@ void learn_from_stored_plans(const History& history, const std::vector<Series*>&
 
 }  // namespace
 
-History read_series(const HistoryKey& lineage, const HistoryFilter& filter, const Plan* plan,
+History read_series(const HistoryKey& key, const HistoryFilter& filter, const Plan* plan,
                     Strings& warnings) {
-    History history = read_history(lineage, filter, warnings);
+    History history = read_history(key, filter, warnings);
     std::vector<Series*> older;
     for (Series& series : history.series) {
         if (is_legacy_definition_digest(series.key.definition)) older.push_back(&series);

@@ -1,9 +1,8 @@
-// A history of benchmarks in which every run's figures have the key of their series.
+// Reads a history and converts the legacy digests in older files to measurement digests.
 //
-// Older files have legacy_definition_digest in place of measurement_digest. The first of these that
-// knows the answer tells which measurement such a digest stands for: the stored plan of the run
-// that last used it, the first later run that names it among its former definitions, and the plan
-// at hand.
+// Three things can tell which measurement a legacy digest stands for, and are asked in this order:
+// the stored plan of the run that last used it, the first later run that lists it among its former
+// definitions, and the plan of the current run.
 #pragma once
 
 #include "model/run_plan.h"
@@ -12,7 +11,7 @@
 namespace daisyflow {
 
 // Like read_history. `plan` is that of the run that the history is read for, or null.
-[[nodiscard]] History read_series(const HistoryKey& lineage, const HistoryFilter& filter,
+[[nodiscard]] History read_series(const HistoryKey& key, const HistoryFilter& filter,
                                   const Plan* plan, Strings& warnings);
 
 }  // namespace daisyflow

@@ -8,7 +8,7 @@ namespace daisyflow::test {
 namespace {
 
 // A repository `origin` whose main has the commits tagged one, two and three, with a branch
-// `topic` from two, and a proposal that is on no branch. `clone` is a clone of it.
+// `topic` from two, and a pull request that is on no branch. `clone` is a clone of it.
 class Repositories {
 public:
     Repositories() {
@@ -87,7 +87,7 @@ const std::string github = "GITHUB_ACTIONS=true GITHUB_REF=refs/heads/main GITHU
 
 }  // namespace
 
-TEST_CASE("each CI service's branch is believed only for the commit that it names") {
+TEST_CASE("each CI service's branch is used only for the commit that it names") {
     Repositories repositories;
     for (const std::string service :
          {"GITHUB_ACTIONS=true GITHUB_REF=refs/heads/main GITHUB_SHA=",

@@ -1,3 +1,4 @@
+// Histories and evaluations that are written and read in parts.
 #include <cstdlib>
 
 #include "base/error.h"
@@ -10,10 +11,10 @@ namespace daisyflow {
 TEST_CASE("a history is written in parts, and read for some cases over at least ten runs") {
     const test::Scratch home;
     ::setenv("DAISYFLOW_HOME", home.path().c_str(), 1);
-    const HistoryKey lineage{"project", "workflow", "main"};
+    const HistoryKey history_key{"project", "workflow", "main"};
     const Strings ids{"a", "b\t\\", "c"};
     for (int run = 10; run < 25; ++run) {
-        add_to_history(lineage, {std::to_string(run), 5}, ids.size(), [&](std::size_t part) {
+        add_to_history(history_key, {std::to_string(run), 5}, ids.size(), [&](std::size_t part) {
             return History{
                 .contexts = {{{"node", "of " + ids[part]}}},
                 .series = {{{ids[part], "runtime"}, Better::lower, true, {{1.0 * run}}}}};
@@ -21,7 +22,7 @@ TEST_CASE("a history is written in parts, and read for some cases over at least 
     }
     Strings warnings;
     const History history =
-        read_history(lineage, {.most_bytes = 1, .cases = {{ids[1], ids[2]}}}, warnings);
+        read_history(history_key, {.most_bytes = 1, .cases = {{ids[1], ids[2]}}}, warnings);
     CHECK(warnings.empty());
     REQUIRE(history.series.size() == 2);
     for (const Series& series : history.series) {
@@ -41,7 +42,7 @@ TEST_CASE("a history is written in parts, and read for some cases over at least 
     ::unsetenv("DAISYFLOW_HOME");
 }
 
-TEST_CASE("a judgement is read back case by case") {
+TEST_CASE("a stored evaluation is read back case by case") {
     const test::Scratch folder;
     const Path file = folder.path() / "judgement.json";
     CHECK_FALSE(read_stored_evaluation(file).has_value());

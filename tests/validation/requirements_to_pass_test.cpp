@@ -191,7 +191,7 @@ TEST_CASE("passes that are stored under a former digest still serve") {
     Site site;
     const Plan& plan = site.validate("n[1-4]", printing, all_at(100)).plan;
     for (Series& series : site.histories[0].series)
-        series.key.definition = legacy_definition_digest(plan, plan.cases[0], "bw");
+        series.key.definition = legacy_definition_digests(plan, plan.cases[0], "bw").at(0);
     CHECK(site.validate("n1", printing, all_at(60)).those(NodeStatus::failed) == "n1");
 }
 

@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 constexpr double git_seconds = 240;
 constexpr std::string_view field_end{"\0", 1};
 
-// It answers only for its own user, since a submodule on the same host may name another. It starts
-// no program, whose arguments could be seen.
+// This helper answers only for its own user, since a submodule on the same host may name another.
+// It starts no program, because others could see the password among its arguments.
 constexpr std::string_view credential_helper =
     R"(!f() {{ while read -r line; do [ "$line" != "username=${0}_USER" ] || )"
     R"(printf 'password=%s\n' "${0}_PASSWORD"; done; }}; f)";
@@ -38,9 +38,8 @@ std::string percent_decoded(std::string_view text) {
 
 class Git {
 public:
-    // Gives the address without its user and password, which git gets from a credential helper
-    // from now on: for the whole host, as submodules with relative addresses need, or else for this
-    // repository.
+    // Returns the address without its user and password. A credential helper supplies those from
+    // now on, for this repository or, as relative submodule addresses need, for the whole host.
     std::string take_credential(const std::string& address, bool is_for_host) {
         const UserInfo info = find_user_info(address);
         if (info.start == std::string::npos || !address.starts_with("http")) return address;
@@ -58,7 +57,7 @@ public:
         return bare;
     }
 
-    // Gives its output.
+    // Returns what git printed.
     std::string run(const Strings& arguments, const Path& folder) const {  // NOLINT(*-nodiscard)
         const CapturedProcess git = run_git(arguments, folder, git_seconds, variables_);
         if (git.outcome.succeeded()) return git.output;
@@ -68,7 +67,7 @@ public:
     }
 
 private:
-    // As `git -c` does, but not on a command line.
+    // Sets an option as `git -c` does, but through the environment.
     void set(const std::string& key, const std::string& value) {
         constexpr const char* name = "GIT_CONFIG_PARAMETERS";
         std::string& settings = variables_.try_emplace(name, variable(name)).first->second;
@@ -102,7 +101,7 @@ void discard_unless_cloned_from(const std::string& address, const Path& reposito
         remove_tree(repository);
 }
 
-// Their working trees are gone by now. What has been fetched is kept, unless the submodule moved.
+// The submodules' files are gone by now. Their objects are kept, unless an address has changed.
 void check_out_submodules(const Path& folder, Git& git) {
     const Path repository = trim(git.run({"rev-parse", "--absolute-git-dir"}, folder));
     for (const auto& name : names_of(addresses_in(repository / "config", "submodule")))
@@ -155,7 +154,7 @@ void replace_clone(const std::string& address, const std::string& branch, const 
     fs::rename(fresh, clone);
 }
 
-// False if there is no clone, or it will not do, as after a killed git.
+// Returns false if there is no clone or it is unusable, as after git was killed.
 bool try_to_update(const std::string& branch, const Path& clone, Git git) {
     if (!is_checkout(clone)) return false;
     try {

@@ -1,4 +1,4 @@
-// The clone in which a schedule follows a branch.
+// Keeps up to date the clone in which a schedule follows a branch.
 #pragma once
 
 #include <string>

@@ -7,26 +7,15 @@
 namespace daisyflow {
 namespace {
 
-// As they were last fetched.
-class RemoteBranches {
-public:
-    explicit RemoteBranches(const Checkout& checkout) : folder_(checkout.folder) {}
-
-    [[nodiscard]] Strings all() const { return list({}); }
-    [[nodiscard]] Strings with_head() const { return list({"--contains=HEAD"}); }
-    [[nodiscard]] Strings at_head() const { return list({"--points-at=HEAD"}); }
-
-private:
-    [[nodiscard]] Strings list(Strings arguments) const {
-        arguments.insert(arguments.begin(), {"for-each-ref", "--format=%(refname:strip=3)"});
-        arguments.emplace_back("refs/remotes/origin");
-        Strings names = split(git_output(std::move(arguments), folder_), "\n");
-        std::erase(names, "HEAD");
-        return names;
-    }
-
-    Path folder_;
-};
+// The fetched branches of origin that pass a filter of `git for-each-ref`, or all of them.
+Strings remote_branches(const Checkout& checkout, const std::string& filter = "--") {
+    Strings names = split(
+        git_output({"for-each-ref", "--format=%(refname:strip=3)", filter, "refs/remotes/origin"},
+                   checkout.folder),
+        "\n");
+    std::erase(names, "HEAD");
+    return names;
+}
 
 // `gh pr checkout` and `glab mr checkout` give the local branch the name that it has in the fork.
 std::string local_branch(const Checkout& checkout) {
@@ -44,9 +33,8 @@ bool is_checked_out(const CiRef& ref, const Checkout& checkout) {
 
 // Empty if nothing shows which branch the commit belongs to.
 std::string proven_branch(const Checkout& checkout, const CiJob& job) {
-    const RemoteBranches remote(checkout);
-    const Strings holders = remote.with_head();
-    if (contains(holders, checkout.branch)) return checkout.branch;
+    const Strings containing = remote_branches(checkout, "--contains=HEAD");
+    if (contains(containing, checkout.branch)) return checkout.branch;
     for (const CiRef& ref : job.refs) {
         if (!ref.branch.empty() && is_checked_out(ref, checkout)) return ref.branch;
     }
@@ -54,19 +42,20 @@ std::string proven_branch(const Checkout& checkout, const CiJob& job) {
     if (own.commit.empty()) {
         // There is no commit to compare, so only the remote's branch can show a name to be wrong.
         std::string name = checkout.branch.empty() ? own.branch : local_branch(checkout);
-        if (!name.empty() && !contains(remote.all(), name)) return name;
+        if (!name.empty() && !contains(remote_branches(checkout), name)) return name;
     }
-    const Strings tips = remote.at_head();
+    const Strings tips = remote_branches(checkout, "--points-at=HEAD");
     if (contains(tips, own.branch)) return own.branch;
     if (tips.size() == 1) return tips[0];
-    return contains(holders, own.branch) ? own.branch : "";
+    return contains(containing, own.branch) ? own.branch : "";
 }
 
 std::string branch_in_job(const Checkout& checkout, const CiJob& job, Strings& warnings) {
     const CiRef& own = job.refs.front();
     if (!job.request.empty()) {
-        const bool runs_branch = job.may_run_branch && is_checked_out(own, checkout) &&
-                                 contains(RemoteBranches(checkout).at_head(), own.branch);
+        const bool runs_branch =
+            job.may_run_branch && is_checked_out(own, checkout) &&
+            contains(remote_branches(checkout, "--points-at=HEAD"), own.branch);
         if (!runs_branch) return job.request;
         if (as_pull_request(own.branch) != job.request) {
             warnings.push_back(fmt::format(

@@ -1,5 +1,5 @@
-// The branch whose history a run joins. A CI job can check out anything under any name, so there
-// a name counts only if the job's commit, or the remote's branch, bears it out.
+// Finds the branch whose history a run joins. A CI job can check out any commit under any name, so
+// there a name counts only if the job's commit or the remote's branch confirms it.
 #pragma once
 
 #include <optional>
@@ -13,8 +13,8 @@ namespace daisyflow {
 inline constexpr const char* no_branch = "(detached)";
 inline constexpr const char* unknown_branch = "(unknown)";  // git did not answer
 
-// Empty outside a checkout and at a detached head, unless there is a CI job. Says in `warnings`
-// when it does not believe the job.
+// Without a CI job, the result is empty outside a checkout and at a detached head. A warning is
+// added if the checkout contradicts the job's variables.
 [[nodiscard]] std::string branch_of(const Checkout& checkout, const std::optional<CiJob>& job,
                                     Strings& warnings);
 

@@ -9,7 +9,7 @@
 namespace daisyflow {
 namespace {
 
-constexpr double question_seconds = 60;
+constexpr double git_timeout_seconds = 60;
 constexpr std::string_view nul{"\0", 1};
 
 std::string why_git_failed(const CapturedProcess& git, const Path& folder) {
@@ -22,7 +22,7 @@ std::string why_git_failed(const CapturedProcess& git, const Path& folder) {
     if (git.outcome.end == Outcome::End::timed_out) {
         return fmt::format(
             "git did not answer within {} s in {}; have it ignore the large folders there",
-            question_seconds, folder.string());
+            git_timeout_seconds, folder.string());
     }
     return fmt::format("git {} in {} ({}); repair the checkout until `git status` works there",
                        git.outcome.describe(), folder.string(),
@@ -123,7 +123,8 @@ std::string git_output(Strings arguments, const Path& folder, Environment variab
             fmt::format("there is no git in the PATH to read {}; install git", folder.string()));
     // Otherwise git takes a damaged checkout for a folder of the one above it.
     variables["GIT_CEILING_DIRECTORIES"] = (folder / "").parent_path().parent_path();
-    CapturedProcess git = run_git(std::move(arguments), folder, question_seconds, variables, input);
+    CapturedProcess git =
+        run_git(std::move(arguments), folder, git_timeout_seconds, variables, input);
     if (!git.outcome.succeeded()) throw GitFailure(why_git_failed(git, folder));
     if (git.output.ends_with('\n')) git.output.pop_back();
     return std::move(git.output);
@@ -165,7 +166,7 @@ Pairs describe_checkout(const Path& workspace) {
 std::string remote_of(const Path& workspace) {
     if (!is_checkout(workspace) || !find_program("git")) return "";
     const CapturedProcess git =
-        run_git({"config", "--get-regexp", R"(^remote\..*\.url$)"}, workspace, question_seconds);
+        run_git({"config", "--get-regexp", R"(^remote\..*\.url$)"}, workspace, git_timeout_seconds);
     std::string address;
     for (const auto& line : split(git.output, "\n")) {
         if (address.empty() || line.starts_with("remote.origin.url "))

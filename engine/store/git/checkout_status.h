@@ -1,4 +1,4 @@
-// What git says of a workspace.
+// Runs git to find a workspace's commit, uncommitted files and project name.
 #pragma once
 
 #include <string>
@@ -14,8 +14,8 @@ namespace daisyflow {
 // Removes what would point git at another repository, as it does in a git hook.
 void unset_git_variables(Environment& environment);
 
-// It never asks for a password. `variables` are added to this process's. Throws CannotStart where
-// there is no git.
+// Git never prompts for a password. `variables` are added to this process's environment. Throws
+// CannotStart if there is no git.
 [[nodiscard]] CapturedProcess run_git(Strings arguments, const Path& folder, double seconds,
                                       const Environment& variables = {},
                                       std::string_view input = {});
@@ -56,7 +56,7 @@ struct Checkout {
 // One name for all the addresses of a repository, without credentials: "github.com/a/b".
 [[nodiscard]] std::string project_name(std::string address);
 
-// By its remote, else by the CI's variables, else by its path.
+// The project is named after the remote, else after the CI's repository, else after the path.
 [[nodiscard]] std::string project_of(const Path& workspace);
 
 }  // namespace daisyflow

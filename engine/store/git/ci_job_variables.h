@@ -1,5 +1,5 @@
-// What the variables of a CI service say of the job that this process runs in. The job may have
-// checked out something else; store/git/branch_detection.h decides what to believe.
+// Reads the variables in which a CI service describes the current job. The job may have checked out
+// something else, so store/git/branch_detection.h compares them with the checkout.
 #pragma once
 
 #include <optional>
@@ -16,19 +16,19 @@ struct CiRef {
 };
 
 struct CiJob {
-    // The job's own, and then that of a job which started it.
+    // The first is the job's own. A second is that of the job which started this one.
     std::vector<CiRef> refs;
 
     std::string request;  // "pull/NAME" in the job of a pull request, else empty
 
-    // The job of a request may also be that of a branch, so `refs` can hold beside `request`.
+    // True where a job that names a pull request may be running a branch instead.
     bool may_run_branch = false;
 
     std::string commented_request;  // "pull/NUMBER" if a comment on that request started the job
     std::string fork;               // "owner/name", if the proposed code comes from one
 };
 
-// Nothing outside the services that it knows.
+// Returns nothing outside the known CI services.
 [[nodiscard]] std::optional<CiJob> find_ci_job(const Environment& environment);
 
 // The web address of the repository that the job belongs to; empty if the variables do not say.

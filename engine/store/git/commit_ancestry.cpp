@@ -49,7 +49,7 @@ Hashes parents_cut_off(const Checkout& checkout) {
     return parents;
 }
 
-// What the clone knows of some commits.
+// Tells which of some commits the clone has, and which of them are ancestors of the checkout.
 class Ancestry {
 public:
     Ancestry(Commits commits, const Checkout& checkout)
@@ -60,12 +60,12 @@ public:
     [[nodiscard]] bool is_whole() const { return cut_off_.empty(); }
     [[nodiscard]] bool has(const std::string& hash) const { return present_.contains(hash); }
 
-    // The checkout's own commit counts. Where the clone is not whole, others may be ancestors too.
+    // The checkout's own commit counts. A shallow clone may miss some ancestors.
     [[nodiscard]] bool is_ancestor(const std::string& hash) const {
         return cut_off_.contains(hash) || (has(hash) && !beyond_.contains(hash));
     }
 
-    // Those that were first run after all the known ancestors; nothing if none of these was run.
+    // The commits that were first run after all known ancestors, or nothing if no ancestor was run.
     [[nodiscard]] std::optional<Commits> run_after_ancestors(Commits recorded) const {
         const auto last = std::find_if(recorded.rbegin(), recorded.rend(),
                                        [&](const auto& one) { return is_ancestor(one.hash); });
@@ -105,9 +105,9 @@ Strings descendants_in(const std::vector<RecordedCommit>& recorded, const Checko
     const Ancestry ancestry(recorded, checkout);
     Hashes descendants = walk_from(recorded, {"--ancestry-path", "^" + checkout.commit}, checkout);
     // A commit that the clone cannot place is a descendant if it was first run after the checkout's
-    // own commit. If that was never run, it must have been made by then, as no amended one was.
-    const bool was_run = std::ranges::count(recorded, checkout.commit, &RecordedCommit::hash) > 0;
+    // own commit. If that was never run, its date is used, which rules out amended commits.
     const auto own = std::ranges::find(recorded, checkout.commit, &RecordedCommit::hash);
+    const bool was_run = own != recorded.end();
     const Commits candidates = was_run ? Commits(own + 1, recorded.end())
                                        : ancestry.run_after_ancestors(recorded).value_or(Commits());
     const std::string made =

@@ -1,5 +1,5 @@
-// Which commits of a history came after the one that is checked out. Their figures are no baseline
-// for it. A CI's clone often lacks them, and then the order of the history's runs stands in.
+// Finds the commits of a history that came after the one that is checked out. Their figures are no
+// baseline for it. A CI's clone often lacks them, and then the order of the runs is used instead.
 #pragma once
 
 #include <optional>
@@ -11,14 +11,14 @@
 
 namespace daisyflow {
 
-// Of a branch that the checkout is held against: those that are not its ancestors. Nothing if the
-// clone is too shallow to tell. Throws GitFailure.
+// For the target of `--against`: the commits that are not ancestors of the checkout. Returns
+// nothing if the clone is too shallow to tell. Throws GitFailure.
 [[nodiscard]] std::optional<Strings> commits_not_merged(const std::vector<RecordedCommit>& recorded,
                                                         const Checkout& checkout,
                                                         const std::string& branch);
 
-// Of the checkout's own branch: its descendants. A commit that was amended or rebased is none, so
-// such a branch keeps its history. Throws GitFailure.
+// For the checkout's own branch: the commits that descend from the checkout. One that was amended
+// or rebased does not, so such a branch keeps its history. Throws GitFailure.
 [[nodiscard]] Strings descendants_in(const std::vector<RecordedCommit>& recorded,
                                      const Checkout& checkout);
 

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view mark_prefix = "task-";
 constexpr std::string_view any_time = "any";  // of a file that is still being written
 
-// In nanoseconds, by the file system's clock; 0 if there is no such file.
+// The file's ctime in nanoseconds, or 0 if there is no such file.
 std::int64_t time_of_change(const Path& file) {
     constexpr std::int64_t second = 1'000'000'000;
     struct stat status {};
@@ -31,7 +31,7 @@ std::int64_t time_of_change(const Path& file) {
                : 0;
 }
 
-// By this process, and by the others of its pipeline, such as `tee`.
+// The files that this process or another of its pipeline, such as `tee`, has open for writing.
 std::set<Path> files_being_written() {
     std::set<Path> files;
     for (const ProcessEntry& process : list_processes()) {
@@ -67,7 +67,7 @@ void remember(const Path& file, std::string_view content) {
         make_directories(file.parent_path());
         replace_file(file, content);
     } catch (const SystemError&) {
-        // No run should fail for this. A later one is dirty, and names the files.
+        // This should not fail the run. A later run will be dirty, and will name the files.
     }
 }
 
@@ -123,7 +123,7 @@ void CheckoutOutputs::mark_task(const RunDirectory& run, const std::string& atte
 }
 
 void CheckoutOutputs::remove_from(Strings& untracked) const {
-    // Before the list, since a mark is removed only once the list has its task's files.
+    // Read the marks before the list, since a mark is removed only once the list has its files.
     const std::vector<TaskTime> tasks = read_task_times(folder_);
     const std::string stored = read_if_present(folder_ / "files").value_or("");
     const Strings cells = split(stored, {"\0", 1});

@@ -20,14 +20,14 @@ public:
     // `scratches` is the folder below which runs have their scratch folders.
     CheckoutOutputs(Path workspace, Path home, Path scratches);
 
-    // Those of daisyflow's own that lie in the workspace, relative to it.
+    // The folders of daisyflow itself that lie in the workspace, relative to it.
     [[nodiscard]] Strings own_folders() const;
 
-    // For a task whose cases are about to work in the checkout itself.
+    // Records that a task's cases are about to work in the checkout itself.
     void mark_task(const RunDirectory& run, const std::string& attempt) const;
 
-    // Of all the untracked files, takes out those that this command line or an earlier one wrote
-    // its output to, the reports of runs, and what cases have written and nobody has edited since.
+    // Removes the output of runs from the list: the files that this or an earlier command line was
+    // redirected to, the reports of runs, and what cases wrote and nobody has edited since.
     void remove_from(Strings& untracked) const;
 
 private:
