@@ -2,106 +2,133 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_set>
+
+#include "base/text.h"
 
 namespace daisyflow {
 namespace {
 
-bool looks_worse(const MetricChange& found) {
-    return found.finding == ChangeKind::regressed || found.is_suspect;
+bool looks_worse(const Detection& detection) {
+    return detection.found.finding == ChangeKind::regressed || detection.found.is_suspect;
 }
 
-// Whether the point has some of the change that was found.
-bool shares_change(const Point& point, const Detection& detection) {
-    return detection.is_like(point.value) ||
-           (point.finding == ChangeKind::regressed && !point.is_accepted);
-}
-
-void leave_open(Detection& detection, std::string reason) {
+// Such a figure fails no run, but is measured once more and named in a warning.
+Detection as_suspect(Detection detection, std::string reason) {
     detection.found.finding = ChangeKind::inconclusive;
     detection.found.is_suspect = true;
     detection.found.reason = std::move(reason);
     detection.repeats = 1;
+    return detection;
 }
 
 }  // namespace
 
-bool runs_old_commit(const Plan& plan) {
-    return plan.against.empty() && !plan.later_commits.empty();
-}
-
-std::vector<CommitOrder> ancestry_in(const History& history, const Plan& plan) {
+std::vector<CommitOrder> commit_orders(const History& history, const Plan& plan) {
     const std::unordered_set<std::string> later(plan.later_commits.begin(),
                                                 plan.later_commits.end());
-    std::vector<CommitOrder> ancestry;
+    std::vector<CommitOrder> orders;
     for (const Pairs& context : history.contexts) {
         const std::string commit = value_in(context, "commit");
         if (commit != value_in(plan.checkout, "commit") &&
             lookup(context, old_commit_key) != nullptr) {
-            ancestry.push_back(CommitOrder::repeated);
+            orders.push_back(CommitOrder::old_commit_run_again);
         } else {
-            ancestry.push_back(later.contains(commit) ? CommitOrder::later : CommitOrder::earlier);
+            orders.push_back(later.contains(commit) ? CommitOrder::later : CommitOrder::earlier);
         }
     }
-    return ancestry;
+    return orders;
 }
 
-Baseline::Baseline(const Plan& plan, const std::vector<CommitOrder>& ancestry,
-                   const std::vector<Point>& points)
-    : plan_(plan) {
+Baseline::Baseline(const Plan& plan, const History& history, const std::vector<CommitOrder>& orders,
+                   std::string metric, const std::vector<Point>& points)
+    : plan_(plan), history_(history), metric_(std::move(metric)) {
+    // The points that a pull request has accepted come last, however old they are. Branch names are
+    // used again, so these points expire once a later run of the target has changed its level.
+    std::string_view last_level_change;
     for (const Point& point : points) {
-        if (ancestry[point.context] == CommitOrder::repeated && !point.is_accepted) continue;
-        (ancestry[point.context] == CommitOrder::later ? later_ : past_).push_back(point);
+        const std::string_view run = history.runs[point.run].id;
+        if (orders[point.context] == CommitOrder::later) {
+            later_.push_back(point);
+        } else if (point.is_accepted ? run >= last_level_change
+                                     : orders[point.context] == CommitOrder::earlier) {
+            past_.push_back(point);
+            if (point.is_accepted || point.finding == ChangeKind::improved) last_level_change = run;
+        }
     }
 }
 
-Detection Baseline::detect_change(double value, const DetectionCriteria& criteria) const {
-    if (plan_.against.empty() && later_.empty())
-        return daisyflow::detect_change(past_, value, criteria);
-    Detection detection = past_.empty() ? detect_against_later_commits(value, criteria)
-                                        : detect_for_other_code(value, criteria);
-    detection.start = past_.size();
+bool Baseline::is_spike(const Point& point) const {
+    return contains(split(value_in(history_.contexts[point.context], spikes_key), "\n"), metric_);
+}
+
+Detection Baseline::judge(double value, const DetectionCriteria& criteria) const {
+    if (past_.empty() && !later_.empty()) return judge_by_later_commits(value, criteria);
+    Detection detection = past_.empty() || (plan_.against.empty() && later_.empty())
+                              ? judge_next_run(value, criteria)
+                              : judge_other_code(value, criteria);
+    // An improvement becomes the baseline only after three runs, and may be undone before that.
+    if (looks_worse(detection) || detection.found.finding == ChangeKind::improved ||
+        past_.empty() || past_.back().finding != ChangeKind::improved)
+        return detection;
+    const Detection undone = detect_change_between(past_, past_.back().value, value, criteria);
+    return undone.found.finding != ChangeKind::regressed
+               ? detection
+               : as_suspect(undone, "it undoes an improvement that only the latest runs show");
+}
+
+Detection Baseline::judge_next_run(double value, const DetectionCriteria& criteria) const {
+    Detection detection = detect_change(past_, value, criteria);
+    if (detection.found.changed_runs > 1 || detection.found.is_drift) return detection;
+    // The commit of a spike was sound, so the change began after it.
+    for (std::size_t i = detection.start; i < past_.size(); ++i) {
+        if (is_spike(past_[i])) detection.start = i + 1;
+    }
     return detection;
 }
 
-Detection Baseline::detect_against_later_commits(double value,
-                                                 const DetectionCriteria& criteria) const {
+Detection Baseline::judge_by_later_commits(double value, const DetectionCriteria& criteria) const {
     Detection detection = detect_change_alone(later_, value, criteria);
-    if (looks_worse(detection.found))
-        leave_open(detection, plan_.against.empty()
-                                  ? "its commit is older than all in the history"
-                                  : fmt::format("the branch is behind every run of {0}, which may "
-                                                "have improved since; rebase it on {0}",
-                                                plan_.against));
-    return detection;
+    detection.start = 0;
+    if (!looks_worse(detection)) return detection;
+    return as_suspect(detection, plan_.against.empty()
+                                     ? "its commit is older than all in the history"
+                                     : fmt::format("the branch is behind every run of {0}, which "
+                                                   "may have improved since; rebase it on {0}",
+                                                   plan_.against));
 }
 
-Detection Baseline::detect_for_other_code(double value, const DetectionCriteria& criteria) const {
-    // The later points tell of the spread between runs, but not of the level.
+Detection Baseline::judge_other_code(double value, const DetectionCriteria& criteria) const {
+    // The later points add to the estimate of the noise, but not to the baseline.
     std::vector<Point> points = later_;
     points.insert(points.end(), past_.begin(), past_.end());
     if (!later_.empty()) points[later_.size()].is_accepted = true;
     Detection detection = detect_change_alone(points, value, criteria);
     const std::string branch = plan_.against.empty() ? "the branch" : plan_.against;
-    if (looks_worse(detection.found) && shares_change(past_.back(), detection)) {
-        detection = detect_change_between(points, past_.back().value, value, criteria);
-        if (!looks_worse(detection.found))
+    // If the branch itself has regressed, the run is blamed only for what it adds to that.
+    const auto latest = std::find_if(past_.rbegin(), past_.rend() - 1,
+                                     [&](const Point& point) { return !is_spike(point); });
+    const bool has_regressed = latest->finding == ChangeKind::regressed && !latest->is_accepted;
+    if (looks_worse(detection) && (has_regressed || detection.is_like(latest->value))) {
+        detection = detect_change_between(points, latest->value, value, criteria);
+        if (!looks_worse(detection))
             detection.found.reason = fmt::format("it is worse than normal on {} too", branch);
     }
-    // The change may have come with a commit that was never measured, or be the machine's.
-    const auto explains = [&](const Point& point) {
-        return detection.is_like(point.value) &&
+    detection.start = past_.size();
+    // The change may have come with a commit that was never measured, or with the machine.
+    const auto is_as_bad = [&](const Point& point) {
+        return detection.is_like(point.value) && !is_spike(point) &&
                detect_change_between(points, point.value, value, criteria).found.finding !=
                    ChangeKind::regressed;
     };
-    if (looks_worse(detection.found) && !later_.empty() &&
-        (explains(later_.front()) || explains(later_.back())))
-        leave_open(
-            detection,
-            fmt::format("later commits of {} are as bad, so the cause may be there or in the "
-                        "machine{}",
-                        branch, plan_.against.empty() ? "" : "; rebase the branch to tell"));
-    return detection;
+    if (!looks_worse(detection) || later_.empty() ||
+        (!is_as_bad(later_.front()) && !is_as_bad(later_.back())))
+        return detection;
+    return as_suspect(
+        detection,
+        fmt::format("later commits of {} are as bad, so the cause may be there or in the machine{}",
+                    branch, plan_.against.empty() ? "" : "; rebase the branch to tell"));
 }
 
 }  // namespace daisyflow

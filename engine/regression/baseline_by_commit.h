@@ -1,5 +1,5 @@
-// The earlier points that a run's figure is judged by, so that the run is blamed only for what its
-// own code has changed.
+// Chooses the earlier points that a figure is compared with, so that a run is blamed only for what
+// its own code has changed.
 #pragma once
 
 #include <string>
@@ -10,36 +10,41 @@
 
 namespace daisyflow {
 
-// In the context of a run whose commit was older than others of its branch.
+// A point's context has this key if its commit was older than others in its branch's history.
 inline constexpr const char* old_commit_key = "old_commit";
 
-[[nodiscard]] bool runs_old_commit(const Plan& plan);
+// A point's context lists under this key the metrics that looked worse, but were back at their
+// baseline when the case was measured again.
+inline constexpr const char* spikes_key = "spikes";
 
-// How the commit of an earlier point stands to the run's own.
-enum class CommitOrder { earlier, later, repeated };  // the last: an old commit that was run again
+// Where the commit of a point lies, as seen from the commit of the run that is being judged.
+enum class CommitOrder { earlier, later, old_commit_run_again };
 
-// By context.
-[[nodiscard]] std::vector<CommitOrder> ancestry_in(const History& history, const Plan& plan);
+// Gives one for each of the history's contexts.
+[[nodiscard]] std::vector<CommitOrder> commit_orders(const History& history, const Plan& plan);
 
 class Baseline {
 public:
-    Baseline(const Plan& plan, const std::vector<CommitOrder>& ancestry,
-             const std::vector<Point>& points);
+    Baseline(const Plan& plan, const History& history, const std::vector<CommitOrder>& orders,
+             std::string metric, const std::vector<Point>& points);
 
-    // Of the run's own commit and those before it. Detection::start refers to these.
+    // The points of the run's own commit and of earlier ones. Detection::start refers to these.
     [[nodiscard]] const std::vector<Point>& past() const { return past_; }
 
-    [[nodiscard]] Detection detect_change(double value, const DetectionCriteria& criteria) const;
+    [[nodiscard]] Detection judge(double value, const DetectionCriteria& criteria) const;
 
 private:
-    [[nodiscard]] Detection detect_against_later_commits(double value,
-                                                         const DetectionCriteria& criteria) const;
-    [[nodiscard]] Detection detect_for_other_code(double value,
-                                                  const DetectionCriteria& criteria) const;
+    [[nodiscard]] bool is_spike(const Point& point) const;
+    [[nodiscard]] Detection judge_next_run(double value, const DetectionCriteria& criteria) const;
+    [[nodiscard]] Detection judge_other_code(double value, const DetectionCriteria& criteria) const;
+    [[nodiscard]] Detection judge_by_later_commits(double value,
+                                                   const DetectionCriteria& criteria) const;
 
     const Plan& plan_;
+    const History& history_;
+    std::string metric_;
     std::vector<Point> past_;
-    std::vector<Point> later_;  // of commits that the run's code does not have
+    std::vector<Point> later_;  // of commits that the run's code does not contain
 };
 
 }  // namespace daisyflow

@@ -12,7 +12,7 @@
 namespace daisyflow {
 namespace {
 
-bool stands_out(const Point& point) {
+bool was_flagged(const Point& point) {
     return !point.is_accepted &&
            (point.finding == ChangeKind::regressed || point.finding == ChangeKind::improved);
 }
@@ -35,8 +35,8 @@ void mark_start_of_change(Level& level, const std::vector<Point>& past, double c
     }
 }
 
-// Rosner's test: from the median outwards, the first value that those nearer to it cannot explain
-// is an outlier, and so are all beyond it. More than a sixth would be the way of this series.
+// Rosner's test. Going outwards from the median, the first value that lies too far from those
+// before it is an outlier, and so are all beyond it. At most a sixth of the values can be outliers.
 void mark_outliers(Level& level) {
     constexpr double chance = 0.002;  // that a series of normal noise loses a value
     std::vector<LevelValue*> normal;
@@ -68,7 +68,7 @@ void mark_outliers(Level& level) {
     }
 }
 
-// A single unusual value says nothing of a step that it lies in.
+// A single unusual value between normal ones is no evidence of a step.
 void drop_spikes(Level& level, double latest) {
     Level kept;
     for (std::size_t i = 0; i < level.size(); ++i) {
@@ -88,15 +88,15 @@ std::vector<Level> levels_of(const std::vector<Point>& past, double latest) {
     for (std::size_t i = 0; i < past.size();) {
         const Point& first = past[i];
         std::size_t end = i + 1;
-        while (stands_out(first) && end < past.size() && stands_out(past[end]) &&
+        while (was_flagged(first) && end < past.size() && was_flagged(past[end]) &&
                past[end].finding == first.finding)
             ++end;
         const bool is_new_level = first.is_accepted || (first.finding == ChangeKind::improved &&
                                                         end - i >= shortest_level);
-        if (stands_out(first)) mark_start_of_change(levels.back(), past, first.value);
+        if (was_flagged(first)) mark_start_of_change(levels.back(), past, first.value);
         if (is_new_level) levels.emplace_back();
         for (; i < end; ++i)
-            levels.back().push_back({past[i].value, is_new_level || !stands_out(first), i});
+            levels.back().push_back({past[i].value, is_new_level || !was_flagged(first), i});
     }
     for (Level& level : levels) mark_outliers(level);
     drop_spikes(levels.back(), latest);

@@ -1,8 +1,8 @@
-// Which earlier values of a series a new one is compared with.
+// Splits a series into levels, and marks the normal values that a new one is compared with.
 //
 // The normal level starts at the first point, at an accepted one, or with three improvements in a
 // row. Points that were found regressed do not join it, so a regression is reported until it is
-// mended or accepted. Nor do outliers.
+// fixed or accepted. Outliers do not join it either.
 #pragma once
 
 #include <cstddef>
@@ -20,8 +20,8 @@ struct LevelValue {
 
 using Level = std::vector<LevelValue>;
 
-// The oldest first, and never none. Lone spikes are left out. `latest` is the value after the last
-// point, and shows whether that point was a spike.
+// Gives at least one level, the oldest first. Single spikes are left out. `latest` is the value
+// after the last point, and shows whether that point was a spike.
 [[nodiscard]] std::vector<Level> levels_of(const std::vector<Point>& past, double latest);
 
 }  // namespace daisyflow

@@ -15,7 +15,7 @@ namespace {
 // lies above its interval.
 constexpr double false_alarms = 1e-3;
 
-constexpr double least_freedom = 2;
+constexpr double least_degrees_of_freedom = 2;
 
 constexpr std::size_t most_repeats = 7;
 
@@ -27,7 +27,7 @@ double share_of_step(std::size_t runs) {
     return 0.5 * (length <= 1 ? std::pow(length, 3) : std::max(0.002, std::pow(length, -6)));
 }
 
-// The share of the new value alone. A short history has room only for short steps, and leaves more.
+// The share for the new value alone. It is larger in a short history, which tests fewer steps.
 double share_of_latest(std::size_t runs_before) {
     return std::max(0.08, 1 - std::pow(static_cast<double>(runs_before) / 10, 3));
 }
@@ -59,9 +59,9 @@ Test test_step(const Step& step, double share, const DetectionCriteria& criteria
     const ChangeKind direction = direction_of(difference, criteria.better);
     const bool may_be_worse = size > 0 && direction != ChangeKind::improved;
     found.is_suspect = may_be_worse && size >= large_change(criteria);
-    if (step.degrees_of_freedom < least_freedom) {
+    if (step.degrees_of_freedom < least_degrees_of_freedom) {
         found.reason = fmt::format("the spread between runs is known only from {} of them on",
-                                   least_freedom + 1);
+                                   least_degrees_of_freedom + 1);
         return {found};
     }
 
@@ -104,8 +104,8 @@ Test test_latest(const StepSearch& search, double share, const DetectionCriteria
                   : Test{{.reason = "there is no earlier run to compare it with"}};
 }
 
-// A drift has no first run, so it goes back to where the series was last at its baseline. A change
-// that single runs show began after the last run that did not show it.
+// A drift is taken to start where the series was last at its baseline. A change that is large
+// enough to show in single runs starts after the last run that did not show it.
 std::size_t start_of(const std::vector<Point>& past, const Detection& detection, const Step& step) {
     const MetricChange& found = detection.found;
     std::size_t start = step.start;

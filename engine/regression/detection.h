@@ -17,38 +17,38 @@ inline constexpr double default_threshold = 0.02;
 struct DetectionCriteria {
     Better better = Better::unknown;
     double threshold = default_threshold;  // the smallest relative change that counts
-    std::size_t figures = 1;               // how many of the run's can raise an alarm
+    std::size_t figures = 1;               // how many figures of the run can raise an alarm
     double correlation = 0;  // between neighbouring runs, as the run's figures show it together
 };
 
 struct Detection {
-    MetricChange found;  // all but what is known only of the run
+    MetricChange found;  // the caller adds the metric, the repeats and the suspected causes
 
     double level = 0;  // the value, or the mean of the runs that have changed with it
 
-    // The first point of the past that had the change; one past the last if none had.
+    // The index of the first earlier point that had the change, or their number if none had it.
     std::size_t start = 0;
 
-    // How often the case has to be measured again, with the same outcome, for this to stand.
+    // How many repeated measurements must agree to confirm the verdict.
     std::size_t repeats = 0;
 
     // Whether the value is nearer to `level` than to the baseline.
     [[nodiscard]] bool is_like(double value) const;
 };
 
-// The mean correlation between neighbouring runs. A machine's state outlasts a night, and one short
-// series says too little about that for the strict test that each of many figures gets.
+// The correlation between neighbouring runs, averaged over the series. A machine's state can last
+// for several nights, and one short series estimates that too poorly.
 [[nodiscard]] double mean_correlation(const std::vector<Series>& series);
 
-// `value` is the next of the series.
+// Judges `value` as the next value of the series.
 [[nodiscard]] Detection detect_change(const std::vector<Point>& past, double value,
                                       const DetectionCriteria& criteria);
 
-// `value` is of other code, such as a pull request's, so no earlier point shares its change.
+// Judges a value of other code, such as a pull request's. No earlier point can share its change.
 [[nodiscard]] Detection detect_change_alone(const std::vector<Point>& past, double value,
                                             const DetectionCriteria& criteria);
 
-// Against one earlier value, with the spread of `past`.
+// Compares `value` with one earlier value. `past` gives only the noise.
 [[nodiscard]] Detection detect_change_between(std::vector<Point> past, double earlier, double value,
                                               const DetectionCriteria& criteria);
 

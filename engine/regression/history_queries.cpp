@@ -17,13 +17,13 @@
 namespace daisyflow {
 namespace {
 
-// Keeps those whose field is `wanted`; where there are none, that is an error.
-void narrow(std::vector<HistoryKey>& lineages, std::string HistoryKey::*field,
-            const std::string& wanted, const char* flag) {
+// Keeps the keys whose field is `wanted`. It is an error if there are none.
+void keep_matching(std::vector<HistoryKey>& keys, std::string HistoryKey::*field,
+                   const std::string& wanted, const char* flag) {
     Strings known;
-    for (const HistoryKey& one : lineages) add_new(known, one.*field);
-    std::erase_if(lineages, [&](const HistoryKey& one) { return one.*field != wanted; });
-    if (lineages.empty())
+    for (const HistoryKey& one : keys) add_new(known, one.*field);
+    std::erase_if(keys, [&](const HistoryKey& one) { return one.*field != wanted; });
+    if (keys.empty())
         throw InputError(fmt::format("{}: the workflow has no history for '{}'; {}", flag, wanted,
                                      suggestion(wanted, known)));
 }
@@ -36,8 +36,8 @@ std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings
                            list_history_keys(query.workflow).empty();
     const auto loaded = is_a_file ? load_workflow(query.workflow).workflow : std::nullopt;
     const std::string name = loaded ? loaded->name : query.workflow;
-    auto lineages = name.empty() ? std::vector<HistoryKey>() : list_history_keys(name);
-    if (lineages.empty()) {
+    auto keys = name.empty() ? std::vector<HistoryKey>() : list_history_keys(name);
+    if (keys.empty()) {
         Strings names;
         for (const HistoryKey& one : list_history_keys("")) add_new(names, one.workflow);
         throw InputError(fmt::format("no run of '{}' with a passed case has finished in {}; {}",
@@ -47,21 +47,20 @@ std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings
     const std::string own =
         project_of(workspace_of(std::filesystem::absolute(is_a_file ? query.workflow : "any")));
     if (!query.project.empty() || is_a_file ||
-        std::ranges::count(lineages, own, &HistoryKey::project) > 0)
-        narrow(lineages, &HistoryKey::project, query.project.empty() ? own : query.project,
-               "--project");
-    const auto is_a_proposal = [](const HistoryKey& one) {
+        std::ranges::count(keys, own, &HistoryKey::project) > 0)
+        keep_matching(keys, &HistoryKey::project, query.project.empty() ? own : query.project,
+                      "--project");
+    const auto is_pull_request = [](const HistoryKey& one) {
         return one.branch.starts_with("pull/");
     };
     if (!query.branch.empty()) {
-        narrow(lineages, &HistoryKey::branch, query.branch, "--branch");
-    } else if (!std::ranges::all_of(lineages, is_a_proposal)) {
-        std::erase_if(lineages, is_a_proposal);
+        keep_matching(keys, &HistoryKey::branch, query.branch, "--branch");
+    } else if (!std::ranges::all_of(keys, is_pull_request)) {
+        std::erase_if(keys, is_pull_request);
     }
     std::vector<History> histories;
-    for (const HistoryKey& lineage : lineages) {
-        History history =
-            read_series(lineage, {.only_watched = !query.all_metrics}, nullptr, warnings);
+    for (const HistoryKey& key : keys) {
+        History history = read_series(key, {.only_watched = !query.all_metrics}, nullptr, warnings);
         join_series(history);
         if (!history.runs.empty()) histories.push_back(std::move(history));
     }

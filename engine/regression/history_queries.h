@@ -1,4 +1,4 @@
-// What `history`, `compare` and `accept` do.
+// Implements the commands `history`, `compare` and `accept`. The functions throw InputError.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ struct HistoryQuery {
     bool all_metrics = false;
 };
 
-// One for each project and branch. These throw InputError.
+// Gives one history for each project and branch.
 [[nodiscard]] std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings);
 
 [[nodiscard]] MetricChanges compare_with(const Report& earlier, const Report& later,

@@ -8,26 +8,27 @@
 namespace daisyflow {
 namespace {
 
-using Alike = std::vector<const Series*>;
+using SeriesGroup =
+    std::vector<const Series*>;  // series whose keys differ only in spelling or unit
 
-// What to multiply the values of one of the series by, to have them in the unit `wanted`.
+// The factor that converts the values of the series to the unit `wanted`.
 std::optional<double> ratio_to(const std::string& wanted, const Series& series,
-                               const Alike& alike) {
+                               const SeriesGroup& group) {
     if (series.key.unit == wanted) return 1;
     if (!series.key.unit.empty()) return unit_ratio(series.key.unit, wanted);
     const auto first =
-        std::ranges::find_if(alike, [](const Series* one) { return !one->key.unit.empty(); });
-    return first == alike.end() ? 1 : unit_ratio((*first)->key.unit, wanted);
+        std::ranges::find_if(group, [](const Series* one) { return !one->key.unit.empty(); });
+    return first == group.end() ? 1 : unit_ratio((*first)->key.unit, wanted);
 }
 
-std::vector<Point> points_in(const std::string& unit, const Alike& alike, bool converts) {
+std::vector<Point> points_in(const std::string& unit, const SeriesGroup& group, bool converts) {
     std::vector<Point> points;
-    for (const Series* series : alike) {
-        const auto ratio = ratio_to(unit, *series, alike);
+    for (const Series* series : group) {
+        const auto ratio = ratio_to(unit, *series, group);
         if (!ratio || (!converts && series->key.unit != unit)) continue;
         for (const Point& point : series->points) points.emplace_back(point).value *= *ratio;
     }
-    if (alike.size() == 1) return points;
+    if (group.size() == 1) return points;
     std::ranges::stable_sort(points, {}, &Point::run);
     // A matrix may hold one size in two spellings, and a run still counts once.
     const auto is_same_run = [](const Point& a, const Point& b) { return a.run == b.run; };
@@ -42,7 +43,7 @@ std::string joined_without_unit(SeriesKey key) {
     return normalised_key(std::move(key)).joined();
 }
 
-SeriesIndex::SeriesIndex(const History& history) {
+SeriesIndex::SeriesIndex(const History& history) : history_(history) {
     for (const Series& series : history.series)
         series_[joined_without_unit(series.key)].push_back(&series);
     for (const Pairs& context : history.contexts)
@@ -58,37 +59,44 @@ std::vector<Point> SeriesIndex::all_points(const SeriesKey& key, bool has_printe
 std::vector<Point> SeriesIndex::points_for(const SeriesKey& key, const Result& result,
                                            bool has_printed_unit) const {
     std::vector<Point> points = all_points(key, has_printed_unit);
-    // What somebody tried out without committing it is no baseline for a clean checkout.
-    if (value_in(result.circumstances, "dirty") != "true")
-        std::erase_if(points, [&](const Point& point) {
-            return is_dirty_[point.context] && !point.is_accepted;
-        });
+    const auto is_clean = [&](const Point& point) { return !is_dirty_[point.context]; };
+    const auto commit_of = [&](const Point& point) {
+        return value_in(history_.contexts[point.context], "commit");
+    };
+    constexpr std::ptrdiff_t enough_clean_runs = 3;
+    const bool is_dirty = value_in(result.circumstances, "dirty") == "true";
+    if (is_dirty && std::ranges::count_if(points, is_clean) < enough_clean_runs) return points;
+    const Point last = is_dirty ? *std::find_if(points.rbegin(), points.rend(), is_clean) : Point();
+    std::erase_if(points, [&](const Point& point) {
+        return !is_clean(point) && !point.is_accepted &&
+               (!is_dirty || point.run < last.run || commit_of(point) == commit_of(last));
+    });
     return points;
 }
 
 void join_series(History& history) {
-    std::unordered_map<std::string, Alike> groups(history.series.size());
+    std::unordered_map<std::string, SeriesGroup> groups(history.series.size());
     for (const Series& series : history.series)
         groups[joined_without_unit(series.key)].push_back(&series);
     const auto own = [&](const Series* series) -> Series& {
         return history.series[static_cast<std::size_t>(series - history.series.data())];
     };
     // The declared unit is part of the definition, so units that differ here were printed.
-    for (auto& [key, alike] : groups) {
-        while (alike.size() > 1) {
+    for (auto& [key, group] : groups) {
+        while (group.size() > 1) {
             Series& latest = own(std::ranges::max(
-                alike, {}, [](const Series* series) { return series->points.back().run; }));
-            std::vector<Point> points = points_in(latest.key.unit, alike, true);
-            Alike others;
-            for (const Series* series : alike) {
-                if (!ratio_to(latest.key.unit, *series, alike)) {
+                group, {}, [](const Series* series) { return series->points.back().run; }));
+            std::vector<Point> points = points_in(latest.key.unit, group, true);
+            SeriesGroup others;
+            for (const Series* series : group) {
+                if (!ratio_to(latest.key.unit, *series, group)) {
                     others.push_back(series);
                 } else {
                     own(series).points.clear();
                 }
             }
             latest.points = std::move(points);
-            alike = std::move(others);
+            group = std::move(others);
         }
     }
     std::erase_if(history.series, [](const Series& series) { return series.points.empty(); });

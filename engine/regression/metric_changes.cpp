@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/text.h"
@@ -17,12 +18,7 @@
 namespace daisyflow {
 namespace {
 
-// What comes unasked, or is an estimate, wakes nobody.
-bool is_watched(const Benchmark& benchmark, const Result& result, const Metric& metric) {
-    return !metric.is_estimate() && is_named(benchmark, result, metric.key);
-}
-
-// Those that can raise an alarm.
+// Counts the figures that can raise an alarm.
 std::size_t count_watched_figures(const Report& report) {
     std::size_t count = 0;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
@@ -37,10 +33,10 @@ std::size_t count_watched_figures(const Report& report) {
 }
 
 DetectionCriteria criteria_for(const Benchmark& benchmark, const Metric& metric,
-                               DetectionCriteria of_run) {
-    of_run.better = metric.better;
-    of_run.threshold = benchmark.threshold.value_or(default_threshold);
-    return of_run;
+                               DetectionCriteria run_criteria) {
+    run_criteria.better = metric.better;
+    run_criteria.threshold = benchmark.threshold.value_or(default_threshold);
+    return run_criteria;
 }
 
 Pairs context_of(const Result& result) {
@@ -58,32 +54,35 @@ bool has_printed_unit(const Benchmark& benchmark, const Metric& metric) {
     return own != benchmark.extract.end() && own->unit.empty();
 }
 
-void quieten(MetricChange& found, const Metric& metric) {
+// Names the metric in `found`. A figure that is not watched raises no alarm and no warning.
+void set_metric(MetricChange& found, const Benchmark& benchmark, const Result& result,
+                const Metric& metric) {
+    found.metric = metric.key;
+    found.is_watched = is_watched(benchmark, result, metric);
     if (found.is_watched) return;
     found.is_suspect = false;
     if (found.finding != ChangeKind::regressed) return;
     found.finding = ChangeKind::inconclusive;
-    found.reason =
-        metric.is_estimate()
-            ? "it looks worse, but is modelled"
-            : "it looks worse, but is not watched; name it under 'metrics' to be alarmed";
+    found.reason = metric.is_estimate()
+                       ? "it looks worse, but is modelled"
+                       : "it looks worse, but is not watched; name it under 'metrics' to watch it";
 }
 
-std::optional<double> value_like(const Metric& metric, const Result* result) {
+std::optional<double> repeated_value(const Metric& metric, const Result* result) {
     const Metric* again = result != nullptr ? result->find_metric(metric.key) : nullptr;
     if (again == nullptr || !again->value || again->source != metric.source) return std::nullopt;
     const auto ratio = unit_ratio(again->unit, metric.unit);
     return ratio ? std::optional(*again->value * *ratio) : std::nullopt;
 }
 
-void weigh_repeats(Detection& detection, const Repeats& repeats, const Baseline& baseline,
+void apply_repeats(Detection& detection, const Repeats& repeats, const Baseline& baseline,
                    const Metric& metric, const DetectionCriteria& criteria) {
     MetricChange& found = detection.found;
     for (const Result* repeat : repeats) {
         found.was_measured_again = true;
-        found.second = value_like(metric, repeat);
+        found.second = repeated_value(metric, repeat);
         if (found.second &&
-            agrees(detection, baseline.detect_change(*found.second, criteria), *found.second))
+            agrees(detection, baseline.judge(*found.second, criteria), *found.second))
             continue;
         found.finding = ChangeKind::inconclusive;
         found.is_suspect = !found.second;
@@ -95,22 +94,36 @@ void weigh_repeats(Detection& detection, const Repeats& repeats, const Baseline&
         found.finding == ChangeKind::regressed && repeats.size() >= detection.repeats;
 }
 
-SuspectedCauses culprits_of(const Report& report, std::size_t index, const Detection& detection,
-                            const History& history, const std::vector<Point>& past) {
+// The metrics that looked worse, but were nearer to their baseline when they were measured again.
+Strings spikes_of(const Report& report, std::size_t index) {
+    Strings spikes;
+    for (const Metric& metric : report.cases[index].metrics) {
+        const MetricChange* found = report.find_metric_change(index, metric.key);
+        if (found == nullptr || !found->second || found->finding == ChangeKind::regressed) continue;
+        if (std::abs(*found->second - found->baseline.value_or(0)) <
+            std::abs(*found->second - metric.value.value_or(0)))
+            spikes.push_back(metric.key);
+    }
+    return spikes;
+}
+
+SuspectedCauses suspected_causes_of(const Report& report, std::size_t index,
+                                    const Detection& detection, const History& history,
+                                    const std::vector<Point>& past) {
     const std::size_t first = detection.start;
     if (first == 0) return {};
     const bool began_earlier = first < past.size() && !detection.found.is_drift;
-    SuspectedCauses culprits = suspected_causes_between(
+    SuspectedCauses causes = suspected_causes_between(
         history.contexts[past[first - 1].context],
         began_earlier ? history.contexts[past[first].context] : context_of(report.cases[index]));
-    culprits.first_run = first < past.size() ? history.runs[past[first].run].id : report.plan->run;
-    return culprits;
+    causes.first_run = first < past.size() ? history.runs[past[first].run].id : report.plan->run;
+    return causes;
 }
 
-std::vector<MetricChange> assess_case(const Report& report, std::size_t i, const History& history,
-                                      const SeriesIndex& index,
-                                      const std::vector<CommitOrder>& ancestry,
-                                      const Repeats& repeats, const DetectionCriteria& of_run) {
+std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const History& history,
+                                     const SeriesIndex& index,
+                                     const std::vector<CommitOrder>& orders, const Repeats& repeats,
+                                     const DetectionCriteria& run_criteria) {
     const Result& result = report.cases[i];
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
     std::vector<MetricChange> all;
@@ -119,30 +132,28 @@ std::vector<MetricChange> assess_case(const Report& report, std::size_t i, const
         const auto past = index.points_for(key_of(report, i, metric), result,
                                            has_printed_unit(benchmark, metric));
         if (past.empty()) continue;
-        const Baseline baseline(*report.plan, ancestry, past);
-        const DetectionCriteria criteria = criteria_for(benchmark, metric, of_run);
-        Detection detection = baseline.detect_change(*metric.value, criteria);
+        const Baseline baseline(*report.plan, history, orders, metric.key, past);
+        const DetectionCriteria criteria = criteria_for(benchmark, metric, run_criteria);
+        Detection detection = baseline.judge(*metric.value, criteria);
         MetricChange& found = detection.found;
-        found.metric = metric.key;
-        found.is_watched = is_watched(benchmark, result, metric);
-        quieten(found, metric);
+        set_metric(found, benchmark, result, metric);
         if (found.finding == ChangeKind::regressed || found.is_suspect)
-            weigh_repeats(detection, repeats, baseline, metric, criteria);
+            apply_repeats(detection, repeats, baseline, metric, criteria);
         if (found.finding == ChangeKind::regressed || found.finding == ChangeKind::improved)
-            found.culprits = culprits_of(report, i, detection, history, baseline.past());
+            found.culprits = suspected_causes_of(report, i, detection, history, baseline.past());
         all.push_back(std::move(found));
     }
     all.shrink_to_fit();
     return all;
 }
 
-// `place` is the case in `earlier`, and `i` the same case in `later`.
+// `place` is the index of the case in `earlier`, and `i` is its index in `later`.
 std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
                                        const Report& later, std::size_t i, const SeriesIndex& index,
-                                       const DetectionCriteria& of_run) {
+                                       const DetectionCriteria& run_criteria) {
     const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
     const Result& before = earlier.cases[place];
-    const SuspectedCauses culprits =
+    const SuspectedCauses causes =
         suspected_causes_between(context_of(before), context_of(later.cases[i]));
     std::vector<MetricChange> all;
     for (const Metric& metric : later.cases[i].metrics) {
@@ -157,14 +168,12 @@ std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
         MetricChange& found = all.emplace_back(
             detect_change_between(
                 index.points_for(is_one_series ? key : SeriesKey(), before, is_printed),
-                *old->value * *ratio, *metric.value, criteria_for(benchmark, metric, of_run))
+                *old->value * *ratio, *metric.value, criteria_for(benchmark, metric, run_criteria))
                 .found);
         if (!is_one_series && found.finding == ChangeKind::inconclusive)
             found.reason = "the command, the hardware or the source differs";
-        found.metric = metric.key;
-        found.is_watched = is_watched(benchmark, later.cases[i], metric);
-        quieten(found, metric);
-        found.culprits = culprits;
+        set_metric(found, benchmark, later.cases[i], metric);
+        found.culprits = causes;
     }
     all.shrink_to_fit();
     return all;
@@ -172,21 +181,26 @@ std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
 
 }  // namespace
 
+bool is_watched(const Benchmark& benchmark, const Result& result, const Metric& metric) {
+    return !metric.is_estimate() && is_named(benchmark, result, metric.key);
+}
+
 SuspectedCauses suspected_causes_between(const Pairs& good, const Pairs& bad) {
-    SuspectedCauses culprits{value_in(good, "commit"), value_in(bad, "commit")};
+    SuspectedCauses causes{value_in(good, "commit"), value_in(bad, "commit")};
     if (value_in(bad, "dirty") == "true")
-        culprits.also_changed.emplace_back("there were uncommitted changes");
+        causes.also_changed.emplace_back("there were uncommitted changes");
+    static const Strings no_causes{"commit", "dirty", old_commit_key, spikes_key};
     Strings names = names_of(good);
     add_all_new(names, names_of(bad));
     for (const auto& name : names) {
         const std::string before = value_in(good, name);
         const std::string after = value_in(bad, name);
-        if (name != "commit" && name != "dirty" && name != old_commit_key && before != after)
-            culprits.also_changed.push_back(fmt::format("{}: {} to {}", name,
-                                                        before.empty() ? "none" : before,
-                                                        after.empty() ? "none" : after));
+        if (before != after && !contains(no_causes, name))
+            causes.also_changed.push_back(fmt::format("{}: {} to {}", name,
+                                                      before.empty() ? "none" : before,
+                                                      after.empty() ? "none" : after));
     }
-    return culprits;
+    return causes;
 }
 
 std::vector<CaseIndices> case_groups(const Report& report, std::size_t most_figures) {
@@ -215,15 +229,15 @@ std::unordered_set<std::string_view> ids_of(const Plan& plan, const CaseIndices&
 MetricChanges metric_changes_of(const Report& report, const HistorySource& source,
                                 const RepeatSource& repeats) {
     MetricChanges all(report.cases.size());
-    DetectionCriteria of_run{.figures = count_watched_figures(report)};
+    DetectionCriteria run_criteria{.figures = count_watched_figures(report)};
     for (const CaseIndices& group : case_groups(report)) {
         const History history = source(group);
         if (history.series.empty()) continue;
         const SeriesIndex index(history);
-        of_run.correlation = mean_correlation(history.series);
-        const auto ancestry = ancestry_in(history, *report.plan);
+        run_criteria.correlation = mean_correlation(history.series);
+        const auto orders = commit_orders(history, *report.plan);
         for (const std::size_t i : group)
-            all[i] = assess_case(report, i, history, index, ancestry, repeats(i), of_run);
+            all[i] = judge_case(report, i, history, index, orders, repeats(i), run_criteria);
     }
     return all;
 }
@@ -236,10 +250,13 @@ History history_of(const Report& report, const CaseIndices& cases) {
         const Result& result = report.cases[i];
         if (result.status != Status::passed) continue;
         Pairs facts = context_of(result);
-        if (runs_old_commit(plan)) facts.emplace_back(old_commit_key, "true");
-        const auto [context, fresh] =
+        if (plan.against.empty() && !plan.later_commits.empty())
+            facts.emplace_back(old_commit_key, "true");
+        if (const Strings spikes = spikes_of(report, i); !spikes.empty())
+            facts.emplace_back(spikes_key, join(spikes, "\n"));
+        const auto [context, is_new] =
             contexts.try_emplace(std::move(facts), static_cast<std::uint32_t>(contexts.size()));
-        if (fresh) history.contexts.push_back(context->first);
+        if (is_new) history.contexts.push_back(context->first);
         for (const Metric& metric : result.metrics) {
             if (!metric.value) continue;
             const MetricChange* found = report.find_metric_change(i, metric.key);
@@ -254,16 +271,16 @@ History history_of(const Report& report, const CaseIndices& cases) {
     return history;
 }
 
-void add_acceptances(History& history, const History& proposal) {
+void add_acceptances(History& history, const History& request) {
     const auto runs = static_cast<std::uint32_t>(history.runs.size());
     const auto contexts = static_cast<std::uint32_t>(history.contexts.size());
-    history.runs.insert(history.runs.end(), proposal.runs.begin(), proposal.runs.end());
-    history.contexts.insert(history.contexts.end(), proposal.contexts.begin(),
-                            proposal.contexts.end());
+    history.runs.insert(history.runs.end(), request.runs.begin(), request.runs.end());
+    history.contexts.insert(history.contexts.end(), request.contexts.begin(),
+                            request.contexts.end());
     std::unordered_set<std::string> known;
     for (const Series& series : history.series) known.insert(joined_without_unit(series.key));
-    // SeriesIndex joins these to the target's series, whose printed unit may be another.
-    for (Series own : proposal.series) {
+    // SeriesIndex joins these to the target's series, even if their printed units differ.
+    for (Series own : request.series) {
         std::erase_if(own.points, [](const Point& point) { return !point.is_accepted; });
         if (own.points.empty() || !known.contains(joined_without_unit(own.key))) continue;
         for (Point& point : own.points) {
@@ -278,12 +295,13 @@ MetricChanges compare_runs(const Report& earlier, const Report& later,
                            const HistorySource& source) {
     const auto places = same_cases(*later.plan, *earlier.plan);
     MetricChanges all(later.cases.size());
-    const DetectionCriteria of_run{.figures = count_watched_figures(later)};
+    const DetectionCriteria run_criteria{.figures = count_watched_figures(later)};
     for (const CaseIndices& group : case_groups(later)) {
         const History history = source(group);
         const SeriesIndex index(history);
         for (const std::size_t i : group) {
-            if (places[i]) all[i] = compare_case(earlier, *places[i], later, i, index, of_run);
+            if (places[i])
+                all[i] = compare_case(earlier, *places[i], later, i, index, run_criteria);
         }
     }
     return all;

@@ -1,4 +1,4 @@
-// A run against a history: the series that its figures belong to, and a finding for each.
+// Compares each figure of a run with its series in the history, or with another run.
 #pragma once
 
 #include <functional>
@@ -11,15 +11,21 @@
 
 namespace daisyflow {
 
-// What differs between two points' contexts. `first_run` is left to the caller.
+// Whether the figure can raise an alarm: the benchmark names it, and it is not an estimate.
+[[nodiscard]] bool is_watched(const Benchmark& benchmark, const Result& result,
+                              const Metric& metric);
+
+// Lists what differs between the contexts of two points. The caller sets `first_run`.
 [[nodiscard]] SuspectedCauses suspected_causes_between(const Pairs& good, const Pairs& bad);
 
 using CaseIndices = std::vector<std::size_t>;
 
+inline constexpr std::size_t most_figures_in_group = 250'000;
+
 // The cases that have figures, in groups whose history is small enough to hold in memory. All but
 // the largest runs are one group.
-[[nodiscard]] std::vector<CaseIndices> case_groups(const Report& report,
-                                                   std::size_t most_figures = 250'000);
+[[nodiscard]] std::vector<CaseIndices> case_groups(
+    const Report& report, std::size_t most_figures = most_figures_in_group);
 
 [[nodiscard]] std::unordered_set<std::string_view> ids_of(const Plan& plan,
                                                           const CaseIndices& cases);
@@ -31,17 +37,17 @@ using HistorySource = std::function<History(const CaseIndices&)>;
 using Repeats = std::vector<const Result*>;
 using RepeatSource = std::function<Repeats(std::size_t)>;  // by case
 
-// For each metric of each passed case that has a history.
+// Judges each metric of each passed case that has a history.
 [[nodiscard]] MetricChanges metric_changes_of(const Report& report, const HistorySource& source,
                                               const RepeatSource& repeats);
 
-// The figures of those of the cases that passed, with their findings, as a history of one run.
+// Makes a history of one run from the figures and verdicts of these cases, if they passed.
 [[nodiscard]] History history_of(const Report& report, const CaseIndices& cases);
 
-// What was accepted in a pull request's own history becomes the end of its target's.
-void add_acceptances(History& history, const History& proposal);
+// Appends the accepted points of a pull request's own history to the history of its target.
+void add_acceptances(History& history, const History& request);
 
-// The cases of `later` against those of `earlier` with the same ids, with their history's spread.
+// Compares the cases of `later` with the same cases of `earlier`. Their history gives the noise.
 [[nodiscard]] MetricChanges compare_runs(const Report& earlier, const Report& later,
                                          const HistorySource& source);
 

@@ -10,17 +10,13 @@
 #include "regression/metric_changes.h"
 #include "regression/missing_figure_warnings.h"
 #include "regression/missing_figures.h"
-#include "stats/speedups.h"
 #include "store/history_key_upgrade.h"
 
 namespace daisyflow {
 namespace {
 
-// Of the latest runs, among which the latest complete one is looked for.
+// So much of the history is searched for the latest complete run.
 constexpr std::size_t most_recent_bytes = 8U << 20U;
-
-// Of the cases whose history is in memory at once.
-constexpr std::size_t most_figures = 250'000;
 
 HistoryFilter filter_for(const Plan& plan, const CaseIndices& cases) {
     return {.before = plan.against.empty() ? plan.run : "",
@@ -29,28 +25,23 @@ HistoryFilter filter_for(const Plan& plan, const CaseIndices& cases) {
             .cases = ids_of(plan, cases)};
 }
 
-HistoryKey baseline_lineage(const Plan& plan) {
-    HistoryKey lineage = plan.lineage;
-    if (!plan.against.empty()) lineage.branch = plan.against;
-    return lineage;
-}
-
-bool has_figure_without_past(const Report& report, std::size_t index) {
+// Most runs have no such case, and then the history is not read a second time.
+bool needs_lookup(const Report& report, std::size_t index) {
     const Result& result = report.cases[index];
-    return result.status == Status::passed &&
-           std::ranges::any_of(result.metrics, [&](const Metric& metric) {
-               const MetricChange* found = report.find_metric_change(index, metric.key);
-               return metric.value && (found == nullptr || !found->baseline);
-           });
+    const auto has_no_baseline = [&](const Metric& metric) {
+        const MetricChange* found = report.find_metric_change(index, metric.key);
+        return metric.value && (found == nullptr || !found->baseline);
+    };
+    return lacks_figures(report, index) || (result.status == Status::passed &&
+                                            std::ranges::any_of(result.metrics, has_no_baseline));
 }
 
-// Most runs have none, and then the history is not read again for them.
 std::vector<CaseIndices> cases_to_look_up(const Report& report) {
     std::vector<CaseIndices> groups;
-    std::size_t figures = most_figures;
+    std::size_t figures = most_figures_in_group;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
-        if (!lacks_figures(report, i) && !has_figure_without_past(report, i)) continue;
-        if (figures >= most_figures) {
+        if (!needs_lookup(report, i)) continue;
+        if (figures >= most_figures_in_group) {
             groups.emplace_back();
             figures = 0;
         }
@@ -75,41 +66,37 @@ void drop_accepted(const Report& report, const CaseIndices& cases,
     });
 }
 
-void note_new_series(Report& report, const NewSeries& one, Named<Strings>& cases_by_difference) {
+void note_new_series(Report& report, const NewSeries& one, CaseGroups& cases_by_difference) {
     const Case& its_case = report.plan->cases[one.index];
     const Metric& metric = *one.metric;
     auto& of_case = report.evaluation->assessments[one.index];
     auto found = std::ranges::find(of_case, metric.key, &MetricChange::metric);
     if (found == of_case.end()) {
-        const bool is_watched =
-            !metric.is_estimate() && is_named(report.plan->benchmark_of(its_case),
-                                              std::as_const(report).cases[one.index], metric.key);
-        found = of_case.insert(found, {.metric = metric.key, .is_watched = is_watched});
+        const bool watched = is_watched(report.plan->benchmark_of(its_case),
+                                        std::as_const(report).cases[one.index], metric);
+        found = of_case.insert(found, {.metric = metric.key, .is_watched = watched});
     }
     if (found->baseline) return;
     found->reason = fmt::format("a new series starts, because the {} changed", one.difference);
     if (!found->is_watched) return;
-    auto group =
-        std::ranges::find(cases_by_difference, one.difference, &Named<Strings>::value_type::first);
-    if (group == cases_by_difference.end())
-        group = cases_by_difference.insert(group, {one.difference, {}});
-    if (Strings& ids = group->second; ids.empty() || ids.back() != its_case.id)
+    if (Strings& ids = cases_by_difference[one.difference];
+        ids.empty() || ids.back() != its_case.id)
         ids.push_back(its_case.id);
 }
 
-void find_gaps(Report& report, Named<Strings>& cases_by_difference) {
+void find_gaps(Report& report, CaseGroups& cases_by_difference) {
     const Plan& plan = *report.plan;
     Evaluation& evaluation = *report.evaluation;
-    const HistoryKey lineage = baseline_lineage(plan);
+    HistoryKey key = plan.lineage;
+    if (!plan.against.empty()) key.branch = plan.against;
     HistoryFilter recent = filter_for(plan, {});
     recent.cases.reset();
     recent.only_watched = true;
     recent.most_bytes = most_recent_bytes;
-    evaluation.missing =
-        removed_figures(report, read_history(lineage, recent, evaluation.warnings));
+    evaluation.missing = removed_figures(report, read_history(key, recent, evaluation.warnings));
     for (const CaseIndices& cases : cases_to_look_up(report)) {
         const History history =
-            read_series(lineage, filter_for(plan, cases), &plan, evaluation.warnings);
+            read_series(key, filter_for(plan, cases), &plan, evaluation.warnings);
         std::vector<MissingFigure> missing = unmeasured_figures(report, cases, history);
         drop_accepted(report, cases, missing, evaluation.warnings);
         evaluation.missing.insert(evaluation.missing.end(), missing.begin(), missing.end());
@@ -122,7 +109,7 @@ void find_gaps(Report& report, Named<Strings>& cases_by_difference) {
 
 void check_missing_figures(Report& report) {
     Strings& warnings = report.evaluation->warnings;
-    Named<Strings> cases_by_difference;
+    CaseGroups cases_by_difference;
     try {
         find_gaps(report, cases_by_difference);
     } catch (const std::runtime_error& error) {

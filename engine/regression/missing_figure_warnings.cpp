@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
 
@@ -26,10 +25,9 @@ std::string list_of(const Strings& names) {
     return text;
 }
 
-using CasesByMetric = std::map<std::string, Strings>;  // whole cases have no metric, and are first
-
-// "mesher@zinnia; energy of a@zinnia, b@zinnia".
-std::string list_of(const CasesByMetric& figures) {
+// "mesher@zinnia; energy of a@zinnia, b@zinnia". The groups are by metric. Whole cases have an
+// empty metric, and come first.
+std::string list_of(const CaseGroups& figures) {
     Strings parts;
     for (const auto& [metric, ids] : figures) {
         if (parts.size() == most_metrics) {
@@ -49,19 +47,19 @@ Strings warnings_of_unmeasured(const Report& report) {
     if (is_all_skipped)
         warnings.push_back("nothing was measured, because every case was skipped; the first: " +
                            shortened(report.cases[0].reason, widest_reason));
-    Named<CasesByMetric> by_reason;
-    CasesByMetric others;
+    Named<CaseGroups> by_reason;
+    CaseGroups others;
     for (const MissingFigure& one : report.evaluation->missing) {
         if (one.is_removed) continue;
         auto group =
-            std::ranges::find(by_reason, one.reason, &Named<CasesByMetric>::value_type::first);
+            std::ranges::find(by_reason, one.reason, &Named<CaseGroups>::value_type::first);
         if (group == by_reason.end() && by_reason.size() < most_reasons)
             group = by_reason.insert(group, {one.reason, {}});
         (group == by_reason.end() ? others : group->second)[one.metric].push_back(one.case_id);
     }
-    // A run without a figure is in no history, and so cannot be accepted.
+    // A run without any figure is not added to the history, and so cannot be accepted.
     const char* remedy =
-        is_all_skipped ? "" : "; mend that, or run 'daisyflow accept' to go on without them";
+        is_all_skipped ? "" : "; fix that, or run 'daisyflow accept' to go on without them";
     for (const auto& [reason, figures] : by_reason)
         warnings.push_back(fmt::format("earlier runs have figures that this one lacks: {} ({}){}",
                                        list_of(figures), shortened(reason, widest_reason), remedy));
@@ -72,7 +70,7 @@ Strings warnings_of_unmeasured(const Report& report) {
 }
 
 std::string warning_of_removed(const Report& report) {
-    CasesByMetric removed;
+    CaseGroups removed;
     for (const MissingFigure& one : report.evaluation->missing) {
         if (one.is_removed) removed[one.metric].push_back(one.case_id);
     }
@@ -83,12 +81,12 @@ std::string warning_of_removed(const Report& report) {
                        list_of(removed));
 }
 
-std::string warning_of_new_series(const Named<Strings>& cases_by_difference) {
+std::string warning_of_new_series(const CaseGroups& cases_by_difference) {
     Strings parts;
     for (const auto& [difference, ids] : cases_by_difference)
         parts.push_back(fmt::format("the {} changed for {}", difference, list_of(ids)));
     if (parts.empty()) return "";
-    return "a new series starts, which is not held against earlier runs: " + join(parts, "; ");
+    return "a new series starts, which is not compared with earlier runs: " + join(parts, "; ");
 }
 
 }  // namespace daisyflow

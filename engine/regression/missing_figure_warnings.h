@@ -1,19 +1,20 @@
-// Warnings on figures that are missing or start a new series. They stay short for any number.
+// Warnings about figures that are missing or start a new series. Long lists are cut short.
 #pragma once
 
+#include <map>
 #include <string>
-#include <vector>
 
 #include "model/run_report.h"
 
 namespace daisyflow {
 
-// For the report's missing figures, and for a run in which every case was skipped. These are why a
-// check fails.
+using CaseGroups = std::map<std::string, Strings>;  // case ids, by what the cases have in common
+
+// These warnings make a check fail: figures are missing, or every case was skipped.
 [[nodiscard]] Strings warnings_of_unmeasured(const Report& report);
 
 // These give an empty text if there is nothing to say.
 [[nodiscard]] std::string warning_of_removed(const Report& report);
-[[nodiscard]] std::string warning_of_new_series(const Named<Strings>& cases_by_difference);
+[[nodiscard]] std::string warning_of_new_series(const CaseGroups& cases_by_difference);
 
 }  // namespace daisyflow

@@ -1,7 +1,7 @@
 #include "regression/missing_figures.h"
 
 #include <algorithm>
-#include <set>
+#include <functional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -10,55 +10,42 @@
 #include "model/history_series_key.h"
 #include "model/kernel_catalogue.h"
 #include "model/unit_conversion.h"
+#include "regression/baseline_by_commit.h"
 #include "stats/speedups.h"
 
 namespace daisyflow {
 namespace {
 
-// Tells which points of a history belong to the baseline.
-class Baseline {
-public:
-    Baseline(const History& history, const Plan& plan)
-        : history_(history), is_clean_(value_in(plan.checkout, "dirty") != "true") {
-        const std::set<std::string> later(plan.later_commits.begin(), plan.later_commits.end());
-        for (const Pairs& context : history.contexts) {
-            is_later_.push_back(later.contains(value_in(context, "commit")));
-            is_dirty_.push_back(value_in(context, "dirty") == "true");
-        }
-    }
-
-    [[nodiscard]] bool has(const Point& point) const {
-        return !is_later_[point.context] &&
-               (!is_clean_ || !is_dirty_[point.context] || history_.runs[point.run].is_accepted);
-    }
-
-private:
-    const History& history_;
-    bool is_clean_;
-    std::vector<bool> is_later_;  // by context
-    std::vector<bool> is_dirty_;
-};
+// Gives a function that tells whether a point belongs to the baseline.
+auto baseline_filter(const History& history, const Plan& plan) {
+    return [&history, orders = commit_orders(history, plan),
+            is_dirty = value_in(plan.checkout, "dirty") == "true"](const Point& point) {
+        return orders[point.context] == CommitOrder::earlier &&
+               (is_dirty || history.runs[point.run].is_accepted ||
+                value_in(history.contexts[point.context], "dirty") != "true");
+    };
+}
 
 struct PastSeries {
     const Series* series;
     std::uint32_t last_run;  // in the baseline
 };
 
-using SeriesByCase = std::unordered_map<std::string, std::vector<PastSeries>>;  // by plain id
+using SeriesByCase = std::unordered_map<std::string, std::vector<PastSeries>>;  // by normalised id
 
 SeriesByCase series_by_case(const History& history, const Plan& plan) {
-    const Baseline baseline(history, plan);
+    const auto is_in_baseline = baseline_filter(history, plan);
     SeriesByCase all;
     for (const Series& series : history.series) {
-        const auto last = std::find_if(series.points.rbegin(), series.points.rend(),
-                                       [&](const Point& point) { return baseline.has(point); });
+        const auto last =
+            std::find_if(series.points.rbegin(), series.points.rend(), std::cref(is_in_baseline));
         if (last != series.points.rend())
             all[normalised_id(series.key.case_id)].push_back({&series, last->run});
     }
     return all;
 }
 
-// With no figure of its headline, a kernel's primary figure falls back to its runtime.
+// A kernel's headline figures count even if it gave none, and `runtime` became its primary figure.
 Strings watched_keys(const Benchmark& benchmark, const Result& result) {
     Strings keys{primary_key(benchmark, result)};
     if (const KernelKind* kernel = find_kernel_kind(benchmark.kernel);
@@ -94,15 +81,15 @@ bool is_local(std::string_view id) {
     return id.substr(0, id.find('/')) == local_partition;
 }
 
-// The latest complete run, or else the latest run. A partial run on its own branch takes the latest
-// in any case: it will not be the next one's complete run, and is to name a removal only once.
+// The run whose cases this one should have: the latest complete run, or else the latest run. A
+// partial run on its own branch always takes the latest, so that a removal is named only once.
 std::optional<std::uint32_t> reference_run(const History& history, const Plan& plan) {
-    const Baseline baseline(history, plan);
+    const auto is_in_baseline = baseline_filter(history, plan);
     std::vector<bool> counts(history.runs.size());
     for (const Series& series : history.series) {
         if (is_local(series.key.case_id) != plan.local) continue;
         for (const Point& point : series.points) {
-            if (baseline.has(point)) counts[point.run] = true;
+            if (is_in_baseline(point)) counts[point.run] = true;
         }
     }
     std::optional<std::uint32_t> latest;
@@ -142,7 +129,7 @@ std::string benchmark_in(const std::string& id) {
     return id.substr(0, id.find_first_of("[@"));
 }
 
-// Empty if the keys are of one series.
+// Names the parts in which two keys differ. It is empty if they belong to one series.
 std::string difference_of(const SeriesKey& earlier, const SeriesKey& now) {
     const bool converts =
         earlier.unit == now.unit || earlier.unit.empty() || unit_ratio(earlier.unit, now.unit);
@@ -155,7 +142,8 @@ std::string difference_of(const SeriesKey& earlier, const SeriesKey& now) {
     return join(words, " and ");
 }
 
-// From the latest series of that metric; empty if there is none, or if one is continued.
+// How the key differs from the latest series of its metric. It is empty if there is no such series,
+// or if the key continues one.
 std::string difference_from(const std::vector<PastSeries>& past, const SeriesKey& key,
                             const std::unordered_set<std::string_view>& ids) {
     const SeriesKey now = normalised_key(key);
@@ -165,7 +153,7 @@ std::string difference_from(const std::vector<PastSeries>& past, const SeriesKey
         if (series->key.metric != key.metric) continue;
         std::string difference = difference_of(normalised_key(series->key), now);
         if (difference.empty()) return "";
-        // n=3.1 is no earlier form of n=3.10 while the workflow has both.
+        // n=3.1 is not an earlier spelling of n=3.10 if the workflow has both.
         const std::string& id = series->key.case_id;
         if (last_run < latest_run || (id != key.case_id && ids.contains(id))) continue;
         latest = std::move(difference);

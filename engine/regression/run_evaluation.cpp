@@ -32,7 +32,7 @@ History baseline_of(const Plan& plan, const CaseIndices& cases, Strings& warning
     }
 }
 
-void assess(Report& report, const RunState& run_state) {
+void judge_figures(Report& report, const RunState& run_state) {
     const Plan& plan = *report.plan;
     report.evaluation = Evaluation();
     Evaluation& evaluation = *report.evaluation;
@@ -69,8 +69,8 @@ void assess(Report& report, const RunState& run_state) {
                     plan.against, plan.lineage.project));
 }
 
-// A figure that is worse and cannot be called regressed fails no run, so the run must name it.
-void warn_of_open_changes(Report& report) {
+// A figure that looks worse but is inconclusive fails no run, so a warning must name it.
+void warn_of_suspects(Report& report) {
     Strings names;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         for (const MetricChange& found : report.evaluation->assessments[i]) {
@@ -80,7 +80,7 @@ void warn_of_open_changes(Report& report) {
     }
     if (names.empty()) return;
     report.evaluation->warnings.push_back(
-        "these have changed and may have regressed, but their verdicts are inconclusive: " +
+        "these may have regressed, but their verdicts are inconclusive: " +
         shortened(join(names, ", "), 500));
 }
 
@@ -101,9 +101,9 @@ std::vector<std::size_t> cases_to_repeat(const Report& report) {
 }  // namespace
 
 std::optional<Round> evaluate_against_history(Report& report, const RunState& run_state) {
-    assess(report, run_state);
+    judge_figures(report, run_state);
     check_missing_figures(report);
-    warn_of_open_changes(report);
+    warn_of_suspects(report);
     Round again{.cases = cases_to_repeat(report), .confirms = true};
     return report.plan->confirms && !again.cases.empty() ? std::optional(std::move(again))
                                                          : std::nullopt;

@@ -13,9 +13,9 @@ namespace {
 constexpr std::size_t noise_window = 100;
 
 // A level with fewer values than this borrows the spread of the levels before it.
-constexpr double enough_freedom = 40;
+constexpr double enough_degrees_of_freedom = 40;
 
-// Runs that are more alike than this are drifting, which is what the test is to find.
+// A higher correlation than this comes from a drift, which the test should find and not excuse.
 constexpr double most_correlation = 0.6;
 
 }  // namespace
@@ -46,7 +46,7 @@ StepSearch::StepSearch(const std::vector<Point>& past, double latest) : all_(1),
 
 void StepSearch::pool_earlier_variance(const std::vector<Level>& earlier) {
     const auto room = [&] {
-        return enough_freedom - normal_.back().count - pooled_degrees_of_freedom_;
+        return enough_degrees_of_freedom - normal_.back().count - pooled_degrees_of_freedom_;
     };
     for (auto level = earlier.rbegin(); level != earlier.rend() && room() > 0; ++level) {
         RunningSums sums;
@@ -96,7 +96,7 @@ std::optional<double> StepSearch::correlation_before(std::size_t place) const {
 std::optional<double> StepSearch::correlation() const {
     const double count = normal_.back().count;
     const auto seen = count < 2 * shortest_level ? std::nullopt : correlation_before(level_.size());
-    // A short series shows less than there is.
+    // The estimate from a short series is too low, and this corrects its bias.
     return seen ? std::optional(*seen + (1 + 4 * *seen) / count) : std::nullopt;
 }
 
@@ -114,7 +114,7 @@ std::optional<Step> StepSearch::strongest(double least_correlation) const {
         const Step step = step_at(place);
         lowest = std::min(lowest, step.after);
         highest = std::max(highest, step.after);
-        // A step has been mended if the last values, however many, are nearer to the old level.
+        // A step has been fixed if the last values, however many, are nearer to the old level.
         const double middle = step.before / 2 + step.after / 2;
         if (step.after > step.before ? lowest <= middle : highest >= middle) continue;
         // Where values repeat exactly, t would be infinite for several steps.
@@ -140,7 +140,7 @@ bool StepSearch::is_gradual(const Step& step) const {
     RunningSums times;
     double products = 0;
     for (const LevelValue& one : level_) {
-        // Outliers and mended regressions are no part of either.
+        // Outliers and fixed regressions belong to neither the line nor the step.
         const bool is_between = (one.value < step.after) != (one.value < step.before);
         if (one.index < step.start && !one.is_normal && !is_between) continue;
         const auto time = static_cast<double>(one.index);

@@ -1,5 +1,5 @@
-// The latest values of a series against the normal values before them: the two samples of a t-test,
-// and the place where they differ most.
+// Splits a series into its latest values and the normal values before them, which are the two
+// samples of a t-test, and finds the split at which they differ most.
 #pragma once
 
 #include <cstddef>
@@ -29,13 +29,13 @@ class StepSearch {
 public:
     StepSearch(const std::vector<Point>& past, double latest);
 
-    // The new value alone. Nothing if there is no normal value before it.
+    // The step that consists of the new value alone. There is none without an earlier normal value.
     [[nodiscard]] std::optional<Step> latest_alone() const;
 
     // Of the steps that have lasted until the new value, the one with the largest t.
     [[nodiscard]] std::optional<Step> strongest(double least_correlation) const;
 
-    // Between neighbouring normal values. Nothing if they are few, or all the same.
+    // The correlation of neighbouring normal values, unless they are too few or all the same.
     [[nodiscard]] std::optional<double> correlation() const;
 
     // Whether a straight line fits the level's values better than the step does.
@@ -55,7 +55,7 @@ private:
     std::vector<RunningSums> all_;  // of the values before each place
     std::vector<RunningSums> normal_;
 
-    // From earlier levels, relative to their means.
+    // The variance that is borrowed from earlier levels, relative to their means.
     double pooled_squares_ = 0;
     double pooled_degrees_of_freedom_ = 0;
 };

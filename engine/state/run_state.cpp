@@ -215,8 +215,9 @@ private:
         }
         // A case is not called cancelled while its build may still be running.
         if (build == nullptr || is_settled(build->status)) apply_cancel(work);
-        if (work.first == nullptr ||
-            (work.status != Status::passed && work.status != Status::cancelled))
+        // A check whose repeat was cancelled must not pass. A validation leaves the node untested.
+        const bool is_cancelled_retest = work.status == Status::cancelled && plan_.validation;
+        if (work.first == nullptr || (work.status != Status::passed && !is_cancelled_retest))
             return;
         work.repeats.push_back(std::exchange(work.result, work.first));
         settle(work, work.first->status, "");

@@ -1,11 +1,11 @@
-// Whom a verdict blames, and what it says where it can blame nobody.
+// Which run and which commits a regression is blamed on, and what is said where that is unclear.
 #include "tests/end_to_end/sandbox.h"
 
 namespace daisyflow::test {
 namespace {
 
 // Its figure is the first line of $T/next if there is one, which is then used up, and else the
-// file's. Each measurement adds a line to $T/calls.
+// file's. Each measurement adds a line to $T/calls, and runs $T/hook if there is one.
 class Repository : public Sandbox {
 public:
     Repository() {
@@ -13,7 +13,7 @@ public:
 steps:
   run:
     solver:
-      command: echo >>$T/calls; if [ -s $T/next ]; then head -1 $T/next; sed -i 1d $T/next; else cat cost; fi
+      command: echo >>$T/calls; [ ! -e $T/hook ] || . $T/hook; if [ -s $T/next ]; then head -1 $T/next; sed -i 1d $T/next; else cat cost; fi
       measurements: 1
       extract: {cost: {regex: '\S+', unit: s}}
       primary: cost
@@ -33,7 +33,7 @@ steps:
              "submit --local bench.yaml; done");
     }
 
-    // The figure's fields.
+    // Submits the workflow, checks the exit status, and returns the figure's JSON.
     [[nodiscard]] json check(int status, const std::string& flags) const {
         const Ran ran = run(": >$T/calls; daisyflow submit --local --json bench.yaml " + flags);
         INFO(ran.out, ran.err);
@@ -125,6 +125,75 @@ TEST_CASE("an old commit that is run again is not blamed, and does not disturb l
     const json cost = box.check(1, "--confirm");
     CHECK(cost["baseline"] == 70);
     CHECK(cost["last_good_commit"] == good);
+}
+
+TEST_CASE("a spike that a repeat disproved excuses no request, and its commit is not blamed") {
+    const Repository box;
+    box.nights("100 101 99 100 101 100");
+    box.commit("100");
+    box.must("echo 150 >$T/next");
+    CHECK(box.check(0, "--confirm")["second_value"] == 100);
+    const std::string good = box.must("git rev-parse HEAD");
+    box.must("git checkout -qb topic");
+    box.commit("145");
+    CHECK(box.check(1, "--against main")["baseline"].get<double>() < 101);
+    box.must("git checkout -q main");
+    box.commit("150");
+    const json cost = box.check(1, "--confirm");
+    CHECK(cost["last_good_commit"] == good);
+    CHECK(cost["first_bad_commit"] == box.must("git rev-parse HEAD"));
+    CHECK(box.must("daisyflow report || true").find("spikes") == std::string::npos);
+}
+
+TEST_CASE("a run that undoes a recent improvement is named") {
+    const Repository box;
+    box.nights("100 101 99 100 101 100 70");
+    box.commit("100");
+    for (const char* flags : {"--against main", "--confirm"}) {
+        const json cost = box.check(0, flags);
+        CHECK(cost["verdict"] == "inconclusive");
+        CHECK(cost["baseline"] == 70);
+        CHECK_HAS(box.must("daisyflow report"), "these may have regressed");
+    }
+}
+
+TEST_CASE("what a request accepted expires when its target gets a new level") {
+    const Repository box;
+    box.nights("100 101 99 100 101 100");
+    box.must("git checkout -qb patch-1");
+    box.commit("150");
+    CHECK(box.check(1, "--against main")["verdict"] == "regressed");
+    box.must("daisyflow accept");
+    CHECK(box.check(0, "--against main")["baseline"] == 150);
+    box.must("git checkout -q main");
+    box.nights("70 70 70");
+    box.must("git checkout -qB patch-1");
+    box.commit("150");
+    CHECK(box.check(1, "--against main")["baseline"] == 70);
+}
+
+TEST_CASE("a dirty run is judged by other dirty runs only where clean ones are lacking") {
+    const Repository box;
+    const std::string three_runs = "for i in 1 2 3; do daisyflow submit --local bench.yaml; done";
+    box.nights("100 100 100 100");
+    box.must("echo 50 >cost; " + three_runs + "; echo 100.0 >cost");
+    CHECK(box.check(0, "--confirm")["baseline"] == 100);
+    box.commit("70");
+    box.must("echo stray >file; " + three_runs + "; echo 100 >cost");
+    CHECK(box.check(1, "--confirm")["baseline"] == 70);
+}
+
+TEST_CASE("a check that is cancelled while it confirms a regression does not pass") {
+    const Repository box;
+    box.nights("100 101 99 100 101 100");
+    box.commit("150");
+    box.write("../hook", "[ $(wc -l <$T/calls) != 2 ] || sleep 99");
+    box.must(": >$T/calls; daisyflow submit --local --confirm --detach bench.yaml");
+    box.await("test $(wc -l <$T/calls) = 2");
+    const json report = box.run("daisyflow cancel >&2; daisyflow report --json").document();
+    CHECK(report["status"] == "cancelled");
+    CHECK_HAS(report["cases"][0].value("reason", ""), "it looked regressed");
+    CHECK(box.run("daisyflow resume --json").document()["regressions"] == 1);
 }
 
 }  // namespace daisyflow::test

@@ -166,7 +166,7 @@ TEST_CASE("a pull request is judged against a branch from a detached head in ano
                     "--json bench.yaml")["branch"] == "main");
 }
 
-TEST_CASE("names stay text in Markdown, JUnit and CSV, and a notify that fails is told") {
+TEST_CASE("names stay text in Markdown, JUnit and CSV, and a failed notify is reported") {
     const Sandbox box;
     const json report = box.submit(R"(name: '=cmd|<b>'
 notify: exit 4

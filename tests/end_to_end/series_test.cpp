@@ -96,7 +96,7 @@ TEST_CASE("a new series says so once") {
     CHECK(cost_in(report)["verdict_reason"] ==
           "a new series starts, because the definition changed");
     CHECK(report["warnings"] ==
-          json{"a new series starts, which is not held against earlier runs: the definition "
+          json{"a new series starts, which is not compared with earlier runs: the definition "
                "changed for solver[n=8,order=rows]@local"});
     CHECK(box.night(0)["warnings"].empty());
     box.costs("200 MB");
@@ -127,7 +127,7 @@ TEST_CASE("older history files stay the baseline of a tidied workflow") {
     CHECK(box.lengths_of_series() == runs);
 }
 
-TEST_CASE("older history files are no baseline for a figure that is now read otherwise") {
+TEST_CASE("older history files are no baseline for a figure that is now read differently") {
     const Project box;
     box.make_history_older();
     box.edit("s/better: lower/better: lower, match: last/");

@@ -1,3 +1,4 @@
+// The verdicts of the t-test on made-up series.
 #include "regression/detection.h"
 
 #include "base/text.h"
@@ -11,8 +12,7 @@ namespace {
 
 constexpr DetectionCriteria lower{Better::lower};
 
-// Each value is judged and joins the series. Gives the findings' initials, with a capital for a
-// drift.
+// Each value is judged and joins the series. Gives the verdicts' initials, with D for a drift.
 std::string nights_of(const std::vector<double>& values, std::vector<Point>& past,
                       const DetectionCriteria& criteria = lower) {
     std::string initials;
@@ -89,7 +89,8 @@ TEST_CASE("a change that is large or unusual, but not proved, is a suspect") {
     }
 }
 
-TEST_CASE("a regression alarms until it is mended or accepted, and an improvement becomes normal") {
+TEST_CASE(
+    "a regression is reported until it is fixed or accepted, and an improvement becomes normal") {
     std::vector<Point> past = settled();
     CHECK(nights_of(std::vector<double>(500, 120), past) == std::string(500, 'r'));
     CHECK(detect_change(past, 120, lower).start == 8);
@@ -112,7 +113,7 @@ TEST_CASE("a regression alarms until it is mended or accepted, and an improvemen
     CHECK(nights_of(std::vector<double>(30, 1.7e308), past) == "???" + std::string(27, 'u'));
 }
 
-TEST_CASE("a mended regression is not blamed again, however long it lasted") {
+TEST_CASE("a fixed regression is not blamed again, however long it lasted") {
     for (const std::size_t length : {1U, 4U, 20U, 200U}) {
         for (const double level : {115, 150}) {
             std::vector<double> values{100, 97, 103, 99, 104, 96, 101, 98,  102, 100,

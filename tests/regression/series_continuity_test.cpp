@@ -4,6 +4,7 @@
 #include "model/case_matching.h"
 #include "model/history_series_key.h"
 #include "model/shell_script_normalisation.h"
+#include "regression/baseline_by_commit.h"
 #include "regression/history_series_lookup.h"
 #include "regression/missing_figure_warnings.h"
 #include "regression/missing_figures.h"
@@ -115,16 +116,20 @@ TEST_CASE("the cases of two runs are matched whatever the order of their axes") 
     CHECK(same_cases(other, one) == std::vector<std::optional<std::size_t>>{std::nullopt, 1});
 }
 
-TEST_CASE("what only later commits have is not missed") {
+TEST_CASE("a figure is not missed if only later commits, or old ones that ran again, have it") {
     Plan plan = expand_benchmark("command: a").plan;
     const Report report{.plan = &plan, .cases = std::vector<Result>{{.status = Status::skipped}}};
-    const History history{.runs = {{}},
-                          .contexts = {{{"commit", "later"}}},
-                          .series = {{{"b@p", "runtime"}, Better::lower, true, {{}}},
-                                     {{"c@p", "runtime"}, Better::lower, true, {{}}}}};
+    History history{.runs = {{}},
+                    .contexts = {{{"commit", "later"}}},
+                    .series = {{{"b@p", "runtime"}, Better::lower, true, {{}}},
+                               {{"c@p", "runtime"}, Better::lower, true, {{}}}}};
     CHECK(unmeasured_figures(report, {0}, history).at(0).case_id == "b@p");
     CHECK(removed_figures(report, history).at(0).case_id == "c@p");
     plan.later_commits = {"later"};
+    CHECK(unmeasured_figures(report, {0}, history).empty());
+    CHECK(removed_figures(report, history).empty());
+    plan.later_commits.clear();
+    history.contexts[0].emplace_back(old_commit_key, "true");
     CHECK(unmeasured_figures(report, {0}, history).empty());
     CHECK(removed_figures(report, history).empty());
 }

@@ -1,3 +1,4 @@
+// Series whose figures were printed in several units.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -48,9 +49,9 @@ TEST_CASE("a series without a unit continues in the first unit that is printed")
 
 TEST_CASE("what a pull request accepted counts, in whichever unit it was printed") {
     History target = history_with({{"us", 800}});
-    History proposal = history_with({{"ms", 4}, {"ms", 5}});
-    proposal.series[0].points[1].is_accepted = true;
-    add_acceptances(target, proposal);
+    History request = history_with({{"ms", 4}, {"ms", 5}});
+    request.series[0].points[1].is_accepted = true;
+    add_acceptances(target, request);
     check_past(target, "ms", true, {0.8, 5});
 }
 
