@@ -94,7 +94,7 @@ TEST_CASE("a request is not blamed for the regression of its target, but for wha
     CHECK(box.check(0, "--against main")["baseline"].get<double>() < 101);
 }
 
-TEST_CASE("a branch that is behind is judged by the commits that it has") {
+TEST_CASE("a branch that is behind is compared only with the commits that it has") {
     const Repository box;
     box.commit("100");
     box.must("git branch oldest");

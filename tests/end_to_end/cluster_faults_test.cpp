@@ -131,7 +131,7 @@ TEST_CASE("a throttled array is not finished early and an element cancelled alon
     CHECK(statuses(box.await_report()) == "cancelled passed passed");
 }
 
-TEST_CASE("purged jobs are told by what they left behind") {
+TEST_CASE("the end of a purged job is inferred from its files") {
     Sandbox box;
     if (!box.start_cluster("MinJobAge=2")) return;
     box.must("sleep 1");  // the controller's start must be seen to lie before the submit

@@ -116,7 +116,7 @@ TEST_CASE("check counts cases and lists errors without a cluster") {
         CHECK(box.run("daisyflow " + slip).status == 2);
 }
 
-TEST_CASE("the nearest partitions file holds unless the environment names one") {
+TEST_CASE("the nearest partitions file is used unless the environment names one") {
     const Sandbox box;
     const auto cluster = [&](const std::string& before) {
         return box.run(before + " daisyflow partitions --json").document()["cluster"];
@@ -131,7 +131,7 @@ TEST_CASE("the nearest partitions file holds unless the environment names one") 
     CHECK(box.run("DAISYFLOW_PARTITIONS=absent daisyflow partitions").status == 2);
 }
 
-TEST_CASE("partitions shows all that a node is held against") {
+TEST_CASE("partitions shows everything that a node is compared with") {
     const Sandbox box;
     box.write(
         "partitions.yaml",

@@ -82,7 +82,7 @@ TEST_CASE("a followed branch has its remote's tags and kind of hash, and outlive
     CHECK(box.night() == "v2 v2");
     box.must("cd $DAISYFLOW_HOME/schedules/*/clone; touch .git/index.lock");
     CHECK(box.night() == "v2 v2");
-    // The files of the last night stay for `notify`.
+    // The files of the last start are kept for `notify`.
     CHECK(box.run("git branch -m other; daisyflow schedule run bench").status == 1);
     CHECK(box.must("ls $DAISYFLOW_HOME/schedules/*/clone") == "bench.yaml");
 }

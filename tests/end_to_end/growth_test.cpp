@@ -20,7 +20,7 @@ TEST_CASE("a long history is printed in less memory than its text takes") {
     CHECK(sandbox.must("jq '[.series[].values[]] | length' history.json") == "500001");
 }
 
-TEST_CASE("a lack of memory and a removed working directory are told plainly") {
+TEST_CASE("a lack of memory and a removed working directory are reported plainly") {
     const Sandbox sandbox;
     sandbox.write("large.yaml", "steps: {run: {say: {command: x, matrix: {i: 1..250000}}}}");
     const Ran starved = sandbox.run("ulimit -v 60000; daisyflow check large.yaml");

@@ -3,7 +3,7 @@
 
 namespace daisyflow::test {
 
-TEST_CASE("figures are extracted from either stream or a file and are held against expect") {
+TEST_CASE("figures are extracted from either stream or a file and are checked against expect") {
     const Sandbox box;
     const json report = box.submit(R"(
 steps:

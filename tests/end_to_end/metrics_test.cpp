@@ -137,7 +137,7 @@ TEST_CASE("energy and power come from RAPL") {
     CHECK(one["metrics"]["power"]["source"] == "rapl");
 }
 
-TEST_CASE("a rate carries the peak of the cores that it used, and can be held against it") {
+TEST_CASE("a rate carries the peak of the cores that it used, and can be compared with it") {
     Sandbox box;
     describe_slow_node(box);
     const std::string workflow = R"(steps:

@@ -146,7 +146,7 @@ TEST_CASE("other branches, projects and commands keep out of a series") {
     CHECK(time_in(unconfirmed)["value"] == 3);
 }
 
-TEST_CASE("a pull request is judged against a branch from a detached head in another folder") {
+TEST_CASE("a pull request is compared with a branch from a detached head in another folder") {
     const Project box;
     const std::string in_ci =
         "rm -rf $T/ci; git clone -q . $T/ci; cd $T/ci; git checkout -q --detach; "
@@ -194,7 +194,7 @@ TEST_CASE("changes reads a spreadsheet's file") {
 }
 
 TEST_CASE(
-    "without Slurm a schedule is a line for the crontab, and a failed night does not end it") {
+    "without Slurm a schedule is a line for the crontab, and a failed start does not end it") {
     const Project box;
     const std::string line = box.must(
         "daisyflow schedule add --local bench.yaml --branch main | grep -v '^#\\|^CRON_TZ'");
@@ -216,7 +216,7 @@ TEST_CASE(
     CHECK(box.run(night).status != 0);
 }
 
-TEST_CASE("a schedule on Slurm fires twice, confirms in a fresh job, and is seen to die") {
+TEST_CASE("a schedule on Slurm starts twice, confirms in a new job, and its stall is noticed") {
     Project box;
     box.write("bench.yaml", std::string(workflow).replace(std::string(workflow).find("* * * * *"),
                                                           9, "0 2 * * *"));
@@ -231,7 +231,7 @@ TEST_CASE("a schedule on Slurm fires twice, confirms in a fresh job, and is seen
     box.must("daisyflow schedule add ./bench.yaml --branch main");
     CHECK(box.must(queued) == jobs);
 
-    // Each night's job is started ahead of its time.
+    // Each scheduled job is started ahead of its time.
     for (const char* told : {"1", "2"}) {
         box.must("scontrol update JobId=" + split(box.must(queued), " ").at(0) + " StartTime=now");
         box.await(std::string("test $(grep -c ^regressed $T/told) = ") + told);
@@ -250,7 +250,7 @@ TEST_CASE("a schedule on Slurm fires twice, confirms in a fresh job, and is seen
     CHECK(box.must(queued).empty());
 }
 
-TEST_CASE("nights never overlap") {
+TEST_CASE("the runs of a schedule never overlap") {
     const Project box;
     box.write("bench.yaml",
               "on: {schedule: [{cron: '0 2 * * *'}]}\nsteps: {run: {b: {command: 'touch $T/begun; "

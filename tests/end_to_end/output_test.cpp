@@ -91,7 +91,7 @@ steps:
           doctest::Approx(1500));
 }
 
-TEST_CASE("a figure without a unit is judged against earlier runs, however they printed it") {
+TEST_CASE("a figure without a unit is compared with earlier runs, however they printed it") {
     const Sandbox box;
     box.write("bench.yaml", R"(
 steps:

@@ -169,7 +169,7 @@ TEST_CASE("a case that only speaks of a full disk has failed, and keeps its outp
     CHECK(read_file(Path(report["cases"][0]["output"]) / "1/x") == "1\n");
 }
 
-TEST_CASE("an empty id never stands for somebody else's run") {
+TEST_CASE("an empty id never selects somebody else's run") {
     const Sandbox box;
     const std::string run = box.submit(four_cases)["run"];
     for (const std::string& command :

@@ -1,4 +1,4 @@
-// Schedules fire by their own zone's clock, and a night that does not come is noticed.
+// Schedules start by the clock of their own time zone, and a missed start is noticed.
 #include "base/cron_expression.h"
 #include "base/time.h"
 #include "tests/end_to_end/sandbox.h"
@@ -19,7 +19,7 @@ void backdate_schedule(const Sandbox& box, int seconds) {
 
 }  // namespace
 
-TEST_CASE("the crontab line for another zone fires by that zone's clock, once") {
+TEST_CASE("the crontab line for another zone starts by that zone's clock, once") {
     if (skip_unless(path_exists("/usr/share/zoneinfo/Asia/Kathmandu"), "tzdata") ||
         skip_unless(zone_offset(wall_time(), ":/etc/localtime") % 3600 == 0, "whole-hour-zone"))
         return;
@@ -56,7 +56,7 @@ TEST_CASE("schedule list fails once a schedule will not start again") {
     CHECK(box.run("daisyflow schedule list --json").status == 1);
 }
 
-TEST_CASE("the next night tells of one whose job never started") {
+TEST_CASE("the next start reports an earlier one whose job never ran") {
     Sandbox box;
     if (!box.start_cluster()) return;
     box.write("bench.yaml", workflow_for("0 2 1 1 *"));

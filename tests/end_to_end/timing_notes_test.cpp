@@ -1,4 +1,4 @@
-// Where a time cannot be told apart from a cache or a launcher, it stands with a note.
+// A time that a cache or a launcher may have distorted is reported with a note.
 #include "tests/end_to_end/sandbox.h"
 
 namespace daisyflow::test {
@@ -31,7 +31,7 @@ TEST_CASE("a warm-up that fills a cache is not taken for the work") {
     CHECK_HAS(note_on(report["cases"][0]), "and wrote data");
 }
 
-TEST_CASE("the median stands with a note beside a file that only the first repetition wrote") {
+TEST_CASE("the median gets a note if only the first repetition wrote a file") {
     const json report = Sandbox().submit(R"(
 steps:
   run:

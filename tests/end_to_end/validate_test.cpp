@@ -71,7 +71,7 @@ TEST_CASE("one slow node among eight is singled out, and drained only on request
     CHECK(box.must("daisyflow report --format junit | grep -o '<testcase\\|<failure' | sort | uniq "
                    "-c | xargs") == "1 <failure 8 <testcase");
 
-    // By itself, it has the earlier passes for peers.
+    // Validated alone, it is compared with the nodes that passed before.
     const json alone = box.validate("--nodes tansy1 --drain", 1);
     CHECK_HAS(reasons_of(alone, "tansy1"), "61% of the median of earlier passes");
     CHECK(find_node(alone, "tansy1").at("drained") == true);
