@@ -15,6 +15,7 @@
 #include "report/validation/node_verdicts_text.h"
 #include "run/wait_loop.h"
 #include "store/cancel_conditions.h"
+#include "store/fallback_keeper.h"
 
 namespace daisyflow::cli {
 namespace {

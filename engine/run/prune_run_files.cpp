@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "process/process_table.h"
 #include "store/home_directory.h"
+#include "store/workspace/file_listing.h"
 
 namespace daisyflow {
 namespace {
@@ -20,7 +21,7 @@ std::uintmax_t bytes_under(const Path& folder) {
          !error && entry != end; entry.increment(error)) {
         struct stat status {};
         if (::lstat(entry->path().c_str(), &status) == 0 && S_ISREG(status.st_mode))
-            bytes += std::min(status.st_size, 512 * status.st_blocks);
+            bytes += size_without_holes(status);
     }
     return bytes;
 }

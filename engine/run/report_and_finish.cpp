@@ -19,7 +19,7 @@ Result result_of(const WorkState& work, JobPurpose purpose, std::size_t index,
     if (work.result != nullptr) return *work.result;
     Result result{.status = work.status, .reason = work.reason};
     if (work.attempt != nullptr && purpose == JobPurpose::measure) {
-        const Path output = Path("output") / *work.attempt / std::to_string(index);
+        const Path output = RunDirectory::case_output(*work.attempt, index);
         if (is_settled(result.status) && path_exists(directory.root() / output))
             result.output = output;
     }

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/installation_paths.h"
 #include "base/time.h"
-#include "process/run_process.h"
 #include "process/signals.h"
 
 namespace daisyflow {
@@ -59,11 +57,6 @@ void follow_run(Run& run, const RunObserver& observe) {
         wait_for_event(std::max(reload_pace.after(now - start), 20 * reload_cost));
         if (stop_requested()) return;
     }
-}
-
-void start_fallback_keeper(const RunDirectory& directory) {
-    static_cast<void>(
-        start_detached({{helper_program("keeper"), directory.root(), "stand-in"}, nullptr, "/"}));
 }
 
 bool cancel_and_wait(Run& run) {

@@ -85,6 +85,10 @@ Path RunDirectory::build_output(const std::string& attempt, std::size_t index) {
     return Path("output") / attempt / fmt::format("build-{}", index);
 }
 
+Path RunDirectory::case_output(const std::string& attempt, std::size_t index) {
+    return Path("output") / attempt / std::to_string(index);
+}
+
 std::vector<Path> RunDirectory::build_outputs() const {
     std::vector<Path> folders;
     for (const auto& attempt : list_directory(root_ / "output")) {

@@ -49,8 +49,9 @@ public:
     [[nodiscard]] static std::string work_log(const std::string& attempt, JobPurpose purpose,
                                               std::size_t index);
 
-    // The files that a build produced.
+    // The files that a build or a case produced.
     [[nodiscard]] static Path build_output(const std::string& attempt, std::size_t index);
+    [[nodiscard]] static Path case_output(const std::string& attempt, std::size_t index);
     [[nodiscard]] std::vector<Path> build_outputs() const;
 
     // Tells `prune` who is creating a directory that has no plan yet. Both are empty if not marked.

@@ -16,14 +16,14 @@
 namespace daisyflow {
 namespace {
 
-// What the build wrote in its copy of the sources, and behind the links that lead out of it.
+// What the build wrote in its copy of the sources, and through symlinks to outside that copy.
 struct Written {
     Strings inside;
     FileStamps outside;
     bool has_compiled_inside = false;
 };
 
-// The sources' outside links, and the parts of the original workspace that the script names.
+// The paths that all builds share: external symlinks, and workspace paths that the script names.
 Strings shared_paths(const FileTree& sources, const Plan& plan) {
     Strings paths = sources.outside_links;
     std::string script = plan.build_step.script;
@@ -39,8 +39,9 @@ Strings shared_paths(const FileTree& sources, const Plan& plan) {
 
 class Builder {
 public:
-    Builder(std::size_t index, Path directory, Execution& execution)
-        : plan_(execution.task().plan),
+    Builder(std::size_t index, Path directory, TaskContext& task, Execution& execution)
+        : task_(task),
+          plan_(task.plan),
           parameters_(plan_.builds.at(index).parameters),
           directory_(std::move(directory)),
           workspace_(workspace_in(plan_, directory_)),
@@ -53,7 +54,7 @@ public:
             copier(sources).copy_all();
         }
         const PreparedEnvironment& prepared = prepare_environment(
-            {&step.software, &parameters_, workspace_, directory_, true}, execution_);
+            {&step.software, &parameters_, workspace_, directory_, true}, task_, execution_);
         if (step.script.empty()) return {};
         const FileStamps before = stamps_below(workspace_);
         const ExternalSymlinks links(plan_, workspace_, shared_paths(sources, plan_));
@@ -69,24 +70,22 @@ public:
         return written;
     }
 
-    // A script such as `test -e solver || cc solver.c` compiles nothing if the program is there
-    // already. So it is tried without the programs, and that counts if it makes one of them.
+    // A script such as `test -e solver || cc solver.c` compiles nothing if the program exists. This
+    // builds without the `programs`, and keeps that build if it creates one of them.
     Written build_without(const Strings& programs, const FileTree& sources) {
         FileTree fewer = sources;
         for (const auto& name : programs) fewer.entries.erase(name);
-        const auto is_there = [&](const std::string& name) {
-            return path_exists(workspace_ / name);
-        };
+        const auto exists = [&](const std::string& name) { return path_exists(workspace_ / name); };
         try {
             Written written = build(fewer);
-            if (std::ranges::any_of(programs, is_there)) {
+            if (std::ranges::any_of(programs, exists)) {
                 for (const auto& name : programs) {
-                    if (!is_there(name)) copier(sources).restore(name);
+                    if (!exists(name)) copier(sources).restore(name);
                 }
                 return written;
             }
         } catch (const CaseStopped&) {
-            // The build needs them.
+            // The programs are inputs of the build.
         }
         return build(sources);
     }
@@ -96,6 +95,7 @@ private:
         return {sources, workspace_, plan_.workspace, TreeCopy::Rewrite::build_files};
     }
 
+    TaskContext& task_;
     const Plan& plan_;
     const Pairs& parameters_;
     Path directory_;
@@ -113,26 +113,11 @@ Strings programs_in(const FileTree& sources) {
     return names;
 }
 
-void keep_products(std::size_t index, const Path& workspace, const Strings& written,
-                   Execution& execution) {
-    TaskContext& task = execution.task();
-    const Path output = RunDirectory::build_output(task.attempt, index);
-    const KeptFiles kept =
-        keep_files(workspace, written, task.directory.root() / output,
-                   {most_kept_of_case.files,
-                    std::min(most_kept_of_case.bytes, most_kept_of_task - task.kept_bytes)},
-                   task.plan.tasks_copy_workspace &&
-                       std::ranges::none_of(task.plan.benchmarks, &Benchmark::in_place));
-    task.kept_bytes += kept.bytes;
-    if (kept.files > 0 || !kept.left_out.empty()) execution.result().output = output;
-}
-
 }  // namespace
 
-void run_build(std::size_t index, Execution& execution) {
-    const TaskContext& task = execution.task();
+void run_build(std::size_t index, TaskContext& task, Execution& execution) {
     const Plan& plan = task.plan;
-    // A folder for each attempt, since one that Slurm has given up on may still be running.
+    // Each attempt has its own folder, because one that Slurm gave up on may still be running.
     const Path directory = Path(plan.scratch) / fmt::format("build-{}-{}", index, task.attempt);
     if (plan.copies_sources() && !path_exists(snapshot_of(plan))) {
         throw CaseStopped(
@@ -146,11 +131,11 @@ void run_build(std::size_t index, Execution& execution) {
     execution.result().directory = directory;
     const FileTree sources =
         plan.copies_sources() ? list_tree(snapshot_of(plan), TreeContent::copy) : FileTree();
-    Builder builder(index, directory, execution);
+    Builder builder(index, directory, task, execution);
     Written written = builder.build(sources);
     if (!plan.copies_sources()) return;
 
-    // With conda, the build's work may all be in the environment.
+    // A conda build may write only to its environment, so it is not checked.
     if (!written.has_compiled_inside && written.outside.empty() &&
         plan.build_step.software.conda.empty()) {
         if (has_other_build_written_outside(plan, index)) {
@@ -166,10 +151,16 @@ void run_build(std::size_t index, Execution& execution) {
             written = builder.build_without(programs, sources);
         if (is_a_variant && written.inside.empty())
             execution.warn(
-                "the build wrote no file in the workspace, so its variants are alike there");
+                "the build wrote no file in the workspace, so its variants have the same files");
     }
     note_outside_writes(directory, written.outside);
-    keep_products(index, workspace_in(plan, directory), written.inside, execution);
+    const Path output = RunDirectory::build_output(task.attempt, index);
+    const bool may_link =
+        plan.tasks_copy_workspace && std::ranges::none_of(plan.benchmarks, &Benchmark::in_place);
+    const KeptFiles kept =
+        keep_files(workspace_in(plan, directory), written.inside, task.directory.root() / output,
+                   {.may_link = may_link}, task.kept_bytes);
+    if (kept.files > 0 || !kept.left_out.empty()) execution.result().output = output;
 }
 
 }  // namespace daisyflow

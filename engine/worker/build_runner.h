@@ -1,4 +1,4 @@
-// One build, from its copy of the sources to its result.
+// Runs one build in its own copy of the sources, and keeps the files that it wrote.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 namespace daisyflow {
 
-// Throws a Verdict, or Interrupted.
-void run_build(std::size_t index, Execution& execution);
+// Throws CaseStopped or Interrupted.
+void run_build(std::size_t index, TaskContext& task, Execution& execution);
 
 }  // namespace daisyflow

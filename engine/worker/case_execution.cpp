@@ -21,20 +21,20 @@ namespace {
 
 constexpr int most_suspensions = 5;
 
-// Slurm signals a job's processes one by one, so a command can be seen to die before our own
-// signal has come.
+// Slurm signals a job's processes one by one, so a command may die this many seconds before the
+// worker gets its own signal.
 constexpr double signal_delay = 0.3;
 
-// Seconds for a filter from whose output no figure is read.
+// The seconds that an output filter may run on if no figure is read from its output.
 constexpr double time_for_unread_filters = 10;
 
-PipeReader drain_into(const Pipe& pipe, Log* log, CapturedOutput* captured_output) {
-    return {pipe.reader.get(), [log, captured_output](std::string_view bytes) {
+PipeReader read_into(const Pipe& pipe, Log* log, CapturedOutput* captured) {
+    return {pipe.reader.get(), [log, captured](std::string_view bytes) {
                 if (log != nullptr) log->append(bytes);
-                if (captured_output == nullptr || captured_output->overflowed) return;
-                captured_output->overflowed =
-                    captured_output->text.size() + bytes.size() > CapturedOutput::most_bytes;
-                if (!captured_output->overflowed) captured_output->text += bytes;
+                if (captured == nullptr || captured->overflowed) return;
+                captured->overflowed =
+                    captured->text.size() + bytes.size() > CapturedOutput::most_bytes;
+                if (!captured->overflowed) captured->text += bytes;
             }};
 }
 
@@ -59,7 +59,7 @@ void Execution::allow_at_least(double seconds) {
 }
 
 void Execution::warn(const std::string& warning) {
-    if (!contains(result_.warnings, warning)) result_.warnings.push_back(warning);
+    add_new(result_.warnings, warning);
 }
 
 void Execution::prepare(const std::string& what, const Launch& launch) {
@@ -78,23 +78,23 @@ std::optional<Outcome> Execution::measure(const std::string& what, const Launch&
 
 std::optional<Outcome> Execution::measure(const std::string& what, const Script& script,
                                           CapturedStreams* captured,
-                                          const std::vector<PipeReader>& drains,
+                                          const std::vector<PipeReader>& readers,
                                           const std::function<void()>& once_ended) {
     return check_timed_outcome(what, run_script(script, [&](Launch launch) {
                                    launch.spawn_helper = helper_program("spawn");
                                    return run_timed(std::move(launch), captured, &log_, &log_,
-                                                    drains, once_ended);
+                                                    readers, once_ended);
                                }));
 }
 
 Outcome Execution::run_pass(const Launch& launch, double seconds,
-                            const std::vector<PipeReader>& drains, CapturedStreams& captured) {
+                            const std::vector<PipeReader>& readers, CapturedStreams& captured) {
     const double left = time_left();
     const auto resume_case = [&] { deadline_ = std::min(steady_time() + left, task_deadline_); };
     deadline_ = steady_time() + seconds;
     Outcome outcome;
     try {
-        outcome = run_timed(launch, &captured, nullptr, nullptr, drains);
+        outcome = run_timed(launch, &captured, nullptr, nullptr, readers);
     } catch (const CannotStart&) {
         resume_case();
         throw;
@@ -105,7 +105,7 @@ Outcome Execution::run_pass(const Launch& launch, double seconds,
 }
 
 double Execution::time_for_passes(double wanted) const {
-    // For ending a pass that overruns, and for reading what the others left.
+    // These seconds are reserved for ending a pass that overruns and for reading the results.
     constexpr double margin = 5;
     return std::min(wanted, task_deadline_ - steady_time() - margin);
 }
@@ -114,10 +114,6 @@ std::string Execution::why_passes_are_cut() const {
     return ends_with_run ? "the run's deadline cut that time short, so give a later --deadline"
                          : "the task's time limit cut that time short, so use a partition with a "
                            "longer time limit or max_task_time";
-}
-
-std::string Execution::log_tail() const {
-    return log_.tail();
 }
 
 void Execution::exclude_current_children() {
@@ -133,21 +129,21 @@ Outcome Execution::run_untimed(Launch launch) {
 }
 
 Outcome Execution::run_timed(Launch launch, CapturedStreams* captured, Log* output_log,
-                             Log* error_log, std::vector<PipeReader> drains,
+                             Log* error_log, std::vector<PipeReader> readers,
                              const std::function<void()>& once_ended) {
     const Pipe output;
     const Pipe errors;
     launch.output = output.writer.get();
     launch.errors = errors.writer.get();
     take_continued();
-    const bool keeps = captured != nullptr;
-    drains.push_back(drain_into(output, output_log, keeps ? &captured->output : nullptr));
-    drains.push_back(drain_into(errors, error_log, keeps ? &captured->errors : nullptr));
-    const Outcome outcome = run(launch, drains);
+    const bool captures = captured != nullptr;
+    readers.push_back(read_into(output, output_log, captures ? &captured->output : nullptr));
+    readers.push_back(read_into(errors, error_log, captures ? &captured->errors : nullptr));
+    const Outcome outcome = run(launch, readers);
     if (once_ended) once_ended();
-    const bool is_read = keeps && outcome.succeeded();
+    const bool is_read = captures && outcome.succeeded();
     leftovers_ = finish_filters(
-        excluded_, drains,
+        excluded_, readers,
         is_read ? deadline_ : std::min(deadline_, steady_time() + time_for_unread_filters));
     if (!is_read) leftovers_.unfinished.clear();
     if (!leftovers_.unfinished.empty())
@@ -158,14 +154,14 @@ Outcome Execution::run_timed(Launch launch, CapturedStreams* captured, Log* outp
     return outcome;
 }
 
-Outcome Execution::run(const Launch& launch, std::vector<PipeReader> drains) {
+Outcome Execution::run(const Launch& launch, std::vector<PipeReader> readers) {
     if (stop_requested()) throw Interrupted();
-    if (background_) drains.push_back(drain_into(*background_, &log_, nullptr));
+    if (background_) readers.push_back(read_into(*background_, &log_, nullptr));
     WaitOptions watch{.deadline = deadline_,
-                      .drains = std::move(drains),
+                      .drains = std::move(readers),
                       .each_second = [this] { log_.flush(); },
                       .reaps_orphans = true};
-    // A child inherits our cores. We leave them at once, or reading its output would slow it down.
+    // The child inherits the pinning. The worker then unpins itself, so as not to slow the child.
     if (pinned_cores_ > 0) {
         task_->topology().pin_thread(0, pinned_cores_);
         watch.once_started = [this] { task_->topology().unpin_thread(); };
@@ -178,14 +174,14 @@ Outcome Execution::run(const Launch& launch, std::vector<PipeReader> drains) {
 
 Outcome Execution::run_script(const Script& script, const StartProcess& start) {
     if (!script.prepared->container.empty())
-        return run_in_container(script, task_->exchange_file(), start);
+        return run_in_container(script, exchange_file(), start);
     Launch launch{arguments_without_shell(script.text, script.environment), &script.environment,
                   script.directory};
     if (!launch.arguments.empty()) {
         try {
             return start(launch);
         } catch (const CannotStart&) {
-            // The shell knows its own words, runs a script without #!, and says what is missing.
+            // Use the shell, which has builtins, runs scripts without #!, and reports errors.
         }
     }
     launch.arguments = host_shell_arguments(script.text);
@@ -216,7 +212,7 @@ std::optional<Outcome> Execution::check_timed_outcome(const std::string& what,
 
 void Execution::require_success(const std::string& what, const Outcome& outcome) const {
     if (outcome.died_of(SIGTERM) || outcome.died_of(SIGKILL)) sleep_unless_stopped(signal_delay);
-    // Even a success is not believed then: a program may answer SIGTERM by ending early and well.
+    // This comes before the test for success, because a program may exit with 0 on SIGTERM.
     if (stop_requested()) throw Interrupted();
     if (outcome.succeeded()) return;
     if (outcome.end == Outcome::End::timed_out)
@@ -232,27 +228,27 @@ void Execution::require_success(const std::string& what, const Outcome& outcome)
 Result Execution::run_to_result(const std::function<void()>& work) {
     result_.started = wall_time();
     result_.status = Status::passed;
-    std::exception_ptr not_its_fault;
+    std::exception_ptr task_failure;
     try {
         work();
     } catch (const CaseStopped& stopped) {
         result_.status = stopped.status;
         result_.reason = stopped.what();
     } catch (const Interrupted&) {
-        not_its_fault = std::current_exception();
+        task_failure = std::current_exception();
     } catch (const SystemError&) {
-        not_its_fault = std::current_exception();  // a full disk, say
+        task_failure = std::current_exception();  // such as a full disk
     } catch (const std::exception& error) {
         result_.status = Status::failed;
         result_.reason = message_of(error);
     }
-    if (task_->known_topology) task_->topology().unpin_thread();  // after a start that failed
+    if (task_->known_topology) task_->topology().unpin_thread();  // a failed start skips this
     end_leftovers(task_->inherited_children);
     log_.close();
-    if (not_its_fault) std::rethrow_exception(not_its_fault);
+    if (task_failure) std::rethrow_exception(task_failure);
     result_.finished = wall_time();
     if (!log_.is_empty()) result_.log = log_name_;
-    if (!log_.trouble().empty()) warn("the log is incomplete: " + log_.trouble());
+    if (!log_.error().empty()) warn("the log is incomplete: " + log_.error());
     if (result_.status != Status::passed) result_.tail = log_.tail();
     remove_secrets(result_);
     return std::move(result_);

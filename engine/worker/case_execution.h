@@ -1,4 +1,4 @@
-// One case or build as it runs: its deadline, its log, and the processes that it starts.
+// Starts the processes of one case or build, and keeps its deadline, its log and its result.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@
 
 namespace daisyflow {
 
-// Ends a case or build, with a status other than `passed`.
+// Ends a case or build with a status other than `passed`.
 class CaseStopped : public std::runtime_error {
 public:
     CaseStopped(Status case_status, const std::string& reason)
@@ -24,10 +24,10 @@ public:
     Status status;
 };
 
-// The worker is to stop. What was under way gets no result.
+// The worker must stop. The current case or build gets no result.
 class Interrupted : public std::exception {};
 
-// One output stream of a command, kept for reading figures from.
+// One output stream of a command, kept in memory for `extract` and `expect`.
 struct CapturedOutput {
     static constexpr std::size_t most_bytes = 64U << 20U;
     std::string text;
@@ -56,66 +56,66 @@ public:
     Execution(TaskContext& task, std::size_t index, double deadline, std::string timeout_reason,
               double task_deadline);
 
-    [[nodiscard]] TaskContext& task() const { return *task_; }
     [[nodiscard]] Result& result() { return result_; }
     [[nodiscard]] double time_left() const;
     void allow_at_least(double seconds);
     void warn(const std::string& warning);
 
-    // What is started from now on keeps to this many cores; 0 for any.
+    // Pins the processes that start from now on to this many cores. 0 turns pinning off.
     void pin_to(std::size_t cores) { pinned_cores_ = cores; }
 
-    // These run something that is not timed. What it leaves running may stay until the end. They
-    // throw a Verdict that starts with `what` unless it succeeds.
+    // These run an untimed step, whose background processes may stay until the case ends. If it
+    // fails, they throw CaseStopped with a reason that starts with `what`.
     void prepare(const std::string& what, const Launch& launch);
     void prepare(const std::string& what, const Script& script);
 
-    // These run something that is timed, end what it leaves running, and give its outcome: nothing
-    // if the task was suspended meanwhile, which spoils it. A launch's output is not logged.
-    // `once_ended` is called before the filters of the script's output are waited for.
+    // These run a timed step and end its leftover processes. They return nothing if the task was
+    // suspended, which makes the time invalid. Only a script's output is logged. `once_ended` is
+    // called when the script ends, before waiting for the filters of its output.
     [[nodiscard]] std::optional<Outcome> measure(const std::string& what, const Launch& launch,
                                                  CapturedStreams& captured);
     [[nodiscard]] std::optional<Outcome> measure(const std::string& what, const Script& script,
                                                  CapturedStreams* captured,
-                                                 const std::vector<PipeReader>& drains,
+                                                 const std::vector<PipeReader>& readers,
                                                  const std::function<void()>& once_ended);
 
-    // Of what was last measured.
+    // The processes that the last timed step left running.
     [[nodiscard]] const LeftoverProcesses& leftovers() const { return leftovers_; }
-    [[nodiscard]] std::string log_tail() const;
+    [[nodiscard]] std::string log_tail() const { return log_.tail(); }
+    [[nodiscard]] Path log_folder() const { return task_->log_folder(); }
 
-    // Runs a source's pass, which is neither logged nor judged, and takes none of the case's time.
+    // The file through which the worker talks to daisyflow-launcher.
+    [[nodiscard]] Path exchange_file() const { return log_folder() / ".exchange"; }
+
+    // Runs a profiling pass. It is not logged, cannot fail the case, and has its own time limit.
     [[nodiscard]] Outcome run_pass(const Launch& launch, double seconds,
-                                   const std::vector<PipeReader>& drains,
+                                   const std::vector<PipeReader>& readers,
                                    CapturedStreams& captured);
 
-    // As much of `wanted` as the task has.
+    // Returns `wanted` seconds, or fewer if the task ends sooner.
     [[nodiscard]] double time_for_passes(double wanted) const;
 
     [[nodiscard]] Outcome run_script(const Script& script, const StartProcess& start);
 
-    // The worker's children of this moment are no leftovers of what is timed next.
+    // Keeps the worker's current children from being ended as leftovers of the next timed step.
     void exclude_current_children();
 
-    // Runs `work`, ends what is left running, and gives the result of it all. A SystemError is
-    // passed on: it is the task that has failed, not the work.
+    // Runs `work`, ends its leftover processes, and returns the result. A SystemError is rethrown,
+    // because it is a failure of the task and not of the case or build.
     [[nodiscard]] Result run_to_result(const std::function<void()>& work);
 
-    // The last pass did not end well, and may have left the program's files half written.
-    bool has_failed_pass = false;
-
-    // `task_deadline` is the run's deadline, and not the task's time limit.
+    // Whether `task_deadline` comes from the run's deadline instead of the task's time limit.
     bool ends_with_run = false;
 
-    // The cause and the remedy where `task_deadline` leaves a pass too little time.
+    // The cause and the remedy to report when `task_deadline` leaves too little time for a pass.
     [[nodiscard]] std::string why_passes_are_cut() const;
 
 private:
     [[nodiscard]] Outcome run_untimed(Launch launch);
     [[nodiscard]] Outcome run_timed(Launch launch, CapturedStreams* captured, Log* output_log,
-                                    Log* error_log, std::vector<PipeReader> drains,
+                                    Log* error_log, std::vector<PipeReader> readers,
                                     const std::function<void()>& once_ended = {});
-    [[nodiscard]] Outcome run(const Launch& launch, std::vector<PipeReader> drains);
+    [[nodiscard]] Outcome run(const Launch& launch, std::vector<PipeReader> readers);
     [[nodiscard]] std::optional<Outcome> check_timed_outcome(const std::string& what,
                                                              const Outcome& outcome);
     void require_success(const std::string& what, const Outcome& outcome) const;
@@ -128,7 +128,7 @@ private:
     Log log_;
     Result result_;
 
-    // Outlives each script, because a server that `setup` started goes on writing to it.
+    // This pipe outlives each script, because a server that `setup` started keeps writing to it.
     std::optional<Pipe> background_;
     std::vector<ProcessEntry> excluded_;
     std::size_t pinned_cores_ = 0;

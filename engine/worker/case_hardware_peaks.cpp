@@ -12,11 +12,11 @@
 namespace daisyflow {
 namespace {
 
-// Why a key that was asked for has no value, where no source had a word to say.
+// Why a requested metric has no value, for when no source gave a reason.
 std::string reason_for_no_value(const Benchmark& benchmark, const Resources& resources) {
     if (work_kind(benchmark).has_known_work)
         return fmt::format(
-            "it is no part of the known work of {} with these options, and no source measures it "
+            "it is not part of the known work of {} with these options, and no source measures it "
             "on this device",
             benchmark.kernel);
     if (resources.has_ranks())
@@ -43,14 +43,14 @@ Named<double> ceilings_for(HardwareInUse usage, const MetricCollector& collector
 Named<double> cpu_peaks(const MetricCollector& collector, std::size_t cores,
                         std::size_t pinned_cores, TaskContext& task) {
     if (task.node().specification == nullptr) return {};
-    // A program that is not pinned may draw on the memory of every socket.
+    // A program that is not pinned may use the memory of every socket.
     const std::size_t all = task.topology().cores();
     const std::size_t sockets =
         task.topology().sockets(pinned_cores > 0 ? std::min(pinned_cores, all) : all);
     return ceilings_for({static_cast<int>(cores), static_cast<int>(sockets)}, collector, task);
 }
 
-// The ceiling of `flops` lies between those of the two precisions, where the work puts it.
+// The peak of `flops` depends on the program's mix of single and double precision.
 void set_peak(Metric& metric, const Named<double>& peaks, const MetricCollector& collector) {
     if (const double* peak = lookup(peaks, without_device(metric.key))) metric.peak = *peak;
     const double* double_peak = lookup(peaks, "flops_dp");
@@ -71,7 +71,7 @@ void set_peak(Metric& metric, const Named<double>& peaks, const MetricCollector&
 
 std::size_t cores_used(const MetricCollector& collector, std::size_t pinned_cores,
                        TaskContext& task) {
-    // Accounts are kept in ticks, so one busy core can come to a little more than one.
+    // CPU time is counted in clock ticks, so one busy core can measure slightly more than 1.
     constexpr double slack = 0.05;
     if (pinned_cores > 0) return pinned_cores;
     const Metric* cpu_time = collector.find("cpu_time");
@@ -83,30 +83,29 @@ std::size_t cores_used(const MetricCollector& collector, std::size_t pinned_core
 
 Part make_part_with_peaks(const MetricCollector& collector, std::size_t pinned_cores,
                           const Named<double>& gpu_peaks, TaskContext& task) {
-    const MetricRequest& metric_request = collector.metric_request();
-    Part part{.metrics = collector.metrics(
-                  reason_for_no_value(metric_request.benchmark(), task.resources())),
-              .circumstances = collector.circumstances};
+    const MetricRequest& request = collector.metric_request();
+    Part part{
+        .metrics = collector.metrics(reason_for_no_value(request.benchmark(), task.resources())),
+        .circumstances = collector.circumstances};
     const std::size_t cores = cores_used(collector, pinned_cores, task);
     if (!task.resources().has_ranks()) assign(part.circumstances, "cores", std::to_string(cores));
-    const Named<double> of_cpu = cpu_peaks(collector, cores, pinned_cores, task);
-    // A region, or whatever a program timed by itself, may have kept more cores busy than the whole
-    // did.
+    const Named<double> used_cpu_peaks = cpu_peaks(collector, cores, pinned_cores, task);
+    // A region, or a phase that the program timed, may use more cores than the run's average.
     const std::size_t all_cores = pinned_cores > 0 ? pinned_cores : task.cores();
-    const WorkKind& kind = work_kind(metric_request.benchmark());
-    const bool is_gpu_kernel = kind.measures_hardware && metric_request.runs_on_gpu();
+    const WorkKind& kind = work_kind(request.benchmark());
+    const bool is_gpu_kernel = kind.measures_hardware && request.runs_on_gpu();
     for (Metric& metric : part.metrics) {
         const MetricKey* key = find_metric_key(metric.key);
         if (key == nullptr || !key->has_peak() || key->unit != metric.unit) continue;
-        if (is_gpu_kernel || metric_request.is_gpu_metric(metric.key)) {
+        if (is_gpu_kernel || request.is_gpu_metric(metric.key)) {
             set_peak(metric, gpu_peaks, collector);
             if (metric.source == "cupti" && !kind.has_builtin_region &&
-                !metric_request.benchmark().control)
+                !request.benchmark().control)
                 add_note(metric.note,
                          "over the whole command, with its start of CUDA and its copies; "
                          "'control: true' measures a region");
         } else if (all_cores > 1 && pinned_cores == 0 &&
-                   (metric_request.benchmark().control ||
+                   (request.benchmark().control ||
                     (metric.source == "output" && collector.find(metric.key) != nullptr))) {
             set_peak(metric, cpu_peaks(collector, all_cores, 0, task), collector);
             if (metric.peak && metric.key != "memory_bandwidth")
@@ -117,7 +116,7 @@ Part make_part_with_peaks(const MetricCollector& collector, std::size_t pinned_c
                         "uses fewer",
                         all_cores));
         } else {
-            set_peak(metric, of_cpu, collector);
+            set_peak(metric, used_cpu_peaks, collector);
         }
     }
     return part;

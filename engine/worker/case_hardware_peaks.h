@@ -1,4 +1,4 @@
-// The hardware that a case used, and its ceilings.
+// Finds the hardware that a case used, and adds that hardware's peaks to the case's metrics.
 #pragma once
 
 #include "metrics/metric_collector.h"
@@ -6,17 +6,17 @@
 
 namespace daisyflow {
 
-// Those that it was pinned to; else as many as its CPU time filled; else all that it may use.
+// The pinned cores, or else as many as the CPU time shows to be busy, or else all of the task's.
 [[nodiscard]] std::size_t cores_used(const MetricCollector& collector, std::size_t pinned_cores,
                                      TaskContext& task);
 
-// The collection's metrics, each rate with the ceiling of the processor that it was reached on, and
-// the circumstances. `gpu_peaks` is by metric key.
+// Returns the collected metrics and circumstances. Each rate gets the peak of the CPU or GPU that
+// it was measured on. `gpu_peaks` is indexed by metric key.
 [[nodiscard]] Part make_part_with_peaks(const MetricCollector& collector, std::size_t pinned_cores,
                                         const Named<double>& gpu_peaks, TaskContext& task);
 
-// For a part of the CPU: its `cores`, which can keep the memory of so many `sockets` busy. The
-// ceilings are those of that share; there is none for the memory if it is 0.
+// Sets the peaks for a subset of the CPU: `cores` cores that can saturate the memory of `sockets`
+// sockets. If `sockets` is 0, memory bandwidth gets no peak.
 void set_peaks_of_part(Part& part, const MetricCollector& collector, std::size_t cores,
                        double sockets, TaskContext& task);
 

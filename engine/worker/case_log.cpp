@@ -47,7 +47,7 @@ void Log::publish() {
             replace_file(path_, redacted);
             return;
         }
-        // The folder was made under the umask, which cannot be read without changing it.
+        // The umask cannot be read without changing it, but the folder's mode shows it.
         struct stat folder {};
         if (::stat(path_.parent_path().c_str(), &folder) == 0)
             ::fchmod(file_.get(), folder.st_mode & 0666U);

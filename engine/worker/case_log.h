@@ -1,5 +1,5 @@
-// The log of one case or build. However much is printed, it keeps the first and the last MiB.
-// Only its owner can read it until it is closed, which takes the credentials out.
+// The log of one case or build. It keeps the first and the last MiB of the output.
+// Only its owner can read the file until close() has removed the credentials from it.
 #pragma once
 
 #include <cstddef>
@@ -14,18 +14,18 @@ class Log {
 public:
     explicit Log(Path file) : path_(std::move(file)) {}
 
-    // Only to memory, so that it is safe while something is being timed.
+    // Appends to memory only, so that it does not disturb a timed command.
     void append(std::string_view bytes);
 
-    // The file is made when there is first something to write.
+    // The file is created on the first write.
     void flush();
     void close();
 
     [[nodiscard]] bool is_empty() const { return total_ == 0; }
     [[nodiscard]] std::string tail() const;
 
-    // Why the file is incomplete; empty if all is well. A full disk costs the log, not the figures.
-    [[nodiscard]] const std::string& trouble() const { return error_; }
+    // Why the file is incomplete, or empty. A full disk does not fail the case.
+    [[nodiscard]] const std::string& error() const { return error_; }
 
 private:
     void write(std::string_view bytes);
@@ -34,8 +34,8 @@ private:
     Path path_;
     Descriptor file_;
     std::size_t total_ = 0;
-    std::string unwritten_;  // of the first part
-    std::string recent_;     // at least the last part
+    std::string unwritten_;  // what flush() has yet to write of the first MiB
+    std::string recent_;     // at least the last MiB
     std::string error_;
 };
 

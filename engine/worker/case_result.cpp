@@ -1,7 +1,5 @@
 #include "worker/case_result.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"
@@ -12,13 +10,13 @@ namespace daisyflow {
 namespace {
 
 const Part& worst_of(const std::vector<Part>& parts, const Benchmark& benchmark) {
-    const auto badness = [&](const Part& part) {
+    const auto cost = [&](const Part& part) {
         const Metric* metric =
             find_metric(part.metrics, primary_key(benchmark, {.metrics = part.metrics}));
         if (metric == nullptr || !metric->value) return -std::numeric_limits<double>::infinity();
         return metric->better == Better::higher ? -*metric->value : *metric->value;
     };
-    return *std::ranges::max_element(parts, {}, badness);
+    return *std::ranges::max_element(parts, {}, cost);
 }
 
 // A count that is missing because the run or the task ends is not the program's fault.
@@ -32,17 +30,16 @@ Status status_for(const Strings& unmet, const Execution& execution) {
 }  // namespace
 
 void set_result_from_parts(std::vector<Part> parts, const Benchmark& benchmark,
-                           Execution& execution) {
+                           const std::string& partition, Execution& execution) {
     Strings failures;
     Strings skips;
     for (Part& part : parts) {
         const std::string place = part.name.empty() ? "" : part.name + ": ";
         if (part.status == Status::passed) {
-            const ExpectationResult findings =
-                check_expectations(benchmark, part, execution.task().partition());
-            for (const auto& warning : findings.warnings) execution.warn(place + warning);
-            part.reason = join(findings.unmet, "; ");
-            if (!findings.unmet.empty()) part.status = status_for(findings.unmet, execution);
+            const ExpectationResult checked = check_expectations(benchmark, part, partition);
+            for (const auto& warning : checked.warnings) execution.warn(place + warning);
+            part.reason = join(checked.unmet, "; ");
+            if (!checked.unmet.empty()) part.status = status_for(checked.unmet, execution);
         }
         if (part.status != Status::passed)
             (part.status == Status::skipped ? skips : failures).push_back(place + part.reason);

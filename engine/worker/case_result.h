@@ -1,4 +1,4 @@
-// From what was measured on each of a case's devices to its result.
+// Checks the measurements from each of a case's devices against `expect`, and sets its result.
 #pragma once
 
 #include <vector>
@@ -7,9 +7,9 @@
 
 namespace daisyflow {
 
-// With several parts, the case's own figures are those of the worst. Throws a Verdict if a part
-// failed or misses an expectation.
+// With several parts, the case's own figures are those of the worst part. Throws CaseStopped if a
+// part failed or misses an expectation.
 void set_result_from_parts(std::vector<Part> parts, const Benchmark& benchmark,
-                           Execution& execution);
+                           const std::string& partition, Execution& execution);
 
 }  // namespace daisyflow

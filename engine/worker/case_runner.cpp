@@ -16,16 +16,20 @@ namespace {
 // Seconds that `teardown` gets even after the case has used up its time.
 constexpr double least_teardown_time = 15;
 
-void run_scripts(CaseScripts& scripts, Execution& execution) {
+Measurement measure_work(CaseScripts& scripts, TaskContext& task, Execution& execution) {
+    const bool is_command = work_kind(scripts.benchmark()).runner == WorkKind::Runner::command;
+    return (is_command ? measure_command : measure_kernel)(scripts, task, execution);
+}
+
+void run_scripts(CaseScripts& scripts, TaskContext& task, Execution& execution) {
     const Benchmark& benchmark = scripts.benchmark();
     std::exception_ptr first_failure;
+    Measurement measured;
     try {
         if (!benchmark.setup.empty())
             execution.prepare("setup", scripts.make(benchmark.setup, "setup"));
-        set_result_from_parts(work_kind(benchmark).runner == WorkKind::Runner::command
-                                  ? std::vector{measure_command(scripts, execution)}
-                                  : measure_kernel(scripts, execution),
-                              benchmark, execution);
+        measured = measure_work(scripts, task, execution);
+        set_result_from_parts(std::move(measured.parts), benchmark, task.partition(), execution);
     } catch (const std::runtime_error&) {
         first_failure = std::current_exception();
     }
@@ -35,7 +39,7 @@ void run_scripts(CaseScripts& scripts, Execution& execution) {
         if (!benchmark.teardown.empty())
             execution.prepare("teardown", scripts.make(benchmark.teardown, "teardown"));
     } catch (const std::runtime_error& error) {
-        if (!first_failure && !execution.has_failed_pass) throw;
+        if (!first_failure && !measured.has_failed_pass) throw;
         execution.warn(
             message_of(error) +
             std::string(first_failure ? "" : ", after a counting pass that did not end well"));
@@ -45,17 +49,16 @@ void run_scripts(CaseScripts& scripts, Execution& execution) {
 
 }  // namespace
 
-void run_case(std::size_t index, Execution& execution) {
-    TaskContext& task = execution.task();
+void run_case(std::size_t index, TaskContext& task, Execution& execution) {
     const auto threads = static_cast<std::size_t>(task.plan.cases.at(index).threads);
     if (threads > 0 && !task.resources().has_ranks() && threads > task.cores()) {
         throw CaseStopped(Status::skipped, fmt::format("it needs {} cores, and the task has {}",
                                                        threads, task.cores()));
     }
     execution.result().circumstances = task.node().circumstances;
-    CaseScripts scripts(index, execution);
+    CaseScripts scripts(index, task, execution);
     try {
-        run_scripts(scripts, execution);
+        run_scripts(scripts, task, execution);
     } catch (const std::exception&) {
         scripts.keep_written_files(true);
         throw;

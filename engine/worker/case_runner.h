@@ -1,4 +1,4 @@
-// One case, from its setup to its result.
+// Runs one case: its setup, its command or kernel, and its teardown.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 namespace daisyflow {
 
-// Throws a Verdict, or Interrupted.
-void run_case(std::size_t index, Execution& execution);
+// Throws CaseStopped or Interrupted.
+void run_case(std::size_t index, TaskContext& task, Execution& execution);
 
 }  // namespace daisyflow

@@ -14,7 +14,7 @@ namespace {
 
 Pairs variables_of(const Case& one, const Resources& resources) {
     Pairs variables;
-    // Since Slurm 22.05 srun no longer takes this from the job.
+    // Since Slurm 22.05, srun does not inherit --cpus-per-task from the job.
     if (resources.cpus > 0)
         variables.emplace_back("SRUN_CPUS_PER_TASK", std::to_string(resources.cpus));
     if (one.threads > 0) {
@@ -26,22 +26,22 @@ Pairs variables_of(const Case& one, const Resources& resources) {
     return variables;
 }
 
-constexpr const char* first_occasion = "1";
+constexpr const char* first_step = "1";
 
-// Whether a case's folder holds just that of its first repetition, as it was made.
+// Whether a case's output folder holds only the first repetition's folder, empty and unchanged.
 bool is_untouched(const Path& folder) {
     namespace fs = std::filesystem;
+    const Path first = folder / first_step;
     std::error_code error;
-    fs::directory_iterator entry(folder, error);
-    if (error || entry == fs::directory_iterator() || entry->path().filename() != first_occasion)
-        return false;
-    const fs::file_status inner = fs::symlink_status(entry->path(), error);
-    return fs::is_directory(inner) &&
-           inner.permissions() == fs::status(folder, error).permissions() &&
-           fs::is_empty(entry->path(), error) && entry.increment(error) == fs::directory_iterator();
+    const fs::file_status status = fs::symlink_status(first, error);
+    return fs::is_directory(status) && fs::is_empty(first, error) &&
+           entries_of(folder).size() == 1 &&
+           status.permissions() == fs::status(folder, error).permissions();
 }
 
-// Making and removing two folders can take as long as a short command, so empty ones are handed on.
+// An untouched output folder is renamed to this, and the next case reuses it. On ext4, creating and
+// removing the folders of 1,000 cases took 0.3 s of CPU time and, under load, 5 s of wall time.
+// Renaming them took 0.07 s.
 Path spare_folder(const TaskContext& task) {
     return task.directory.root() / "output" / task.attempt / ".spare";
 }
@@ -49,73 +49,69 @@ Path spare_folder(const TaskContext& task) {
 }  // namespace
 
 void remove_spare_output(const TaskContext& task) {
-    ::rmdir((spare_folder(task) / first_occasion).c_str());
-    ::rmdir(spare_folder(task).c_str());
+    remove_tree(spare_folder(task));
 }
 
-CaseScripts::CaseScripts(std::size_t index, Execution& execution)
-    : execution_(&execution),
-      case_(&execution.task().plan.cases.at(index)),
-      benchmark_(&execution.task().plan.benchmark_of(*case_)),
-      workspace_(execution.task(), *case_),
-      prepared_(&prepare_environment({&benchmark_->software, &case_->parameters, workspace_.path(),
-                                      workspace_.build_directory()},
-                                     execution)),
-      variables_(variables_of(*case_, execution.task().resources())),
-      output_(Path("output") / execution.task().attempt / std::to_string(index)) {}
+CaseScripts::CaseScripts(std::size_t index, TaskContext& task, Execution& execution)
+    : task_(task),
+      execution_(execution),
+      case_(task.plan.cases.at(index)),
+      benchmark_(task.plan.benchmark_of(case_)),
+      workspace_(task, case_),
+      prepared_(prepare_environment({&benchmark_.software, &case_.parameters, workspace_.path(),
+                                     workspace_.build_directory()},
+                                    task, execution)),
+      variables_(variables_of(case_, task.resources())),
+      output_(task.directory.root() / RunDirectory::case_output(task.attempt, index)) {}
 
 CaseScripts::~CaseScripts() {
-    const Path folder = execution_->task().directory.root() / output_;
     for (const auto& step_name : step_names_) {
-        if (step_name != first_occasion) ::rmdir((folder / step_name).c_str());
+        if (step_name != first_step) ::rmdir((output_ / step_name).c_str());
     }
-    if (is_untouched(folder) &&
-        std::rename(folder.c_str(), spare_folder(execution_->task()).c_str()) == 0)
+    if (is_untouched(output_) && ::rename(output_.c_str(), spare_folder(task_).c_str()) == 0)
         return;
-    ::rmdir((folder / first_occasion).c_str());
-    if (::rmdir(folder.c_str()) != 0 && path_exists(folder)) execution_->result().output = output_;
+    ::rmdir((output_ / first_step).c_str());
+    if (::rmdir(output_.c_str()) != 0 && path_exists(output_))
+        execution_.result().output = output_.lexically_relative(task_.directory.root());
 }
 
 Script CaseScripts::make(const std::string& text, const std::string& step_name) {
-    const Path output = execution_->task().directory.root() / output_ / step_name;
-    if (step_names_.empty())
-        std::rename(spare_folder(execution_->task()).c_str(),
-                    (execution_->task().directory.root() / output_).c_str());
+    const Path output = output_ / step_name;
+    if (step_names_.empty()) ::rename(spare_folder(task_).c_str(), output_.c_str());
     make_directories(output);
     step_names_.push_back(step_name);
     assign(variables_, "DAISYFLOW_OUTPUT", output.string());
-    Script script = make_script(*prepared_, text, variables_, benchmark_->env, *execution_);
-    if (!benchmark_->cwd.empty()) {
+    Script script = make_script(prepared_, text, variables_, benchmark_.env, execution_);
+    if (!benchmark_.cwd.empty()) {
         script.directory =
-            (script.directory / expand_strictly("cwd", benchmark_->cwd, script.environment))
+            (script.directory / expand_strictly("cwd", benchmark_.cwd, script.environment))
                 .lexically_normal();
         script.environment["PWD"] = script.directory;
     }
-    if (prepared_->container.empty() && !std::filesystem::is_directory(script.directory)) {
-        throw CaseStopped(Status::failed,
-                          fmt::format("the working directory {} does not exist on {}; {}",
-                                      script.directory.string(), host_name(),
-                                      benchmark_->cwd.empty()
-                                          ? "it must lie on a file system that the nodes share"
-                                          : "correct 'cwd', or make it in the build"));
+    if (prepared_.container.empty() && !std::filesystem::is_directory(script.directory)) {
+        throw CaseStopped(
+            Status::failed,
+            fmt::format("the working directory {} does not exist on {}; {}",
+                        script.directory.string(), host_name(),
+                        benchmark_.cwd.empty() ? "it must lie on a file system that the nodes share"
+                                               : "correct 'cwd', or make it in the build"));
     }
     return script;
 }
 
 void CaseScripts::keep_written_files(bool has_failed) {
-    end_leftovers(execution_->task().inherited_children);
-    workspace_.keep_written_files(execution_->task().directory.root() / output_, has_failed,
-                                  *execution_);
+    end_leftovers(task_.inherited_children);
+    workspace_.keep_written_files(output_, has_failed, execution_);
 }
 
 bool CaseScripts::is_private(const Path& path) const {
-    return is_within(path, execution_->task().directory.root() / output_) ||
+    return is_within(path, output_) ||
            (workspace_.is_a_copy() && is_within(path, workspace_.path()));
 }
 
 Path CaseScripts::on_host(const Path& path) const {
     const Path inside = path.lexically_relative(container_workspace);
-    if (prepared_->container.empty() || inside.empty() || *inside.begin() == "..") return path;
+    if (prepared_.container.empty() || inside.empty() || *inside.begin() == "..") return path;
     return workspace_.path() / inside;
 }
 

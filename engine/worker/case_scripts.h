@@ -9,43 +9,49 @@
 
 namespace daisyflow {
 
+// The outcome of measuring a case's command or kernel.
+struct Measurement {
+    std::vector<Part> parts;       // one for each device
+    bool has_failed_pass = false;  // see run_passes()
+};
+
 class CaseScripts {
 public:
-    CaseScripts(std::size_t index, Execution& execution);
+    CaseScripts(std::size_t index, TaskContext& task, Execution& execution);
     CaseScripts(const CaseScripts&) = delete;
     CaseScripts& operator=(const CaseScripts&) = delete;
 
     // Removes the output folders that stayed empty.
     ~CaseScripts();
 
-    [[nodiscard]] const Case& one() const { return *case_; }
-    [[nodiscard]] const Benchmark& benchmark() const { return *benchmark_; }
+    [[nodiscard]] const Case& one() const { return case_; }
+    [[nodiscard]] const Benchmark& benchmark() const { return benchmark_; }
 
-    // With an empty $DAISYFLOW_OUTPUT of its own, named after `step_name`.
+    // Returns a script that has its own empty $DAISYFLOW_OUTPUT, named `step_name`.
     [[nodiscard]] Script make(const std::string& text, const std::string& step_name);
 
-    // After the last script: ends what is still running, and keeps what was written in the
-    // workspace.
+    // Ends the leftover processes, then saves the files that the case wrote in the workspace.
     void keep_written_files(bool has_failed);
 
-    // Where the worker finds a path that a script names.
+    // Translates a script's path, which may be inside a container, to a path on the host.
     [[nodiscard]] Path on_host(const Path& path) const;
 
     // Whether no other task can be writing to that path.
     [[nodiscard]] bool is_private(const Path& path) const;
 
 private:
-    Execution* execution_;
-    const Case* case_;
-    const Benchmark* benchmark_;
+    const TaskContext& task_;
+    Execution& execution_;
+    const Case& case_;
+    const Benchmark& benchmark_;
     CaseWorkspace workspace_;
-    const PreparedEnvironment* prepared_;
+    const PreparedEnvironment& prepared_;
     Pairs variables_;
-    Path output_;  // relative to the run directory
+    Path output_;
     Strings step_names_;
 };
 
-// After a task's last case.
+// Removes the empty output folder that cases reuse. Call it after a task's last case.
 void remove_spare_output(const TaskContext& task);
 
 }  // namespace daisyflow

@@ -29,11 +29,13 @@ Benchmark with_implied_metrics(Benchmark benchmark) {
 
 class KernelCase {
 public:
-    KernelCase(const KernelKind& kind, CaseScripts& scripts, Execution& execution)
+    KernelCase(const KernelKind& kind, CaseScripts& scripts, TaskContext& task,
+               Execution& execution)
         : kind_(kind),
           benchmark_(with_implied_metrics(scripts.benchmark())),
+          task_(task),
           execution_(execution),
-          prepared_{execution.task().environment} {
+          prepared_{task.environment} {
         const Case& one = scripts.one();
         for (const auto& [name, value] : one.parameters) prepared_.environment[name] = value;
         static_cast<void>(apply_env(benchmark_.env, prepared_.environment));
@@ -45,15 +47,13 @@ public:
                 options_.emplace_back(option.name, canonical_option(option, value));
         }
         device_ = option("device");
-        threads_ =
-            one.threads > 0 ? static_cast<std::size_t>(one.threads) : execution.task().cores();
+        threads_ = one.threads > 0 ? static_cast<std::size_t>(one.threads) : task.cores();
         if (!option("threads").empty() && one.threads == 0)
             threads_ = std::stoul(option("threads"));
         assign(options_, "threads", std::to_string(threads_));
         // A repetition on a GPU grows with the duration, and a pass must do the same work.
         if (!option("duration").empty()) assign(options_, "timed_duration", option("duration"));
-        if (!option("per").empty())
-            assign(options_, "cores", std::to_string(execution.task().cores()));
+        if (!option("per").empty()) assign(options_, "cores", std::to_string(task.cores()));
     }
 
     std::vector<Part> measure() {
@@ -81,14 +81,16 @@ public:
         return parts;
     }
 
+    [[nodiscard]] bool has_failed_pass() const { return has_failed_pass_; }
+
 private:
     [[nodiscard]] std::string lost_gpus(std::size_t found) const {
-        return describe_lost_gpus(device_, found, prepared_.environment, execution_);
+        return describe_lost_gpus(device_, found, prepared_.environment, task_, execution_);
     }
 
     [[nodiscard]] bool pins_features() const {
         return std::ranges::any_of(benchmark_.expected_features, [this](const auto& feature) {
-            return for_partition(feature.second, execution_.task().partition()) != nullptr;
+            return for_partition(feature.second, task_.partition()) != nullptr;
         });
     }
 
@@ -132,7 +134,7 @@ private:
     }
 
     [[nodiscard]] MetricCollector collection_for(const std::string& device) const {
-        return MetricCollector(benchmark_, execution_.task().source_choice(benchmark_),
+        return MetricCollector(benchmark_, task_.source_choice(benchmark_),
                                api_of(device) == "cuda" || api_of(device) == "opencl");
     }
 
@@ -195,26 +197,26 @@ private:
         if (report.computed_wrongly) execution_.result().computed_wrongly = true;
         if (!report.skipped.empty()) throw CaseStopped(Status::skipped, report.skipped);
         if (!report.failed.empty()) throw CaseStopped(Status::failed, report.failed);
-        TaskContext& task = execution_.task();
         MetricCollector collector = collection_for(is_burn_in() ? report.name : api());
         collect_kernel_report(report, collector);
         std::size_t cores = program() == "cpu" ? threads_ : 0;
         if (!report.cpus.empty()) cores = report.cpus.size();
-        if (!report.work.empty())
-            run_passes(pass_setup(report, collector, cores, timed), execution_, collector);
+        if (!report.work.empty() &&
+            run_passes(pass_setup(report, collector, cores, timed), task_, execution_, collector))
+            has_failed_pass_ = true;
         for (const auto& warning : collector.warnings())
             execution_.warn(report.name.empty() ? warning : report.name + ": " + warning);
 
         Part& part =
-            parts_.emplace_back(make_part_with_peaks(collector, cores, report.peaks, task));
+            parts_.emplace_back(make_part_with_peaks(collector, cores, report.peaks, task_));
         part.name = report.name;
         part.features = report.features;
-        if (!report.cpus.empty()) set_peaks_of_part(part, collector, cores, report.sockets, task);
+        if (!report.cpus.empty()) set_peaks_of_part(part, collector, cores, report.sockets, task_);
         if (is_burn_in()) conclude_burn_in(part);
         if (kind_.name == "memory_latency") note_small_pages(part);
         if (part.name.empty()) return;
         // What makes parts each other's peers. The cores that fed a GPU are a matter of chance.
-        assign(part.circumstances, "cpu", *lookup(task.node().circumstances, "cpu"));
+        assign(part.circumstances, "cpu", *lookup(task_.node().circumstances, "cpu"));
         if (cores == 0)
             std::erase_if(part.circumstances, [](const auto& one) { return one.first == "cores"; });
     }
@@ -275,17 +277,19 @@ private:
 
     const KernelKind& kind_;
     Benchmark benchmark_;
+    TaskContext& task_;
     Execution& execution_;
     PreparedEnvironment prepared_;  // the node itself
     Pairs options_;
     std::string device_;  // as the workflow has it; the option comes to name each device in turn
     std::size_t threads_ = 0;
     std::vector<Part> parts_;
+    bool has_failed_pass_ = false;
 };
 
 }  // namespace
 
-std::vector<Part> measure_kernel(CaseScripts& scripts, Execution& execution) {
+Measurement measure_kernel(CaseScripts& scripts, TaskContext& task, Execution& execution) {
     const std::string& name = scripts.benchmark().kernel;
     const KernelKind* kind = find_kernel_kind(name);
     if (kind == nullptr) {
@@ -293,7 +297,8 @@ std::vector<Part> measure_kernel(CaseScripts& scripts, Execution& execution) {
             Status::failed,
             fmt::format("the daisyflow on {} has no kernel '{}'; upgrade it", host_name(), name));
     }
-    return KernelCase(*kind, scripts, execution).measure();
+    KernelCase kernel_case(*kind, scripts, task, execution);
+    return {kernel_case.measure(), kernel_case.has_failed_pass()};
 }
 
 }  // namespace daisyflow

@@ -12,14 +12,14 @@ namespace {
 
 ApiDevices listing_of(const std::string& api, const Environment& environment,
                       Execution& execution) {
-    constexpr double most_patience = 60;
+    constexpr double longest_timeout = 60;
     ApiDevices listing =
-        list_devices(api, &environment, std::min(most_patience, execution.time_left() / 3));
+        list_devices(api, &environment, std::min(longest_timeout, execution.time_left() / 3));
     if (stop_requested()) throw Interrupted();
     return listing;
 }
 
-// Many a node has the libraries of a driver, from an image that it shares, and no card for them.
+// A node may have a driver's libraries from a shared OS image, but no card for that driver.
 bool has_card_for(const std::string& api, const DeviceList& device_list) {
     return std::ranges::any_of(device_list.devices, [&](const NodeDevice& one) {
         return one.on_bus && one.on_bus->kind == "gpu" &&

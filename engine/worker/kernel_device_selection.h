@@ -1,4 +1,4 @@
-// The devices that a word such as "gpu:all" stands for on this node.
+// Resolves a kernel's `device` option, such as "gpu:all", to the devices of this node.
 #pragma once
 
 #include <string>
@@ -10,11 +10,11 @@ namespace daisyflow {
 
 struct ChosenDevices {
     Strings ids;               // "cpu", "cuda:0", "opencl:1"
-    std::vector<Part> faulty;  // for a driver that is out of order
+    std::vector<Part> faulty;  // a failed part for each broken driver
 };
 
 // "gpu:all" is each GPU once, through CUDA where that sees it; "gpu" is the first of them, and
-// "all" adds the CPU. Throws a Verdict that skips the case if there is nothing.
+// "all" adds the CPU. If there is no device, this throws CaseStopped to skip the case.
 [[nodiscard]] ChosenDevices choose_devices(const std::string& word, const Environment& environment,
                                            Execution& execution);
 

@@ -16,7 +16,7 @@
 namespace daisyflow {
 
 void adopt_orphans() {
-    // Linux knows the request since 3.4; EINVAL comes from qemu-user, which does not pass it on.
+    // EINVAL comes from qemu-user, which does not support this request.
     if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 && errno != EINVAL)
         throw_errno("cannot adopt orphaned processes");
 }
@@ -24,7 +24,7 @@ void adopt_orphans() {
 std::vector<ProcessEntry> current_children() {
     pid_t reaped = 0;
     while ((reaped = ::waitpid(-1, nullptr, WNOHANG)) > 0) continue;
-    if (reaped < 0) return {};  // the usual answer, and no need to read /proc
+    if (reaped < 0) return {};  // there are no children, so /proc need not be read
     auto processes = list_processes();
     std::erase_if(processes,
                   [self = ::getpid()](const auto& process) { return process.parent != self; });
@@ -44,19 +44,19 @@ std::size_t end_leftovers(const std::vector<ProcessEntry>& excluded) {
 }
 
 std::size_t end_children_except(const std::function<bool(const ProcessEntry&)>& is_excluded) {
-    // A process stuck in a driver survives SIGKILL, so there is a time to give up.
-    constexpr double polite_seconds = 0.5;
+    // A process stuck in a driver survives SIGKILL, so the wait has a limit.
+    constexpr double seconds_until_kill = 0.5;
     constexpr double most_seconds = 5;
     const double start = steady_time();
     std::set<pid_t> ended;
-    // The children of what is ended become ours, and are met in the next round.
+    // The worker adopts the children of an ended process, and ends them in the next iteration.
     while (steady_time() < start + most_seconds) {
         auto children = current_children();
         std::erase_if(children, is_excluded);
         if (children.empty()) break;
         for (const auto& child : children) {
             const bool is_new = !child.zombie && ended.insert(child.pid).second;
-            if (steady_time() > start + polite_seconds) {
+            if (steady_time() > start + seconds_until_kill) {
                 ::kill(child.pid, SIGKILL);
             } else if (is_new) {
                 ::kill(child.pid, SIGTERM);

@@ -1,5 +1,5 @@
-// Processes that a command leaves behind. The worker adopts every orphan below it, so that not
-// even a daemon in a session of its own gets away.
+// Finds and ends the processes that a command leaves running. The worker is a subreaper, so even a
+// daemon in its own session becomes the worker's child.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,7 @@ void adopt_orphans();
 // Whether the child is one of the `excluded`, or shares the process group of one.
 [[nodiscard]] bool is_among(const ProcessEntry& child, const std::vector<ProcessEntry>& excluded);
 
-// These end all children but the spared, and give how many.
+// These end all children except the excluded ones, and return how many they ended.
 std::size_t end_leftovers(const std::vector<ProcessEntry>& excluded);
 std::size_t end_children_except(const std::function<bool(const ProcessEntry&)>& is_excluded);
 

@@ -10,8 +10,8 @@
 namespace daisyflow {
 namespace {
 
-// A wrapper cannot fall back on the shell as we do, so plain words are used only for what the
-// system can start by itself.
+// A wrapper such as perf cannot retry with a shell, so the shell is left out only for an ELF file
+// or a script with #!.
 Strings arguments_of(const Script& script) {
     Strings words = arguments_without_shell(script.text, script.environment);
     const auto program = words.empty()
@@ -30,37 +30,38 @@ Outcome run_wrapped(const Script& script, const PassRequest& request, const Path
         for (auto& word : arguments_of(script)) launch.arguments.push_back(std::move(word));
         return start(launch);
     }
-    std::error_code is_there;
-    std::filesystem::create_symlink(helper_program("launcher"), folder / "launcher", is_there);
+    std::error_code already_exists;
+    std::filesystem::create_symlink(helper_program("launcher"), folder / "launcher",
+                                    already_exists);
     launch.directory = folder;
     launch.arguments.insert(launch.arguments.end(), {"./launcher", "run", "request"});
-    // A wrapper may exit well without having run anything.
+    // A wrapper may exit with 0 without having run anything.
     return run_through_launcher(script, launch, folder / "request", start)
         .value_or(Outcome{.code = 127});
 }
 
-PassOutcome run_pass(const PassSetup& pass_setup, const PassRequest& request, const Path& folder,
+PassOutcome run_pass(const PassSetup& setup, const PassRequest& request, const Path& folder,
                      Execution& execution) {
-    Script script = pass_setup.script();
+    Script script = setup.script();
     const auto switch_meter = [&](bool on) {
         if (request.meter != nullptr) on ? request.meter->start() : request.meter->stop();
     };
     std::optional<RegionChannel> channel;
-    std::vector<PipeReader> drains;
-    if (pass_setup.has_region) {
+    std::vector<PipeReader> readers;
+    if (setup.has_region) {
         channel.emplace(folder / "region", [&](bool is_inside) {
             switch_meter(is_inside);
             if (request.on_region) request.on_region(is_inside);
         });
         for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
-        drains.push_back(channel->drain());
+        readers.push_back(channel->drain());
     }
     for (const auto& [name, value] : request.environment) script.environment[name] = value;
     CapturedStreams captured;
     const StartProcess start = [&](const Launch& launch) {
-        if (!pass_setup.has_region) switch_meter(true);
-        const Outcome ended = execution.run_pass(launch, request.time_limit, drains, captured);
-        if (!pass_setup.has_region) switch_meter(false);
+        if (!setup.has_region) switch_meter(true);
+        const Outcome ended = execution.run_pass(launch, request.time_limit, readers, captured);
+        if (!setup.has_region) switch_meter(false);
         return ended;
     };
     Outcome outcome;
@@ -78,69 +79,72 @@ PassOutcome run_pass(const PassSetup& pass_setup, const PassRequest& request, co
     if (!outcome.succeeded()) {
         pass.end = outcome.end == Outcome::End::timed_out ? PassOutcome::End::overran
                                                           : PassOutcome::End::failed;
-    } else if (const std::string wrong = pass_setup.output_error(captured); !wrong.empty()) {
+    } else if (const std::string error = setup.output_error(captured); !error.empty()) {
         pass.end = PassOutcome::End::failed;
-        pass.description = "failed: " + wrong;
+        pass.description = "failed: " + error;
     }
-    execution.has_failed_pass = pass.end != PassOutcome::End::succeeded;
     return pass;
 }
 
-std::vector<unsigned> cpus_of(const PassSetup& pass_setup, TaskContext& task) {
-    if (!pass_setup.cpus.empty()) return pass_setup.cpus;
-    if (pass_setup.pinned_cores == 0) return allowed_cpus();
+std::vector<unsigned> cpus_of(const PassSetup& setup, TaskContext& task) {
+    if (!setup.cpus.empty()) return setup.cpus;
+    if (setup.pinned_cores == 0) return allowed_cpus();
     std::vector<unsigned> cpus;
-    for (std::size_t core = 0; core < pass_setup.pinned_cores; ++core)
+    for (std::size_t core = 0; core < setup.pinned_cores; ++core)
         cpus.push_back(task.topology().cpu_of(core));
     return cpus;
 }
 
 }  // namespace
 
-void run_passes(const PassSetup& pass_setup, Execution& execution, MetricCollector& collector) {
+bool run_passes(const PassSetup& setup, TaskContext& task, Execution& execution,
+                MetricCollector& collector) {
     const Benchmark& benchmark = collector.metric_request().benchmark();
     if (benchmark.metrics.empty() && !benchmark.profiles_functions &&
         !benchmark.profiles_gpu_kernels)
-        return;
-    TaskContext& task = execution.task();
-    const Script example = pass_setup.script();
+        return false;
+    const Script example = setup.script();
     const TemporaryFolder folder(task.log_folder());
 
     const double time_limit = execution.time_for_passes(benchmark.pass_timeout);
-    PassTarget target{.benchmark = &benchmark,
-                      .environment = &example.environment,
-                      .host_environment = example.prepared->container.empty()
-                                              ? &example.environment
-                                              : &example.prepared->host_environment,
-                      .folder = folder.path(),
-                      .cpus = cpus_of(pass_setup, task),
-                      .device = pass_setup.device,
-                      .in_container = !example.prepared->container.empty(),
-                      .has_region = pass_setup.has_region,
-                      .time_limit = time_limit,
-                      .shares_node = task.sources.shares_node,
-                      .whole_runtime = pass_setup.timed.seconds,
-                      .cpu_time = pass_setup.timed.cpu_seconds,
-                      .system_time = pass_setup.timed.system_seconds,
-                      .cache_bytes = task.topology().cache_bytes(
-                          cores_used(collector, pass_setup.pinned_cores, task)),
-                      .why_no_cpu_pass = pass_setup.why_no_cpu_pass,
-                      .why_no_gpu_pass = pass_setup.why_no_gpu_pass};
-    if (pass_setup.gpus) {
+    PassTarget target{
+        .benchmark = &benchmark,
+        .environment = &example.environment,
+        .host_environment = example.prepared->container.empty()
+                                ? &example.environment
+                                : &example.prepared->host_environment,
+        .folder = folder.path(),
+        .cpus = cpus_of(setup, task),
+        .device = setup.device,
+        .in_container = !example.prepared->container.empty(),
+        .has_region = setup.has_region,
+        .time_limit = time_limit,
+        .shares_node = task.sources.shares_node,
+        .whole_runtime = setup.timed.seconds,
+        .cpu_time = setup.timed.cpu_seconds,
+        .system_time = setup.timed.system_seconds,
+        .cache_bytes = task.topology().cache_bytes(cores_used(collector, setup.pinned_cores, task)),
+        .why_no_cpu_pass = setup.why_no_cpu_pass,
+        .why_no_gpu_pass = setup.why_no_gpu_pass};
+    if (setup.gpus) {
         target.make_gpu_meter = [&] {
-            auto meter = make_nvml_meter(*pass_setup.gpus);
+            auto meter = make_nvml_meter(*setup.gpus);
             execution.exclude_current_children();
             return meter;
         };
     }
+    bool has_failed = false;
     Profiles profiles = task.sources.run_passes(
         target, collector, [&](const PassRequest& request, const Path& own) {
-            return run_pass(pass_setup, request, own, execution);
+            PassOutcome pass = run_pass(setup, request, own, execution);
+            has_failed = pass.end != PassOutcome::End::succeeded;
+            return pass;
         });
     if (time_limit < benchmark.pass_timeout)
         collector.replace_advice("raise 'pass_timeout'", execution.why_passes_are_cut());
     execution.result().functions = std::move(profiles.functions);
     execution.result().gpu_kernels = std::move(profiles.gpu_kernels);
+    return has_failed;
 }
 
 }  // namespace daisyflow

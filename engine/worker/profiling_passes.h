@@ -1,4 +1,4 @@
-// Runs a case's program once more for each source that needs it, once the timing is over.
+// After the timed repetitions, runs a case's program once more for each source that needs a pass.
 #pragma once
 
 #include <functional>
@@ -9,22 +9,24 @@
 namespace daisyflow {
 
 struct PassSetup {
-    std::function<Script()> script;  // made anew for each pass
+    std::function<Script()> script;  // called for each pass
 
-    // What is wrong with a pass that exited well and printed this.
+    // Checks the output of a pass that exited with 0. Returns the error, or an empty string.
     std::function<std::string(CapturedStreams& printed)> output_error;
 
     std::string device = "cpu";
-    std::size_t pinned_cores = 0;  // 0: it runs on any
+    std::size_t pinned_cores = 0;  // 0 if the program is not pinned
     bool has_region = false;
     Outcome timed;                // of the last timed run, from the program's start to its end
-    std::vector<unsigned> cpus;   // of those pinned cores, where they are not the first
-    std::string why_no_cpu_pass;  // see Subject
+    std::vector<unsigned> cpus;   // the pinned CPUs, if they are not the first ones
+    std::string why_no_cpu_pass;  // these two are as in PassTarget
     std::string why_no_gpu_pass;
-    std::optional<Strings> gpus;  // that NVML may sample, as make_nvml_meter() takes them
+    std::optional<Strings> gpus;  // the PCI addresses of the GPUs that NVML may sample
 };
 
-// Adds to the collection, and gives the result its profiles.
-void run_passes(const PassSetup& pass_setup, Execution& execution, MetricCollector& collector);
+// Adds the counts to `collector` and the profiles to the case's result. Returns whether the last
+// pass failed, which may have left the program's files half written.
+[[nodiscard]] bool run_passes(const PassSetup& setup, TaskContext& task, Execution& execution,
+                              MetricCollector& collector);
 
 }  // namespace daisyflow

@@ -14,18 +14,18 @@ void redact(std::string& text) {
     if (!text.empty()) text = remembered().redact(text);
 }
 
-// A Result or a Part.
+// `Measured` is a Result or a Part.
 template <typename Measured>
-void redact_findings(Measured& measured) {
-    // The history is filed by these, and no program has printed them.
-    static const Strings own_facts{"commit", "cpu", "gpu"};
+void redact_measured(Measured& measured) {
+    // These are keys of the history and never come from a program's output, so they stay.
+    static const Strings history_keys{"commit", "cpu", "gpu"};
     redact(measured.reason);
     for (Metric& metric : measured.metrics) {
         redact(metric.reason);
         redact(metric.note);
     }
     for (auto& [name, value] : measured.circumstances) {
-        if (!contains(own_facts, name)) redact(value);
+        if (!contains(history_keys, name)) redact(value);
     }
     for (auto& [name, value] : measured.features) redact(value);
 }
@@ -41,8 +41,8 @@ std::string without_secrets(std::string_view text) {
 }
 
 void remove_secrets(Result& result) {
-    redact_findings(result);
-    for (Part& part : result.parts) redact_findings(part);
+    redact_measured(result);
+    for (Part& part : result.parts) redact_measured(part);
     for (std::string& warning : result.warnings) redact(warning);
     for (auto* rows : {&result.functions, &result.gpu_kernels}) {
         for (ProfileRow& row : *rows) {

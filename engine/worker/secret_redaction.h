@@ -1,4 +1,4 @@
-// A report holds no environment, but it quotes what programs print, and so does a log. The worker
+// Removes credentials from logs and results, which quote what programs print. The worker
 // remembers every credential that it has given to a script, since a later case may print it too.
 #pragma once
 
@@ -12,7 +12,7 @@ namespace daisyflow {
 
 void remember_secrets(const Environment& environment);
 
-// These take out all the credentials that are remembered.
+// These replace each remembered credential with the name of its variable.
 [[nodiscard]] std::string without_secrets(std::string_view text);
 void remove_secrets(Result& result);
 

@@ -12,11 +12,11 @@
 namespace daisyflow {
 namespace {
 
-// A run that was dirty at submission stays so, since its workflow was read then.
+// A run that was dirty at submission stays dirty, because its workflow was read then.
 void add_changes(const Checkout& now, const std::string& submitted, Pairs& circumstances) {
     if (!now.commit.empty()) assign(circumstances, "commit", now.commit);
     std::string uncommitted = value_in(now.circumstances(), "uncommitted");
-    // The new commit may be of another branch than the one that the run is filed under.
+    // The new commit may be on a different branch from the one that the run is recorded under.
     if (uncommitted.empty() && now.commit != submitted)
         uncommitted = fmt::format("the checkout has left {:.12} since submission", submitted);
     if (uncommitted.empty()) return;
@@ -25,8 +25,8 @@ void add_changes(const Checkout& now, const std::string& submitted, Pairs& circu
 }
 
 // Without a build the commands run in the workspace as it is now, not as it was at submission.
-void follow_checkout(const TaskContext& task, Pairs& circumstances, bool is_first) {
-    // Between short cases git is asked only so often that it takes a twentieth of the time.
+void update_checkout_state(const TaskContext& task, Pairs& circumstances, bool is_first) {
+    // With short cases, git is called less often, so that it takes at most 5% of the time.
     constexpr double pause_factor = 20;
     static double next_time = 0;
     const Plan& plan = task.plan;
@@ -36,7 +36,7 @@ void follow_checkout(const TaskContext& task, Pairs& circumstances, bool is_firs
         !is_checkout(plan.workspace) ||
         std::ranges::none_of(plan.benchmarks, &Benchmark::runs_scripts))
         return;
-    const CheckoutOutputs outputs(plan.workspace, task.directory.root().parent_path().parent_path(),
+    const CheckoutOutputs outputs(plan.workspace, task.home_folder(),
                                   Path(plan.scratch).parent_path());
     add_changes(read_checkout(plan.workspace, outputs), submitted, circumstances);
     const bool works_in_checkout = plan.local || !plan.tasks_copy_workspace ||
@@ -59,9 +59,9 @@ const NodeDescription& TaskContext::node() {
         const CpuIdentity cpu = this_cpu();
         known_node = {specification_of(cpu, plan.specifications, plan.target_of(batch.shape).cpu),
                       node_circumstances(cpu, allowed_cpus().front())};
-        for (const auto& fact : plan.checkout) known_node->circumstances.push_back(fact);
+        for (const auto& entry : plan.checkout) known_node->circumstances.push_back(entry);
     }
-    follow_checkout(*this, known_node->circumstances, is_first);
+    update_checkout_state(*this, known_node->circumstances, is_first);
     return *known_node;
 }
 

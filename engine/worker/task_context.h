@@ -1,4 +1,4 @@
-// What all the work of one task shares.
+// The state that all cases or builds of one task share.
 #pragma once
 
 #include <cstddef>
@@ -17,16 +17,16 @@
 
 namespace daisyflow {
 
-// Software, made ready to run in.
+// The environment after the requested modules, container and conda have been set up.
 struct PreparedEnvironment {
     Environment environment;
-    Path workspace;     // as a command sees it
+    Path workspace;     // the path that a command sees
     Strings container;  // the arguments that start a program inside it; empty if there is none
-    Environment host_environment;  // for those arguments
+    Environment host_environment;  // the environment of the container runtime
     Pairs circumstances;
 };
 
-// What is the same for every case of a task.
+// The facts about the node that are recorded with every case.
 struct NodeDescription {
     const Specification* specification = nullptr;  // of its CPU
     Pairs circumstances;
@@ -45,10 +45,10 @@ struct TaskContext {
     NodeSources sources;
     std::map<std::string, ApiDevices> gpus;  // by CUDA_VISIBLE_DEVICES
 
-    std::map<Path, WorkingCopy> copies;             // by their originals
-    std::map<Path, FolderChanges> watched_builds;   // those that cases work in directly
-    std::map<Path, std::string> overwritten_files;  // by build folder; empty if none is
-    std::uintmax_t kept_bytes = 0;                  // of the files written in all of these
+    std::map<Path, WorkingCopy> copies;             // by the path of the original
+    std::map<Path, FolderChanges> watched_builds;   // the builds that cases use in place
+    std::map<Path, std::string> overwritten_files;  // by build folder; empty if it is intact
+    std::uintmax_t kept_bytes = 0;                  // the size of all files saved so far
 
     [[nodiscard]] const std::string& partition() const { return plan.target_of(batch.shape).name; }
     [[nodiscard]] const Resources& resources() const {
@@ -59,8 +59,8 @@ struct TaskContext {
         return directory.root() / RunDirectory::log_folder(attempt);
     }
 
-    // For what passes between the worker and the launcher.
-    [[nodiscard]] Path exchange_file() const { return log_folder() / ".exchange"; }
+    // $DAISYFLOW_HOME, which holds runs/ and so this run.
+    [[nodiscard]] Path home_folder() const { return directory.root().parent_path().parent_path(); }
 
     [[nodiscard]] SourceChoice source_choice(const Benchmark& benchmark) const {
         return combine(plan.target_of(batch.shape).sources, benchmark.sources);
@@ -69,7 +69,7 @@ struct TaskContext {
     [[nodiscard]] const cpu::Topology& topology();
     [[nodiscard]] const NodeDescription& node();
 
-    // Those that the task may use: fewer than it can see where Slurm does not confine its jobs.
+    // The cores that the task may use. It can see more if Slurm does not confine its jobs.
     [[nodiscard]] std::size_t cores();
 };
 

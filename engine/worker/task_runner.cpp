@@ -25,18 +25,18 @@
 namespace daisyflow {
 namespace {
 
-// Seconds of a task's time limit that are kept for starting, the last teardown and stopping.
+// The seconds of a task's time limit that are reserved for start-up, teardown and exit.
 double task_margin(double time_limit) {
     return std::min(30.0, time_limit / 4);
 }
 
 std::string node_name(const Plan& plan) {
-    const std::string slurms = plan.local ? "" : variable("SLURMD_NODENAME");
-    return slurms.empty() ? host_name() : slurms;
+    const std::string slurm_name = plan.local ? "" : variable("SLURMD_NODENAME");
+    return slurm_name.empty() ? host_name() : slurm_name;
 }
 
 Environment task_environment(const RunDirectory& directory, const Plan& plan, const Batch& batch) {
-    // On Slurm we start from the node's login environment; locally there is only the submitter's.
+    // A Slurm task starts from the node's login environment, a local one from the submitter's.
     Environment environment = plan.local ? Environment() : current_environment();
     for (auto& [name, value] : directory.read_environment()) environment[name] = std::move(value);
     environment["DAISYFLOW_RUN"] = plan.run;
@@ -47,9 +47,9 @@ Environment task_environment(const RunDirectory& directory, const Plan& plan, co
         environment["DAISYFLOW_NODES"] = join(nodes, ",");
     environment["DAISYFLOW_SOURCE"] = plan.workspace;
     if (plan.local) {
-        // By this, what a killed worker has left running is found.
+        // This variable identifies the processes that a killed worker has left running.
         environment["DAISYFLOW_WORKER"] = identity_of(::getppid());
-        // A command that is itself a local run must not wait for the turn that we hold.
+        // A command that is itself a local run must not wait for the lock that this run holds.
         environment[lock_file_variable] = local_lock_file().string() + "-nested";
     }
     environment["DAISY_CI_MEASUREMENT_MODE"] = "automatic";
@@ -76,25 +76,24 @@ class Task {
 public:
     Task(TaskContext& context, std::size_t batch, std::size_t task, double started)
         : context_(context),
-          stamp_{.batch = batch, .task = task, .purpose = context.batch.purpose},
+          common_{.batch = batch, .task = task, .purpose = context.batch.purpose},
           records_(context.directory.records() / (context.attempt + ".jsonl")),
           node_(node_name(context.plan)),
           job_(context.plan.local ? ""
                                   : fmt::format("{}_{}", variable("SLURM_ARRAY_JOB_ID"), task)) {
-        // Slurm ends a job up to half a minute late and warns at no certain time, so we keep our
-        // own.
+        // Slurm ends a job up to 30 s late and warns at no fixed time, so the task has a deadline.
         const double limit = context.batch.time_limit;
         allowance_ = limit > 0 ? limit - task_margin(limit) : INFINITY;
         deadline_ = started + allowance_;
-        if (context.plan.local) turn_.emplace(context.plan.run);
+        if (context.plan.local) local_lock_.emplace(context.plan.run);
     }
 
     WorkerExit run() {
-        TaskRecord start = stamp_;
+        TaskRecord start = common_;
         start.job = context_.plan.local ? identity_of(::getppid()) : variable("SLURM_ARRAY_JOB_ID");
         start.node = node_;
         records_.append(start);
-        TaskRecord end = stamp_;
+        TaskRecord end = common_;
         end.kind = TaskRecord::Kind::exit;
         try {
             end.exit = run_all();
@@ -110,7 +109,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_build() const { return stamp_.purpose == JobPurpose::build; }
+    [[nodiscard]] bool is_build() const { return common_.purpose == JobPurpose::build; }
 
     bool must_stop() {
         const RunDirectory& directory = context_.directory;
@@ -122,14 +121,14 @@ private:
     WorkerExit run_all() {
         double longest = 0;
         bool is_first = true;
-        const auto done = done_before(context_.directory, stamp_.batch, stamp_.task);
-        for (const std::size_t index : context_.batch.tasks.at(stamp_.task)) {
+        const auto done = done_before(context_.directory, common_.batch, common_.task);
+        for (const std::size_t index : context_.batch.tasks.at(common_.task)) {
             if (done.contains(index)) continue;
-            if (turn_ && !turn_->take([this] { return must_stop(); }))
+            if (local_lock_ && !local_lock_->take([this] { return must_stop(); }))
                 return WorkerExit::interrupted;
             if (must_stop()) return WorkerExit::interrupted;
-            const double timeout = context_.plan.timeout_of(stamp_.purpose, index);
-            // Most cases end long before their timeout, so the others are the better guess.
+            const double timeout = context_.plan.timeout_of(common_.purpose, index);
+            // Most cases end long before their timeout, so the longest so far is a better estimate.
             if (!is_first && deadline_ - steady_time() < std::min(timeout, longest))
                 return WorkerExit::out_of_time;
             if (!is_build() && is_slow_to_prepare(index)) is_first = false;
@@ -142,7 +141,7 @@ private:
         return WorkerExit::done;
     }
 
-    // A case whose task has spent its time on a new copy gets another task, which takes that over.
+    // If copying the workspace was slow, a case that runs out of time is retried in a new task.
     bool is_slow_to_prepare(std::size_t index) {
         constexpr double slow = 10;
         const double start = steady_time();
@@ -150,9 +149,9 @@ private:
                steady_time() > start + slow;
     }
 
-    // False if the task's end cut it short although it might fit in a task of its own.
+    // Returns false if the task's deadline cut the work short and it might fit in a new task.
     bool run_one(std::size_t index, double timeout, bool is_first) {
-        TaskRecord record = stamp_;
+        TaskRecord record = common_;
         record.kind = TaskRecord::Kind::begin;
         record.index = index;
         record.id =
@@ -175,8 +174,8 @@ private:
                       format_duration(timeout)),
             std::min(deadline_, task_deadline));
         execution.ends_with_run = task_deadline < deadline_;
-        Result result =
-            execution.run_to_result([&] { (is_build() ? run_build : run_case)(index, execution); });
+        Result result = execution.run_to_result(
+            [&] { (is_build() ? run_build : run_case)(index, context_, execution); });
         if (result.status == Status::timeout && task_deadline < std::min(own_deadline, deadline_)) {
             enforce_cancel_conditions(context_.directory, run_deadline_);
             throw Interrupted();
@@ -192,14 +191,14 @@ private:
     }
 
     TaskContext& context_;
-    TaskRecord stamp_;  // what every record of this task says
+    TaskRecord common_;  // the fields that all records of this task share
     RecordWriter records_;
     std::string node_;
     std::string job_;
-    std::optional<LocalRunLock> turn_;
+    std::optional<LocalRunLock> local_lock_;
     double allowance_ = 0;
     double deadline_ = 0;
-    double run_deadline_ = 0;  // wall time; 0: none
+    double run_deadline_ = 0;  // wall time, or 0 if the run has none
 };
 
 }  // namespace
@@ -209,7 +208,7 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
     catch_stop_signals();
     adopt_orphans();
     had_oom_kill_since_last_call();
-    // A job that turns up after it was given up on: its work has gone to another.
+    // If this job starts after it was given up on, another job already has its work.
     const auto submission = directory.read_submit_result(batch);
     if (submission && submission->answer != SubmitResult::Answer::accepted) return exit_ok;
     if (directory.is_finished()) return exit_ok;

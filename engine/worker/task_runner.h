@@ -1,4 +1,4 @@
-// A task: one worker process that does its share of a batch, one piece after the other.
+// Runs one task of a batch: its cases or builds in order, with a record of each result.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 namespace daisyflow {
 
-// Gives the worker's exit status.
+// Returns the worker's exit status.
 [[nodiscard]] int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task);
 
 }  // namespace daisyflow

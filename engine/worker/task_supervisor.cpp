@@ -8,36 +8,36 @@
 #include <csignal>
 #include <optional>
 
-#include "base/installation_paths.h"
 #include "base/time.h"
 #include "process/run_process.h"
 #include "process/signals.h"
+#include "store/fallback_keeper.h"
 #include "worker/leftover_processes.h"
 
 namespace daisyflow {
 namespace {
 
 int wait_for_task(pid_t task, const RunDirectory& directory) {
-    // Seconds. Looking more often could disturb what is being timed.
+    // Both are seconds. Checking more often could disturb a timed command.
     constexpr double pause = 5;
     // A task that is stuck in a system call would otherwise outlast `cancel`.
     constexpr double time_to_stop = 25;
     int status = 0;
-    std::optional<double> told;
+    std::optional<double> signalled_at;
     while (::waitpid(task, &status, WNOHANG) == 0) {
-        if (!told && (stop_requested() || directory.was_removed())) {
+        if (!signalled_at && (stop_requested() || directory.was_removed())) {
             ::kill(task, SIGTERM);
-            told = steady_time();
+            signalled_at = steady_time();
         }
-        if (told && steady_time() > *told + time_to_stop) ::kill(task, SIGKILL);
+        if (signalled_at && steady_time() > *signalled_at + time_to_stop) ::kill(task, SIGKILL);
         wait_for_event(pause);
     }
     return status;
 }
 
-// On Slurm a backup job replaces a keeper that was killed. In a local run the worker does. After a
-// task that ended in order, it stays until the keeper has started the next or finished the run.
-void replace_dead_local_keeper(const RunDirectory& directory, std::size_t batch, bool stays) {
+// On Slurm a backup job replaces a keeper that was killed. In a local run the worker does. With
+// `waits`, it keeps checking until the keeper has started the next task or finished the run.
+void replace_dead_local_keeper(const RunDirectory& directory, std::size_t batch, bool waits) {
     constexpr double pause = 0.1;
     const auto own = directory.read_submit_result(batch);
     if (!own || own->job != identity_of(::getpid())) return;
@@ -47,14 +47,13 @@ void replace_dead_local_keeper(const RunDirectory& directory, std::size_t batch,
         const auto keeper = records.last_keeper();
         if (!keeper || !records.batches[*keeper].accepted()) return;
         if (liveness_of(records.batches[*keeper].submission->job) == Liveness::ended) {
-            static_cast<void>(start_detached(
-                {{helper_program("keeper"), directory.root(), "stand-in"}, nullptr, "/"}));
+            start_fallback_keeper(directory);
             return;
         }
         const auto is_work = [](const BatchState& state) {
             return state.batch.purpose != JobPurpose::keep;
         };
-        if (!stays || stop_requested() || records.batches.size() <= batch ||
+        if (!waits || stop_requested() || records.batches.size() <= batch ||
             std::any_of(records.batches.begin() + static_cast<std::ptrdiff_t>(batch) + 1,
                         records.batches.end(), is_work))
             return;
@@ -66,7 +65,7 @@ void replace_dead_local_keeper(const RunDirectory& directory, std::size_t batch,
 
 int supervise(const RunDirectory& directory, std::size_t batch, const std::function<int()>& task) {
     adopt_orphans();
-    const auto of_login_scripts = current_children();
+    const auto login_children = current_children();
     const pid_t child = ::fork();
     if (child < 0) throw_errno("cannot start the task");
     if (child == 0) {
@@ -75,7 +74,7 @@ int supervise(const RunDirectory& directory, std::size_t batch, const std::funct
     }
     catch_stop_signals();
     const int status = wait_for_task(child, directory);
-    end_leftovers(of_login_scripts);
+    end_leftovers(login_children);
     const Outcome outcome = Outcome::from_wait_status(status);
     replace_dead_local_keeper(directory, batch, outcome.succeeded());
     if (outcome.end == Outcome::End::exited) return outcome.code;

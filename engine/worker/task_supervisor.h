@@ -1,5 +1,5 @@
-// A worker is two processes. The second runs the task. The first only waits, and so is still there
-// to end what the task's commands left running when the second is killed.
+// A worker is two processes. The child runs the task. The parent only waits, so that it can still
+// end the commands' leftover processes if the child is killed.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace daisyflow {
 
-// Runs `task` in a child process, stops it if the run is deleted, and ends as it ended.
+// Runs `task` in a child process, stops it if the run is deleted, and exits as the child did.
 [[nodiscard]] int supervise(const RunDirectory& directory, std::size_t batch,
                             const std::function<int()>& task);
 

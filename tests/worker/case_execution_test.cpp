@@ -1,3 +1,4 @@
+// Tests how a case's deadline treats profiling passes.
 #include "worker/case_execution.h"
 
 #include <cmath>
@@ -7,7 +8,7 @@
 
 namespace daisyflow {
 
-TEST_CASE("a pass leaves its case the time that it had, even if it cannot start") {
+TEST_CASE("a pass does not use up the case's time, even if it cannot start") {
     const test::Scratch scratch;
     TaskContext task{RunDirectory(scratch.path())};
     Execution execution(task, 0, steady_time() + 3600, "", INFINITY);

@@ -1,10 +1,11 @@
+// Tests the detection of writes from a file's timestamps.
 #include "worker/command/file_write_detection.h"
 
 #include "tests/support/scratch.h"
 
 namespace daisyflow {
 
-TEST_CASE("the times of a file tell a write on another node from a touch") {
+TEST_CASE("timestamps distinguish a write on another node from a touch") {
     const auto times = [](int accessed, int modified, int changed, std::uint64_t inode = 1) {
         return FileTimes{true, inode, {}, {accessed, 0}, {modified, 0}, {changed, 0}};
     };

@@ -1,3 +1,4 @@
+// Tests the parsing of launcher arguments and of the ranks' timing records.
 #include "worker/mpi/rank_timing_records.h"
 
 #include "base/text.h"
@@ -23,7 +24,7 @@ std::string programs_in(const std::string& line) {
 
 }  // namespace
 
-TEST_CASE("the ranks' program is found behind a launcher's options") {
+TEST_CASE("the ranks' program is found after a launcher's options") {
     for (const char* line :
          {"srun ./a ./b", "srun -n4 -N 2 -lu ./a -n 3", "srun -J bench -p test ./a",
           "srun --mpi=pmi2 --exclusive ./a", "srun --ntasks 4 --cpu-bind cores ./a",
@@ -37,7 +38,7 @@ TEST_CASE("the ranks' program is found behind a launcher's options") {
     CHECK(programs_in("mpirun -n 1 ./a x : -n 2 ./b") == "./a ./b");
 }
 
-TEST_CASE("a launcher's command line that is in doubt is left as it is") {
+TEST_CASE("an ambiguous launcher command line is left unchanged") {
     for (const char* line :
          {"srun --multi-prog ./a", "srun --bcast=/tmp/x ./a", "srun --container-image=x ./a",
           "srun --new-option test ./a", "srun --export=NONE bench", "srun -n", "mpirun --app file",
@@ -67,7 +68,7 @@ TEST_CASE("ranks are timed on their own nodes' clocks, and the rest of the comma
     CHECK(without_launchers({.seconds = 10, .max_rss = 20000}, calls).max_rss == 20000);
 }
 
-TEST_CASE("launches at the same time count once, and those that wait for each other in turn") {
+TEST_CASE("concurrent launches count once, and queued launches add up") {
     const LauncherCall first{.start = 0, .end = 3, .rank_seconds = 2};
     const LauncherCall queued{.start = 0, .end = 6, .rank_seconds = 2};
     CHECK(overlap({first, first}));

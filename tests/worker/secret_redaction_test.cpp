@@ -1,3 +1,4 @@
+// Tests that stored results contain no credentials.
 #include "worker/secret_redaction.h"
 
 #include "store/json_encoding.h"
@@ -5,7 +6,7 @@
 
 namespace daisyflow {
 
-TEST_CASE("credentials leave every text of a result that has passed") {
+TEST_CASE("credentials are removed from every text of a passed result") {
     const std::string token = "k7hush1x9";
     const Metric metric{.key = "a", .reason = token, .note = token};
     const ProfileRow row{.name = token, .object = token, .note = token};

@@ -1,15 +1,14 @@
 // daisyflow-launcher: starts and times a command from inside a container, so that the container's
-// own start-up is no part of the figure, or behind a tool that would spoil its arguments. It is
-// linked statically and uses none of the engine, because a container has libraries of its own or
-// none, and because it must be small.
+// start-up is not timed. It also runs under tools that would mangle the command's arguments. It is
+// small, linked statically and uses none of the engine, because a container may lack libraries.
 //
 //     daisyflow-launcher environment FILE   writes its environment to FILE
-//     daisyflow-launcher run FILE           runs what FILE asks, and leaves there its wait status,
-//                                           seconds, CPU seconds and peak of memory
-//     daisyflow-launcher exercise           does some of every kind of work that counters see
+//     daisyflow-launcher run FILE           runs the request in FILE, and writes there its status,
+//                                           seconds, CPU seconds and peak memory
+//     daisyflow-launcher exercise           does a little work for each hardware counter to count
 //
 // A request is NUL-terminated strings in four lists, each ended by an empty string: the working
-// directory, the environment, the plain words if there are any, and the shell's arguments.
+// directory, the environment, the arguments to try without a shell, and the shell's arguments.
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -53,7 +52,7 @@ std::vector<char*> take_list(char*& cursor) {
 }
 
 int run(const char* name) {
-    std::array<char, PATH_MAX> whole{};  // since the directory changes
+    std::array<char, PATH_MAX> whole{};  // absolute, because the directory changes
     const char* path = ::realpath(name, whole.data());
     if (path == nullptr) return fail(name);
     std::string request;
@@ -75,7 +74,7 @@ int run(const char* name) {
     }
     for (const auto* arguments : {&words, &shell}) {
         if (arguments->front() == nullptr) continue;
-        // The plain words are looked up in the command's PATH, the shell in the container's.
+        // A program is looked up in the command's PATH, and the shell in the container's.
         environ = arguments == &words ? environment.data() : inherited;
         pid_t pid = 0;
         const auto start = Clock::now();
@@ -99,13 +98,13 @@ int run(const char* name) {
 int exercise() {
     constexpr std::size_t count = 8U << 20U;
     const std::vector<double> data(count, 1);
-    volatile double wide = 0;
-    volatile float narrow = 0;
+    volatile double double_sum = 0;
+    volatile float float_sum = 0;
     for (const double value : data) {
-        wide = wide + value;
-        narrow = narrow + 1;
+        double_sum = double_sum + value;
+        float_sum = float_sum + 1;
     }
-    return wide == count && narrow == count ? 0 : 1;
+    return double_sum == count && float_sum == count ? 0 : 1;
 }
 
 }  // namespace

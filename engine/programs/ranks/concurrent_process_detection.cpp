@@ -18,7 +18,7 @@ fs::path folder_of(const std::string& pid) {
     return fs::path("/proc") / pid;
 }
 
-// None once the process has ended.
+// Returns no words if the process has ended.
 std::vector<std::string> words_in(const fs::path& file) {
     std::array<char, 4096> bytes{};
     const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
@@ -72,7 +72,7 @@ bool command_has_other_work() {
         waiting.pop_back();
         const auto fields = words_in(folder_of(pid) / "stat");
         if (fields.size() < 2 || fields[0] == "Z" || link_of(pid, "exe") == own_program) continue;
-        // A loop that reads a pipe and starts this launcher is no filter.
+        // A loop that reads a pipe and starts this launcher is not a filter.
         const std::string input = link_of(pid, "fd/0");
         if (input.starts_with("pipe:") && input != link_of(fields[1], "fd/0") &&
             std::ranges::find(ancestors, pid) == ancestors.end())

@@ -23,7 +23,7 @@ constexpr std::string_view mpirun_flags =
 constexpr std::string_view mpirun_with_two_values = " env genv gmca mca omca pmixmca prtemca ";
 constexpr std::string_view with_one_value = " job-name partition host hosts H x ";
 
-// With these the ranks see other files than we do, or the launcher acts on the program itself.
+// With these options the ranks see a different file system, or the launcher acts on the program.
 constexpr std::string_view unsuitable =
     " aps app bcast configfile container container-image container-name debug environment gdb "
     "gtool image multi-prog path preload-binary ";
@@ -62,14 +62,15 @@ std::optional<std::size_t> find_program_from(std::size_t at, bool is_srun,
         if (const auto values = count_values(is_srun, option)) {
             at += *values;
         } else if (at < arguments.size() && !arguments[at].starts_with('-')) {
-            if (is_program(arguments[at])) return std::nullopt;  // the program, or a value
+            if (is_program(arguments[at]))
+                return std::nullopt;  // it may be either program or value
             ++at;
         }
     }
     if (at >= arguments.size()) return std::nullopt;
     const bool is_path = arguments[at].find('/') != std::string::npos;
     if (!keeps_path && !is_path) return std::nullopt;
-    // No option of srun's takes two values, and its --chdir can put the program out of our sight.
+    // No srun option takes two values, and with --chdir the program may not be found from here.
     return (is_srun && is_path) || is_program(arguments[at]) ? std::optional(at) : std::nullopt;
 }
 

@@ -1,5 +1,5 @@
 // daisyflow-ranks: times the ranks that srun, mpirun or mpiexec starts, so that the launcher's own
-// start and end are no part of a figure. It is linked statically and uses none of the engine,
+// start and end are not timed. It is linked statically and uses none of the engine,
 // because it runs once for every rank, and a process inherits the peak memory of its parent.
 //
 //     srun ARGUMENT...                                      through a link in the PATH
@@ -53,8 +53,8 @@ void append(const fs::path& file, const std::string& text) {
     ::close(descriptor);
 }
 
-// Launchers look in the working directory too.
-[[noreturn]] void become(Strings words) {
+// Like a launcher, this also looks for the program in the working directory.
+[[noreturn]] void exec_program(Strings words) {
     std::vector<char*> pointers(words.size() + 1, nullptr);
     std::ranges::transform(words, pointers.begin(), [](auto& word) { return word.data(); });
     ::execvp(pointers[0], pointers.data());
@@ -64,19 +64,19 @@ void append(const fs::path& file, const std::string& text) {
     ::_exit(127);
 }
 
-struct Ended {
+struct ChildExit {
     int status = 0;
-    std::string record;  // the time, CPU seconds and peak of memory
+    std::string record;  // the time, CPU seconds and peak memory
     bool has_other_work = false;
 };
 
-// Looks for other work while a launcher runs. The looks thin out, so that they cost next to
-// nothing. It takes two in a row, since one may meet a shell that is about to wait.
+// Checks for other work while a launcher runs, at growing intervals so that it costs little. Two
+// checks in a row must find some, because one may catch a shell that is about to wait.
 class OtherWork {
 public:
     [[nodiscard]] bool is_seen() const { return in_a_row_ >= 2; }
 
-    void look() {
+    void check() {
         if (!is_seen()) in_a_row_ = daisyflow::command_has_other_work() ? in_a_row_ + 1 : 0;
     }
 
@@ -106,8 +106,8 @@ struct Usage {
     }
 };
 
-// A launcher signals a rank's whole process group, so a rank is passed only the request to end.
-Ended run(const Strings& words, bool is_launcher) {
+// A launcher signals a rank's whole process group, so only SIGTERM is forwarded to a rank.
+ChildExit run(const Strings& words, bool is_launcher) {
     sigset_t awaited{};
     sigset_t before{};
     sigemptyset(&awaited);
@@ -119,13 +119,13 @@ Ended run(const Strings& words, bool is_launcher) {
     if (pid == 0) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (pid <= 0) {
         ::sigprocmask(SIG_SETMASK, &before, nullptr);
-        become(words);
+        exec_program(words);
     }
     int status = 0;
     rusage usage{};
     Usage used;
     OtherWork other_work;
-    // A rank's orphans are our children too.
+    // A rank's orphans also become children of this process.
     const pid_t awaited_child = is_launcher ? pid : -1;
     for (pid_t ended = 0; ended != pid && ended >= 0;) {
         ended = ::wait4(awaited_child, &status, WNOHANG, &usage);
@@ -137,7 +137,7 @@ Ended run(const Strings& words, bool is_launcher) {
         const int signal = ::sigtimedwait(&awaited, nullptr, is_launcher ? &interval : nullptr);
         if (signal == SIGTERM || (is_launcher && signal > 0 && signal != SIGCHLD))
             ::kill(pid, signal);
-        if (is_launcher) other_work.look();
+        if (is_launcher) other_work.check();
     }
     return {status, now() + " " + used.record(), other_work.is_seen()};
 }
@@ -149,10 +149,10 @@ bool has_leftovers() {
     return ended == 0;
 }
 
-// Our parent is to see the same end as it would have without us.
-int end_like(int status) {
+// Exits with the child's status or signal, so that the parent sees no difference.
+int exit_like(int status) {
     if (WIFEXITED(status)) return WEXITSTATUS(status);
-    ::prctl(PR_SET_DUMPABLE, 0);  // our core would replace the program's
+    ::prctl(PR_SET_DUMPABLE, 0);  // a core dump would overwrite the program's
     sigset_t none{};
     sigemptyset(&none);
     std::signal(WTERMSIG(status), SIG_DFL);
@@ -171,14 +171,14 @@ std::string count_of_ranks() {
 int run_rank(const fs::path& folder, const Strings& words) {
     const std::string start = now();
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-    const Ended ended = run(words, false);
+    const ChildExit ended = run(words, false);
     // They are not waited for, since one may be a daemon that the launcher is about to end.
     if (has_leftovers()) append(folder / "leftovers", "");
     utsname names{};
     ::uname(&names);
     append(folder / (std::string("node-") + names.nodename),
            start + " " + ended.record + " " + count_of_ranks() + "\n");
-    return end_like(ended.status);
+    return exit_like(ended.status);
 }
 
 Strings folders_of_path() {
@@ -204,9 +204,9 @@ bool is_program(const std::string& word) {
            });
 }
 
-// Takes the folder of our links out of the PATH, and gives it. So the real launcher is found, and
-// the srun with which mpirun starts its daemons is left alone.
-fs::path leave_path(const std::string& launcher) {
+// Removes the folder of daisyflow's links from the PATH, and returns it. The real launcher is then
+// found, and the srun with which mpirun starts its daemons is not intercepted.
+fs::path remove_links_from_path(const std::string& launcher) {
     fs::path own;
     std::string rest;
     for (const auto& folder : folders_of_path()) {
@@ -228,15 +228,15 @@ fs::path leave_path(const std::string& launcher) {
 int run_launcher(const std::string& launcher, Strings words, fs::path launches = {}) {
     const std::string start = now();
     const std::string name = fs::path(launcher).filename();
-    const fs::path links = leave_path(name);
+    const fs::path links = remove_links_from_path(name);
     if (launches.empty() && !links.empty()) launches = links.parent_path() / "launches";
     const fs::path folder = launches / start;
-    const bool is_question =
+    const bool prints_help =
         words.size() == 1 && (words[0] == "--version" || words[0] == "-V" || words[0] == "--help");
     std::error_code error;
     const fs::path self = fs::read_symlink(own_program, error);
     const bool records =
-        !error && !launches.empty() && !is_question && fs::create_directories(folder, error);
+        !error && !launches.empty() && !prints_help && fs::create_directories(folder, error);
     if (records) {
         append(folder / "launcher", name + " " + start);
         auto programs = daisyflow::find_rank_programs(name == "srun", words, is_program);
@@ -245,10 +245,10 @@ int run_launcher(const std::string& launcher, Strings words, fs::path launches =
                          {self, "rank", folder});
     }
     words.insert(words.begin(), launcher);
-    const Ended ended = run(words, true);
+    const ChildExit ended = run(words, true);
     if (records && ended.has_other_work) append(folder / "other-work", "");
     if (records) append(folder / "launcher", " " + ended.record + "\n");
-    return end_like(ended.status);
+    return exit_like(ended.status);
 }
 
 }  // namespace

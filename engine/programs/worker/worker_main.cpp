@@ -1,5 +1,5 @@
-// daisyflow-worker RUN_DIRECTORY BATCH TASK: what a job script starts.
-// daisyflow-worker --doctor: prints the diagnosis of its node.
+// daisyflow-worker RUN_DIRECTORY BATCH TASK runs one task. Job scripts start it.
+// daisyflow-worker --doctor prints which metric sources work on this node.
 #include <iostream>
 #include <limits>
 

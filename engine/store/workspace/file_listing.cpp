@@ -40,11 +40,6 @@ Strings files_of_checkout(const Path& folder, Strings selection) {
     return split(git.output, {"\0", 1});
 }
 
-std::string below(const std::string& folder, std::string name) {
-    if (name.ends_with('/')) name.pop_back();
-    return folder.empty() ? name : folder + "/" + name;
-}
-
 Path resolved(const Path& path) {
     std::error_code error;
     const Path real = fs::weakly_canonical(path, error);
@@ -83,15 +78,15 @@ private:
     void add_content(const Path& folder, const std::string& name) {
         if (content_ == TreeContent::sources && is_checkout(folder)) {
             for (const auto& file : files_of_checkout(folder, {"--cached"}))
-                add(folder / file, below(name, file), true);
+                add(folder / file, join_relative(name, file), true);
             for (const auto& file : files_of_checkout(folder, {"--others", "--exclude-standard"}))
-                add(folder / below("", file), below(name, file));
+                add(folder / join_relative("", file), join_relative(name, file));
             return;
         }
         std::error_code error;
         for (fs::directory_iterator entry(folder, error), end;
              !error && entry != end && !tree_.size.exceeds(limit_); entry.increment(error))
-            add(entry->path(), below(name, entry->path().filename()));
+            add(entry->path(), join_relative(name, entry->path().filename()));
         if (error && content_ != TreeContent::workspace)
             throw SystemError(fmt::format("cannot list {}: {}", folder.string(), error.message()));
     }
@@ -124,10 +119,9 @@ private:
         if (S_ISLNK(status.st_mode)) {
             add_link(path, name, is_in_git);
         } else if (S_ISREG(status.st_mode) && is_readable(path)) {
-            constexpr std::int64_t second = 1'000'000'000;
-            put(name, {Kind::file, path, status.st_mode,
-                       status.st_mtim.tv_sec * second + status.st_mtim.tv_nsec, is_in_git});
-            tree_.size.bytes += std::min<std::uintmax_t>(status.st_size, 512 * status.st_blocks);
+            put(name,
+                {Kind::file, path, status.st_mode, to_nanoseconds(status.st_mtim), is_in_git});
+            tree_.size.bytes += size_without_holes(status);
         } else if (S_ISDIR(status.st_mode) && !holds_git_objects(name)) {
             put(name, {Kind::folder, "", status.st_mode});
             add_content(path, name);
@@ -215,6 +209,28 @@ private:
 FileTree list_tree(const Path& root, TreeContent content, const std::vector<Path>& left_out,
                    TreeSize limit) {
     return Lister(root, content, left_out, limit).list();
+}
+
+std::vector<Path> entries_of(const Path& folder, std::size_t most) {
+    std::vector<Path> entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end;
+         !error && entry != end && entries.size() < most; entry.increment(error))
+        entries.push_back(entry->path());
+    return entries;
+}
+
+std::string join_relative(const std::string& folder, std::string name) {
+    if (name.ends_with('/')) name.pop_back();
+    return folder.empty() || name.empty() ? folder + name : folder + "/" + name;
+}
+
+std::uintmax_t size_without_holes(const struct stat& file) {
+    return std::min<std::uintmax_t>(file.st_size, 512 * file.st_blocks);
+}
+
+std::int64_t to_nanoseconds(const timespec& time) {
+    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 bool is_within(const Path& path, const Path& folder) {

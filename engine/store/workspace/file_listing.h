@@ -2,7 +2,7 @@
 // back into the original.
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -49,6 +49,15 @@ enum class TreeContent {
 // Nothing under `left_out` is listed. The listing stops once it exceeds `limit`.
 [[nodiscard]] FileTree list_tree(const Path& root, TreeContent content,
                                  const std::vector<Path>& left_out = {}, TreeSize limit = {});
+
+// The first `most` entries of a folder, unsorted. The list ends early if it cannot be read.
+[[nodiscard]] std::vector<Path> entries_of(const Path& folder, std::size_t most = SIZE_MAX);
+
+// Joins two relative paths, either of which may be empty. The result has no trailing slash.
+[[nodiscard]] std::string join_relative(const std::string& folder, std::string name);
+
+[[nodiscard]] std::uintmax_t size_without_holes(const struct stat& file);
+[[nodiscard]] std::int64_t to_nanoseconds(const timespec& time);
 
 // Whether `path` is `folder` or lies below it. Links are not resolved.
 [[nodiscard]] bool is_within(const Path& path, const Path& folder);

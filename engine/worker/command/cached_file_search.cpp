@@ -13,13 +13,14 @@
 #include "base/time.h"
 #include "process/process_table.h"
 #include "process/signals.h"
+#include "store/workspace/file_listing.h"
 
 namespace daisyflow {
 namespace {
 
 namespace fs = std::filesystem;
 
-// What a program does faster with these is no part of its work.
+// These caches speed a program up without replacing the work that is measured.
 bool is_cache(const Path& path) {
     static const Strings folders{"__pycache__", ".cache", ".git",   ".hg",
                                  ".julia",      ".nv",    ".triton"};
@@ -27,24 +28,13 @@ bool is_cache(const Path& path) {
     return contains(folders, path.filename()) || contains(endings, path.extension());
 }
 
-template <typename Visit>
-void for_each_entry(const Path& folder, const Visit& visit) {
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error)) {
-        if (!visit(entry->path())) return;
-    }
-}
-
-// Such a file is the log of a server, or that of daisyflow's own client.
+// A file that is still open is not a result, but the log of a server or of daisyflow's client.
 std::set<Path> open_files() {
     std::set<Path> files;
     for (const ProcessEntry& process : list_processes()) {
-        for_each_entry(fmt::format("/proc/{}/fd", process.pid), [&](const Path& link) {
-            std::error_code is_closed;
+        std::error_code is_closed;
+        for (const Path& link : entries_of(fmt::format("/proc/{}/fd", process.pid)))
             files.insert(fs::read_symlink(link, is_closed));
-            return true;
-        });
     }
     return files;
 }
@@ -59,29 +49,27 @@ public:
         std::error_code error;
         for (const Path& folder : search.folders) enter(fs::canonical(folder, error));
         seen_.insert(fs::canonical(search.skipped, error));
-        // Level by level, since results lie near the top more often than the sources do.
+        // The search is breadth-first, because results tend to be near the top.
         for (; !waiting_.empty() && has_budget(); waiting_.pop_front()) {
-            for_each_entry(waiting_.front(), [this](const Path& path) {
-                examine(path);
-                return has_budget();
-            });
+            for (const Path& path : entries_of(waiting_.front(), most_files)) {
+                if (has_budget()) examine(path);
+            }
         }
     }
 
-    std::multimap<double, Path> left_alone;  // by the time of their last change
+    std::multimap<double, Path> unchanged;  // by the time of their last change
     std::size_t made_later = 0;
 
 private:
+    static constexpr std::size_t most_files = 50'000;
+
     void enter(const Path& folder) {
         if (seen_.insert(folder).second) waiting_.push_back(folder);
     }
 
-    [[nodiscard]] bool has_budget() const {
-        constexpr std::size_t most_files = 50'000;
-        return examined_ < most_files && steady_time() < end_;
-    }
+    [[nodiscard]] bool has_budget() const { return examined_ < most_files && steady_time() < end_; }
 
-    // The time of the last change is used, since tar and cp set that of the last write.
+    // This uses ctime, because tar and cp can set mtime to an earlier time.
     void examine(const Path& path) {
         ++examined_;
         struct statx status {};
@@ -103,7 +91,7 @@ private:
             ++made_later;
         } else if (changed >= first.start && changed <= first.end &&
                    latest < search_.later_starts.end) {
-            left_alone.emplace(changed, path);
+            unchanged.emplace(changed, path);
         }
     }
 
@@ -118,15 +106,15 @@ private:
 
 std::optional<WrittenFile> find_file_not_rewritten(const FileSearch& search) {
     Scan scan(search);
-    if (scan.left_alone.empty()) return std::nullopt;
+    if (scan.unchanged.empty()) return std::nullopt;
     const std::set<Path> open = open_files();
-    std::erase_if(scan.left_alone, [&](const auto& file) { return open.contains(file.second); });
+    std::erase_if(scan.unchanged, [&](const auto& file) { return open.contains(file.second); });
     const std::size_t logs = scan.made_later / search.later_runs;
-    if (scan.left_alone.size() <= logs) return std::nullopt;
+    if (scan.unchanged.size() <= logs) return std::nullopt;
     const Period& first = search.first;
     const double early = first.start + std::max(0.02, (first.end - first.start) / 10);
-    const auto late = std::distance(scan.left_alone.lower_bound(early), scan.left_alone.end());
-    return WrittenFile{scan.left_alone.rbegin()->second, static_cast<std::size_t>(late) <= logs};
+    const auto late = std::distance(scan.unchanged.lower_bound(early), scan.unchanged.end());
+    return WrittenFile{scan.unchanged.rbegin()->second, static_cast<std::size_t>(late) <= logs};
 }
 
 double file_clock() {
@@ -136,7 +124,7 @@ double file_clock() {
 }
 
 void await_file_clock() {
-    // The limit is for a clock that is set back meanwhile.
+    // The limit applies if the clock is set back during the wait.
     constexpr int most_waits = 50;
     const double now = wall_time();
     for (int waits = 0; waits < most_waits && file_clock() <= now; ++waits)

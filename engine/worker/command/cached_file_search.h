@@ -1,5 +1,5 @@
-// Which file one run of a command wrote that the later runs left alone. This goes by the files'
-// times alone, so nothing has to be noted beforehand, and nothing is moved or removed.
+// Finds a file that the first run of a command wrote and the later runs did not rewrite. It uses
+// only timestamps, so it needs no listing beforehand, and it moves or removes nothing.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 namespace daisyflow {
 
-// In wall time.
+// An interval of wall time.
 struct Period {
     double start = 0;
     double end = 0;
@@ -18,7 +18,7 @@ struct Period {
 
 struct FileSearch {
     std::vector<Path> folders;
-    Path skipped;  // a folder of daisyflow's own, which may lie in one of those
+    Path skipped;  // daisyflow's runs folder, which may be inside one of the folders
     Period first;
     Period later_starts;  // from the start of the later runs to that of the last
     std::size_t later_runs = 0;
@@ -26,17 +26,17 @@ struct FileSearch {
 
 struct WrittenFile {
     Path path;
-    bool is_early = false;  // of the run's first tenth or 20 ms, so hardly its result
+    bool is_early = false;  // written in the first 10% or 20 ms, so probably not a result
 };
 
-// Nothing if every run makes as many new files, such as logs. The caches of interpreters and
-// compilers do not count. The search gives up after 50,000 files or two seconds.
+// Returns nothing if every run creates as many new files, such as logs. Interpreter and compiler
+// caches are ignored. The search gives up after 50,000 files or two seconds.
 [[nodiscard]] std::optional<WrittenFile> find_file_not_rewritten(const FileSearch& search);
 
-// Files are stamped by a clock that ticks, and so is a few milliseconds behind wall time.
+// The coarse clock that file timestamps come from. It lags wall time by a few milliseconds.
 [[nodiscard]] double file_clock();
 
-// After this, the file clock is past the time of every file that has been written.
+// Waits until the file clock is past the timestamp of every file written so far.
 void await_file_clock();
 
 }  // namespace daisyflow

@@ -13,32 +13,33 @@
 namespace daisyflow {
 namespace {
 
-// How much longer one run took than others.
-struct Contrast {
+// A threshold for how much longer one run took than others. Both parts must be reached.
+struct Slowdown {
     double factor;
     double seconds;
 
-    [[nodiscard]] bool holds(double slow, double quick) const {
+    [[nodiscard]] bool is_reached(double slow, double quick) const {
         return slow >= factor * quick && slow >= quick + seconds;
     }
 };
 
-// For a note: with a file as evidence, and without, when a cold cache is as likely a cause.
-constexpr Contrast noticeable{1.5, 0.02};
-constexpr Contrast worth_a_note{5, 0.1};
+// These lead to a note: the first if a cached file was found, the second even if none was.
+constexpr Slowdown noticeable{1.5, 0.02};
+constexpr Slowdown worth_a_note{5, 0.1};
 
-// For a closer look at a pass or a later case.
-constexpr Contrast suspicious{3, 0.05};
+// This leads to a search for a cached file after a pass or in a later case.
+constexpr Slowdown suspicious{3, 0.05};
 
-// For the first repetition to count alone. With less, the file is as likely a plan or a download.
-constexpr Contrast decisive{10, 0.05};
+// With this, only the first repetition counts. Below it, the file may be just a download.
+constexpr Slowdown decisive{10, 0.05};
 
 // A warm-up is expected to be slow and to fill caches, and cases are expected to differ. So a
 // figure is replaced or refused only if the later runs take about as long as starting a shell.
-constexpr Contrast far_longer{20, 0.1};
+constexpr Slowdown far_longer{20, 0.1};
 constexpr double idle_seconds = 0.015;
 
-// The workspace of the worker's last case, if that was too quick to be worth a wait of its own.
+// The workspace of the previous case, if that was so short that the next need not wait for the
+// file clock.
 Path& workspace_of_quick_case() {
     static Path workspace;
     return workspace;
@@ -47,7 +48,7 @@ Path& workspace_of_quick_case() {
 constexpr const char* cache_remedy =
     "have the command write it to $DAISYFLOW_OUTPUT, or make it in 'setup' if it is an input";
 
-// The last case of a benchmark that did its work.
+// A benchmark's most recent case that did its work.
 struct EarlierCase {
     std::string id;
     std::string command;
@@ -56,11 +57,11 @@ struct EarlierCase {
     double seconds_without_work = 0;  // 0 unless its own repetitions found the work done
 };
 
-// Where cases work in the user's own folder, their files outlast the run. This file then has the
-// start, end and seconds of the benchmark's last case that did its work; else the path is empty.
+// Files written in the user's own folder outlast the run, so the times of the EarlierCase are
+// stored in this file for later runs. The path is empty for cases that work in a copy.
 Path record_for(const Path& workspace, const Benchmark& benchmark, const TaskContext& task) {
     if (workspace != task.plan.workspace) return {};
-    return task.directory.root().parent_path().parent_path() / "last-work" /
+    return task.home_folder() / "last-work" /
            digest_of(workspace.string() + '\n' + benchmark.name + '\n' + benchmark.command);
 }
 
@@ -76,7 +77,7 @@ void write_record(const Path& file, const EarlierCase& one) {
         make_directories(file.parent_path());
         replace_file(file, fmt::format("{} {} {}", one.first.start, one.first.end, one.seconds));
     } catch (const SystemError&) {
-        // A full disk is to cost a later run its note, and not this one its figures.
+        // A full disk must not fail this case. A later run only loses its note.
     }
 }
 
@@ -86,7 +87,7 @@ void CachedResultDetector::begin(const Script& script) {
     if (directory_.empty()) {
         directory_ = scripts_.on_host(script.directory);
         workspace_ = scripts_.on_host(script.prepared->workspace);
-        // What a copy, `setup` or the last case has just written is not the first run's.
+        // What a copy, `setup` or the last case has just written must not count as the first run's.
         if (workspace_ != workspace_of_quick_case() || !scripts_.benchmark().setup.empty())
             await_file_clock();
         workspace_of_quick_case() = workspace_;
@@ -106,7 +107,7 @@ void CachedResultDetector::add(double seconds) {
     if (seconds >= noticeable.seconds) await_file_clock();
 }
 
-// A busy node delays some runs, so it is the quickest that shows whether there was work to do.
+// A busy node delays some runs, so the quickest run shows whether there was work to do.
 double CachedResultDetector::quickest_seconds() const {
     if (later_seconds_.empty()) return first_seconds_;
     return std::min(first_seconds_, std::ranges::min(later_seconds_));
@@ -115,7 +116,7 @@ double CachedResultDetector::quickest_seconds() const {
 std::optional<WrittenFile> CachedResultDetector::file_not_rewritten(Period first,
                                                                     Period later_starts,
                                                                     std::size_t later_runs) const {
-    const Path runs = execution_.task().directory.root().parent_path();
+    const Path runs = task_.directory.root().parent_path();
     auto file =
         find_file_not_rewritten({{directory_, workspace_}, runs, first, later_starts, later_runs});
     if (file) file->path = printable(std::filesystem::proximate(file->path, directory_).string());
@@ -125,19 +126,19 @@ std::optional<WrittenFile> CachedResultDetector::file_not_rewritten(Period first
 CachedResultDetector::ReuseCheck CachedResultDetector::within_case() const {
     if (later_seconds_.empty()) return {};
     const double later = median(later_seconds_);
-    if (!noticeable.holds(first_seconds_, later)) return {};
+    if (!noticeable.is_reached(first_seconds_, later)) return {};
     const bool is_warmup = scripts_.benchmark().warmup > 0;
     const char* first = is_warmup ? "the first warm-up" : "the first repetition";
     const auto file = file_not_rewritten(first_, {first_.end, last_start_}, later_seconds_.size());
-    const bool did_all_work =
-        is_warmup ? far_longer.holds(first_seconds_, later) && quickest_seconds() < idle_seconds
-                  : decisive.holds(first_seconds_, later);
+    const bool did_all_work = is_warmup ? far_longer.is_reached(first_seconds_, later) &&
+                                              quickest_seconds() < idle_seconds
+                                        : decisive.is_reached(first_seconds_, later);
     if (file && !file->is_early && did_all_work) {
         return {true, fmt::format("only {} counts: it wrote {}, and the later repetitions found "
                                   "their work done; {}",
                                   first, file->path.string(), cache_remedy)};
     }
-    if (!file && !worth_a_note.holds(first_seconds_, later)) return {};
+    if (!file && !worth_a_note.is_reached(first_seconds_, later)) return {};
     return {false, fmt::format(
                        "{} took {}{} and later runs only {}: they found warm caches, or their work "
                        "done",
@@ -148,15 +149,15 @@ CachedResultDetector::ReuseCheck CachedResultDetector::within_case() const {
 
 bool CachedResultDetector::needs_run_after_passes(double start) const {
     if (!later_seconds_.empty() || first_seconds_ < suspicious.seconds) return false;
-    return suspicious.holds(first_seconds_, wall_time() - start) ||
+    return suspicious.is_reached(first_seconds_, wall_time() - start) ||
            file_not_rewritten(first_, {first_.end, wall_time()}, 1);
 }
 
 std::string CachedResultDetector::across_cases(const ReuseCheck& own) const {
-    // A worker runs one task.
+    // This can be static because a worker process runs only one task.
     static std::map<std::string, EarlierCase> earlier_cases;
     const Benchmark& benchmark = scripts_.benchmark();
-    const Path record = record_for(workspace_, benchmark, execution_.task());
+    const Path record = record_for(workspace_, benchmark, task_);
     if (!record.empty() && !earlier_cases.contains(benchmark.name)) {
         if (const auto stored = read_record(record)) earlier_cases[benchmark.name] = *stored;
     }
@@ -165,10 +166,10 @@ std::string CachedResultDetector::across_cases(const ReuseCheck& own) const {
         if (own.only_first_counts || (name != benchmark.name && !is_same_command)) continue;
         const bool is_like_its_repetitions =
             is_same_command && earlier.seconds_without_work > 0 &&
-            !suspicious.holds(first_seconds_, earlier.seconds_without_work);
-        const bool is_far_quicker = far_longer.holds(earlier.seconds, first_seconds_);
+            !suspicious.is_reached(first_seconds_, earlier.seconds_without_work);
+        const bool is_far_quicker = far_longer.is_reached(earlier.seconds, first_seconds_);
         if (!is_like_its_repetitions && !is_far_quicker) continue;
-        // A file of this case may bear the very time of its start.
+        // A file that this case wrote may have the same timestamp as the case's start.
         const double since = std::max(earlier.first.end, first_.start - 0.01);
         const auto file = file_not_rewritten(earlier.first, {since, last_start_}, 1);
         if (!file || file->is_early) continue;

@@ -1,5 +1,5 @@
-// Whether repetitions found their work done: a program that sees its result from an earlier run
-// returns at once, and the median would then be the time of doing nothing.
+// Detects a command that skips its work because it finds the result of an earlier run. Such a
+// command returns at once, and the median would be the time of doing nothing.
 #pragma once
 
 #include <string>
@@ -12,25 +12,25 @@ namespace daisyflow {
 
 class CachedResultDetector {
 public:
-    CachedResultDetector(const CaseScripts& scripts, Execution& execution)
-        : scripts_(scripts), execution_(execution) {}
+    CachedResultDetector(const CaseScripts& scripts, const TaskContext& task)
+        : scripts_(scripts), task_(task) {}
 
-    // Before and after every run of the command, warm-ups too.
+    // Call these before and after every run of the command, including warm-ups.
     void begin(const Script& script);
     void add(double seconds);
 
     struct ReuseCheck {
         bool only_first_counts = false;
-        std::string note;  // for every figure; empty if there is no sign of it
+        std::string note;  // for every figure; empty if nothing points to a cached result
     };
     [[nodiscard]] ReuseCheck within_case() const;
 
-    // After passes that began at `start`: whether one more run is needed to tell if they did the
-    // work, because there was only one before them.
+    // Whether one more run is needed to tell if the passes that began at `start` did the work.
+    // This can only be so if the command ran just once before them.
     [[nodiscard]] bool needs_run_after_passes(double start) const;
 
-    // Called once, at the end: the note for a case that seems to have found the work of an earlier
-    // case of its task, or of an earlier run. Throws a Verdict where that is certain.
+    // Call this once, at the end. It returns a note if the case seems to have reused the result of
+    // an earlier case or run, and throws CaseStopped if that is certain.
     [[nodiscard]] std::string across_cases(const ReuseCheck& own) const;
 
 private:
@@ -40,7 +40,7 @@ private:
     [[nodiscard]] double quickest_seconds() const;
 
     const CaseScripts& scripts_;
-    Execution& execution_;
+    const TaskContext& task_;
     Path directory_;
     Path workspace_;
     double next_start_ = 0;

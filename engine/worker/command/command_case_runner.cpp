@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/time.h"
-#include "base/units.h"
 #include "metrics/cuda/nvml_samples.h"
 #include "metrics/cuda/nvml_source.h"
 #include "metrics/output/metric_extractor.h"
@@ -31,51 +30,51 @@ struct Sample {
     std::string output_error;  // what is wrong with its output
 };
 
-class Repeater {
+class CommandCase {
 public:
-    Repeater(CaseScripts& scripts, Execution& execution)
+    CommandCase(CaseScripts& scripts, TaskContext& task, Execution& execution)
         : scripts_(scripts),
           benchmark_(scripts.benchmark()),
+          task_(task),
           execution_(execution),
           device_(benchmark_.device.empty() ? "cpu"
                                             : canonical_command_device(expand_parameters(
                                                   benchmark_.device, scripts.one().parameters))),
-          collector_(benchmark_, execution.task().source_choice(benchmark_), device_ != "cpu"),
-          output_(scripts, execution),
+          collector_(benchmark_, task.source_choice(benchmark_), device_ != "cpu"),
+          output_(scripts, task, execution),
           launchers_(execution),
-          reuse_(scripts, execution),
-          has_ranks_(execution.task().resources().has_ranks()),
+          reuse_(scripts, task),
+          has_ranks_(task.resources().has_ranks()),
           has_region_(benchmark_.control && !has_ranks_) {}
 
-    Part run() {
+    Measurement run() {
         // Ranks are placed by their launcher.
         const auto cores = static_cast<std::size_t>(has_ranks_ ? 0 : scripts_.one().threads);
         execution_.pin_to(cores);
         if (cores > 0) collector_.circumstances.emplace_back("threads", std::to_string(cores));
         const bool has_gpus = !has_ranks_ && collector_.metric_request().involves_gpu();
         const CommandGpus gpus =
-            has_gpus ? gpus_of_command(script_for("gpus").environment, execution_.task())
-                     : CommandGpus();
-        for (const auto& fact : gpus.circumstances) collector_.circumstances.push_back(fact);
+            has_gpus ? gpus_of_command(script_for("gpus").environment, task_) : CommandGpus();
+        for (const auto& entry : gpus.circumstances) collector_.circumstances.push_back(entry);
         if (!gpus.why_none.empty())
             execution_.warn("the command may not have run on a GPU: " + gpus.why_none);
         repeat(make_meters(gpus));
         if (has_ranks_) {
-            warn_of_ranks();
+            warn_about_ranks();
         } else {
-            count(cores);
+            count_and_check_reuse(cores);
         }
         notes_.add_to_all(reused_.note);
         notes_.add_to_all(reuse_.across_cases(reused_));
         for (const auto& warning : collector_.warnings()) execution_.warn(warning);
-        Part part = make_part_with_peaks(collector_, cores, gpus.peaks, execution_.task());
+        Part part = make_part_with_peaks(collector_, cores, gpus.peaks, task_);
         for (Metric& metric : part.metrics) {
-            if (const std::string* note = lookup(rank_copies_, metric.key))
-                metric.note += (metric.note.empty() ? "" : "; ") + *note;
+            if (const std::string* note = lookup(singleton_notes_, metric.key))
+                add_note(metric.note, *note);
         }
         notes_.write(collector_, part.metrics);
         output_.add_printed_units(part.metrics);
-        return part;
+        return {{std::move(part)}, has_failed_pass_};
     }
 
 private:
@@ -111,17 +110,18 @@ private:
         reuse_.begin(script);
         const auto repetition =
             time_command(script, has_region_, meters, output_.needs_output() ? &captured : nullptr,
-                         launchers_, execution_);
+                         task_.resources(), launchers_, execution_);
         if (!repetition) return std::nullopt;
         reuse_.add(repetition->runtime);
-        // A printed failure counts like an exit status, so in a warm-up too.
+        // Forbidden output is treated like a bad exit status, so it also fails a warm-up.
         output_.check_forbidden(captured);
         Sample sample{*repetition};
         try {
             output_.check_required(captured);
             sample.figures = output_.figures(script, captured, files);
             if (!first_)
-                rank_copies_ = notes_on_singleton_ranks(benchmark_, *repetition, captured, files);
+                singleton_notes_ =
+                    notes_on_singleton_ranks(benchmark_, *repetition, captured, files);
         } catch (const BadOutput& error) {
             sample.output_error = with_ranks_as_cause(error.what(), *repetition);
         }
@@ -146,7 +146,7 @@ private:
         }
         if (wants_more(INFINITY))
             notes_.add_to_all("the timeout ended the repetitions before the median was stable");
-        // A repetition that finds its work done may well print no figures.
+        // A repetition that finds its work done may print no figures.
         reused_ = reuse_.within_case();
         if (reused_.only_first_counts) {
             collector_ = without_samples;
@@ -168,25 +168,25 @@ private:
     }
 
     // After a single repetition, only the passes can show that later runs find the work done.
-    void count(std::size_t cores) {
+    void count_and_check_reuse(std::size_t cores) {
         const MetricCollector uncounted = collector_;
         const double start = wall_time();
-        if (!pass_setup(cores) || !reuse_.needs_run_after_passes(start) ||
+        if (!run_counting_passes(cores) || !reuse_.needs_run_after_passes(start) ||
             execution_.time_left() < 2 * last_.whole.seconds)
             return;
         try {
             run_once("check", {});
         } catch (const CaseStopped&) {
-            return;  // like a pass that fails, this leaves the timings standing
+            return;  // as after a failed pass, the timings stay valid
         }
         reused_ = reuse_.within_case();
         if (!reused_.only_first_counts) return;
         collector_ = uncounted;
-        pass_setup(cores);
+        run_counting_passes(cores);
     }
 
-    // Whether there was a pass.
-    bool pass_setup(std::size_t cores) {
+    // Returns whether the command ran to its end in any pass.
+    bool run_counting_passes(std::size_t cores) {
         int number = 0;
         bool has_run = false;
         Files files;
@@ -206,21 +206,21 @@ private:
                 return error.what();
             }
         };
-        run_passes({.script = script,
-                    .output_error = output_error,
-                    .device = api_of(device_),
-                    .pinned_cores = cores,
-                    .has_region = has_region_,
-                    .timed = last_.whole,
-                    .why_no_cpu_pass = obstacle_to_passes(false),
-                    .why_no_gpu_pass = obstacle_to_passes(true),
-                    .gpus = sampled_gpus_},
-                   execution_, collector_);
+        const PassSetup setup{.script = script,
+                              .output_error = output_error,
+                              .device = api_of(device_),
+                              .pinned_cores = cores,
+                              .has_region = has_region_,
+                              .timed = last_.whole,
+                              .why_no_cpu_pass = why_no_pass(false),
+                              .why_no_gpu_pass = why_no_pass(true),
+                              .gpus = sampled_gpus_};
+        if (run_passes(setup, task_, execution_, collector_)) has_failed_pass_ = true;
         return has_run;
     }
 
-    // A GPU's counters are read inside the program, so a launcher of one rank does not enter them.
-    [[nodiscard]] std::string obstacle_to_passes(bool on_gpu) const {
+    // GPU counters are read inside the program, so a launcher with one rank does not affect them.
+    [[nodiscard]] std::string why_no_pass(bool on_gpu) const {
         if (reused_.only_first_counts) {
             return "its pass would find the work done; have the command write its results to "
                    "$DAISYFLOW_OUTPUT";
@@ -232,10 +232,10 @@ private:
             last_.launcher);
     }
 
-    void warn_of_ranks() {
+    void warn_about_ranks() {
         if (benchmark_.control) {
             execution_.warn(
-                "'control' is not acted on with several ranks: the whole command is measured");
+                "'control' is ignored with several ranks: the whole command is measured");
             notes_.add("runtime", "the time is that of the whole command, not of its region");
         }
         if (benchmark_.profiles_functions || benchmark_.profiles_gpu_kernels)
@@ -246,6 +246,7 @@ private:
 
     CaseScripts& scripts_;
     const Benchmark& benchmark_;
+    TaskContext& task_;
     Execution& execution_;
     std::string device_;
     MetricCollector collector_;
@@ -254,9 +255,10 @@ private:
     CachedResultDetector reuse_;
     CachedResultDetector::ReuseCheck reused_;
     MetricNotes notes_;
-    Pairs rank_copies_;  // notes, by figure
+    Pairs singleton_notes_;  // by metric key
     bool has_ranks_;
     bool has_region_;
+    bool has_failed_pass_ = false;
     std::optional<Sample> first_;
     Repetition last_;
     std::optional<Strings> sampled_gpus_;
@@ -264,8 +266,8 @@ private:
 
 }  // namespace
 
-Part measure_command(CaseScripts& scripts, Execution& execution) {
-    return Repeater(scripts, execution).run();
+Measurement measure_command(CaseScripts& scripts, TaskContext& task, Execution& execution) {
+    return CommandCase(scripts, task, execution).run();
 }
 
 }  // namespace daisyflow

@@ -1,10 +1,11 @@
-// A case whose work is one of the user's commands.
+// Measures a case that runs a user's command: its warm-ups, timed repetitions and passes.
 #pragma once
 
 #include "worker/case_scripts.h"
 
 namespace daisyflow {
 
-[[nodiscard]] Part measure_command(CaseScripts& scripts, Execution& execution);
+[[nodiscard]] Measurement measure_command(CaseScripts& scripts, TaskContext& task,
+                                          Execution& execution);
 
 }  // namespace daisyflow

@@ -27,7 +27,7 @@ std::optional<FileTimes> times_at(int folder, const char* name, int flags) {
                      .status_changed = time(status.stx_ctime)};
 }
 
-// Where the user's limit of watches is reached, this one never has an event.
+// If the user's inotify limit is reached, the returned watch never reports an event.
 Descriptor watch_for(std::uint32_t events, const Path& file) {
     Descriptor watch(::inotify_init1(IN_CLOEXEC));
     if (watch.is_open()) ::inotify_add_watch(watch.get(), file.c_str(), events | IN_ONESHOT);

@@ -1,8 +1,8 @@
 // Tells a file that was written again with the same content from one that was only touched.
 //
 // inotify reports this for writers on this node. Each watch ends at its first event, so it does not
-// slow the command down. For writers on other nodes the file's times decide: a write moves the
-// times of modification and of status change together, while `touch` also sets the time of access.
+// slow the command down. For writers on other nodes the file's times decide: a write sets
+// mtime and ctime to the same value, while `touch` also sets atime.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ struct FileTimes {
     Time status_changed;
 };
 
-// Nothing, with errno set, if the file cannot be examined.
+// These return nothing and set errno if the file cannot be examined.
 [[nodiscard]] std::optional<FileTimes> times_of(const Path& file);
 [[nodiscard]] std::optional<FileTimes> times_of(const Descriptor& file);
 
@@ -36,7 +36,7 @@ public:
     // Returns once a write would change the file's time.
     explicit WriteWatch(const Path& file);
 
-    // `now` must have been taken before the file was read, which may change its time of access.
+    // `now` must have been taken before the file was read, which may change its atime.
     [[nodiscard]] bool was_written(const FileTimes& now) const;
 
 private:

@@ -10,7 +10,7 @@ bool is_from_a_pass(const Metric& metric) {
     return contains(sources, metric.source);
 }
 
-bool rests_on(const Metric& metric, const std::string& key, const MetricCollector& collector) {
+bool depends_on(const Metric& metric, const std::string& key, const MetricCollector& collector) {
     if (without_device(metric.key) == key) return true;
     const MetricKey* known = find_metric_key(metric.key);
     return known != nullptr && collector.find(metric.key) == nullptr &&
@@ -18,10 +18,10 @@ bool rests_on(const Metric& metric, const std::string& key, const MetricCollecto
 }
 
 void note_samples(Metric& metric, const MetricCollector& collector) {
-    // With fewer, a median does not pass over a stray value.
+    // With fewer samples, one outlier moves the median.
     constexpr std::size_t enough = 3;
     const std::size_t repetitions = collector.find("runtime")->samples.size();
-    const bool uses_time = rests_on(metric, "runtime", collector);
+    const bool uses_time = depends_on(metric, "runtime", collector);
     if (is_from_a_pass(metric)) {
         if (!uses_time) return;
         add_note(metric.note,
@@ -52,7 +52,8 @@ void MetricNotes::write(const MetricCollector& collector, std::vector<Metric>& m
         for (const auto& note : for_all_) add_note(metric.note, note);
         for (const auto& [key, note] : by_key_) {
             const Metric* figure = collector.find(key);
-            if (figure != nullptr && figure->source != "output" && rests_on(metric, key, collector))
+            if (figure != nullptr && figure->source != "output" &&
+                depends_on(metric, key, collector))
                 add_note(metric.note, note);
         }
         note_samples(metric, collector);

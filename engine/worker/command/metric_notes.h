@@ -1,4 +1,4 @@
-// The notes that say, beside a command's figure, what it leaves out or rests on.
+// Collects the notes that tell the user what a command's figure leaves out or assumes.
 #pragma once
 
 #include <string>
@@ -10,14 +10,14 @@ namespace daisyflow {
 
 class MetricNotes {
 public:
-    // For a figure that the program did not print, and for what is derived from it.
+    // Adds a note to this metric and to those derived from it, unless the program printed it.
     void add(const std::string& key, const std::string& note);
 
-    // For every figure that has a value. An empty note is none.
+    // Adds a note to every metric that has a value. An empty note is ignored.
     void add_to_all(const std::string& note);
 
-    // Writes these into the collection's `metrics`, together with those that follow from the
-    // samples: there were few, or a figure has only some, or a rate has its count from a pass.
+    // Writes the notes into `metrics`. It also notes when there were few repetitions, when a
+    // metric lacks samples, and when a rate takes its count from a pass.
     void write(const MetricCollector& collector, std::vector<Metric>& metrics) const;
 
 private:

@@ -12,6 +12,7 @@
 #include "base/time.h"
 #include "process/pipe_reader.h"
 #include "process/signals.h"
+#include "store/workspace/file_listing.h"
 #include "worker/leftover_processes.h"
 
 namespace daisyflow {
@@ -21,20 +22,18 @@ namespace fs = std::filesystem;
 
 enum class Role { filter, starting_filter, other };
 
-// A shell's child has its pipe under another number until it has made that its standard input.
+// A filter that is still starting has its pipe on a descriptor other than standard input.
 Role role_of(const ProcessEntry& process) {
     if (process.session != ::getsid(0)) return Role::other;  // a daemon
     Role role = Role::other;
-    std::error_code error;
-    for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", process.pid), error), end;
-         !error && entry != end; entry.increment(error)) {
+    for (const Path& entry : entries_of(fmt::format("/proc/{}/fd", process.pid))) {
         // The link's own permissions say how the file was opened.
         struct stat link {};
-        if (::lstat(entry->path().c_str(), &link) != 0 || (link.st_mode & S_IWUSR) != 0) continue;
+        if (::lstat(entry.c_str(), &link) != 0 || (link.st_mode & S_IWUSR) != 0) continue;
         std::error_code is_closed;
-        if (!fs::is_fifo(entry->path(), is_closed)) continue;
-        const bool is_named = fs::read_symlink(entry->path(), is_closed).is_absolute();
-        if (is_named || entry->path().filename() == "0") return Role::filter;
+        if (!fs::is_fifo(entry, is_closed)) continue;
+        const bool is_named = fs::read_symlink(entry, is_closed).is_absolute();
+        if (is_named || entry.filename() == "0") return Role::filter;
         role = Role::starting_filter;
     }
     return role;
@@ -44,7 +43,7 @@ bool is_running(pid_t pid) {
     return ::waitpid(pid, nullptr, WNOHANG) == 0;
 }
 
-// One that is ending has closed its files already, and is no leftover.
+// An exiting process has already closed its files, and does not count as a leftover.
 bool is_ending(pid_t pid) {
     std::error_code error;
     return fs::read_symlink(fmt::format("/proc/{}/exe", pid), error).empty() &&
@@ -69,7 +68,7 @@ std::string name_of_process(pid_t pid) {
 }  // namespace
 
 LeftoverProcesses finish_filters(const std::vector<ProcessEntry>& excluded,
-                                 const std::vector<PipeReader>& drains, double deadline) {
+                                 const std::vector<PipeReader>& readers, double deadline) {
     constexpr double time_to_start = 0.5;
     double round_start = steady_time();
     LeftoverProcesses leftovers;
@@ -80,14 +79,14 @@ LeftoverProcesses finish_filters(const std::vector<ProcessEntry>& excluded,
             filters.insert(child.pid);
         return filters.contains(child.pid);
     };
-    // The children of a filter that has finished become ours, and are met in the next round.
+    // The worker adopts the children of a finished filter, and handles them in the next iteration.
     for (leftovers.ended = end_children_except(is_kept); !filters.empty();
          leftovers.ended += end_children_except(is_kept)) {
         const double start = steady_time();
         while (!filters.empty() && steady_time() < deadline && !stop_requested()) {
             if (std::erase_if(filters, [](pid_t pid) { return !is_running(pid); }) == 0)
-                wait_for_event(std::min(1.0, deadline - steady_time()), descriptors_of(drains));
-            read_pipes(drains);
+                wait_for_event(std::min(1.0, deadline - steady_time()), descriptors_of(readers));
+            read_pipes(readers);
         }
         round_start = steady_time();
         leftovers.filter_seconds += round_start - start;
@@ -97,7 +96,7 @@ LeftoverProcesses finish_filters(const std::vector<ProcessEntry>& excluded,
         leftovers.ended += end_leftovers(excluded);
         break;
     }
-    read_pipes(drains);
+    read_pipes(readers);
     return leftovers;
 }
 

@@ -1,5 +1,5 @@
-// The filters that a command's output passes through, as after `exec > >(tee run.log)`. No shell
-// waits for them, so they outlive the command with its last lines still in their pipes.
+// Waits for the filters of a command's output, such as the tee in `exec > >(tee run.log)`. The
+// shell does not wait for them, so they outlive the command with its last lines in their pipes.
 #pragma once
 
 #include <cstddef>
@@ -12,15 +12,15 @@
 namespace daisyflow {
 
 struct LeftoverProcesses {
-    std::size_t ended = 0;      // processes that were no filters, or did not finish
-    double filter_seconds = 0;  // for which the filters went on
+    std::size_t ended = 0;      // how many processes had to be ended
+    double filter_seconds = 0;  // how long the filters ran after the command
     std::string unfinished;     // the name of a filter that had to be ended
 };
 
 // Ends what a command left running, except for the `excluded`. A process that reads from a pipe is
-// given until `deadline` to finish. The others go first, since they may hold that pipe open.
+// given until `deadline` to finish. The others are ended first, since they may hold that pipe open.
 [[nodiscard]] LeftoverProcesses finish_filters(const std::vector<ProcessEntry>& excluded,
-                                               const std::vector<PipeReader>& drains,
+                                               const std::vector<PipeReader>& readers,
                                                double deadline);
 
 }  // namespace daisyflow

@@ -11,38 +11,24 @@
 namespace daisyflow {
 namespace {
 
-void require_whole(const CapturedOutput& captured_output, std::string_view remedy) {
-    if (!captured_output.overflowed) return;
+void require_whole(const CapturedOutput& stream, std::string_view remedy) {
+    if (!stream.overflowed) return;
     throw BadOutput(fmt::format("the command printed more than the {} MiB that are searched; {}",
                                 CapturedOutput::most_bytes >> 20U, remedy));
 }
 
-// A stream, which is prepared for searching when a figure is first read from it.
-class Stream {
-public:
-    explicit Stream(const CapturedOutput& captured_output) : transcript_(&captured_output) {}
-
-    [[nodiscard]] const PrintedText* text() {
-        require_whole(*transcript_, "have it print less, or extract from a file");
-        if (!text_) text_.emplace(transcript_->text);
-        return &*text_;
-    }
-
-private:
-    const CapturedOutput* transcript_;
-    std::optional<PrintedText> text_;
-};
-
 void require_both_whole(const CapturedStreams& captured) {
-    for (const CapturedOutput* captured_output : {&captured.output, &captured.errors})
-        require_whole(*captured_output, "have it print less, so that 'expect' can be checked");
+    for (const CapturedOutput* stream : {&captured.output, &captured.errors})
+        require_whole(*stream, "have it print less, so that 'expect' can be checked");
 }
 
 }  // namespace
 
-OutputReader::OutputReader(const CaseScripts& scripts, Execution& execution)
+OutputReader::OutputReader(const CaseScripts& scripts, const TaskContext& task,
+                           Execution& execution)
     : scripts_(scripts),
       benchmark_(scripts.benchmark()),
+      task_(task),
       execution_(execution),
       extractors_(benchmark_.extract.begin(), benchmark_.extract.end()),
       required_(benchmark_.required_output.begin(), benchmark_.required_output.end()),
@@ -50,15 +36,22 @@ OutputReader::OutputReader(const CaseScripts& scripts, Execution& execution)
 
 Named<double> OutputReader::figures(const Script& script, const CapturedStreams& captured,
                                     const Files& files) {
-    Stream output(captured.output);
-    Stream errors(captured.errors);
+    // A stream is prepared for searching only when a figure is first read from it.
+    std::map<const CapturedOutput*, PrintedText> texts;
+    const auto text_of = [&](const CapturedOutput& stream) {
+        require_whole(stream, "have it print less, or extract from a file");
+        return &texts.try_emplace(&stream, stream.text).first->second;
+    };
     const auto read = [&](const Extractor& extractor) {
         using From = Extraction::From;
         const Extraction& wanted = extractor.extraction();
-        if (wanted.from == From::output) return extractor.read({output.text()}, "standard output");
-        if (wanted.from == From::errors) return extractor.read({errors.text()}, "standard error");
+        if (wanted.from == From::output)
+            return extractor.read({text_of(captured.output)}, "standard output");
+        if (wanted.from == From::errors)
+            return extractor.read({text_of(captured.errors)}, "standard error");
         if (wanted.from == From::both)
-            return extractor.read({output.text(), errors.text()}, "the output");
+            return extractor.read({text_of(captured.output), text_of(captured.errors)},
+                                  "the output");
         const Path file = file_of(wanted, script);
         const PrintedText text(
             files.at(file).fresh_content(wanted.match == Extraction::Match::first));
@@ -110,14 +103,16 @@ Path OutputReader::file_of(const Extraction& extraction, const Script& script) c
 }
 
 OutputReader::Files OutputReader::guard_files(const Script& script) const {
-    // Claimed in sorted order, so that two runs cannot each hold what the other waits for.
+    // The files are claimed in sorted order, so that two runs cannot deadlock.
     std::set<Path> paths;
     for (const Extraction& extraction : benchmark_.extract) {
         if (extraction.from == Extraction::From::file) paths.insert(file_of(extraction, script));
     }
     Files files;
     for (const Path& path : paths)
-        files.try_emplace(path, path, scripts_.is_private(path), execution_);
+        files.try_emplace(path, path,
+                          scripts_.is_private(path) ? Path() : task_.home_folder() / "claims",
+                          execution_);
     return files;
 }
 

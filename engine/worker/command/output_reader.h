@@ -14,7 +14,7 @@ class OutputReader {
 public:
     using Files = std::map<Path, ResultFileGuard>;
 
-    OutputReader(const CaseScripts& scripts, Execution& execution);
+    OutputReader(const CaseScripts& scripts, const TaskContext& task, Execution& execution);
 
     // Whether anything is read at all, so that the command's output has to be kept.
     [[nodiscard]] bool needs_output() const {
@@ -28,13 +28,13 @@ public:
     void check_forbidden(const CapturedStreams& captured) const;
     void check_required(const CapturedStreams& captured) const;
 
-    // The figures under `extract`. One without a `unit` is in the unit that the first repetition
-    // printed it in. Throws BadOutput.
+    // Returns the figures of `extract`. One without a `unit` is in the unit that the first
+    // repetition printed it in. Throws BadOutput.
     [[nodiscard]] Named<double> figures(const Script& script, const CapturedStreams& captured,
                                         const Files& files);
 
-    // Gives each figure without a `unit` the one that it was printed in. Verdicts and speed-ups
-    // convert between such units.
+    // Gives each figure without a `unit` the one that it was printed in. Regression checks and
+    // speed-ups convert between such units.
     void add_printed_units(std::vector<Metric>& metrics) const;
 
 private:
@@ -43,6 +43,7 @@ private:
 
     const CaseScripts& scripts_;
     const Benchmark& benchmark_;
+    const TaskContext& task_;
     Execution& execution_;
     std::vector<Extractor> extractors_;
     std::vector<Pattern> required_;

@@ -20,7 +20,7 @@ struct RegularFile {
     FileTimes times;  // from before it was read
 };
 
-// Nothing if there is no such file. One that cannot be read is the case's failure, not the task's.
+// Returns nothing if the file is missing. An unreadable file fails the case, not the task.
 std::optional<RegularFile> read_regular_file(const Path& path) {
     const auto refuse = [&](const std::string& why) {
         throw BadOutput(fmt::format("cannot read {}: {}", path.string(), why));
@@ -33,7 +33,7 @@ std::optional<RegularFile> read_regular_file(const Path& path) {
     require_regular(times_of(path));
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
-    // Opening the file has made NFS fetch its true times.
+    // Opening the file has made NFS refresh its cached timestamps.
     const auto times = file.is_open() ? times_of(file) : std::nullopt;
     if (!times) refuse(std::generic_category().message(errno));
     require_regular(times);
@@ -48,7 +48,7 @@ std::optional<RegularFile> read_regular_file(const Path& path) {
     return result;
 }
 
-// A claim reads "process expiry".
+// A claim holds the identity of a process and the time when the claim expires.
 bool is_abandoned(const std::string& claim) {
     const Strings fields = split(claim, " ");
     return fields.size() != 2 || parse_number(fields[1]).value_or(0) < wall_time() ||
@@ -57,10 +57,10 @@ bool is_abandoned(const std::string& claim) {
 
 }  // namespace
 
-ResultFileGuard::ResultFileGuard(Path file, bool is_own, Execution& execution)
+ResultFileGuard::ResultFileGuard(Path file, const Path& claims, const Execution& execution)
     : file_(std::move(file)) {
-    if (!is_own) claim(execution);
-    // The command may yet replace what is no regular file.
+    if (!claims.empty()) claim(claims, execution);
+    // Anything other than a regular file is not an error yet, since the command may replace it.
     if (std::error_code ignored; !std::filesystem::is_regular_file(file_, ignored)) return;
     const auto old = read_regular_file(file_);
     if (!old) return;
@@ -73,9 +73,8 @@ ResultFileGuard::~ResultFileGuard() {
     if (!claim_.empty()) remove_tree(claim_);
 }
 
-void ResultFileGuard::claim(Execution& execution) {
+void ResultFileGuard::claim(const Path& folder, const Execution& execution) {
     constexpr double slack = 60;
-    const Path folder = execution.task().directory.root().parent_path().parent_path() / "claims";
     make_directories(folder);
     std::error_code error;
     const Path resolved = std::filesystem::weakly_canonical(file_, error);
@@ -93,7 +92,7 @@ void ResultFileGuard::claim(Execution& execution) {
                             file_.string()));
         }
         const auto theirs = read_if_present(claim);
-        // Of several who find the same claim abandoned, only one may remove it.
+        // If several tasks find the same abandoned claim, only one of them may remove it.
         if (theirs && is_abandoned(*theirs) &&
             write_once(folder / ("broken-" + digest_of(*theirs)), "")) {
             remove_tree(claim);

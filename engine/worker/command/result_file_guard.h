@@ -1,5 +1,5 @@
-// A file from which a figure is read, guarded for one repetition so that what is read is what that
-// repetition wrote. The user's file is never moved or removed.
+// Makes sure that a figure read from a file was written by the current repetition, and not by an
+// earlier one or another run. The user's file is never moved or removed.
 #pragma once
 
 #include <cstddef>
@@ -13,18 +13,18 @@ namespace daisyflow {
 
 class ResultFileGuard {
 public:
-    // Unless the file is the repetition's own, this waits until no other run has claimed it.
-    ResultFileGuard(Path file, bool is_own, Execution& execution);
+    // Waits until it can claim the file in the folder `claims`, which is empty for a private file.
+    ResultFileGuard(Path file, const Path& claims, const Execution& execution);
     ResultFileGuard(const ResultFileGuard&) = delete;
     ResultFileGuard& operator=(const ResultFileGuard&) = delete;
     ~ResultFileGuard();
 
-    // What was written since: all of it, or only the lines that were appended. Throws BadOutput if
-    // nothing was, or if `start_matters` and the file may as well have been written anew.
+    // Returns the whole file, or only the new lines if it was appended to. Throws BadOutput if it
+    // was not written, or if `start_matters` and it may have been either appended to or rewritten.
     [[nodiscard]] std::string fresh_content(bool start_matters) const;
 
 private:
-    void claim(Execution& execution);
+    void claim(const Path& folder, const Execution& execution);
 
     Path file_;
     Path claim_;

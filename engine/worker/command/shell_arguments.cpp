@@ -21,7 +21,7 @@ Pairs shell_functions(const Environment& environment) {
 }
 
 Strings arguments_without_shell(const std::string& command, const Environment& environment) {
-    // Words of the shell's that may also name a program, which does something else.
+    // These shell builtins may also exist as programs that behave differently.
     static const Strings shell_words{"time", "exec", "command", "cd",   "kill",  "ulimit", "umask",
                                      "type", "wait", "read",    "eval", "alias", "source", "."};
     const std::string text = normalised_script(command);

@@ -1,4 +1,4 @@
-// How a workflow's text becomes a program's arguments.
+// Turns a workflow's command into the arguments of a process, with or without a shell.
 #pragma once
 
 #include <string>
@@ -7,8 +7,8 @@
 
 namespace daisyflow {
 
-// The words of a command that means the same without a shell, whose start-up would be timed with
-// it; nothing for any other, such as one that calls a function exported in `environment`.
+// Splits a command that needs no shell into words, so that the shell's start-up is not timed.
+// Returns nothing for any other command, such as one that calls an exported function.
 [[nodiscard]] Strings arguments_without_shell(const std::string& command,
                                               const Environment& environment);
 
@@ -16,7 +16,7 @@ namespace daisyflow {
 [[nodiscard]] Pairs shell_functions(const Environment& environment);
 
 [[nodiscard]] Strings shell_arguments(const std::string& script);
-// The same with the bash of our own PATH, which a workflow's `env` cannot have spoilt.
+// The same, but with bash from the worker's own PATH, which a workflow's `env` cannot change.
 [[nodiscard]] Strings host_shell_arguments(const std::string& script);
 
 }  // namespace daisyflow

@@ -26,10 +26,10 @@ Reading usage_of(const Repetition& repetition, bool has_region, const Resources&
         return {"rusage", {{"cpu_time", outcome.cpu_seconds}, {"max_rss", outcome.max_rss}}};
     return {"rusage",
             {{"cpu_time", outcome.cpu_seconds}},
-            {{"max_rss", "this system cannot start a process apart from the worker's memory"}}};
+            {{"max_rss", "this system cannot measure it separately from the worker's memory"}}};
 }
 
-void note_kept_time(const LauncherCall& call, Repetition& repetition) {
+void note_launcher_time(const LauncherCall& call, Repetition& repetition) {
     if (!call.includes_launcher_time()) return;
     repetition.keeps_launch_time = true;
     repetition.notes.emplace_back(
@@ -44,7 +44,7 @@ void note_kept_time(const LauncherCall& call, Repetition& repetition) {
     }
 }
 
-void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources& resources,
+void subtract_launchers(const std::vector<LauncherCall>& calls, const Resources& resources,
                         Repetition& repetition) {
     if (calls.empty()) {
         if (resources.has_ranks()) {
@@ -65,7 +65,7 @@ void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources&
         return;
     }
     repetition.whole = without_launchers(repetition.whole, calls);
-    for (const LauncherCall& call : calls) note_kept_time(call, repetition);
+    for (const LauncherCall& call : calls) note_launcher_time(call, repetition);
     if (overlap(calls)) {
         repetition.notes.emplace_back(
             "runtime",
@@ -74,7 +74,7 @@ void take_out_launchers(const std::vector<LauncherCall>& calls, const Resources&
 }
 
 void note_leftovers(const LeftoverProcesses& leftovers, Repetition& repetition) {
-    // Seconds that even a filter with nothing left to do may need on a busy node.
+    // On a busy node, even an idle filter may take this many seconds to exit.
     constexpr double usual_delay = 0.05;
     for (const char* key : {"runtime", "cpu_time", "max_rss"}) {
         if (leftovers.ended > 0) {
@@ -93,34 +93,35 @@ void note_leftovers(const LeftoverProcesses& leftovers, Repetition& repetition) 
 }  // namespace
 
 std::optional<Repetition> time_command(Script script, bool has_region, const Meters& meters,
-                                       CapturedStreams* captured, LauncherInterceptor& launchers,
-                                       Execution& execution) {
+                                       CapturedStreams* captured, const Resources& resources,
+                                       LauncherInterceptor& launchers, Execution& execution) {
     const auto switch_meters = [&](bool on) {
         for (const auto& meter : meters) on ? meter->start() : meter->stop();
     };
     std::optional<RegionChannel> channel;
-    std::vector<PipeReader> drains;
+    std::vector<PipeReader> readers;
     if (has_region) {
-        channel.emplace(execution.task().log_folder() / ".region", switch_meters);
+        channel.emplace(execution.log_folder() / ".region", switch_meters);
         for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
-        drains.push_back(channel->drain());
+        readers.push_back(channel->drain());
     }
-    launchers.prepare(script, drains);
+    launchers.prepare(script, readers);
     if (!has_region) switch_meters(true);
     std::optional<Outcome> outcome;
-    bool is_withdrawn = false;
+    bool retries_without_links = false;
     try {
-        outcome = execution.measure("the command", script, captured, drains, [&] {
+        outcome = execution.measure("the command", script, captured, readers, [&] {
             if (!has_region) switch_meters(false);
         });
     } catch (const CaseStopped& stopped) {
-        is_withdrawn = stopped.status == Status::failed && launchers.disable_if_suspected();
-        if (!is_withdrawn) throw;
+        retries_without_links =
+            stopped.status == Status::failed && launchers.disable_if_suspected();
+        if (!retries_without_links) throw;
     }
     const auto region = has_region ? channel->finish() : std::nullopt;
     Repetition repetition;
     for (const auto& meter : meters) repetition.readings.push_back(meter->take());
-    if (is_withdrawn) return std::nullopt;
+    if (retries_without_links) return std::nullopt;
     const std::vector<LauncherCall> calls = launchers.take();
     if (!outcome) return std::nullopt;
     if (has_region && !region) {
@@ -130,9 +131,8 @@ std::optional<Repetition> time_command(Script script, bool has_region, const Met
             "daisyflow_enable() of daisyflow/control.h, or remove 'control'");
     }
 
-    const Resources& resources = execution.task().resources();
     repetition.whole = *outcome;
-    take_out_launchers(calls, resources, repetition);
+    subtract_launchers(calls, resources, repetition);
     note_leftovers(execution.leftovers(), repetition);
     repetition.runtime = region.value_or(repetition.whole.seconds);
     if (has_region) {

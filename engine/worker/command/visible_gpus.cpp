@@ -37,12 +37,12 @@ std::string visible_devices_value(const std::string& device, const Environment& 
 }
 
 CommandGpus gpus_of_command(const Environment& environment, TaskContext& task) {
-    const auto [place, fresh] =
+    const auto [entry, is_new] =
         task.gpus.try_emplace(resolver_for(environment)("CUDA_VISIBLE_DEVICES").value_or("all"));
-    if (fresh) place->second = list_devices("cuda", &environment);
-    const auto& devices = place->second.devices;
+    if (is_new) entry->second = list_devices("cuda", &environment);
+    const auto& devices = entry->second.devices;
     CommandGpus gpus{
-        .why_none = devices.empty() ? place->second.why_none : "",
+        .why_none = devices.empty() ? entry->second.why_none : "",
         .are_unknown = devices.empty() && environment.contains("CUDA_VISIBLE_DEVICES")};
     Strings names;
     for (const auto& device : devices) {

@@ -1,4 +1,4 @@
-// The GPUs that a command computes on.
+// Finds and selects the GPUs that a command can use.
 #pragma once
 
 #include <string>
@@ -12,11 +12,11 @@ namespace daisyflow {
                                                 const Environment& environment);
 
 struct CommandGpus {
-    Strings pci;  // of all that the command sees
+    Strings pci;  // the addresses of all GPUs that the command sees
     std::string why_none;
     bool are_unknown = false;  // only some of the node's are visible, and it is not known which
     Pairs circumstances;
-    Named<double> peaks;  // by metric key; none where it may have used several
+    Named<double> peaks;  // by metric key; empty if the command sees several GPUs
 };
 
 [[nodiscard]] CommandGpus gpus_of_command(const Environment& environment, TaskContext& task);

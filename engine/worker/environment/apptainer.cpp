@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include "base/installation_paths.h"
 #include "base/text.h"
@@ -13,14 +15,10 @@ namespace {
 
 // --mount is read as CSV, so unlike --bind it can take any path.
 void add_mount(Strings& arguments, const std::string& source, const std::string& destination) {
-    const auto field = [](const std::string& text) {
-        std::string quoted = "\"";
-        for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-        return quoted + '"';
-    };
-    arguments.emplace_back("--mount");
-    arguments.push_back("type=bind," + field("source=" + source) + "," +
-                        field("destination=" + destination));
+    std::ostringstream fields;
+    fields << "type=bind," << std::quoted("source=" + source, '"', '"') << ','
+           << std::quoted("destination=" + destination, '"', '"');
+    arguments.insert(arguments.end(), {"--mount", fields.str()});
 }
 
 bool has_scheme(const std::string& image) {
@@ -34,8 +32,9 @@ bool names_a_file(const std::string& image) {
 }
 
 Path local_image(const std::string& image, const Path& apptainer,
-                 const PreparedEnvironment& prepared, Execution& execution) {
-    const Plan& plan = execution.task().plan;
+                 const PreparedEnvironment& prepared, const TaskContext& task,
+                 Execution& execution) {
+    const Plan& plan = task.plan;
     // An image is often ignored by git, and so not in the copy of the sources.
     for (const Path& folder : {prepared.workspace, Path(plan.workspace)}) {
         if (path_exists(folder / image)) return folder / image;
@@ -46,26 +45,26 @@ Path local_image(const std::string& image, const Path& apptainer,
                                       (Path(plan.workspace) / image).string(), host_name()));
     }
     const std::string address = has_scheme(image) ? image : "docker://" + image;
-    Path file = Path(plan.scratch) /
-                fmt::format("image-{}.sif", digest_of(address + execution.task().partition()));
+    Path file =
+        Path(plan.scratch) / fmt::format("image-{}.sif", digest_of(address + task.partition()));
     if (path_exists(file)) return file;
     make_directories(plan.scratch);
-    const Path draft = Path(plan.scratch) / (execution.task().attempt + ".sif");
+    const Path partial = Path(plan.scratch) / (task.attempt + ".sif");
     // `build` cannot fetch from a web server, and `pull` cannot convert an archive.
     const char* verb =
         address.starts_with("http://") || address.starts_with("https://") ? "pull" : "build";
     execution.prepare("fetching the container " + address,
-                      Launch{{apptainer, verb, "--force", draft, address},
+                      Launch{{apptainer, verb, "--force", partial, address},
                              &prepared.environment,
                              prepared.workspace});
-    std::filesystem::rename(draft, file);
+    std::filesystem::rename(partial, file);
     return file;
 }
 
 }  // namespace
 
 Strings container_arguments(const std::string& image, const PreparedEnvironment& prepared,
-                            Execution& execution) {
+                            const TaskContext& task, Execution& execution) {
     auto apptainer = find_program("apptainer", &prepared.environment);
     if (!apptainer) apptainer = find_program("singularity", &prepared.environment);
     if (!apptainer) {
@@ -75,8 +74,7 @@ Strings container_arguments(const std::string& image, const PreparedEnvironment&
                         "it, or load it with 'modules'",
                         host_name()));
     }
-    const TaskContext& task = execution.task();
-    const Path file = local_image(image, *apptainer, prepared, execution);
+    const Path file = local_image(image, *apptainer, prepared, task, execution);
     Strings arguments{*apptainer, "--quiet", "exec", "--pwd", container_workspace};
     if (path_exists("/dev/nvidiactl")) arguments.emplace_back("--nv");
     add_mount(arguments, prepared.workspace, container_workspace);

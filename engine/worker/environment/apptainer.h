@@ -1,4 +1,4 @@
-// `container`, through Apptainer.
+// Implements a workflow's `container` key with Apptainer.
 #pragma once
 
 #include <string>
@@ -9,14 +9,14 @@ namespace daisyflow {
 
 inline constexpr const char* container_workspace = "/workspace";
 
-// The arguments that start a program in `image`, with `stage.workspace` at /workspace. An image
-// from a registry is fetched once for the run. Throws a Verdict if there is no Apptainer.
+// The arguments that start a program in `image`, with `prepared.workspace` at /workspace. An image
+// from a registry is fetched once for the run. Throws CaseStopped if there is no Apptainer.
 [[nodiscard]] Strings container_arguments(const std::string& image,
                                           const PreparedEnvironment& prepared,
-                                          Execution& execution);
+                                          const TaskContext& task, Execution& execution);
 
-// Has the launcher run the script inside its stage's container. The outcome and the seconds are
-// the script's own, unless the launcher could not do its part.
+// Runs the script in its container through daisyflow-launcher. The outcome and the time are the
+// script's own, unless the container or the launcher failed.
 [[nodiscard]] Outcome run_in_container(const Script& script, const Path& exchange,
                                        const StartProcess& start);
 

@@ -1,7 +1,7 @@
 #include "worker/environment/container_launcher_client.h"
 
-#include "base/text.h"
-#include "base/units.h"
+#include <sstream>
+
 #include "worker/command/shell_arguments.h"
 
 namespace daisyflow {
@@ -24,18 +24,13 @@ std::optional<Outcome> run_through_launcher(const Script& script, const Launch& 
     replace_file(exchange, request, 0600);
 
     const Outcome outer = start(launch);
-    const Strings answer = split(read_file(exchange), " ");
+    std::istringstream answer(read_file(exchange));
     remove_tree(exchange);
     if (!outer.succeeded()) return outer;
-    std::vector<double> numbers;
-    for (const auto& word : answer) {
-        if (const auto number = parse_number(word)) numbers.push_back(*number);
-    }
-    if (answer.size() != 4 || numbers.size() != 4) return std::nullopt;
-    Outcome inner = Outcome::from_wait_status(static_cast<int>(numbers[0]));
-    inner.seconds = numbers[1];
-    inner.cpu_seconds = numbers[2];
-    inner.max_rss = numbers[3];
+    int status = 0;
+    answer >> status;
+    Outcome inner = Outcome::from_wait_status(status);
+    if (!(answer >> inner.seconds >> inner.cpu_seconds >> inner.max_rss)) return std::nullopt;
     return inner;
 }
 

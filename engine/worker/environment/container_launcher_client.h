@@ -1,4 +1,4 @@
-// Our side of daisyflow-launcher, which starts and times a script behind another program.
+// Runs a script through daisyflow-launcher, which times it inside a container or under a profiler.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 
 namespace daisyflow {
 
-// `launch` must come to run `daisyflow-launcher run EXCHANGE`. The outcome is the script's own,
-// unless `launch` failed; nothing if that succeeded without having run the script.
+// `launch` must end up running `daisyflow-launcher run EXCHANGE`. Returns the script's outcome, or
+// that of `launch` if it failed, or nothing if it succeeded without running the script.
 [[nodiscard]] std::optional<Outcome> run_through_launcher(const Script& script,
                                                           const Launch& launch,
                                                           const Path& exchange,

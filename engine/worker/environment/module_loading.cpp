@@ -24,7 +24,7 @@ if ! type module >/dev/null 2>&1; then
 fi
 )";
 
-struct Request {
+struct ModuleRequest {
     Strings words;      // a name and its variants
     std::string entry;  // what loading it added last to LOADEDMODULES
 
@@ -38,8 +38,8 @@ struct Request {
 };
 
 // +mpi, ~mpi, -mpi, api=v18 and @1.14 belong to the name before them.
-std::vector<Request> requests_in(const Strings& words) {
-    std::vector<Request> requests;
+std::vector<ModuleRequest> requests_in(const Strings& words) {
+    std::vector<ModuleRequest> requests;
     for (const auto& word : words) {
         const bool is_variant =
             word.find_first_of("+~-@") == 0 || word.find('=') < word.find_first_of("/@+~");
@@ -53,8 +53,8 @@ Strings loaded_modules(const PreparedEnvironment& prepared) {
     return split(resolver_for(prepared.environment)("LOADEDMODULES").value_or(""), ":");
 }
 
-// gcc, gcc/default and gcc/13 all name gcc/13.2.0. Lmod's `is-loaded` denies the last.
-bool names(std::string_view name, const std::string& entry) {
+// gcc, gcc/default and gcc/13 all name gcc/13.2.0. Lmod's `is-loaded` rejects gcc/13.
+bool is_name_of(std::string_view name, const std::string& entry) {
     if (name.ends_with("/default")) name = name.substr(0, name.rfind('/'));
     if (!entry.starts_with(name)) return false;
     if (entry.size() == name.size()) return true;
@@ -62,29 +62,30 @@ bool names(std::string_view name, const std::string& entry) {
     return next == '/' || (contains(name, '/') && (next == '.' || next == '-'));
 }
 
-bool is_loaded(const Request& request, const PreparedEnvironment& prepared, Execution& execution) {
+bool is_loaded(const ModuleRequest& request, const PreparedEnvironment& prepared,
+               Execution& execution) {
     const Strings loaded = loaded_modules(prepared);
     const std::string text = request.text();
-    if (std::ranges::any_of(loaded, [&](const auto& entry) { return names(text, entry); }))
+    if (std::ranges::any_of(loaded, [&](const auto& entry) { return is_name_of(text, entry); }))
         return true;
-    // The entry stands for an alias, but does not show variants.
+    // The entry identifies a module that was loaded by an alias, but does not show variants.
     if (text.find_first_of("+~=") == std::string::npos && contains(loaded, request.entry))
         return true;
     return succeeds_on(prepared, request.command("is-loaded"), execution);
 }
 
-void load(Request& request, PreparedEnvironment& prepared, Execution& execution) {
+void load(ModuleRequest& request, PreparedEnvironment& prepared, Execution& execution) {
     const Strings before = loaded_modules(prepared);
     capture_shell_environment(fmt::format("loading the modules: 'module load {}'", request.text()),
                               fmt::format("{}{} || exit\nshopt -s expand_aliases",
                                           find_module_command, request.command("load")),
                               prepared, execution);
     for (const auto& entry : loaded_modules(prepared)) {
-        // Lmod loads the modules that depend on a new compiler again, after it.
-        if (!contains(before, entry) && !names(request.words[0], request.entry))
+        // After loading a new compiler, Lmod reloads the modules that depend on it.
+        if (!contains(before, entry) && !is_name_of(request.words[0], request.entry))
             request.entry = entry;
     }
-    // Old releases of Environment Modules answer a failed load with success.
+    // Old releases of Environment Modules exit with 0 after a failed load.
     if (is_loaded(request, prepared, execution)) return;
     throw CaseStopped(
         Status::failed,
@@ -93,12 +94,12 @@ void load(Request& request, PreparedEnvironment& prepared, Execution& execution)
                     request.text(), host_name()));
 }
 
-std::string describe_loaded(const std::vector<Request>& requests,
+std::string describe_loaded(const std::vector<ModuleRequest>& requests,
                             const PreparedEnvironment& prepared) {
     Strings words;
     for (const auto& entry : loaded_modules(prepared)) {
         words.push_back(entry);
-        const auto request = std::ranges::find(requests, entry, &Request::entry);
+        const auto request = std::ranges::find(requests, entry, &ModuleRequest::entry);
         if (request != requests.end())
             words.insert(words.end(), request->words.begin() + 1, request->words.end());
     }
@@ -108,7 +109,7 @@ std::string describe_loaded(const std::vector<Request>& requests,
 }  // namespace
 
 void load_modules(const Strings& words, PreparedEnvironment& prepared, Execution& execution) {
-    std::vector<Request> requests = requests_in(words);
+    std::vector<ModuleRequest> requests = requests_in(words);
     for (auto latest = requests.begin(); latest != requests.end(); ++latest) {
         load(*latest, prepared, execution);
         read_startup_files(prepared, execution);

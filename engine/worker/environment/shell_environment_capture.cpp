@@ -17,9 +17,9 @@
 namespace daisyflow {
 namespace {
 
-// An alias cannot be exported, so it becomes a function. One that uses its own name, as in
-// gcc='gcc -O2', means the program by it. One such as '(cd /tmp && ls)' can take no arguments, and
-// one that is no whole command, such as 'if true; then', is left out.
+// An alias cannot be exported, so it becomes a function. In an alias such as gcc='gcc -O2', the
+// inner name means the program. An alias such as '(cd /tmp && ls)' cannot take arguments, and an
+// incomplete command such as 'if true; then' is left out.
 constexpr std::string_view export_aliases = R"sh(
 daisyflow_export_aliases() {
     local name arguments body
@@ -68,7 +68,7 @@ constexpr std::array<Limit, 16> limits{{{'c', RLIMIT_CORE, 1024},
                                         {'x', RLIMIT_LOCKS, 1},
                                         {'R', RLIMIT_RTTIME, 1}}};
 
-// Empty if it was not set.
+// Removes the variable and returns its value, which is empty if it was not set.
 std::string take_variable(Environment& environment, const std::string& name) {
     const auto entry = environment.extract(name);
     return entry ? entry.mapped() : "";
@@ -106,7 +106,7 @@ void read_startup_file(const std::string& file, PreparedEnvironment& prepared,
         ::umask(static_cast<mode_t>(std::strtoul(mask.c_str(), nullptr, 8)));
 }
 
-// Under sshd, a bash that no other has started reads ~/.bashrc. Gives whether that was so.
+// Under sshd, a top-level bash reads ~/.bashrc. This prevents that, and returns whether it had to.
 bool stop_reading_bashrc(Environment& environment) {
     const bool is_remote =
         environment.contains("SSH_CLIENT") || environment.contains("SSH2_CLIENT");
@@ -126,7 +126,7 @@ Environment take_saved_environment(const Path& exchange) {
 
 void capture_shell_environment(const std::string& what, const std::string& script,
                                PreparedEnvironment& prepared, Execution& execution) {
-    const Path exchange = execution.task().exchange_file().string() + "-environment";
+    const Path exchange = execution.exchange_file().string() + "-environment";
     replace_file(exchange, "", 0600);
     const std::string whole = fmt::format(
         "set +e +o pipefail -a\n{}\nset +aeux{}{} environment {}", script, export_aliases,

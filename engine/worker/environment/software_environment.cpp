@@ -23,9 +23,10 @@ for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
 done
 )";
 
-void add_container(const std::string& image, PreparedEnvironment& prepared, Execution& execution) {
-    const Path exchange = execution.task().exchange_file();
-    Launch launch{container_arguments(image, prepared, execution), &prepared.environment};
+void add_container(const std::string& image, PreparedEnvironment& prepared, const TaskContext& task,
+                   Execution& execution) {
+    const Path exchange = execution.exchange_file();
+    Launch launch{container_arguments(image, prepared, task, execution), &prepared.environment};
     prepared.container = launch.arguments;
     launch.arguments.insert(launch.arguments.end(),
                             {helper_program("launcher"), "environment", exchange});
@@ -58,36 +59,36 @@ void create_conda(const std::string& python, const Path& prefix,
                                   host_name()));
 }
 
-// What a venue comes to on this partition, with its parameters put in.
-struct Recipe {
+// The requested software for this partition, with its parameters expanded.
+struct ResolvedSoftware {
     Strings modules;
     std::string container;
     std::string python;
 };
 
-Recipe recipe_for(const SoftwareRequest& request, Execution& execution) {
+ResolvedSoftware resolve_software(const SoftwareRequest& request, const TaskContext& task,
+                                  Execution& execution) {
     const Software& software = *request.software;
     if (software.modules.empty() && software.container.empty() && software.conda.empty()) return {};
-    const TaskContext& task = execution.task();
     Environment variables = task.environment;
     for (const auto& [name, value] : *request.parameters) variables[name] = value;
-    Recipe recipe{.container = expand_strictly("container", software.container, variables),
-                  .python = expand_strictly("conda", software.conda, variables)};
+    ResolvedSoftware wanted{
+        .container = expand_strictly("container", software.container, variables),
+        .python = expand_strictly("conda", software.conda, variables)};
     if (const Strings* modules = for_partition(software.modules, task.partition())) {
         for (const auto& name : *modules) {
             for (auto& word : split(expand_strictly("modules", name, variables), " "))
-                recipe.modules.push_back(std::move(word));
+                wanted.modules.push_back(std::move(word));
         }
     } else if (!software.modules.empty()) {
         execution.warn(fmt::format("no modules were loaded: 'modules' names neither '{}' nor '{}'",
                                    task.partition(), any_partition));
     }
-    return recipe;
+    return wanted;
 }
 
-PreparedEnvironment make_stage(const Recipe& recipe, const SoftwareRequest& request,
-                               Execution& execution) {
-    const TaskContext& task = execution.task();
+PreparedEnvironment set_up_software(const ResolvedSoftware& wanted, const SoftwareRequest& request,
+                                    const TaskContext& task, Execution& execution) {
     PreparedEnvironment prepared{task.environment, request.workspace};
     const Path prefix = request.build_directory / "conda";
     if (prepared.workspace != task.plan.workspace) {
@@ -97,13 +98,13 @@ PreparedEnvironment make_stage(const Recipe& recipe, const SoftwareRequest& requ
         unset_git_variables(prepared.environment);
     }
     // A container's shell reads the start-up files that it finds inside.
-    if (recipe.container.empty() || !recipe.modules.empty())
+    if (wanted.container.empty() || !wanted.modules.empty())
         read_startup_files(prepared, execution);
-    if (!recipe.modules.empty()) load_modules(recipe.modules, prepared, execution);
-    if (!recipe.python.empty() && request.makes_conda)
-        create_conda(recipe.python, prefix, prepared, execution);
-    if (!recipe.container.empty()) add_container(recipe.container, prepared, execution);
-    if (!recipe.python.empty()) {
+    if (!wanted.modules.empty()) load_modules(wanted.modules, prepared, execution);
+    if (!wanted.python.empty() && request.makes_conda)
+        create_conda(wanted.python, prefix, prepared, execution);
+    if (!wanted.container.empty()) add_container(wanted.container, prepared, task, execution);
+    if (!wanted.python.empty()) {
         if (!path_exists(prefix / "bin/python")) {
             throw CaseStopped(Status::failed,
                               fmt::format("the conda environment {} is not on {}; it must lie on a "
@@ -114,10 +115,10 @@ PreparedEnvironment make_stage(const Recipe& recipe, const SoftwareRequest& requ
             "activating the conda environment",
             fmt::format("CONDA_PREFIX={}\n{}", shell_quoted(prefix.string()), activate_conda),
             prepared, execution);
-        prepared.circumstances.emplace_back("conda", recipe.python);
+        prepared.circumstances.emplace_back("conda", wanted.python);
         read_startup_files(prepared, execution);
     }
-    if (!recipe.modules.empty() || task.environment.contains("BASH_ENV") ||
+    if (!wanted.modules.empty() || task.environment.contains("BASH_ENV") ||
         shell_functions(prepared.environment) != shell_functions(task.environment))
         keep_functions_across_sh(prepared, task);
     prepared.environment["DAISYFLOW_WORKSPACE"] = prepared.workspace;
@@ -131,16 +132,16 @@ Path workspace_in(const Plan& plan, const Path& build_directory) {
                                                              : Path(plan.workspace);
 }
 
-const PreparedEnvironment& prepare_environment(const SoftwareRequest& request,
+const PreparedEnvironment& prepare_environment(const SoftwareRequest& request, TaskContext& task,
                                                Execution& execution) {
-    const Recipe recipe = recipe_for(request, execution);
-    const std::string key = join({join(recipe.modules, " "), recipe.container, recipe.python,
+    const ResolvedSoftware wanted = resolve_software(request, task, execution);
+    const std::string key = join({join(wanted.modules, " "), wanted.container, wanted.python,
                                   request.workspace, request.build_directory},
                                  "\n");
-    auto& prepared_environments = execution.task().prepared_environments;
-    auto found = prepared_environments.find(key);
-    if (found == prepared_environments.end())
-        found = prepared_environments.emplace(key, make_stage(recipe, request, execution)).first;
+    auto& cache = task.prepared_environments;
+    auto found = cache.find(key);
+    if (found == cache.end())
+        found = cache.emplace(key, set_up_software(wanted, request, task, execution)).first;
     for (const auto& [name, value] : found->second.circumstances)
         assign(execution.result().circumstances, name, value);
     return found->second;

@@ -1,5 +1,5 @@
-// Makes `modules`, `container` and `conda` ready. Each is entered once per task and its environment
-// noted; commands then start from that, so that none of the start-up is timed.
+// Sets up `modules`, `container` and `conda` once per task and captures the resulting environment.
+// Commands start from that environment, so none of the set-up is timed.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace daisyflow {
 
-// Where a case or build runs, before its `env` and `cwd`.
+// The software and the folders that a case or build asks for.
 struct SoftwareRequest {
     const Software* software;
     const Pairs* parameters;
@@ -20,15 +20,16 @@ struct SoftwareRequest {
 
 [[nodiscard]] Path workspace_in(const Plan& plan, const Path& build_directory);
 
-// Throws a Verdict if a tool is missing or fails.
+// Throws CaseStopped if a tool is missing or fails.
 [[nodiscard]] const PreparedEnvironment& prepare_environment(const SoftwareRequest& request,
+                                                             TaskContext& task,
                                                              Execution& execution);
 
-// A script with the stage's environment, then `variables`, then `env` on top.
+// Returns a script whose environment is the prepared one, then `variables`, then `env` on top.
 [[nodiscard]] Script make_script(const PreparedEnvironment& prepared, const std::string& text,
                                  const Pairs& variables, const Pairs& env, Execution& execution);
 
-// Expands `$name` where a missing value would mean another experiment. Throws a Verdict.
+// Expands `$name` in the value of `key`. Throws CaseStopped if a variable is not set.
 [[nodiscard]] std::string expand_strictly(const std::string& key, const std::string& text,
                                           const Environment& environment);
 

@@ -21,9 +21,9 @@ bool refuses_writes(const Path& folder) {
     const bool has_failed =
         !file.is_open() || ::write(file.get(), block.data(), block.size()) < 0 ||
         ::write(file.get(), block.data(), block.size()) < 0 || ::fdatasync(file.get()) != 0;
-    const bool lacks_room = has_failed && (errno == ENOSPC || errno == EDQUOT);
+    const bool is_out_of_space = has_failed && (errno == ENOSPC || errno == EDQUOT);
     ::unlink(probe.c_str());
-    return lacks_room;
+    return is_out_of_space;
 }
 
 bool has_less_than(const Path& folder, std::uintmax_t bytes) {
@@ -36,12 +36,12 @@ bool has_less_than(const Path& folder, std::uintmax_t bytes) {
 
 void mark_lost_if_disk_full(Result& result, const TaskContext& task) {
     if (result.status != Status::failed) return;
-    const bool says_so = result.tail.find("No space left on device") != std::string::npos ||
-                         result.tail.find("Disk quota exceeded") != std::string::npos;
+    const bool log_says_full = result.tail.find("No space left on device") != std::string::npos ||
+                               result.tail.find("Disk quota exceeded") != std::string::npos;
     // A program that could not write may have removed its own partial file.
     const auto is_full = [&](const Path& folder) {
-        return has_less_than(folder, says_so ? 256U << 20U : 64U << 10U) ||
-               (says_so && refuses_writes(folder));
+        return has_less_than(folder, log_says_full ? 256U << 20U : 64U << 10U) ||
+               (log_says_full && refuses_writes(folder));
     };
     const std::array<Path, 3> folders{task.directory.root(), task.plan.scratch,
                                       task.plan.workspace};
@@ -54,7 +54,7 @@ void mark_lost_if_disk_full(Result& result, const TaskContext& task) {
     result.metrics.clear();
     result.parts.clear();
     if (!refuses_writes(task.directory.root())) return;
-    // Otherwise not even this result could be recorded.
+    // Free some space, or this result could not be recorded.
     if (!result.directory.empty()) remove_tree(result.directory);
     if (!result.output.empty())
         remove_tree(task.directory.root() / std::exchange(result.output, ""));

@@ -17,18 +17,18 @@
 namespace daisyflow {
 namespace {
 
-// Only a validation's plan has what partitions.yaml says of them.
+// Returns the GPUs that partitions.yaml lists. Only a validation's plan has them.
 ExpectedHardware stated_gpus(const Plan& plan) {
-    ExpectedHardware outfit;
-    if (plan.validation) outfit.accelerators = plan.validation->outfit.accelerators;
-    std::erase_if(outfit.accelerators, [&](const Accelerator& one) {
+    ExpectedHardware expected;
+    if (plan.validation) expected.accelerators = plan.validation->outfit.accelerators;
+    std::erase_if(expected.accelerators, [&](const Accelerator& one) {
         return kind_of_accelerator(one.model, plan.specifications) == "npu";
     });
-    return outfit;
+    return expected;
 }
 
-// As a gres: those of the node under validation, or else those that the job has.
-std::string slurms_gpus(const TaskContext& task, bool names_a_gpu) {
+// Returns, as a GRES string, the GPUs of the node under validation, or else those of the job.
+std::string gpus_known_to_slurm(const TaskContext& task, bool names_a_gpu) {
     if (task.plan.local) return "";
     const Strings& nodes = task.plan.shapes.at(task.batch.shape).nodes;
     if (task.plan.validation && nodes.size() == 1) {
@@ -41,18 +41,17 @@ std::string slurms_gpus(const TaskContext& task, bool names_a_gpu) {
     return "gpu:" + (given.empty() ? asked : given);
 }
 
-// Nothing, with a warning, if the inventory's program gives no answer.
-std::optional<Pairs> gpu_features(const std::string& shortcut, const Environment& environment,
+// Warns and returns nothing if daisyflow-inventory gives no answer.
+std::optional<Pairs> gpu_features(const std::string& found, const Environment& environment,
                                   Execution& execution) {
     constexpr double most_seconds = 240;
     const double seconds = std::min(most_seconds, execution.time_left());
     KernelReport report;
     try {
-        const CapturedProcess ran =
-            capture({{helper_program("inventory"), "gpus", "found=" + shortcut,
-                      fmt::format("time_left={}", seconds)},
-                     &environment},
-                    seconds);
+        const CapturedProcess ran = capture({{helper_program("inventory"), "gpus", "found=" + found,
+                                              fmt::format("time_left={}", seconds)},
+                                             &environment},
+                                            seconds);
         report = ran.outcome.succeeded()
                      ? decode_kernel_report(ran.output)
                      : KernelReport{.failed = "the inventory " + ran.outcome.describe()};
@@ -68,13 +67,13 @@ std::optional<Pairs> gpu_features(const std::string& shortcut, const Environment
 }  // namespace
 
 std::string describe_lost_gpus(const std::string& device, std::size_t found,
-                               const Environment& environment, Execution& execution) {
-    const TaskContext& task = execution.task();
+                               const Environment& environment, const TaskContext& task,
+                               Execution& execution) {
     const ExpectedHardware stated = stated_gpus(task.plan);
-    const ClusterNode record{.gres = slurms_gpus(task, !device.empty())};
-    std::size_t slurms = 0;
-    for (const Accelerator& gres : gpus_in_gres(record.gres)) slurms += gres.count;
-    const bool are_enough = stated.accelerators.empty() && found >= slurms;
+    const ClusterNode record{.gres = gpus_known_to_slurm(task, !device.empty())};
+    std::size_t slurm_count = 0;
+    for (const Accelerator& gres : gpus_in_gres(record.gres)) slurm_count += gres.count;
+    const bool are_enough = stated.accelerators.empty() && found >= slurm_count;
     const auto features =
         gpu_features(are_enough ? std::to_string(found) : "", environment, execution);
     if (!features || features->empty()) return "";
@@ -85,13 +84,13 @@ std::string describe_lost_gpus(const std::string& device, std::size_t found,
         count_accelerators(inventory, stated, &record, task.plan.specifications, findings);
     const bool is_for_cuda = device.empty() || api_of(device) == "cuda";
     for (const std::string& id : inventory.accelerators()) {
-        const std::string trouble = inventory.text(id + ".trouble");
+        const std::string error = inventory.text(id + ".trouble");
         const bool* is_new = lookup(being_brought_up, id);
         const bool is_used = !is_for_cuda || inventory.is_nvidia_device(id);
-        if (trouble.empty() || id.starts_with("npu:") || !is_used || (is_new != nullptr && *is_new))
+        if (error.empty() || id.starts_with("npu:") || !is_used || (is_new != nullptr && *is_new))
             continue;
         findings.faults.push_back(
-            fmt::format("{} has no working driver: {}", inventory.place_of(id), trouble));
+            fmt::format("{} has no working driver: {}", inventory.place_of(id), error));
     }
     if (findings.faults.empty()) return "";
     return fmt::format("the node lacks a GPU that it should have ({}); see dmesg and lspci on {}",

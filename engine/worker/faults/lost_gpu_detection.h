@@ -8,9 +8,10 @@
 
 namespace daisyflow {
 
-// Why the case is to fail; empty if nothing shows that a GPU is lost. `device` is the kernel's
+// Returns why the case must fail, or an empty string if no GPU is lost. `device` is the kernel's
 // option, and `found` the number of GPUs that the case has run on.
 [[nodiscard]] std::string describe_lost_gpus(const std::string& device, std::size_t found,
-                                             const Environment& environment, Execution& execution);
+                                             const Environment& environment,
+                                             const TaskContext& task, Execution& execution);
 
 }  // namespace daisyflow

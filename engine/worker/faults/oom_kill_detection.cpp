@@ -10,7 +10,7 @@
 namespace daisyflow {
 namespace {
 
-// Each has a line "oom_kill N".
+// Each of these files has a line "oom_kill N".
 Strings counter_files() {
     Strings files;
     for (const auto& line : split(read_if_present("/proc/self/cgroup").value_or(""), "\n")) {
@@ -32,7 +32,7 @@ std::string count_line() {
             }
         }
     } catch (const SystemError&) {
-        // Unreadable: the reason is then just the signal.
+        // Without the counter, the failure is reported as a plain SIGKILL.
     }
     return "";
 }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* folder_name = ".launchers";
 
-// Those whose arguments programs/ranks/mpi_launcher_arguments.h can read.
+// The launchers whose arguments programs/ranks/mpi_launcher_arguments.h can read.
 const Strings& timed_launchers() {
     static const Strings names{"srun",           "mpirun",          "mpiexec",
                                "mpiexec.hydra",  "mpirun.mpich",    "mpiexec.mpich",
@@ -31,7 +31,7 @@ bool is_launcher(const std::string& name) {
     return contains(timed_launchers(), name) || contains(others, name);
 }
 
-// The folder with a link for each launcher in the script's PATH; empty if there is none.
+// Returns a folder with a link for each launcher in the script's PATH, or an empty path.
 Path make_links(const Path& parent, const Script& script) {
     Strings names = timed_launchers();
     std::erase_if(names, [&](const std::string& name) {
@@ -41,8 +41,8 @@ Path make_links(const Path& parent, const Script& script) {
     Path folder = parent / digest_of(join(names, " "));
     make_directories(folder);
     for (const auto& name : names) {
-        std::error_code is_there;
-        std::filesystem::create_symlink(helper_program("ranks"), folder / name, is_there);
+        std::error_code already_exists;
+        std::filesystem::create_symlink(helper_program("ranks"), folder / name, already_exists);
     }
     return folder;
 }
@@ -68,7 +68,7 @@ private:
     std::map<std::pair<Path, std::string>, Path> folders_;
 };
 
-// As in $(dirname $(which mpirun))/../lib, which a link would lead astray.
+// A command such as $(dirname $(which mpirun))/../lib would get the wrong folder from a link.
 bool locates_launcher(const std::string& command) {
     if (command.find("dirname") == std::string::npos) return false;
     return Pattern("(which|command -v|type -[pP]) +(srun|mpirun|mpiexec)").found_in(command);
@@ -82,7 +82,7 @@ bool starts_with_path_of_launcher(std::string_view command) {
     return contains(timed_launchers(), word.substr(slash + 1, word.find('"', slash) - slash - 1));
 }
 
-// Empty once the process has ended.
+// Returns an empty string if the process has ended.
 std::string process_file(const std::string& pid, const std::string& name) {
     constexpr std::size_t most_bytes = 4096;
     try {
@@ -99,7 +99,7 @@ Strings children_of(const std::string& pid) {
 }  // namespace
 
 LauncherInterceptor::LauncherInterceptor(Execution& execution)
-    : execution_(execution), folder_(execution.task().log_folder() / folder_name) {}
+    : execution_(execution), folder_(execution.log_folder() / folder_name) {}
 
 void LauncherInterceptor::intercept(Script& script) const {
     static Links links;
@@ -114,17 +114,17 @@ void LauncherInterceptor::intercept(Script& script) const {
     }
 }
 
-void LauncherInterceptor::prepare(Script& script, std::vector<PipeReader>& drains) {
+void LauncherInterceptor::prepare(Script& script, std::vector<PipeReader>& readers) {
     if (uses_links_ && script.prepared->container.empty()) intercept(script);
     if (!is_first_) return;
     if (path_exists(folder_ / "launches")) remove_tree(folder_ / "launches");
     earlier_children_ = children_of(std::to_string(::getpid()));
     timer_ = Descriptor(::timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
     if (!timer_.is_open()) throw_errno("cannot make a timer");
-    // No launcher is done sooner.
-    constexpr double first_look = 0.003;
-    schedule_scan(first_look);
-    drains.push_back({timer_.get(), [this](std::string_view) { scan_processes(); }});
+    // No launcher finishes in fewer seconds than this.
+    constexpr double first_scan = 0.003;
+    schedule_scan(first_scan);
+    readers.push_back({timer_.get(), [this](std::string_view) { scan_processes(); }});
 }
 
 void LauncherInterceptor::schedule_scan(double seconds) {
@@ -134,8 +134,8 @@ void LauncherInterceptor::schedule_scan(double seconds) {
     ::timerfd_settime(timer_.get(), 0, &when, nullptr);
 }
 
-// The looks thin out, so that they cost next to nothing and still find a launcher that takes up
-// a third of the command's time.
+// The interval between scans grows, so that they cost little and still find a launcher that runs
+// for a third of the command's time.
 void LauncherInterceptor::scan_processes() {
     constexpr std::size_t most_processes = 32;
     constexpr double longest_interval = 5;

@@ -1,4 +1,4 @@
-// Notices the launchers that a case's command calls, such as srun, and has their ranks timed.
+// Intercepts the MPI launchers that a command calls, such as srun, so that their ranks are timed.
 //
 // Links to daisyflow-ranks come first in the command's PATH, one for each launcher that the PATH
 // has, and daisyflow-ranks is put before a command that starts with a launcher's path. A launcher
@@ -18,13 +18,13 @@ class LauncherInterceptor {
 public:
     explicit LauncherInterceptor(Execution& execution);
 
-    // Before each repetition.
-    void prepare(Script& script, std::vector<PipeReader>& drains);
+    // Call this before each repetition.
+    void prepare(Script& script, std::vector<PipeReader>& readers);
 
-    // After it: the launchers that it called.
+    // Returns the launchers that the last repetition called.
     [[nodiscard]] std::vector<LauncherCall> take();
 
-    // After one that failed: whether the links may be the cause, which are then no longer used.
+    // After a failed repetition, returns whether the links may be the cause, and stops using them.
     [[nodiscard]] bool disable_if_suspected();
 
 private:
@@ -40,7 +40,7 @@ private:
     Descriptor timer_;
     double interval_ = 0;
     Strings earlier_children_;  // by pid
-    std::string found_;         // the name of a launcher that no link led to
+    std::string found_;         // the name of a launcher that was not called through a link
 };
 
 }  // namespace daisyflow

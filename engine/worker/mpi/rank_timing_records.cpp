@@ -19,7 +19,7 @@ std::vector<double> numbers_in(std::string_view line) {
     return numbers;
 }
 
-// Gives how many ranks the records say that there are on all nodes.
+// Adds one node's ranks to `call`, and returns the total number of ranks that they report.
 double add_node(const std::string& records, LauncherCall& call) {
     double first = INFINITY;
     double last = 0;
@@ -58,7 +58,7 @@ LauncherCall read_call(const Path& folder) {
     return call;
 }
 
-// The time that at least one of them covers.
+// Returns the length of the union of the intervals.
 double length_of(Intervals intervals) {
     std::ranges::sort(intervals);
     double length = 0;
@@ -87,7 +87,7 @@ Outcome without_launchers(Outcome whole, const std::vector<LauncherCall>& calls)
     double rank_rss = 0;
     for (const LauncherCall& call : calls) {
         launches.emplace_back(call.start, call.end);
-        // A launcher may wait long for its turn, but ends soon after its ranks.
+        // A launcher may wait a long time for resources, but ends soon after its ranks.
         const double first_rank = std::max(call.start, call.end - call.rank_seconds);
         ranks.emplace_back(call.includes_launcher_time() ? call.start : first_rank, call.end);
         launcher_cpu += call.cpu_seconds;

@@ -1,9 +1,9 @@
-// What daisyflow-ranks recorded of one repetition, and the figures without the launchers' share.
+// Reads the records that daisyflow-ranks writes, and subtracts the launchers from the figures.
 //
 // Each call of a launcher has a folder. Its file `launcher` reads "NAME START END CPU RSS", and
 // each file `node-HOST` has a line "START END CPU RSS RANKS" for every rank of that node, where
 // RANKS is how many there are on all nodes. Times of different nodes are never compared.
-// The empty files `other-work` and `leftovers` stand for the members of those names below.
+// The empty files `other-work` and `leftovers` set `has_other_work` and `has_leftovers` below.
 #pragma once
 
 #include <cstddef>
@@ -31,7 +31,7 @@ struct LauncherCall {
     bool has_other_work = false;  // another part of the command ran meanwhile
     bool has_leftovers = false;   // a rank ended before a process that it had started
 
-    // Whether the command may have been at work during the launcher's start or end.
+    // Whether the command may have been working during the launcher's start or end.
     [[nodiscard]] bool includes_launcher_time() const { return has_other_work || has_leftovers; }
 };
 
@@ -42,7 +42,7 @@ struct LauncherCall {
 // time of a launch that `includes_launcher_time`.
 [[nodiscard]] Outcome without_launchers(Outcome whole, const std::vector<LauncherCall>& calls);
 
-// Whether some ran at the same time, so that the order of their ranks had to be assumed.
+// Whether any launchers ran at the same time, so that the order of their ranks had to be assumed.
 [[nodiscard]] bool overlap(const std::vector<LauncherCall>& calls);
 
 }  // namespace daisyflow

@@ -7,7 +7,7 @@
 namespace daisyflow {
 namespace {
 
-// 0 unless it is a complaint about too many matches.
+// Returns the number in an error about too many matches, or 0 for any other error.
 std::size_t matches_in(const std::string& output_error) {
     std::size_t matches = 0;
     Pattern(R"((\d+) times in)").for_each_match(output_error, [&](std::string_view count) {

@@ -1,5 +1,5 @@
-// An MPI program that cannot reach its launcher runs as so many programs of one rank, each of which
-// prints the figure.
+// Detects an MPI program that could not connect to its launcher. It then runs as N independent
+// programs of one rank each, and every one of them prints the figure.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace daisyflow {
 
-// Puts that cause in front of a complaint about too many matches, where their number fits it.
+// Prefixes that cause to an error about too many matches, if their number fits the ranks.
 [[nodiscard]] std::string with_ranks_as_cause(const std::string& output_error,
                                               const Repetition& repetition);
 

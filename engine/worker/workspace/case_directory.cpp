@@ -9,7 +9,7 @@
 namespace daisyflow {
 namespace {
 
-// Each holds an inotify instance, of which a user has few.
+// Each watched folder needs an inotify instance, and a user may have only a few.
 constexpr std::size_t most_open_folders = 8;
 
 Path build_directory_of(const TaskContext& task, const Case& one) {
@@ -17,15 +17,15 @@ Path build_directory_of(const TaskContext& task, const Case& one) {
 }
 
 void require_own_build(TaskContext& task, const Path& build_directory, const Path& workspace) {
-    const auto [place, is_first] = task.overwritten_files.try_emplace(build_directory);
-    if (is_first) place->second = overwritten_since_build(build_directory, workspace);
-    if (place->second.empty()) return;
+    const auto [entry, is_first] = task.overwritten_files.try_emplace(build_directory);
+    if (is_first) entry->second = overwritten_since_build(build_directory, workspace);
+    if (entry->second.empty()) return;
     throw CaseStopped(
         Status::failed,
         fmt::format("its build wrote {}, which lies outside its copy of the workspace, "
                     "and another build has overwritten it; build in a folder inside the "
                     "workspace, or in one for each variant and partition",
-                    printable(place->second)));
+                    printable(entry->second)));
 }
 
 }  // namespace
@@ -44,7 +44,8 @@ bool prepare_workspace(TaskContext& task, const Case& one) {
 }
 
 CaseWorkspace::CaseWorkspace(TaskContext& task, const Case& one)
-    : build_directory_(build_directory_of(task, one)),
+    : kept_bytes_(task.kept_bytes),
+      build_directory_(build_directory_of(task, one)),
       path_(workspace_in(task.plan, build_directory_)) {
     const bool is_built = path_ != task.plan.workspace;
     if (is_built && !path_exists(path_)) {
@@ -59,9 +60,9 @@ CaseWorkspace::CaseWorkspace(TaskContext& task, const Case& one)
     if (task.plan.works_in_copy(one) && copy != task.copies.end()) {
         copy_ = &copy->second;
         path_ = copy_->path();
-        const bool has_company = !task.plan.local && task.plan.cases.size() > 1 &&
-                                 task.plan.shapes[one.shape].takes_turns.empty();
-        if (has_company) links_.emplace(task.plan, path_, copy_->outside_links());
+        const bool has_concurrent_cases = !task.plan.local && task.plan.cases.size() > 1 &&
+                                          task.plan.shapes[one.shape].takes_turns.empty();
+        if (has_concurrent_cases) links_.emplace(task.plan, path_, copy_->outside_links());
     } else if (is_built) {
         if (task.watched_builds.size() >= most_open_folders) task.watched_builds.clear();
         build_changes_ =
@@ -73,14 +74,8 @@ CaseWorkspace::CaseWorkspace(TaskContext& task, const Case& one)
 void CaseWorkspace::keep_written_files(const Path& output, bool has_failed, Execution& execution) {
     if (copy_ == nullptr && build_changes_ == nullptr) return;
     const auto keep = [&](const Path& root, const Strings& names, const Path& folder) {
-        std::uintmax_t& kept_bytes = execution.task().kept_bytes;
-        // A core dump or a checkpoint may be what tells why a case failed.
-        const std::uintmax_t most = has_failed ? most_kept_of_task : most_kept_of_case.bytes;
-        const KeptFiles kept =
-            keep_files(root, names, folder,
-                       {most_kept_of_case.files, std::min(most, most_kept_of_task - kept_bytes)},
-                       copy_ != nullptr);
-        kept_bytes += kept.bytes;
+        const KeepOptions options{.may_link = copy_ != nullptr, .has_failed = has_failed};
+        const KeptFiles kept = keep_files(root, names, folder, options, kept_bytes_);
         if (!kept.left_out.empty()) execution.warn(kept.left_out);
     };
     keep(path_, copy_ != nullptr ? copy_->changes() : build_changes_->take(), output);

@@ -1,4 +1,4 @@
-// The folder that a case works in, and what becomes of the files that it writes there.
+// Chooses the folder that a case works in, and saves the files that the case writes there.
 #pragma once
 
 #include <optional>
@@ -8,24 +8,25 @@
 
 namespace daisyflow {
 
-// Makes the task's copy for the case, if it needs one, or puts back what the last case changed.
-// This is no part of the case's time. True if a new copy was made. Throws SystemError.
+// Creates the task's copy if the case needs one, or undoes the previous case's changes to it.
+// This is not timed. Returns whether it made a new copy. Throws SystemError.
 bool prepare_workspace(TaskContext& task, const Case& one);
 
 class CaseWorkspace {
 public:
-    // Throws a Verdict if the folder is gone, or no longer holds the case's build.
+    // Throws CaseStopped if the folder is gone, or no longer holds the case's build.
     CaseWorkspace(TaskContext& task, const Case& one);
 
     [[nodiscard]] const Path& path() const { return path_; }
     [[nodiscard]] const Path& build_directory() const { return build_directory_; }
     [[nodiscard]] bool is_a_copy() const { return copy_ != nullptr; }
 
-    // Once the case's processes have ended: copies what they wrote to `output`, unless that lies
-    // in the user's own workspace anyway.
+    // Copies the files that the case wrote to `output`, unless it worked in the user's own
+    // workspace. The case's processes must have ended.
     void keep_written_files(const Path& output, bool has_failed, Execution& execution);
 
 private:
+    std::uintmax_t& kept_bytes_;  // the task's total
     Path build_directory_;
     Path path_;
     WorkingCopy* copy_ = nullptr;

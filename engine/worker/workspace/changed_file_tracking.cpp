@@ -10,23 +10,17 @@
 #include <deque>
 #include <set>
 
+#include "store/workspace/file_listing.h"
+
 namespace daisyflow {
 namespace {
 
-// Up to here, looking at every file is quicker than setting up inotify.
+// Up to this number, checking every file is quicker than setting up inotify.
 constexpr std::size_t few_files = 200;
 
-// Not IN_MODIFY, which would slow down each write of the timed program.
+// IN_MODIFY is left out, because it would slow down each write of the timed program.
 constexpr std::uint32_t events = IN_CREATE | IN_DELETE | IN_MOVE | IN_CLOSE_WRITE | IN_ATTRIB |
                                  IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR;
-
-std::int64_t nanoseconds(const timespec& time) {
-    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
-std::string below(const std::string& folder, const std::string& name) {
-    return folder.empty() || name.empty() ? folder + name : folder + "/" + name;
-}
 
 // Takes the entry and all below it out of `stamps`.
 FileStamps extract_below(FileStamps& stamps, const std::string& name) {
@@ -51,15 +45,13 @@ FileStamps stamps_below(const Path& root, const std::string& name, std::size_t m
         if ((next.empty() ? ::stat : ::lstat)(path.c_str(), &status) != 0) continue;
         if (!S_ISDIR(status.st_mode)) {
             stamps[next] = {status.st_ino, status.st_mode, status.st_size,
-                            nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+                            to_nanoseconds(status.st_mtim), to_nanoseconds(status.st_ctim)};
             continue;
         }
         if (!next.empty()) stamps[next] = {status.st_ino, status.st_mode};
-        std::error_code error;
-        for (std::filesystem::directory_iterator entry(path, error), end;
-             !error && entry != end && stamps.size() + waiting.size() < most;
-             entry.increment(error))
-            waiting.push_back(below(next, entry->path().filename()));
+        const std::size_t taken = std::min(most, stamps.size() + waiting.size());
+        for (const Path& entry : entries_of(path, most - taken))
+            waiting.push_back(join_relative(next, entry.filename()));
     }
     return stamps;
 }
@@ -109,7 +101,7 @@ void FolderChanges::watch_folder(const std::string& name) {
     if (number >= 0) {
         folders_[number] = name;
     } else {
-        inotify_ = Descriptor();  // the user's limit of watches is reached, say
+        inotify_ = Descriptor();  // for example, the user's limit of watches is reached
     }
 }
 
@@ -126,7 +118,7 @@ Strings FolderChanges::names_to_look_at() {
             const auto folder = folders_.find(event.wd);
             if ((event.mask & IN_Q_OVERFLOW) != 0) names.insert("");
             if (folder != folders_.end())
-                names.insert(below(folder->second, event.len > 0 ? &buffer.at(at) : ""));
+                names.insert(join_relative(folder->second, event.len > 0 ? &buffer.at(at) : ""));
             if ((event.mask & IN_IGNORED) != 0) folders_.erase(event.wd);
             at += event.len;
         }

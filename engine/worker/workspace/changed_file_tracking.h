@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <string>
 
@@ -24,21 +23,21 @@ struct FileStamp {
 
 using FileStamps = std::map<std::string, FileStamp>;
 
-// Of `root / name` and all below it, by their paths from `root`. Links are not followed, except
-// `root` itself. It stops after `most` entries, having taken those nearest the top.
+// Returns the stamps of `root / name` and everything below it, by path relative to `root`. It
+// follows no link but `root` itself, goes breadth-first, and stops after `most` entries.
 [[nodiscard]] FileStamps stamps_below(const Path& root, const std::string& name = "",
-                                      std::size_t most = std::numeric_limits<std::size_t>::max());
+                                      std::size_t most = SIZE_MAX);
 
-// The names that only one of them has, or whose stamps differ.
+// Returns the names that were added, removed or changed.
 [[nodiscard]] Strings differences(const FileStamps& before, const FileStamps& after);
 
-// In a large folder, inotify says where to look, so that a case which writes one file does not pay
-// for the other 10,000. It sees only this node's writers; with others, all files are looked at.
+// In a large folder, inotify reports which files to check, so that not all are checked after each
+// case. It sees only writers on this node, so with remote writers all files are checked.
 class FolderChanges {
 public:
     FolderChanges(Path root, bool has_remote_writers);
 
-    // Sorted paths from the root: what has changed since the last call.
+    // Returns the sorted relative paths that have changed since the last call.
     [[nodiscard]] Strings take();
 
 private:

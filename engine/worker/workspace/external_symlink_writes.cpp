@@ -12,7 +12,7 @@
 namespace daisyflow {
 namespace {
 
-// A link may lead to a whole scratch file system, so only its top is looked at.
+// A link may lead to a whole scratch file system, so only its top levels are checked.
 constexpr std::size_t most_files = 2000;
 constexpr std::size_t most_links = 20;
 
@@ -29,7 +29,7 @@ ExternalSymlinks::ExternalSymlinks(const Plan& plan, Path root, const Strings& l
     for (const auto& link : links) {
         std::error_code error;
         const Path target = std::filesystem::weakly_canonical(root_ / link, error);
-        // We ourselves write below a folder that holds the scratch folder.
+        // A target that contains the scratch folder is skipped, because daisyflow writes there.
         if (links_.size() < most_links && !error &&
             (::access(target.c_str(), W_OK) == 0 || !path_exists(target)) &&
             !is_within(std::filesystem::weakly_canonical(plan.scratch, error), target))

@@ -1,5 +1,5 @@
-// A link to something large, or on another file system, still leads out of a copy of the
-// workspace. What lies behind it is shared by all copies, so writing there has to be noticed.
+// Detects writes through symlinks that point outside a copy of the workspace. A target that is
+// large or on another file system is not copied, so all copies share it.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace daisyflow {
 
 class ExternalSymlinks {
 public:
-    // Notes how things stand behind the `links` of the copy at `root`.
+    // Records the current state of the targets of the `links` in the copy at `root`.
     ExternalSymlinks(const Plan& plan, Path root, const Strings& links);
 
     // The files that were written since, by their paths from `root`.
@@ -25,13 +25,13 @@ private:
     FileStamps before_;
 };
 
-// Notes in a build's folder what the build wrote behind such links.
+// Records in a build's folder which files the build wrote through such links.
 void note_outside_writes(const Path& build_directory, const FileStamps& written);
 
-// Whether a build of the run other than that with this index has written behind such links.
+// Whether any build of the run except build `index` has written through such links.
 [[nodiscard]] bool has_other_build_written_outside(const Plan& plan, std::size_t index);
 
-// One of those files that is no longer as the build left it; empty if all are.
+// Returns one of the recorded files that has changed since the build, or an empty string.
 [[nodiscard]] std::string overwritten_since_build(const Path& build_directory,
                                                   const Path& workspace);
 

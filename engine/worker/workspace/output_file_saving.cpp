@@ -14,6 +14,9 @@
 namespace daisyflow {
 namespace {
 
+constexpr TreeSize most_kept_of_case{1000, 100'000'000};
+constexpr std::uintmax_t most_kept_of_task = 1'000'000'000;
+
 using Sizes = std::vector<std::pair<std::uintmax_t, std::string>>;
 
 Sizes smallest_first(const Path& root, const Strings& names) {
@@ -22,7 +25,7 @@ Sizes smallest_first(const Path& root, const Strings& names) {
         struct stat status {};
         if (::lstat((root / name).c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
             !contains(Path(name), Path(".git")))
-            sizes.emplace_back(std::min(status.st_size, 512 * status.st_blocks), name);
+            sizes.emplace_back(size_without_holes(status), name);
     }
     std::ranges::sort(sizes);
     return sizes;
@@ -34,22 +37,25 @@ std::string in_bytes(std::uintmax_t bytes) {
 
 }  // namespace
 
-KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit,
-                     bool linked) {
+KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
+                     KeepOptions options, std::uintmax_t& task_bytes) {
     Sizes sizes = smallest_first(root, names);
     if (sizes.empty()) return {};
+    const std::uintmax_t most = options.has_failed ? most_kept_of_task : most_kept_of_case.bytes;
+    const TreeSize limit{most_kept_of_case.files, std::min(most, most_kept_of_task - task_bytes)};
     KeptFiles kept;
     std::string why = fmt::format("at most {} files and {} are kept of this one", limit.files,
                                   in_bytes(limit.bytes));
     const Path destination = folder / "workspace";
     try {
         make_directories(folder);
-        // Private like the copy, since a script may have written a credential to a file.
+        // The folder is private, since a script may have written a credential to a file.
         ::mkdir(destination.c_str(), S_IRWXU);
         for (const auto& [bytes, name] : sizes) {
             if (TreeSize{kept.files + 1, kept.bytes + bytes}.exceeds(limit)) break;
             make_directories((destination / name).parent_path());
-            if (!linked || ::link((root / name).c_str(), (destination / name).c_str()) != 0)
+            if (!options.may_link ||
+                ::link((root / name).c_str(), (destination / name).c_str()) != 0)
                 copy_sparse_file(root / name, destination / name);
             kept = {kept.files + 1, kept.bytes + bytes};
         }
@@ -57,6 +63,7 @@ KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
         remove_tree(destination / sizes.at(kept.files).second);
         why = error.what();
     }
+    task_bytes += kept.bytes;
     sizes.erase(sizes.begin(), sizes.begin() + static_cast<std::ptrdiff_t>(kept.files));
     if (sizes.empty()) return kept;
 
@@ -65,7 +72,7 @@ KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
     try {
         replace_file(folder / "left-out.txt", list);
     } catch (const SystemError&) {
-        // The sentence below still names the largest.
+        // The warning below still names the largest file.
     }
     kept.left_out = fmt::format(
         "of the files written in the workspace, {} ({}){} not kept: {}; write what you need to "

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <string>
 
-#include "store/workspace/file_listing.h"
+#include "base/files.h"
 
 namespace daisyflow {
 
-inline constexpr TreeSize most_kept_of_case{1000, 100'000'000};
-inline constexpr std::uintmax_t most_kept_of_task = 1'000'000'000;
+struct KeepOptions {
+    bool may_link = false;    // nothing will write the files again, so hard links can save space
+    bool has_failed = false;  // more is kept, since a core dump may explain the failure
+};
 
 struct KeptFiles {
     std::size_t files = 0;
@@ -17,10 +19,9 @@ struct KeptFiles {
     std::string left_out;  // a sentence; empty if all were kept
 };
 
-// Copies the regular files among `names` from `root` to `folder`/workspace, the smallest first,
-// as far as `limit` allows. `folder`/left-out.txt lists the others. Files that nothing will write
-// again can be `linked`, and then take no more room.
-KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder, TreeSize limit,
-                     bool linked);
+// Copies the regular files among `names` from `root` to `folder`/workspace, smallest first, up to
+// the limits for a case and a task. `folder`/left-out.txt lists the others. Adds to `task_bytes`.
+KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
+                     KeepOptions options, std::uintmax_t& task_bytes);
 
 }  // namespace daisyflow

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <set>
 
 #include "base/error.h"
@@ -16,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A program may open ../data/input, which nobody can see beforehand. So the copy lies in as many
-// folders as this, which have links to the neighbours of the original's.
+// A program may open a path such as ../data/input. The copy is therefore nested this many folders
+// deep, and each level has symlinks to the entries at the same level above the original.
 constexpr std::size_t mirrored_levels = 3;
 constexpr std::size_t most_neighbours = 1000;
 
@@ -35,22 +34,18 @@ void link_neighbours(Path original, Path copy, const Path& top) {
     while (copy != top) {
         original = original.parent_path();
         copy = copy.parent_path();
-        std::error_code error;
-        std::size_t count = 0;
-        for (fs::directory_iterator entry(original, error), end;
-             !error && entry != end && count++ < most_neighbours; entry.increment(error)) {
-            std::error_code is_there;
-            fs::create_symlink(entry->path(), copy / entry->path().filename(), is_there);
-        }
+        std::error_code already_exists;
+        for (const Path& entry : entries_of(original, most_neighbours))
+            fs::create_symlink(entry, copy / entry.filename(), already_exists);
     }
 }
 
-// The file beside a copy's folder that says that no task uses it, and what it is a copy of.
+// The suffix of the marker file that says that a copy of `original` is not in use.
 std::string free_mark(const Path& original) {
     return std::string(free_copy_mark) + digest_of(original.string());
 }
 
-// What differs between a copy and the original as it is now.
+// Returns the names that differ between a copy and the current original.
 Strings out_of_date(const FileTree& tree, const Path& copy) {
     FileStamps stamps = stamps_below(copy);
     std::set<std::string> names;
@@ -74,13 +69,12 @@ WorkingCopy::WorkingCopy(const Plan& plan, const RunDirectory& directory, Path o
                          bool has_remote_writers)
     : original_(std::move(original)) {
     const bool is_of_build = original_ != plan.workspace;
-    tree_ = is_of_build
-                ? list_tree(original_, TreeContent::copy)
-                : list_tree(original_, TreeContent::workspace,
-                            {directory.root().parent_path(), Path(plan.scratch).parent_path()});
+    tree_ = is_of_build ? list_tree(original_, TreeContent::copy)
+                        : list_workspace(plan, directory.root().parent_path(),
+                                         Path(plan.scratch).parent_path());
     is_new_ = !take_over(plan.scratch);
     if (is_new_) {
-        // As long as the name of a build's folder, so that paths in its programs can be replaced.
+        // The name is as long as the build folder's, so that paths in binaries can be replaced.
         const std::string start(task_copy_prefix);
         const std::size_t length =
             is_of_build ? original_.parent_path().filename().string().size() : 16;
@@ -101,8 +95,8 @@ WorkingCopy::WorkingCopy(const Plan& plan, const RunDirectory& directory, Path o
     watch_.emplace(path_, has_remote_writers);
 }
 
-// The next task compares it with the original. What is kept may be a hard link to a changed file,
-// so those go now.
+// Changed files are removed now, because saved outputs may be hard links to them. The next task
+// restores them when it compares the copy with the original.
 WorkingCopy::~WorkingCopy() {
     try {
         for (const auto& name : changes_) remove_tree(path_ / name);
@@ -140,10 +134,9 @@ Strings WorkingCopy::written_above() const {
     Strings names;
     for (Path inner = path_; inner != folder_; inner = inner.parent_path()) {
         std::error_code error;
-        for (fs::directory_iterator entry(inner.parent_path(), error), end; !error && entry != end;
-             entry.increment(error)) {
-            if (entry->path() != inner && !entry->is_symlink(error))
-                names.push_back(entry->path().lexically_relative(folder_));
+        for (const Path& entry : entries_of(inner.parent_path())) {
+            if (entry != inner && !fs::is_symlink(entry, error))
+                names.push_back(entry.lexically_relative(folder_));
         }
     }
     return names;

@@ -1,9 +1,8 @@
-// A task's own copy of a build, or of the workspace. Each case finds it as the original is: what
-// the case before it changed has been put back. A task that ends hands its copy on to a later one,
-// so a run makes only as many copies as it has tasks at once.
+// A task's own copy of a build, or of the workspace. The changes of each case are undone before
+// the next. A task that ends leaves its copy for a later task, so a run makes only as many copies
+// as it has concurrent tasks.
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "store/run_directory.h"
@@ -21,7 +20,6 @@ public:
     WorkingCopy& operator=(const WorkingCopy&) = delete;
     ~WorkingCopy();
 
-    [[nodiscard]] const Path& original() const { return original_; }
     [[nodiscard]] const Path& path() const { return path_; }
     [[nodiscard]] const Strings& outside_links() const { return tree_.outside_links; }
     [[nodiscard]] bool is_new() const { return is_new_; }
@@ -29,7 +27,7 @@ public:
     // What was written, made or removed since the copy was last restored.
     [[nodiscard]] const Strings& changes();
 
-    // The folder that holds the copy, and what was made in it outside the copy, as by ../results.
+    // The folder that holds the copy, and what was created beside the copy, as in ../results.
     [[nodiscard]] const Path& folder() const { return folder_; }
     [[nodiscard]] Strings written_above() const;
 
