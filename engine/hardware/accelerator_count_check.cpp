@@ -24,14 +24,14 @@ bool is_mig_profile(const std::string& model) {
     return profile.found_in(model);
 }
 
-class Counter {
+class AcceleratorCounter {
 public:
-    Counter(const InventoryReader& inventory, const ClusterNode* record,
-            const Specifications& known, InventoryFindings& findings)
+    AcceleratorCounter(const InventoryReader& inventory, const ClusterNode* record,
+                       const Specifications& known, InventoryFindings& findings)
         : inventory_(inventory), known_(known), findings_(findings) {
         if (record == nullptr) return;
         for (const Accelerator& gres : gpus_in_gres(record->gres)) {
-            slurms_gpus_ += gres.count;
+            slurm_gpus_ += gres.count;
             has_mig_ = has_mig_ || is_mig_profile(gres.model);
         }
         has_mig_ = has_mig_ || !inventory.owners_of("mig").empty();
@@ -41,8 +41,8 @@ public:
         int total = 0;
         for (const Accelerator& one : stated)
             total += kind_of_accelerator(one.model, known_) == "npu" ? 0 : devices_meant(one);
-        spare_ = devices_to_count(total);
-        // Names that fit take their devices before "gpu" or an unknown name can.
+        unclaimed_ = devices_to_count(total);
+        // Model names claim their devices before "gpu" or an unknown name can.
         std::vector<Accelerator> wanted = stated;
         std::stable_partition(wanted.begin(), wanted.end(),
                               [](const auto& one) { return one.model != "gpu"; });
@@ -50,14 +50,14 @@ public:
         found.reserve(wanted.size());
         for (const Accelerator& one : wanted) found.push_back(claim(one));
         for (std::size_t i = 0; i < wanted.size(); ++i) judge(wanted[i], found[i]);
-        if (!stated.empty()) warn_of_spares(wanted);
+        if (!stated.empty()) warn_of_unclaimed(wanted);
         count_for_slurm(wanted);
         return claimed_;
     }
 
 private:
-    // AMD's driver can show one GPU as several devices at one address. Where there are more devices
-    // than `stated`, that is a number of whole GPUs.
+    // AMD's driver can show one GPU as several devices at one address. If there are more devices
+    // than `stated`, the stated number is taken to mean whole GPUs.
     [[nodiscard]] Strings devices_to_count(int stated) const {
         Strings ids = inventory_.accelerators();
         if (std::ranges::count_if(ids, std::not_fn(is_npu)) <= stated) return ids;
@@ -71,7 +71,7 @@ private:
         return ids;
     }
 
-    // Intel's processors have theirs at this address.
+    // The GPU in an Intel processor is always at this address.
     [[nodiscard]] bool is_integrated(const std::string& id) const {
         return inventory_.text(id + ".address") == "0000:00:02.0" &&
                inventory_.text(id).starts_with("Intel");
@@ -85,18 +85,18 @@ private:
     // A person counts the cards of an A16, and Slurm the four GPUs on each.
     [[nodiscard]] int devices_meant(const Accelerator& wanted) const {
         if (!matches_gpu_name("A16", wanted.model, {})) return wanted.count;
-        const bool are_gpus = slurms_gpus_ != wanted.count * gpus_on_an_a16 &&
-                              (wanted.count % gpus_on_an_a16 == 0 || wanted.count == slurms_gpus_);
+        const bool are_gpus = slurm_gpus_ != wanted.count * gpus_on_an_a16 &&
+                              (wanted.count % gpus_on_an_a16 == 0 || wanted.count == slurm_gpus_);
         return are_gpus ? wanted.count : wanted.count * gpus_on_an_a16;
     }
 
     template <typename Test>
     int take(const Accelerator& wanted, int most, const Test& suits) {
         int taken = 0;
-        for (const std::string& id : Strings(spare_)) {
+        for (const std::string& id : Strings(unclaimed_)) {
             if (taken == most || !suits(id)) continue;
             claimed_.emplace_back(id, wanted.being_brought_up);
-            std::erase(spare_, id);
+            std::erase(unclaimed_, id);
             ++taken;
         }
         return taken;
@@ -108,13 +108,13 @@ private:
     }
 
     // A Jetson's GPU is on no bus, so only CUDA can show it.
-    [[nodiscard]] std::string why_blind() const {
+    [[nodiscard]] std::string why_gpu_is_invisible() const {
         if (!matches_gpu_name("Orin", inventory_.text("cpu"), {})) return "";
         return inventory_.text("cuda.absent");
     }
 
-    // Empty if it is certain that the rest is missing.
-    std::string doubt_about(const Accelerator& wanted, int found) {
+    // Why the devices that were not found may still be there. It is empty if they are missing.
+    std::string why_uncertain(const Accelerator& wanted, int found) {
         const std::string kind = kind_of_accelerator(wanted.model, known_);
         if (is_mig_profile(wanted.model)) return "MIG instances are not counted";
         if (kind.empty() && found == 0) {
@@ -122,26 +122,27 @@ private:
             return "daisyflow cannot recognise this model";
         }
         if (kind == "npu") return "";
-        if (!why_blind().empty()) return why_blind();
-        // A GPU that only the bus shows may have no name but its ids, and a word such as "tesla"
-        // is a site's own for whatever it has.
-        const bool is_plain = find_specification(wanted.model, known_) != nullptr;
-        const bool is_vague = !is_plain && !Pattern(R"(\d)").found_in(wanted.model);
+        if (!why_gpu_is_invisible().empty()) return why_gpu_is_invisible();
+        // A GPU that only the bus shows may have only its ids for a name, and a site may use a word
+        // such as "tesla" for any model.
+        const bool is_known_model = find_specification(wanted.model, known_) != nullptr;
+        const bool is_vague = !is_known_model && !Pattern(R"(\d)").found_in(wanted.model);
         const int missing = devices_meant(wanted) - found;
-        const int perhaps = take(wanted, missing, [&](const std::string& id) {
+        const int possible = take(wanted, missing, [&](const std::string& id) {
             const std::string name = inventory_.text(id);
-            const bool is_strange = !is_plain && find_specification(name, known_) == nullptr;
-            return !is_npu(id) && (contains(name, ':') || is_vague || is_strange);
+            const bool are_both_unknown =
+                !is_known_model && find_specification(name, known_) == nullptr;
+            return !is_npu(id) && (contains(name, ':') || is_vague || are_both_unknown);
         });
-        return perhaps < missing ? ""
-                                 : fmt::format("daisyflow cannot tell whether {} is that model",
-                                               inventory_.text(claimed_.back().first));
+        return possible < missing ? ""
+                                  : fmt::format("daisyflow cannot tell whether {} is that model",
+                                                inventory_.text(claimed_.back().first));
     }
 
     void judge(const Accelerator& wanted, int found) {
         const int meant = devices_meant(wanted);
         if (found >= meant) return;
-        if (const std::string doubt = doubt_about(wanted, found); !doubt.empty()) {
+        if (const std::string doubt = why_uncertain(wanted, found); !doubt.empty()) {
             findings_.untested.push_back(fmt::format("presence of {}: {}", wanted.model, doubt));
             return;
         }
@@ -153,10 +154,10 @@ private:
         (wanted.being_brought_up ? findings_.warnings : findings_.faults).push_back(text);
     }
 
-    void warn_of_spares(const std::vector<Accelerator>& wanted) {
+    void warn_of_unclaimed(const std::vector<Accelerator>& wanted) {
         if (std::ranges::any_of(wanted, is_mig_profile, &Accelerator::model)) return;
         Named<int> models;
-        for (const std::string& id : spare_) {
+        for (const std::string& id : unclaimed_) {
             const int* before = lookup(models, inventory_.text(id));
             assign(models, inventory_.text(id), before == nullptr ? 1 : *before + 1);
         }
@@ -167,51 +168,51 @@ private:
     }
 
     void count_for_slurm(const std::vector<Accelerator>& wanted) {
-        if (slurms_gpus_ == 0) return;
-        const Strings ids = devices_to_count(slurms_gpus_);
+        if (slurm_gpus_ == 0) return;
+        const Strings ids = devices_to_count(slurm_gpus_);
         const auto gpus = std::ranges::count_if(ids, std::not_fn(is_npu));
         if (std::ranges::any_of(ids, [this](const auto& id) { return is_integrated(id); })) {
-            if (gpus == slurms_gpus_) {
+            if (gpus == slurm_gpus_) {
                 findings_.untested.emplace_back(
                     "the number of GPUs against Slurm's: it agrees only if Slurm counts the "
                     "processor's own GPU");
             }
-            if (gpus - 1 == slurms_gpus_) return;
+            if (gpus - 1 == slurm_gpus_) return;
         }
-        if (gpus == slurms_gpus_) return;
-        if (has_mig_ || !why_blind().empty()) {
+        if (gpus == slurm_gpus_) return;
+        if (has_mig_ || !why_gpu_is_invisible().empty()) {
             findings_.untested.push_back(
                 "the number of GPUs against Slurm's: " +
-                (has_mig_ ? "MIG instances are not counted" : why_blind()));
+                (has_mig_ ? "MIG instances are not counted" : why_gpu_is_invisible()));
             return;
         }
-        auto excused = gpus;
+        auto accounted_for = gpus;
         for (const Accelerator& one : wanted) {
             if (one.being_brought_up && kind_of_accelerator(one.model, known_) != "npu")
-                excused += devices_meant(one);
+                accounted_for += devices_meant(one);
         }
-        excused -= std::ranges::count_if(
+        accounted_for -= std::ranges::count_if(
             claimed_, [](const auto& one) { return one.second && !is_npu(one.first); });
-        (excused < slurms_gpus_ ? findings_.faults : findings_.warnings)
+        (accounted_for < slurm_gpus_ ? findings_.faults : findings_.warnings)
             .push_back(fmt::format("{}, where Slurm has {}",
-                                   gpus == 0 ? "no GPU" : counted(gpus, "GPU"), slurms_gpus_));
+                                   gpus == 0 ? "no GPU" : counted(gpus, "GPU"), slurm_gpus_));
     }
 
     const InventoryReader& inventory_;
     const Specifications& known_;
     InventoryFindings& findings_;
-    Strings spare_;  // that nothing in partitions.yaml accounts for yet
+    Strings unclaimed_;  // that nothing in partitions.yaml accounts for yet
     Named<bool> claimed_;
-    int slurms_gpus_ = 0;
+    int slurm_gpus_ = 0;
     bool has_mig_ = false;
 };
 
 }  // namespace
 
-Named<bool> count_accelerators(const InventoryReader& inventory, const ExpectedHardware& described,
+Named<bool> count_accelerators(const InventoryReader& inventory, const ExpectedHardware& expected,
                                const ClusterNode* record, const Specifications& known,
                                InventoryFindings& findings) {
-    return Counter(inventory, record, known, findings).count(described.accelerators);
+    return AcceleratorCounter(inventory, record, known, findings).count(expected.accelerators);
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Whether a node has the GPUs and NPUs that partitions.yaml and Slurm say it has.
+// Checks that a node has the GPUs and NPUs that partitions.yaml and Slurm state.
 #pragma once
 
 #include "hardware/inventory_reader.h"
@@ -10,7 +10,7 @@ namespace daisyflow {
 
 // Gives, for each device that partitions.yaml names, its id and whether it is being brought up.
 [[nodiscard]] Named<bool> count_accelerators(const InventoryReader& inventory,
-                                             const ExpectedHardware& described,
+                                             const ExpectedHardware& expected,
                                              const ClusterNode* record, const Specifications& known,
                                              InventoryFindings& findings);
 

@@ -5,6 +5,7 @@
 #include "base/environment_variables.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "hardware/theoretical_ceilings.h"
 
 namespace daisyflow {
@@ -15,8 +16,7 @@ Path system_root() {
 }
 
 std::string system_value(const Path& relative) {
-    // Of /proc/cpuinfo this is the first processor or two; the rest would take long on a large
-    // node.
+    // This covers the first processor in /proc/cpuinfo. Reading it all is slow on a large node.
     constexpr std::size_t most_bytes = 4000;
     try {
         std::string text = read_if_present(system_root() / relative, 0, most_bytes).value_or("");
@@ -27,22 +27,31 @@ std::string system_value(const Path& relative) {
     }
 }
 
-CpuIdentity this_cpu() {
-    Pairs fields;
+double system_number(const Path& relative) {
+    const std::string text = system_value(relative);
+    return parse_number(text.substr(0, text.find(' '))).value_or(0);
+}
+
+std::string cpuinfo_field(const std::string& name) {
     for (const auto& line : split(system_value("proc/cpuinfo"), "\n")) {
         const auto colon = line.find(':');
-        if (colon != std::string::npos)
-            fields.emplace_back(trim(line.substr(0, colon)), trim(line.substr(colon + 1)));
+        if (colon != std::string::npos && trim(line.substr(0, colon)) == name)
+            return std::string(trim(line.substr(colon + 1)));
     }
-    const auto field = [&](const char* name) {
-        const std::string* value = lookup(fields, name);
-        return value == nullptr ? "" : *value;
-    };
-    if (field("CPU part").empty())
-        return {field("model name"),
-                join({field("vendor_id"), field("cpu family"), field("model")}, " ")};
-    return {system_value("sys/firmware/devicetree/base/model"),
-            field("CPU implementer") + " " + field("CPU part")};
+    return "";
+}
+
+bool has_cpu_flag(const std::string& flag) {
+    return contains(split(cpuinfo_field("flags"), " "), flag);
+}
+
+CpuIdentity this_cpu() {
+    if (const std::string part = cpuinfo_field("CPU part"); !part.empty())
+        return {system_value("sys/firmware/devicetree/base/model"),
+                cpuinfo_field("CPU implementer") + " " + part};
+    return {cpuinfo_field("model name"),
+            join({cpuinfo_field("vendor_id"), cpuinfo_field("cpu family"), cpuinfo_field("model")},
+                 " ")};
 }
 
 const Specification* specification_of(const CpuIdentity& cpu, const Specifications& known,

@@ -1,4 +1,4 @@
-// The CPU and the system of the machine that this process runs on.
+// Reads /proc and /sys, and identifies the CPU of the machine that this process runs on.
 #pragma once
 
 #include <string>
@@ -9,11 +9,20 @@
 
 namespace daisyflow {
 
-// "/", where proc/ and sys/ lie. DAISYFLOW_SYSTEM_ROOT names another, to describe a node in a test.
+// The folder that holds proc/ and sys/. It is "/" unless DAISYFLOW_SYSTEM_ROOT names another.
 [[nodiscard]] Path system_root();
 
 // The trimmed text of a file below that; empty if it cannot be read.
 [[nodiscard]] std::string system_value(const Path& relative);
+
+// The number that such a file starts with, such as 16 for "16.0 GT/s PCIe"; 0 if there is none.
+[[nodiscard]] double system_number(const Path& relative);
+
+// The first processor's value of a field in /proc/cpuinfo; empty if it has none.
+[[nodiscard]] std::string cpuinfo_field(const std::string& name);
+
+// Whether /proc/cpuinfo lists an x86 feature, such as "avx512f".
+[[nodiscard]] bool has_cpu_flag(const std::string& flag);
 
 struct CpuIdentity {
     std::string name;  // the model, or on Arm the board; empty where the system gives neither
@@ -24,13 +33,14 @@ struct CpuIdentity {
 
 [[nodiscard]] CpuIdentity this_cpu();
 
-// By its name; for a CPU without one, what the site calls it (`stated`) if that has such cores;
-// else the design of its cores, which has no clock. Null if not even that is known.
+// Finds the specification by the CPU's name. For a CPU without a name it uses the name that the
+// site `stated`, if that has the same cores. Otherwise it gives the design of the cores, which has
+// no clock, or null.
 [[nodiscard]] const Specification* specification_of(const CpuIdentity& cpu,
                                                     const Specifications& known,
                                                     std::string_view stated = "");
 
-// cpu, governor ("none" where the clock is not the system's to set) and kernel.
+// Gives `cpu`, `kernel` and `governor`, which is "none" if the system does not set the clock.
 [[nodiscard]] Pairs node_circumstances(const CpuIdentity& cpu, unsigned hardware_thread);
 
 }  // namespace daisyflow

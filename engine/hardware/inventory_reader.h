@@ -1,4 +1,4 @@
-// The features of `kernel: inventory`, for reading. docs/inventory.md lists them.
+// Reads the features of `kernel: inventory`. docs/inventory.md lists them.
 #pragma once
 
 #include <optional>
@@ -15,12 +15,12 @@ class InventoryReader {
 public:
     explicit InventoryReader(const Pairs& features) : features_(&features) {}
 
-    // Empty where it is absent.
+    // Empty if the feature is absent.
     [[nodiscard]] std::string text(const std::string& name) const {
         return value_in(*features_, name);
     }
 
-    // Of "64", "x16" or "200 Gb/s".
+    // The number in a value such as "64", "x16" or "200 Gb/s".
     [[nodiscard]] std::optional<double> number(const std::string& name) const {
         const Strings words = split(text(name), "x ");
         return words.empty() ? std::nullopt : parse_number(words.front());
@@ -33,7 +33,7 @@ public:
         return value.starts_with(mark) ? value.substr(mark.size()) : "";
     }
 
-    // Whatever has this property: "cuda:0" of "cuda:0.link".
+    // The parts that have this property, such as "cuda:0" for the feature "cuda:0.link".
     [[nodiscard]] Strings owners_of(const std::string& property) const {
         Strings owners;
         for (const auto& [name, value] : *features_) {
@@ -57,7 +57,7 @@ public:
     // Tells an admin where to look for a device.
     [[nodiscard]] std::string place_of(const std::string& id) const {
         const std::string address = text(id + ".address");
-        // The numbers of those that only the bus shows mean nothing outside daisyflow.
+        // The number of a device that only the bus shows means nothing outside daisyflow.
         const bool is_on_bus = id.starts_with("gpu:") || id.starts_with("npu:");
         return (is_on_bus ? text(id) : id) + (address.empty() ? "" : " (" + address + ")");
     }

@@ -13,7 +13,7 @@ Strings words_of(const std::string& name) {
     return split(lower_case(name), " \t()[],+/_-@");
 }
 
-// Those that tell models apart: of "2x AMD EPYC 9554 64-Core" that is "9554".
+// The words that tell models apart, such as "9554" in "2x AMD EPYC 9554 64-Core".
 Strings numbered_words(const std::string& name) {
     static const Pattern numbered(R"(\d)");
     static const Pattern quantity(R"(^(\dx|x\d|[0-9.]+(gb|ghz)|\d+c)$)");
@@ -45,7 +45,7 @@ bool has_words(const std::string& name, const Strings& words) {
     return std::ranges::all_of(words, [&](const auto& word) { return has_word(name, word); });
 }
 
-// The bus tells neither a Hailo-8 from an 8L, nor an n150 from an n300.
+// The PCI ids do not tell a Hailo-8 from an 8L, or an n150 from an n300.
 std::string npu_named(const std::string& stated) {
     static const Pairs families{{"coral|edge.?tpu", "Coral Edge TPU"},
                                 {"hailo(.?8|$)", "Hailo-8L"},
@@ -78,7 +78,7 @@ NameMatch compare_cpu(const std::string& stated, const CpuIdentity& found,
     const Strings numbers = numbered_words(stated);
     if (has_words(found.name, numbers.empty() ? words_of(stated) : numbers)) return NameMatch::same;
 
-    // Only an x86 processor tells its own model. A number such as 9004 is a whole series'.
+    // Only an x86 processor reports its model. A number such as 9004 names a whole series.
     static const Pattern model(R"(\d{3})");
     static const Pattern series(R"(\b\d00\d\b)");
     const bool both_have_models = !found.core.starts_with("0x") && model.found_in(found.name) &&

@@ -1,4 +1,4 @@
-// Whether the name that an admin wrote for a processor is that of the one that a node reports.
+// Matches the name that an admin wrote for a processor with the name that a node reports.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ enum class NameMatch { same, different, unknown };
 [[nodiscard]] NameMatch compare_cpu(const std::string& stated, const CpuIdentity& found,
                                     const Specifications& known);
 
-// "gpu", "npu", or empty for a name that says nothing to us.
+// Gives "gpu" or "npu", or an empty text for a name that is not recognised.
 [[nodiscard]] std::string kind_of_accelerator(const std::string& stated,
                                               const Specifications& known);
 

@@ -4,17 +4,15 @@
 
 #include <algorithm>
 
-#include "base/units.h"
 #include "hardware/cpu_identity.h"
 
 namespace daisyflow {
 namespace {
 
-// Of "16" or "16.0 GT/s PCIe". A device that does not say gives "Unknown", 0, or 63 or 255 lanes.
+// Gives 0 for a device that does not say. Those report "Unknown", 0, or 63 or 255 lanes.
 double figure_in(const Path& end, const std::string& file) {
     constexpr double widest = 32;
-    const std::string text = system_value(end / file);
-    const double value = parse_number(text.substr(0, text.find(' '))).value_or(0);
+    const double value = system_number(end / file);
     return file.ends_with("width") && value > widest ? 0 : value;
 }
 

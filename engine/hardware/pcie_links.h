@@ -1,4 +1,4 @@
-// The PCI Express links between a device and the processor, as sysfs below system_root() has them.
+// Reads the PCI Express links between a device and the processor from sysfs.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// A link's lanes, or its GT/s. 0: sysfs does not say.
+// A link's width in lanes, or its speed in GT/s. A value is 0 if sysfs does not give it.
 struct LinkFigure {
     double present = 0;
     double offered = 0;  // by both of its ends
@@ -20,7 +20,7 @@ struct PcieLink {
     std::string address;  // of its lower end: the device, or a switch above it
     LinkFigure width;
     LinkFigure speed;
-    bool is_of_card = false;  // the lower end has the device's maker, whose driver may slow it
+    bool is_of_card = false;  // the lower end is by the device's maker, whose driver may slow it
 
     [[nodiscard]] bool is_short() const { return width.is_short() || speed.is_short(); }
 };
@@ -30,7 +30,7 @@ struct PcieLink {
 [[nodiscard]] std::vector<PcieLink> read_pcie_links(const std::string& address, int most_lanes = 0);
 
 // The features of the device `name`. `why_idle` says why a card that saves power on its link could
-// not be loaded; what such a link falls short in is then unknown.
+// not be loaded. A width or speed below the offer is then reported as unknown.
 [[nodiscard]] Pairs link_features(const std::string& name, const std::vector<PcieLink>& links,
                                   const std::string& why_idle = "");
 

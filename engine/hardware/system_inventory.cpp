@@ -22,11 +22,7 @@ std::string first_match(const char* pattern, const std::string& text) {
     return found.empty() ? "" : found.front();
 }
 
-double number_in(const Path& file) {
-    return parse_number(system_value(file)).value_or(0);
-}
-
-// "node0" to "node11", in the order of their numbers.
+// Lists entries such as "node0" to "node11" in the order of their numbers.
 Strings numbered_entries(const Path& folder, const std::string& stem) {
     Strings names = list_directory(system_root() / folder);
     std::erase_if(names, [&](const std::string& name) {
@@ -53,10 +49,9 @@ std::string version_in(const Path& file) {
     return version.empty() ? fmt::format("unknown: /{} does not give it", file.string()) : version;
 }
 
-// Only x86 processors have any.
+// Only x86 processors report a microcode version.
 std::string microcode() {
-    const std::string version =
-        first_match(R"(^microcode\s*: (\S+))", system_value("proc/cpuinfo"));
+    const std::string version = cpuinfo_field("microcode");
     return version.empty() && architecture() == "x86_64" ? "unknown: /proc/cpuinfo does not give it"
                                                          : version;
 }
@@ -88,12 +83,13 @@ void add_memory_errors(Pairs& features) {
             features.emplace_back("memory.ecc", "unknown: EDAC's counts cannot be read");
             return;
         }
-        corrected += number_in(folder / controller / "ce_count");
-        uncorrected += number_in(folder / controller / "ue_count");
+        corrected += system_number(folder / controller / "ce_count");
+        uncorrected += system_number(folder / controller / "ue_count");
         for (const char* stem : {"dimm", "rank"}) {
             for (const std::string& name : numbered_entries(folder / controller, stem)) {
                 const Path dimm = folder / controller / name;
-                if (number_in(dimm / "dimm_ce_count") + number_in(dimm / "dimm_ue_count") > 0)
+                if (system_number(dimm / "dimm_ce_count") + system_number(dimm / "dimm_ue_count") >
+                    0)
                     modules.push_back(system_value(dimm / "dimm_label"));
             }
         }
@@ -110,7 +106,7 @@ Pairs without_blanks(Pairs features) {
     return features;
 }
 
-std::string name_behind(const Path& link) {
+std::string link_target_name(const Path& link) {
     std::error_code missing;
     return std::filesystem::canonical(system_root() / link, missing).filename();
 }
@@ -143,7 +139,8 @@ Pairs infiniband_features() {
             const Path port = folder / adapter / "ports" / number;
             if (system_value(port / "link_layer") == "Ethernet") continue;
             const std::string name = fmt::format("{}:{}", adapter, number);
-            // "4: ACTIVE", and "200 Gb/sec (4X HDR)", which a port that is down makes up.
+            // The files read like "4: ACTIVE" and "200 Gb/sec (4X HDR)". The rate of a port that is
+            // down is meaningless.
             const std::string state =
                 lower_case(first_match(R"(: (\w+))", system_value(port / "state")));
             const std::string rate = first_match(R"(^([0-9.]+) Gb)", system_value(port / "rate"));
@@ -152,7 +149,7 @@ Pairs infiniband_features() {
                 features.emplace_back(name + ".rate", rate + " Gb/s");
         }
         if (features.size() == before) continue;
-        const std::string address = name_behind(folder / adapter / "device");
+        const std::string address = link_target_name(folder / adapter / "device");
         features.emplace_back(adapter + ".firmware", version_in(folder / adapter / "fw_ver"));
         if (!path_exists(system_root() / "sys/bus/pci/devices" / address / "vendor")) {
             features.emplace_back(adapter + ".link", "unknown: sysfs shows no PCI device for it");

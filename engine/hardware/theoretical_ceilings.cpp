@@ -13,20 +13,20 @@
 namespace daisyflow {
 namespace {
 
-// "Intel(R) Xeon(R) CPU E5-2697 v3 @ 2.60GHz" is "xeone52697v3".
-std::string essence_of(std::string_view name) {
-    static const Strings noise{"r",   "tm",      "intel",  "amd",       "nvidia", "ampere",
-                               "arm", "geforce", "radeon", "processor", "silver"};
+// Gives "xeone52697v3" for "Intel(R) Xeon(R) CPU E5-2697 v3 @ 2.60GHz".
+std::string normalised_name(std::string_view name) {
+    static const Strings ignored_words{"r",   "tm",      "intel",  "amd",       "nvidia", "ampere",
+                                       "arm", "geforce", "radeon", "processor", "silver"};
     static const Pattern core_count(R"(^\d+-cores?$)");
     const std::string text = lower_case(name.substr(0, name.find('@')));
-    std::string essence;
+    std::string normalised;
     for (std::string word : split(text.substr(0, text.find(" rev ")), " \t\n(),")) {
-        if (contains(noise, word) || core_count.found_in(word)) continue;
+        if (contains(ignored_words, word) || core_count.found_in(word)) continue;
         std::erase(word, '-');
-        // Intel's word, whereas at the end it tells a chip's CPU from its GPU.
-        if (word != "cpu" || text.ends_with(" cpu")) essence += word;
+        // "CPU" is a filler in Intel's names, but at the end it tells a chip's CPU from its GPU.
+        if (word != "cpu" || text.ends_with(" cpu")) normalised += word;
     }
-    return essence;
+    return normalised;
 }
 
 struct Clock {
@@ -34,8 +34,8 @@ struct Clock {
     const char* kind;
 };
 
-// With some of the cores busy the makers' tables differ from part to part, and the clock of one
-// core is the bound that holds for all.
+// If only some cores are busy, the clock differs from model to model. The turbo clock of one core
+// is then used, since it is an upper bound for all.
 Clock clock_for(const Specification& specification, const HardwareInUse& usage,
                 bool is_vector_code) {
     const bool is_full = usage.cores >= specification.cores * usage.sockets;
@@ -80,8 +80,10 @@ double parse_clock(const std::string& text) {
 }
 
 const Specification* find_specification(std::string_view name, const Specifications& known) {
-    const std::string wanted = essence_of(name);
-    const auto is_wanted = [&](const std::string& other) { return essence_of(other) == wanted; };
+    const std::string wanted = normalised_name(name);
+    const auto is_wanted = [&](const std::string& other) {
+        return normalised_name(other) == wanted;
+    };
     const auto found = std::ranges::find_if(known, [&](const Specification& one) {
         return is_wanted(one.name) || std::ranges::any_of(one.matches, is_wanted);
     });

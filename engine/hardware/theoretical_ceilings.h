@@ -11,7 +11,7 @@ namespace daisyflow {
 
 inline constexpr int most_cores = 100'000;
 
-// "2.6 GHz" or "1050MHz". Throws InputError.
+// Reads a clock such as "2.6 GHz" or "1050MHz". Throws InputError.
 [[nodiscard]] double parse_clock(const std::string& text);
 
 // Letter case, punctuation and makers' names do not matter, but every other word does: an
@@ -23,7 +23,7 @@ inline constexpr int most_cores = 100'000;
 [[nodiscard]] Specification require_specification(std::string_view name,
                                                   const Specifications& known);
 
-// The part of a machine that is at work.
+// The part of a machine that a benchmark uses.
 struct HardwareInUse {
     int cores = 0;  // 0: all of one socket or GPU
     int sockets = 1;
@@ -38,7 +38,7 @@ struct Ceiling {
     std::string arithmetic;  // "14 cores x 2.9 GHz (all cores, vector code) x 16 FLOP/cycle"
 };
 
-// Only those for which every factor is stated.
+// Gives only the ceilings for which the specification states every factor.
 [[nodiscard]] std::vector<Ceiling> ceilings_of(const Specification& specification,
                                                HardwareInUse usage = {});
 

@@ -41,22 +41,22 @@ double parse_link_rate(const std::string& text) {
     throw InputError("write a port's rate in gigabits, as ibstat gives it: 200 Gb/s");
 }
 
-void read_infiniband(const Field& field, ExpectedHardware& outfit) {
+void read_infiniband(const Field& field, ExpectedHardware& expected) {
     if (!field) return;
     field.allow_keys({"ports", "rate"});
-    outfit.infiniband_ports = field["ports"].count(1, most_count).value_or(1);
-    outfit.infiniband_rate = field["rate"].parsed(parse_link_rate).value_or(0);
+    expected.infiniband_ports = field["ports"].count(1, most_count).value_or(1);
+    expected.infiniband_rate = field["rate"].parsed(parse_link_rate).value_or(0);
 }
 
-ExpectedHardware read_outfit(const Field& field) {
-    ExpectedHardware outfit{.architecture = field["architecture"].text(),
-                            .cpu = field["cpu"].text(),
-                            .cores = field["cores"].count(1, most_count).value_or(0),
-                            .memory = field["memory"].parsed(parse_bytes).value_or(0)};
+ExpectedHardware read_expected_hardware(const Field& field) {
+    ExpectedHardware expected{.architecture = field["architecture"].text(),
+                              .cpu = field["cpu"].text(),
+                              .cores = field["cores"].count(1, most_count).value_or(0),
+                              .memory = field["memory"].parsed(parse_bytes).value_or(0)};
     for (const Field& item : field["accelerators"].items())
-        outfit.accelerators.push_back(read_accelerator(item));
-    read_infiniband(field["infiniband"], outfit);
-    return outfit;
+        expected.accelerators.push_back(read_accelerator(item));
+    read_infiniband(field["infiniband"], expected);
+    return expected;
 }
 
 Partition read_partition(const Field& field) {
@@ -65,7 +65,7 @@ Partition read_partition(const Field& field) {
                       "sources"});
     Partition partition{.name = field.key().text,
                         .planned = field["state"].choice({"live", "planned"}) == "planned",
-                        .outfit = read_outfit(field),
+                        .outfit = read_expected_hardware(field),
                         .installation = field["installation"].text(),
                         .max_task_time = field["max_task_time"].parsed(parse_duration).value_or(0),
                         .max_jobs = field["max_jobs"].count(1, most_count).value_or(0),

@@ -17,8 +17,8 @@ namespace daisyflow {
 struct Partition {
     std::string name;
     bool planned = false;
-    ExpectedHardware outfit;
-    Strings metrics;  // empty: not stated
+    ExpectedHardware outfit;  // the hardware that each node should have
+    Strings metrics;          // empty: not stated
     std::string installation;
     double max_task_time = 0;
     int max_jobs = 0;
@@ -39,11 +39,12 @@ struct Site {
 
 inline constexpr const char* partitions_file_name = "partitions.yaml";
 
-// The site's, else the one that comes with daisyflow, which is all that a tarball has.
+// The file that the site installed, or else the default that comes with daisyflow. A tarball has
+// only the default.
 [[nodiscard]] Path installed_partitions_file();
 
-// DAISYFLOW_PARTITIONS, else the nearest file in or above `folder`, else the user's, else the
-// installed one; empty if there is none.
+// Tries DAISYFLOW_PARTITIONS, the nearest file in or above `folder`, the user's file and the
+// installed one, in that order. The path is empty if there is none.
 [[nodiscard]] Path find_partitions_file(const Path& folder);
 
 [[nodiscard]] Site read_site(const Yaml& root, Diagnostics& diagnostics);

@@ -1,4 +1,4 @@
-// A first partitions.yaml from what a live Slurm says.
+// Drafts a partitions.yaml from what Slurm says about the cluster.
 #pragma once
 
 #include <string>

@@ -11,7 +11,7 @@
 namespace daisyflow {
 namespace {
 
-// "1/64" as well as "0.5".
+// Reads a share such as "1/64" or "0.5".
 double parse_share(const std::string& text) {
     const Strings parts = split(text, "/ ");
     const auto top = parts.empty() || parts.size() > 2 ? std::nullopt : parse_number(parts[0]);

@@ -1,4 +1,5 @@
-// Processors' specifications as data: the installed specifications.yaml, and a site's own.
+// Reads the specifications of processors, from the installed specifications.yaml and from a site's
+// partitions.yaml.
 #pragma once
 
 #include <string_view>
@@ -8,13 +9,13 @@
 
 namespace daisyflow {
 
-// Throws SystemError if the installation is not whole.
+// Throws SystemError if the installation is incomplete.
 [[nodiscard]] const Specifications& shipped_specifications();
 
 // A map from names to figures. A `design` may name an earlier entry, or one of `known`.
 [[nodiscard]] Specifications read_specifications(const Field& field, const Specifications& known);
 
-// The site's own first, so that they are found in place of the shipped ones.
+// Appends the shipped specifications to the site's own, which therefore take precedence.
 [[nodiscard]] Specifications with_shipped(Specifications own);
 
 }  // namespace daisyflow

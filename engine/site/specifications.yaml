@@ -1,6 +1,6 @@
 # What processors' makers state. A site adds to these, or replaces one, under `specifications` in
 # partitions.yaml; docs/peaks.md describes the keys. Where a source says "unchecked", the figure has
-# been held against neither the maker's own document nor the hardware.
+# been compared with neither the maker's own document nor the hardware.
 
 # Designs of cores. They match x86 by vendor, family and model, and Arm by implementer and part.
 

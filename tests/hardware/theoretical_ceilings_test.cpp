@@ -1,3 +1,4 @@
+// Ceilings from the specifications of processors, and how a node's CPU is identified.
 #include "hardware/theoretical_ceilings.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+// Reading partitions.yaml, and drafting one from Slurm.
 #include "site/partitions_file.h"
 
 #include "base/text.h"

@@ -4,7 +4,6 @@
 #include <set>
 #include <thread>
 
-#include "base/regex_and_glob.h"
 #include "base/units.h"
 #include "hardware/cpu_identity.h"
 #include "hardware/theoretical_ceilings.h"
@@ -14,13 +13,13 @@ namespace {
 
 const Path cpu_folder = "sys/devices/system/cpu";
 
-struct Counts {
+struct ProcessorCounts {
     int threads;
     int cores;
     int sockets;
 };
 
-Counts count_processors() {
+ProcessorCounts count_processors() {
     std::set<std::string> cores;
     std::set<std::string> sockets;
     int threads = 0;
@@ -38,33 +37,24 @@ Counts count_processors() {
     return {threads, threads, 1};
 }
 
-// Two units for the widest vectors, as most server cores have.
-Architecture guessed_core(const std::string& cpuinfo) {
-    double lanes = Pattern(R"(\bfma\b)").found_in(cpuinfo) ? 16 : 8;
-    if (Pattern(R"(\bavx512f\b)").found_in(cpuinfo)) lanes = 32;
+// Assumes two units for the widest vectors, as most server cores have.
+Architecture guessed_core() {
+    double lanes = has_cpu_flag("fma") ? 16 : 8;
+    if (has_cpu_flag("avx512f")) lanes = 32;
     return {.name = "unknown", .lanes = lanes, .fma_dp = lanes / 2, .is_guess = true};
-}
-
-double present_clock(const std::string& cpuinfo) {
-    double megahertz = 0;
-    Pattern(R"(^cpu MHz\s*: ([0-9.]+)$)").for_each_match(cpuinfo, [&](std::string_view number) {
-        megahertz = std::max(megahertz, parse_number(number).value_or(0));
-    });
-    return 1e6 * megahertz;
 }
 
 }  // namespace
 
 NodeCpu describe_node_cpu(const Specifications& known) {
     const CpuIdentity identity = this_cpu();
-    const Counts counts = count_processors();
-    const std::string cpuinfo = system_value("proc/cpuinfo");
+    const ProcessorCounts counts = count_processors();
     NodeCpu cpu{{.id = "cpu",
                  .kind = "cpu",
                  .name = identity.describe(),
                  .compute_units = counts.cores,
                  .has_fp64 = true},
-                guessed_core(cpuinfo),
+                guessed_core(),
                 counts.threads};
     double& clock = cpu.description.clock;
     const Specification* stated = specification_of(identity, known);
@@ -78,12 +68,9 @@ NodeCpu describe_node_cpu(const Specifications& known) {
             if (ceiling.key == "memory_bandwidth") cpu.description.memory_bandwidth = ceiling.value;
         }
     }
-    if (clock == 0)
-        clock =
-            1e3 *
-            parse_number(system_value(cpu_folder / "cpu0/cpufreq/cpuinfo_max_freq")).value_or(0);
+    if (clock == 0) clock = 1e3 * system_number(cpu_folder / "cpu0/cpufreq/cpuinfo_max_freq");
     cpu.has_highest_clock = clock > 0;
-    if (clock == 0) clock = present_clock(cpuinfo);
+    if (clock == 0) clock = 1e6 * parse_number(cpuinfo_field("cpu MHz")).value_or(0);
     return cpu;
 }
 

@@ -11,11 +11,12 @@ struct NodeCpu {
     Architecture core;
     int threads = 0;
 
-    // Of all cores, from a specification or the system. Otherwise it is only the present one.
+    // Whether the clock is the highest for all cores, from a specification or the system. If not,
+    // it is only the current clock.
     bool has_highest_clock = false;
 };
 
-// All that are online, whichever of them this process may use.
+// Counts all cores that are online, even those that this process may not use.
 [[nodiscard]] NodeCpu describe_node_cpu(const Specifications& known);
 
 }  // namespace daisyflow

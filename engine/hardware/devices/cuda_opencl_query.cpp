@@ -27,8 +27,8 @@ ApiDevices list_devices(const std::string& api, const Environment* environment, 
             return fault(
                 fmt::format("got no answer from the driver in {:g} s; see dmesg", seconds));
         if (!ran.outcome.succeeded()) {
-            const std::string said = last_lines(ran.errors);
-            return fault(ran.outcome.describe() + (said.empty() ? "" : ": " + said));
+            const std::string errors = last_lines(ran.errors);
+            return fault(ran.outcome.describe() + (errors.empty() ? "" : ": " + errors));
         }
         return nlohmann::json::parse(ran.output).get<ApiDevices>();
     } catch (const CannotStart& error) {

@@ -18,8 +18,8 @@ struct NodeDevice {
     // The id of an earlier device that is the same hardware, seen through another API or driver.
     std::string same_as;
 
-    // Of one that only its bus shows, so that no kernel runs on it: an NPU ("npu:0"), or a GPU
-    // without a driver or hidden from this process ("gpu:0").
+    // Set for a device that only its bus shows, so that no kernel runs on it. That is an NPU
+    // ("npu:0"), or a GPU that has no driver or is hidden from this process ("gpu:0").
     std::optional<BusDevice> on_bus;
 
     // By metric key: what the kernels reached, and why they reached nothing.
@@ -43,7 +43,7 @@ inline const Strings device_rates{"flops_sp", "flops_dp", "memory_bandwidth"};
 [[nodiscard]] DeviceList device_list_of(const Named<ApiDevices>& listings,
                                         const Specifications& known);
 
-// Asks both APIs, in that environment (null: ours).
+// Asks CUDA and OpenCL in that environment, or in this process's if it is null.
 [[nodiscard]] DeviceList find_node_devices(const Specifications& known,
                                            const Environment* environment = nullptr);
 

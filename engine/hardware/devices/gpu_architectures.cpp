@@ -13,12 +13,12 @@ struct Entry {
     Architecture architecture;
 };
 
-// In each table the first match holds, and the last entry matches all. The columns are those of
+// In each table the first match counts, and the last entry matches all. The columns are those of
 // Architecture: lanes, FP64 FMA, FP64 add, FP16 FMA, transcendental, mul32, mul24, tensor FP16 and
-// tensor FP64. Only Hopper's have been held against the hardware.
+// tensor FP64. Only Hopper's have been checked on real hardware.
 
-// By compute capability. No 24-bit multiply is one instruction. GeForce cards have fewer FP64 units
-// on 3.5, and accumulate in FP32 at half speed.
+// By compute capability. None has a 24-bit multiply instruction. GeForce cards have fewer FP64
+// units on 3.5, and accumulate in FP32 at half speed.
 const std::vector<Entry> nvidia{{R"(^3\.[57] (tesla|quadro))", {"Kepler", 192, 64, 64, 0, 32, 32}},
                                 {R"(^3\.)", {"Kepler", 192, 8, 8, 0, 32, 32}},
                                 {R"(^5\.)", {"Maxwell", 128, 4, 4, 0, 32}},

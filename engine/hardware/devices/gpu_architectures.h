@@ -26,7 +26,7 @@ struct Architecture {
     bool is_guess = false;
 };
 
-// For a device that it does not know, a guess by the vendor with nothing but the lanes.
+// For an unknown device this guesses the lanes from the vendor, and states nothing else.
 [[nodiscard]] Architecture gpu_architecture(const gpu::Description& device);
 
 }  // namespace daisyflow

@@ -30,7 +30,7 @@ const std::vector<BusDevice>& known_devices() {
         npu("pci", "1f9d:11aa", "Axelera Metis", {214e12, "op/s"}, "int8"),
         npu("pci", "1e60:2864", "Hailo-8L", {13e12, "op/s"}, "int8", 2),
         npu("pci", "1ac1:089a", "Coral Edge TPU", {4e12, "op/s"}, "int8"),
-        // Before its firmware is loaded, and after.
+        // A USB Coral has one id before its firmware is loaded, and another after.
         npu("usb", "1a6e:089a", "Coral Edge TPU", {4e12, "op/s"}, "int8"),
         npu("usb", "18d1:9302", "Coral Edge TPU", {4e12, "op/s"}, "int8"),
         gpu("10de:2236", "NVIDIA A10"), gpu("10de:25b6", "NVIDIA A16 or A2", 4),
@@ -43,7 +43,8 @@ std::string id_in(const Path& file) {
     return text.starts_with("0x") ? text.substr(2) : text;
 }
 
-// Of a class that drives no screen, or in the hands of a driver that can compute.
+// Recognises a GPU that is not in the table, by the PCI class of 3D controllers or by a driver that
+// can compute.
 std::optional<BusDevice> other_gpu(const Path& device, const std::string& ids,
                                    const std::string& driver) {
     static const Pairs makers{{"10de", "NVIDIA"}, {"1002", "AMD"}, {"8086", "Intel"}};
@@ -80,12 +81,6 @@ void scan(const std::string& bus, const char* vendor_file, const char* product_f
     }
 }
 
-// "16.0 GT/s PCIe" is 16; "Unknown" is 0.
-double leading_number(const Path& file) {
-    const std::string text = system_value(file);
-    return parse_number(text.substr(0, text.find(' '))).value_or(0);
-}
-
 }  // namespace
 
 std::vector<BusDevice> find_bus_devices() {
@@ -100,7 +95,7 @@ std::vector<gpu::Description> find_pci_domains(std::vector<gpu::Description> dev
         return device.vendor == "AMD" && device.pci.starts_with("0000:");
     };
     if (std::ranges::none_of(devices, lacks_domain)) return devices;
-    // ":02:00" of "0001:02:00.0".
+    // Gives ":02:00" for "0001:02:00.0".
     const auto slot_of = [](const std::string& address) {
         const auto start = address.find(':');
         return address.substr(start, address.find('.') - start);
@@ -129,8 +124,8 @@ std::vector<gpu::Description> find_pci_domains(std::vector<gpu::Description> dev
 double pci_link_bandwidth(const std::string& address) {
     const Path device = Path("sys/bus/pci/devices") / address;
     const auto least_of_both = [&](const char* file) {
-        const double own = leading_number(device / file);
-        const double of_slot = leading_number(device / ".." / file);
+        const double own = system_number(device / file);
+        const double of_slot = system_number(device / ".." / file);
         return of_slot > 0 ? std::min(own, of_slot) : own;
     };
     const double gigatransfers = least_of_both("max_link_speed");

@@ -1,4 +1,4 @@
-// What sysfs, below system_root(), says of PCI and USB. It needs no driver of the devices.
+// Finds GPUs and NPUs on the PCI and USB buses through sysfs, which works without their drivers.
 #pragma once
 
 #include <optional>
@@ -25,16 +25,17 @@ struct BusDevice {
     int most_lanes = 0;  // that its board wires to PCI Express, where its chip offers more
 };
 
-// Those whose ids are known here, and other GPUs that are meant to compute, whose names then hold
-// their ids. By address.
+// Lists the devices with known ids, and other GPUs that are meant to compute, sorted by address.
+// The names of the latter include their ids.
 [[nodiscard]] std::vector<BusDevice> find_bus_devices();
 
-// AMD's OpenCL gives a GPU's address without its domain, and each part of a partitioned GPU a
-// function of its own. This gives those of one API's devices the addresses that the bus has.
+// AMD's OpenCL gives a GPU's address without its PCI domain, and a separate function for each
+// partition of a GPU. This replaces such addresses among one API's devices with those on the bus.
 [[nodiscard]] std::vector<gpu::Description> find_pci_domains(std::vector<gpu::Description> devices);
 
-// B/s one way, after the line code, of the best link that the device and its slot both offer. The
-// present link is no ceiling: an idle GPU slows it down. 0 if sysfs does not say.
+// The bandwidth in B/s, one way and after line coding, of the best link that both the device and
+// its slot offer. The current link is no ceiling, because an idle GPU slows it down. Gives 0 if
+// sysfs does not say.
 [[nodiscard]] double pci_link_bandwidth(const std::string& address);
 
 }  // namespace daisyflow

@@ -14,10 +14,10 @@ struct DevicePeaks {
     double clock = 0;     // Hz
     Named<double> rates;  // by metric key; what is not known is absent
 
-    // Empty, or what makes the FLOP/s a guess.
+    // Why the FLOP/s are only a guess. It is empty if they are not.
     std::string guess;
 
-    // The rates that a result may be held against: those that rest on no guess.
+    // The rates that are not guessed, and that a result may therefore be compared with.
     [[nodiscard]] Named<double> ceilings() const;
 };
 

@@ -11,8 +11,8 @@ struct WorkloadSplit {
     bool is_guess = false;
 };
 
-// For work that the rate `key` limits, in proportion to the measured rates if the inventory has
-// them, and else to the peaks. Hardware that several APIs see counts once, at its best rate.
+// Divides work that is limited by the rate `key`. The shares follow the measured rates if the list
+// has them, and otherwise the peaks. Hardware that several APIs see counts once, at its best rate.
 [[nodiscard]] WorkloadSplit split_by(const std::string& key, const DeviceList& device_list);
 
 }  // namespace daisyflow

@@ -197,7 +197,7 @@ Counts count_with_callgrind(const Strings& keys, const PassTarget& target) {
         counts.notes.emplace_back("memory_volume",
                                   "without the traffic of system calls and page faults, in which "
                                   "the program spent most of its time");
-    if (system_value("proc/cpuinfo").find(" avx512f") != std::string::npos) {
+    if (has_cpu_flag("avx512f")) {
         for (const char* key : {"loads", "instructions"})
             counts.notes.emplace_back(key,
                                       "Valgrind hides AVX-512, so a library that would use it ran "
