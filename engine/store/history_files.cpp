@@ -233,6 +233,25 @@ void write_figures(const History& one_run, std::size_t first_context, const Sink
 
 }  // namespace
 
+std::map<std::string, StoredRun> list_stored_runs(const HistoryKey& key) {
+    const Path folder = folder_of(key);
+    const Strings names = list_directory(folder);
+    std::map<std::string, StoredRun> runs;
+    for (const std::string& name : names) {
+        if (!name.ends_with(entry_suffix)) continue;
+        const std::string run = Path(name).stem();
+        std::error_code removed;
+        const auto modified = std::filesystem::last_write_time(folder / name, removed);
+        runs[run] = {std::to_string(modified.time_since_epoch().count()),
+                     std::ranges::binary_search(names, run + std::string(acceptance_suffix))};
+    }
+    return runs;
+}
+
+Path history_index_file(const HistoryKey& key) {
+    return folder_of(key) / "index";
+}
+
 void add_to_history(const History& one_run) {
     add_to_history(one_run.lineage, one_run.runs.at(0), 1, [&](std::size_t) { return one_run; });
 }
@@ -283,7 +302,7 @@ History read_history(const HistoryKey& key, const HistoryFilter& filter, Strings
         if (bytes >= filter.most_bytes && runs.size() >= fewest_runs) break;
         const std::string run = Path(name).stem();
         if (!name.ends_with(entry_suffix) || run == filter.without ||
-            (!filter.before.empty() && run >= filter.before))
+            filter.skipped.contains(run) || (!filter.before.empty() && run >= filter.before))
             continue;
         runs.push_back(run);
         std::error_code unreadable;

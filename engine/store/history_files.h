@@ -13,11 +13,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
+#include "base/files.h"
 #include "model/run_history.h"
 
 namespace daisyflow {
@@ -44,12 +47,24 @@ struct HistoryFilter {
     bool only_watched = false;
     std::size_t most_bytes = std::string::npos;  // of the latest runs, but ten are always read
     std::optional<std::unordered_set<std::string_view>> cases;  // only these, however spelled
+    std::set<std::string> skipped;  // ids of runs that are not to be read
 };
 
 // A file that is damaged or unreadable is left out, and named in `warnings`. Throws InputError for
 // a newer format.
 [[nodiscard]] History read_history(const HistoryKey& key, const HistoryFilter& filter,
                                    Strings& warnings);
+
+struct StoredRun {
+    std::string modified;  // its file's modification time, to be compared only for equality
+    bool is_accepted = false;
+};
+
+// Lists a history's runs by id, without opening their files.
+[[nodiscard]] std::map<std::string, StoredRun> list_stored_runs(const HistoryKey& key);
+
+// Where a reader may keep notes on the history's runs. read_history() ignores this file.
+[[nodiscard]] Path history_index_file(const HistoryKey& key);
 
 struct RecordedCommit {
     std::string hash;

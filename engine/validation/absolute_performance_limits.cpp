@@ -5,37 +5,39 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "model/kernel_catalogue.h"
 #include "model/work_kind.h"
 
 namespace daisyflow {
 namespace {
 
-// Shares of a theoretical peak. That takes the highest clock, which a sound processor under a
-// power limit does not hold, and counts no refresh or ECC traffic of the memory.
-constexpr double least_share_as_a_rule = 0.5;
+// The least shares of a theoretical peak. The peak assumes the highest clock, which a sound
+// processor under a power limit does not sustain, and ignores the memory's refresh and ECC traffic.
+constexpr double usual_least_share = 0.5;
 constexpr double least_of_cpu_arithmetic = 0.4;  // some models have half their design's FMA units
 constexpr double least_of_few_cores = 0.2;
 
-// B/s that any server core can draw, and that none can be counted on for.
-constexpr double easy_bandwidth = 12e9;
-constexpr double hard_bandwidth = 25e9;
+// In B/s for each core: what any server core can draw, and what no core can be relied on to draw.
+constexpr double reachable_bandwidth = 12e9;
+constexpr double unreachable_bandwidth = 25e9;
 constexpr double cores_of_a_server = 8;
 
 constexpr double most_sag = 0.1;
 constexpr double most_overheated = 0.01;
 
-// 0 where the cores are too few to load the memory.
+// Gives 0 if there are too few cores to load the memory.
 double least_share(const Metric& metric, const Pairs& circumstances) {
-    if (lookup(circumstances, "gpu") != nullptr) return least_share_as_a_rule;
+    if (lookup(circumstances, "gpu") != nullptr) return usual_least_share;
     if (metric.key != "memory_bandwidth") return least_of_cpu_arithmetic;
     const std::string* stated = lookup(circumstances, "cores");
     const double cores = stated != nullptr ? parse_number(*stated).value_or(1) : 1;
-    if (*metric.peak > cores * hard_bandwidth) return 0;
-    const bool fills_it = cores >= cores_of_a_server && *metric.peak <= cores * easy_bandwidth;
-    return fills_it ? least_share_as_a_rule : least_of_few_cores;
+    if (*metric.peak > cores * unreachable_bandwidth) return 0;
+    const bool saturates_memory =
+        cores >= cores_of_a_server && *metric.peak <= cores * reachable_bandwidth;
+    return saturates_memory ? usual_least_share : least_of_few_cores;
 }
 
-// Where only the design of a core is known, there is a ceiling for each cycle.
+// If only the design of a core is known, the figure per cycle has a peak and the rate has none.
 const Metric* with_a_peak(const std::string& headline, const std::vector<Metric>& metrics) {
     static const Pairs per_cycle{{"flops_dp", "flop_dp_per_cycle"},
                                  {"flops_sp", "flop_sp_per_cycle"}};
@@ -49,7 +51,7 @@ const Metric* with_a_peak(const std::string& headline, const std::vector<Metric>
 bool is_meant_to_reach_the_ceiling(const Benchmark& benchmark, const Pairs& circumstances) {
     const bool may_be_small =
         lookup(benchmark.with, "size") != nullptr && lookup(circumstances, "gpu") != nullptr;
-    return (benchmark.kernel == "peak_flops" || benchmark.kernel == "stream") &&
+    return kernel_kind(benchmark.kernel).reaches_ceiling &&
            lookup(benchmark.with, "isa") == nullptr && !may_be_small;
 }
 

@@ -1,4 +1,4 @@
-// What a kernel must reach on a sound node of any kind, so that one without peers can be judged.
+// The limits that a kernel must meet on any sound node, so that a node without peers can be judged.
 #pragma once
 
 #include <string>
@@ -12,11 +12,11 @@ namespace daisyflow {
 struct LimitCheck {
     std::string key;
     std::string fault;       // "41% of its ceiling, ..."; empty if it is within the limit
-    std::string not_tested;  // why there is no limit to hold it against
+    std::string not_tested;  // why there is no limit to compare it with
     std::optional<double> share_of_peak;
 };
 
-// A figure that the benchmark has its own `expect` for is left to that.
+// Leaves out any figure for which the benchmark has an `expect`.
 [[nodiscard]] std::vector<LimitCheck> check_limits(const Benchmark& benchmark,
                                                    const std::string& headline,
                                                    const std::vector<Metric>& metrics,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/kernel_catalogue.h"
 #include "validation/absolute_performance_limits.h"
 #include "validation/comparable_figures.h"
 #include "validation/inventory/expected_hardware_check.h"
@@ -18,7 +19,7 @@ namespace {
 
 using State = CaseEvidence::State;
 
-// Whether the plan skips it only because no other node was there.
+// Whether the plan skips the case only because there was no second node for a pair.
 bool lacks_a_partner(const Plan& plan, const Case& one) {
     return plan.benchmark_of(one).placement == Placement::pairs &&
            plan.shapes[one.shape].nodes.size() < 2;
@@ -30,8 +31,8 @@ CaseEvidence measured(const std::string& fault, bool has_conclusive_fault) {
             .has_conclusive_fault = has_conclusive_fault};
 }
 
-CaseEvidence begin_trial(const Plan& plan, const Case& one, const Result& result,
-                         const std::string& breakdown) {
+CaseEvidence evidence_from_status(const Plan& plan, const Case& one, const Result& result,
+                                  const std::string& task_failure) {
     const std::string check = check_of(one.id);
     const std::string why = check + ": " + result.reason;
     const bool has_run = !result.node.empty();
@@ -42,15 +43,16 @@ CaseEvidence begin_trial(const Plan& plan, const Case& one, const Result& result
     if (has_run) {
         CaseEvidence case_evidence =
             measured(result.status == Status::passed ? "" : why, result.computed_wrongly);
-        if (!breakdown.empty())
-            case_evidence.warnings.push_back(fmt::format("{} was cut short: {}", check, breakdown));
+        if (!task_failure.empty())
+            case_evidence.warnings.push_back(
+                fmt::format("{} was cut short: {}", check, task_failure));
         return case_evidence;
     }
-    if (breakdown.empty())
+    if (task_failure.empty())
         return {State::unfinished, result.status == Status::lost ? why : result.reason};
     if (result.status == Status::lost)
         return measured(why, plan.shapes[one.shape].nodes.size() == 1);
-    return measured(check + ": " + breakdown, false);
+    return measured(check + ": " + task_failure, false);
 }
 
 void add_inventory(const Plan& plan, const Result& result, const ReferenceInventories& others,
@@ -99,7 +101,7 @@ void add_limits(const Benchmark& benchmark, const std::string& check, const Resu
 
 }  // namespace
 
-std::vector<CaseEvidence> case_evidence_of(const Report& report, const Strings& breakdowns,
+std::vector<CaseEvidence> case_evidence_of(const Report& report, const Strings& task_failures,
                                            const PeerHistory& earlier) {
     const Plan& plan = *report.plan;
     const ReferenceInventories inventories(report, earlier);
@@ -108,10 +110,13 @@ std::vector<CaseEvidence> case_evidence_of(const Report& report, const Strings& 
         const Case& one = plan.cases[i];
         const Benchmark& benchmark = plan.benchmark_of(one);
         const Result& result = report.cases[i];
-        CaseEvidence& case_evidence =
-            evidence_by_case.emplace_back(begin_trial(plan, one, result, breakdowns.at(i)));
-        if (benchmark.kernel == "inventory" && result.status == Status::passed)
+        CaseEvidence& case_evidence = evidence_by_case.emplace_back(
+            evidence_from_status(plan, one, result, task_failures.at(i)));
+        if (kernel_kind(benchmark.kernel).is_inventory && result.status == Status::passed)
             add_inventory(plan, result, inventories, case_evidence);
+        if (lacks_primary(benchmark, result))
+            case_evidence.not_tested.push_back(
+                fmt::format("{} {}: it was not measured", check_of(one.id), benchmark.primary));
         if (result.status == Status::passed || !result.parts.empty())
             add_limits(benchmark, check_of(one.id), result, case_evidence);
     }
@@ -120,7 +125,7 @@ std::vector<CaseEvidence> case_evidence_of(const Report& report, const Strings& 
         compare_figures_with_peers(plan, figures, earlier, evidence_by_case);
     require_evidence(plan, figures, compared, earlier, evidence_by_case);
     compare_versions_with_peers(report, earlier, evidence_by_case);
-    compare_component_counts(report, evidence_by_case);
+    compare_component_counts(report, earlier, evidence_by_case);
     return evidence_by_case;
 }
 

@@ -1,4 +1,4 @@
-// Each case of a validation as evidence on the nodes that it ran on.
+// Turns each case of a validation into evidence about the nodes that it ran on.
 #pragma once
 
 #include <algorithm>
@@ -12,38 +12,41 @@
 
 namespace daisyflow {
 
+// What a case shows about one subject, such as its exit status or one figure.
 struct Evidence {
-    Strings faults;       // none: it was looked at, and is sound
-    double severity = 1;  // the worst is told first
+    Strings faults;       // empty if the subject was checked and is sound
+    double severity = 1;  // the most severe fault is reported first
 
-    // The faults are not shown, nor ruled out. The node is measured again, and is untested for this
-    // reason if that settles nothing.
+    // If this is not empty, the faults are neither confirmed nor ruled out. The node is measured
+    // again, and is untested for this reason if the retests settle nothing.
     std::string doubt;
+
+    bool is_behind_peer_history = false;  // the fault is a figure worse than the earlier passes
 };
 
 struct CaseEvidence {
     enum class State {
         measured,
-        not_applicable,  // the node lacks what it would test
-        unfinished,      // through no known fault of the node's
+        not_applicable,  // the node lacks the device that the case tests
+        unfinished,      // for a reason that is not known to be the node's fault
     };
     State state = State::unfinished;
-    std::string reason;  // unless it was measured
+    std::string reason;  // why it was not measured
 
-    // By what was looked at. Another trial refutes a fault only by finding the same thing sound.
+    // By subject. Another case refutes a fault only by finding the same subject sound.
     std::map<std::string, Evidence> evidence;
 
-    // A wrong result, or a lone node that broke down at every try: no second look undoes that.
+    // No retest clears a wrong result, or a single node whose task died at every attempt.
     bool has_conclusive_fault = false;
 
-    // A pair that is far behind the best. Each slow node slows a sound one, so the median may be
-    // among the slow until these are paired anew.
+    // One slow node makes its whole pair slow, so a few of them can drag the median down. Pairs far
+    // behind the best are therefore retested with other partners.
     bool is_far_behind = false;
 
-    // As the peer of a doubtful node, in a fleet so small that each one's noise counts.
+    // The node is measured again to improve the reference for a node that is in doubt.
     bool is_retested_as_peer = false;
 
-    Strings missing_evidence;  // why it cannot pass its nodes, though it shows no fault
+    Strings missing_evidence;  // why its nodes cannot pass, although it shows no fault
     Strings warnings;
     Strings not_tested;
     std::optional<double> against_peers;
@@ -55,9 +58,10 @@ struct CaseEvidence {
     }
 };
 
-// By case. `breakdowns` has, likewise, how a task last broke while the case was under way.
+// Gives the evidence of each case. `task_failures` says for each case how a task last died while it
+// ran, and is empty where none did.
 [[nodiscard]] std::vector<CaseEvidence> case_evidence_of(const Report& report,
-                                                         const Strings& breakdowns,
+                                                         const Strings& task_failures,
                                                          const PeerHistory& earlier);
 
 }  // namespace daisyflow

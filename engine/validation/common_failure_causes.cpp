@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t widest_quotation = 200;
 
-// The reason without what differs between nodes of one fault: the partners, and every quantity
-// with its unit. An exit status stays.
+// Strips what differs between nodes with the same fault: the partners, and every quantity with its
+// unit. An exit status stays.
 std::string kind_of(const std::string& reason) {
     Strings kept;
     bool follows_a_number = false;
@@ -33,11 +33,12 @@ struct SharedFault {
     Strings nodes;
 };
 
-// By kind_of(). What sets a node apart from its peers is its own, and has the empty kind.
-std::map<std::string, SharedFault> faults_in(const ValidationResult& evaluation,
+// The faults of one check, by kind_of(). A difference from the peers is never shared, and has the
+// empty kind.
+std::map<std::string, SharedFault> faults_in(const ValidationResult& validation,
                                              std::size_t check) {
     std::map<std::string, SharedFault> faults;
-    for (const NodeVerdict& node : evaluation.nodes) {
+    for (const NodeVerdict& node : validation.nodes) {
         if (node.marks.at(check).fitness != NodeStatus::failed) continue;
         for (const auto& reason : node.marks[check].reasons) {
             const bool counts_the_rest = reason.starts_with("and ");
@@ -52,7 +53,7 @@ std::map<std::string, SharedFault> faults_in(const ValidationResult& evaluation,
 }
 
 // The last line that the check printed where it failed, if that is the same on all the nodes.
-std::string last_words(const Report& report, const std::string& check, const Strings& nodes) {
+std::string common_last_line(const Report& report, const std::string& check, const Strings& nodes) {
     const std::set<std::string> concerned(nodes.begin(), nodes.end());
     std::set<std::string> lines;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
@@ -69,15 +70,15 @@ std::string last_words(const Report& report, const std::string& check, const Str
 }  // namespace
 
 CommonCauses common_causes_in(const Report& report) {
-    const ValidationResult& evaluation = *report.nodes;
-    const Strings failed = evaluation.names_with_status(NodeStatus::failed);
+    const ValidationResult& validation = *report.nodes;
+    const Strings failed = validation.names_with_status(NodeStatus::failed);
     CommonCauses causes{.without_own_fault = {failed.begin(), failed.end()}};
-    for (std::size_t check = 0; check < evaluation.checks.size(); ++check) {
+    for (std::size_t check = 0; check < validation.checks.size(); ++check) {
         const auto tested = static_cast<std::size_t>(
-            std::ranges::count_if(evaluation.nodes, [&](const NodeVerdict& node) {
+            std::ranges::count_if(validation.nodes, [&](const NodeVerdict& node) {
                 return node.marks.at(check).fitness != NodeStatus::untested;
             }));
-        for (const auto& [kind, fault] : faults_in(evaluation, check)) {
+        for (const auto& [kind, fault] : faults_in(validation, check)) {
             const std::size_t count = fault.nodes.size();
             const bool is_shared = !kind.empty() && count > 1;
             const bool is_on_most = is_shared && 2 * count > tested;
@@ -85,12 +86,13 @@ CommonCauses common_causes_in(const Report& report) {
                 for (const auto& node : fault.nodes) causes.without_own_fault.erase(node);
                 if (!is_shared || count < failed.size()) continue;
             }
-            const std::string words = last_words(report, evaluation.checks[check], fault.nodes);
+            const std::string line =
+                common_last_line(report, validation.checks[check], fault.nodes);
             causes.sentences.push_back(fmt::format(
                 "{} of {} tested nodes fail alike, so look first at the check and at what they "
                 "share: {}{}",
                 count, tested, shortened(fault.reason, widest_quotation),
-                words.empty() ? "" : "; each printed: " + shortened(words, widest_quotation)));
+                line.empty() ? "" : "; each printed: " + shortened(line, widest_quotation)));
         }
     }
     return causes;

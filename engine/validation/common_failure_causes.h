@@ -1,4 +1,4 @@
-// Faults that the failed nodes of a validation share.
+// Finds the faults that the failed nodes of a validation share.
 #pragma once
 
 #include <set>
@@ -9,14 +9,14 @@
 namespace daisyflow {
 
 struct CommonCauses {
-    // Each names a fault that most of the nodes have which ran its check, or all that failed.
+    // Each names a fault of most nodes that ran its check, or of all nodes that failed.
     Strings sentences;
 
-    // The nodes whose every fault is of the first sort, and so is hardly theirs.
+    // The nodes that only have faults which most nodes share, and which are probably not theirs.
     std::set<std::string> without_own_fault;
 };
 
-// Of a report that has its verdicts.
+// The report must have its verdicts.
 [[nodiscard]] CommonCauses common_causes_in(const Report& report);
 
 }  // namespace daisyflow

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/history_series_key.h"
+#include "model/kernel_catalogue.h"
 #include "model/work_kind.h"
 #include "stats/speedups.h"
 #include "validation/inventory/expected_hardware_check.h"
@@ -16,7 +17,7 @@ namespace {
 std::string hardware_in(const Pairs& circumstances, bool is_kernel) {
     if (const std::string* gpu = lookup(circumstances, "gpu"); gpu != nullptr && is_kernel)
         return *gpu;
-    // The cores that a command kept busy are an outcome, and no part of the hardware.
+    // The number of cores that a command kept busy is a result, and not part of the hardware.
     Strings words;
     for (const std::string name : {"cpu", "gpu", "core_kind", "cores"}) {
         const std::string* value = lookup(circumstances, name);
@@ -78,7 +79,8 @@ std::vector<PartView> parts_of(const Benchmark& benchmark, const Result& result)
     std::vector<PartView> views;
     for (const Part& part : result.parts) {
         if (part.metrics.empty()) continue;
-        // The case's own are those of its worst part, which may be another kind of device.
+        // The case's circumstances are those of its worst part, which may be another kind of
+        // device.
         Pairs circumstances = part.circumstances;
         if (const std::string* cpu = lookup(result.circumstances, "cpu"))
             circumstances.emplace_back("cpu", *cpu);
@@ -103,8 +105,7 @@ bool shows_no_work(Better better, double value, const std::string& unit) {
 }
 
 bool measures_only_startup(const NodeFigure& figure) {
-    constexpr double longest_start = 0.05;  // seconds, for a shell and a small program
-    return figure.is_incidental_runtime && *figure.metric->value <= longest_start;
+    return figure.is_incidental_runtime && *figure.metric->value <= longest_process_start;
 }
 
 std::string label_of(const NodeFigure& figure) {
@@ -121,14 +122,21 @@ std::string describe_part_location(const std::string& part) {
     return part.empty() ? "" : ", " + part;
 }
 
+bool lacks_primary(const Benchmark& benchmark, const Result& result) {
+    const Metric* primary = result.find_metric(benchmark.primary);
+    return !benchmark.primary.empty() && result.status == Status::passed &&
+           (primary == nullptr || !primary->value || primary->is_estimate());
+}
+
 std::vector<NodeFigure> figures_in(const Report& report, bool with_named) {
     const Plan& plan = *report.plan;
     std::vector<NodeFigure> figures;
-    // A check is the same on every node, and a digest is costly.
+    // A digest is slow to compute, and is the same for a check on every node.
     std::map<std::pair<std::string, std::string>, std::string> digests;
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
         const Case& one = plan.cases[i];
-        const Benchmark& benchmark = plan.benchmark_of(one);
+        Benchmark benchmark = plan.benchmark_of(one);
+        if (lacks_primary(benchmark, report.cases[i])) benchmark.primary.clear();
         for (const PartView& part : parts_of(benchmark, report.cases[i])) {
             for (const Metric& metric : *part.metrics) {
                 const bool is_shown =
@@ -159,7 +167,7 @@ std::vector<NodeVersions> versions_in(const Report& report) {
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
         const Result& result = report.cases[i];
         const Case& one = plan.cases[i];
-        const bool is_inventory = plan.benchmark_of(one).kernel == "inventory";
+        const bool is_inventory = kernel_kind(plan.benchmark_of(one).kernel).is_inventory;
         Pairs values = is_inventory && result.status == Status::passed
                            ? check_inventory(result, {}, nullptr, plan.specifications).versions
                            : fingerprints_in(result);

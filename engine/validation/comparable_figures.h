@@ -1,4 +1,4 @@
-// What a validation holds against peers: its cases' figures, and their versions and fingerprints.
+// Collects what a validation compares between nodes: figures, versions and fingerprints.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +11,12 @@
 
 namespace daisyflow {
 
-// Those of one kind are each other's peers. `case_id` is the name of the check.
+// Figures of one kind are each other's peers. Here `case_id` is the name of the check.
 using FigureKind = SeriesKey;
 
 struct NodeFigure {
     std::size_t index;  // of the case
-    std::string part;   // empty: the case as a whole
+    std::string part;   // empty for the case as a whole
     FigureKind kind;
     const Metric* metric;
     PeerCriteria criteria;
@@ -26,15 +26,15 @@ struct NodeFigure {
     bool is_incidental_runtime = false;
 };
 
-// What is no quantity, and is to be the same on like nodes.
+// Values that are not quantities, and that should be the same on like nodes.
 struct NodeVersions {
     std::size_t index;
     FigureKind kind;
     Pairs values;
-    bool change_with_upgrades = false;
+    bool is_inventory = false;  // its versions change with upgrades, unlike fingerprints
 };
 
-// A case's parts, or the case as its only one. It points into the result.
+// One part of a case, or the whole case if it has no parts. It points into the result.
 struct PartView {
     std::string name;
     const std::vector<Metric>* metrics;
@@ -43,25 +43,38 @@ struct PartView {
 };
 [[nodiscard]] std::vector<PartView> parts_of(const Benchmark& benchmark, const Result& result);
 
-// "triad[op=copy]" of "triad[op=copy]@zinnia/zinnia1".
+// Gives "triad[op=copy]" for "triad[op=copy]@zinnia/zinnia1".
 [[nodiscard]] std::string check_of(const std::string& case_id);
 
 [[nodiscard]] bool has_check(const Plan& plan, const std::string& check);
 
-// Whether it is 0 where more is better, or a negative rate.
+// The node, or the pair of nodes, that the case with this index runs on.
+[[nodiscard]] inline const Strings& nodes_of(const Plan& plan, std::size_t index) {
+    return plan.shapes[plan.cases[index].shape].nodes;
+}
+
+// Whether the value is 0 where more is better, or is a negative rate.
 [[nodiscard]] bool shows_no_work(Better better, double value, const std::string& unit);
 
-// Whether its command names no figure, and ended before its runtime could say more than how long a
-// process takes to start. Such a check only passes or fails.
+// In seconds. The time to start a process varies by a few milliseconds on sound nodes. For a
+// command this short that alone exceeds the default threshold of 5%, and would fail them.
+inline constexpr double longest_process_start = 0.05;
+
+// Whether the figure is an incidental runtime no longer than that. Such a check only passes or
+// fails. A benchmark with a `threshold` or a `primary` is compared however short it is.
 [[nodiscard]] bool measures_only_startup(const NodeFigure& figure);
 
-// "triad", or "network bandwidth" where the check's name does not say which figure it is.
+// Gives "triad", or "network bandwidth" if the check's name does not say which figure it is.
 [[nodiscard]] std::string label_of(const NodeFigure& figure);
 
-// ", NUMA domain 1" for "numa:1"; empty for a case as a whole.
+// Gives ", NUMA domain 1" for "numa:1", and an empty text for the case as a whole.
 [[nodiscard]] std::string describe_part_location(const std::string& part);
 
-// `with_named` adds those under `metrics`, which are shown and not judged.
+// Whether the case passed without a measured value for the benchmark's `primary`, as on a node
+// without counters. It is then compared as if the benchmark had no `primary`.
+[[nodiscard]] bool lacks_primary(const Benchmark& benchmark, const Result& result);
+
+// `with_named` adds the figures listed under `metrics`, which are shown but not judged.
 [[nodiscard]] std::vector<NodeFigure> figures_in(const Report& report, bool with_named = false);
 [[nodiscard]] std::vector<NodeVersions> versions_in(const Report& report);
 

@@ -13,8 +13,8 @@
 namespace daisyflow {
 namespace {
 
-// Less is worse, and a fault that has no figure is worst.
-double standing_of(const NodeVerdict* node) {
+// The node's worst failed figure relative to its peers. A fault without a figure counts as 0.
+double worst_performance(const NodeVerdict* node) {
     double least = 1;
     for (const CheckResult& check_result : node->marks) {
         if (check_result.fitness == NodeStatus::failed)
@@ -44,18 +44,19 @@ std::map<std::string, std::string> nodes_not_to_drain(
     const ClusterPartition& partition, const std::string& at_most) {
     const std::string given = at_most.empty() ? default_drain_limit : at_most;
     const std::size_t limit = drain_limit(given, partition.nodes.size());
-    std::set<std::string> stopped;
+    std::set<std::string> out_of_service;
     std::size_t drained = 0;
     for (const ClusterNode& node : partition.nodes) {
         if (node.usable) continue;
-        stopped.insert(node.name);
+        out_of_service.insert(node.name);
         drained += node.reason.starts_with(drain_prefix) ? 1 : 0;
     }
     std::vector<const NodeVerdict*> in_service = failed;
-    std::erase_if(in_service, [&](const auto* node) { return stopped.contains(node->name); });
+    std::erase_if(in_service,
+                  [&](const auto* node) { return out_of_service.contains(node->name); });
     if (!at_most.empty() && drained + in_service.size() <= limit) return {};
 
-    std::ranges::stable_sort(in_service, {}, standing_of);
+    std::ranges::stable_sort(in_service, {}, worst_performance);
     std::map<std::string, std::string> spared;
     for (const NodeVerdict* node : in_service) {
         if (without_own_fault.contains(node->name)) {

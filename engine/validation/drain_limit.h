@@ -14,12 +14,13 @@ namespace daisyflow {
 
 inline constexpr const char* default_drain_limit = "10%";
 
-// "3", or "10%" of the partition: rounded down, but one node unless it is 0%. Throws InputError.
+// Reads a number such as "3", or a share of the partition such as "10%". A share is rounded down,
+// but allows one node unless it is 0%. Throws InputError.
 [[nodiscard]] std::size_t drain_limit(const std::string& text, std::size_t partition_size);
 
 // The failed nodes that stay in service, each with the reason. `at_most` is empty for the default.
-// What daisyflow has drained already counts, so that repeated runs do not pass the limit. Nodes
-// `without_own_fault` are drained only under a given limit that has room for all.
+// Nodes that daisyflow drained earlier count, so that repeated runs do not exceed the limit. Nodes
+// `without_own_fault` are drained only if the user gave a limit that has room for all failed nodes.
 [[nodiscard]] std::map<std::string, std::string> nodes_not_to_drain(
     const std::vector<const NodeVerdict*>& failed, const std::set<std::string>& without_own_fault,
     const ClusterPartition& partition, const std::string& at_most);

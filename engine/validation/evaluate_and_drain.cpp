@@ -5,35 +5,19 @@
 #include <algorithm>
 #include <set>
 
-#include "base/exception_message.h"
 #include "base/hostlist.h"
-#include "store/history_files.h"
 #include "validation/common_failure_causes.h"
 #include "validation/drain_limit.h"
 #include "validation/node_verdicts.h"
+#include "validation/peer_history_reader.h"
 #include "validation/retests.h"
 #include "validation/scontrol_advice.h"
 
 namespace daisyflow {
 namespace {
 
-// All of each history is read, since the reference is its oldest passes.
-PeerHistory earlier_passes_of(const Plan& plan, Strings& warnings) {
-    std::vector<History> histories;
-    try {
-        for (const HistoryKey& lineage : list_history_keys("")) {
-            if (lineage.project != plan.lineage.project) continue;
-            History history = read_history(lineage, {.before = plan.run}, warnings);
-            if (is_relevant_history(history, plan)) histories.push_back(std::move(history));
-        }
-    } catch (const std::runtime_error& error) {
-        warnings.push_back(fmt::format("earlier passes were left out: {}", message_of(error)));
-    }
-    return PeerHistory(histories);
-}
-
-// The report is made again after a late record or a `resume`, and an admin may have resumed a node
-// by then.
+// The nodes that this run has drained already. The report is made again after a late record or a
+// `resume`, and an admin may have resumed a node by then.
 std::set<std::string> drained_before(const RunDirectory& directory, const RunRecords& records) {
     std::set<std::string> names;
     for (std::size_t round = 0; round <= records.resumptions.size(); ++round) {
@@ -56,7 +40,7 @@ void drain_failed(Report& report, const RunDirectory& directory, const RunRecord
     }
     if (failed.empty()) return;
     const Cluster cluster = dispatcher.describe();
-    // It may have been removed since.
+    // The partition may have been removed since the run began.
     const ClusterPartition at_first{.nodes = plan.targets.at(0).pinned};
     const ClusterPartition* partition = cluster.find(plan.targets[0].name);
     const auto spared = nodes_not_to_drain(failed, common_causes_in(report).without_own_fault,
@@ -84,14 +68,14 @@ void drain_failed(Report& report, const RunDirectory& directory, const RunRecord
     directory.record_drains(records.resumptions.size(), *report.nodes);
 }
 
-void warn_of_reachable(NodeStatus fitness, const ValidationResult& evaluation, Strings& warnings) {
+void warn_of_reachable(NodeStatus status, const ValidationResult& result, Strings& warnings) {
     Strings names;
-    for (const NodeVerdict& node : evaluation.nodes) {
-        if (node.fitness == fitness && node.is_reachable) names.push_back(node.name);
+    for (const NodeVerdict& node : result.nodes) {
+        if (node.fitness == status && node.is_reachable) names.push_back(node.name);
     }
     if (names.empty()) return;
     warnings.push_back(fmt::format("users' jobs can reach {} {} node{}: {}",
-                                   names.size() == 1 ? "this" : "these", name_of(fitness),
+                                   names.size() == 1 ? "this" : "these", name_of(status),
                                    names.size() == 1 ? "" : "s", format_hostlist(names)));
 }
 
@@ -100,32 +84,37 @@ void warn_of_reachable(NodeStatus fitness, const ValidationResult& evaluation, S
 std::optional<Round> evaluate_validation(Report& report, const RunState& run_state) {
     const Plan& plan = *report.plan;
     report.evaluation = Evaluation{MetricChanges(plan.cases.size())};
-    Strings breakdowns;
+    Strings task_failures;
     for (const WorkState& work_state : run_state.cases)
-        breakdowns.push_back(work_state.task_failure);
-    const std::vector<CaseEvidence> evidence_by_case =
-        case_evidence_of(report, breakdowns, earlier_passes_of(plan, report.evaluation->warnings));
+        task_failures.push_back(work_state.task_failure);
+    const std::vector<CaseEvidence> evidence_by_case = case_evidence_of(
+        report, task_failures, read_peer_history(plan, report.evaluation->warnings));
     const EvidenceTable evidence_table = evidence_table_of(plan, evidence_by_case);
     report.nodes = judge_nodes(plan, evidence_by_case, evidence_table, run_state.absent);
     report.nodes->common_causes = common_causes_in(report).sentences;
+    report.nodes->advice = advice_to_accept(plan, *report.nodes, evidence_table);
     report.tally.nodes = {};
     for (const NodeVerdict& node : report.nodes->nodes)
         ++report.tally.nodes.at(static_cast<std::size_t>(node.fitness));
-    Round more = plan_retests(plan, evidence_by_case, evidence_table, run_state.absent);
-    return more.new_cases.empty() ? std::nullopt : std::optional(std::move(more));
+    Round retests = plan_retests(plan, evidence_by_case, evidence_table, run_state.absent);
+    return retests.new_cases.empty() ? std::nullopt : std::optional(std::move(retests));
 }
 
 void act_on_verdicts(Report& report, const RunDirectory& directory, const RunRecords& records,
                      Dispatcher& dispatcher) {
     const Plan& plan = *report.plan;
-    ValidationResult& evaluation = *report.nodes;
+    ValidationResult& result = *report.nodes;
     if (plan.validation->drains && !records.is_cancelled())
         drain_failed(report, directory, records, dispatcher);
     const Cluster cluster = dispatcher.describe();
-    if (const ClusterPartition* partition =
-            plan.local ? nullptr : cluster.find(plan.targets.at(0).name)) {
+    const ClusterPartition* partition =
+        plan.local ? nullptr : cluster.find(plan.targets.at(0).name);
+    // If only some nodes were validated and all are behind, they may simply still be faulty.
+    if (partition == nullptr || partition->nodes.size() != result.nodes.size())
+        result.advice.clear();
+    if (partition != nullptr) {
         const auto open = nodes_open_to_users(cluster);
-        for (NodeVerdict& node : evaluation.nodes) {
+        for (NodeVerdict& node : result.nodes) {
             const auto now = std::ranges::find(partition->nodes, node.name, &ClusterNode::name);
             if (now == partition->nodes.end()) continue;
             node.state = now->describe_state();
@@ -134,11 +123,11 @@ void act_on_verdicts(Report& report, const RunDirectory& directory, const RunRec
                 node.fitness == NodeStatus::failed)
                 node.drain_note = "this run has drained it once, and it was resumed since";
         }
-        evaluation.advice = advice_on(plan, evaluation, cluster);
+        std::ranges::move(advice_on(plan, result, cluster), std::back_inserter(result.advice));
     }
-    warn_of_reachable(NodeStatus::failed, evaluation, report.evaluation->warnings);
-    warn_of_reachable(NodeStatus::untested, evaluation, report.evaluation->warnings);
-    report.evaluation->nodes = evaluation;
+    warn_of_reachable(NodeStatus::failed, result, report.evaluation->warnings);
+    warn_of_reachable(NodeStatus::untested, result, report.evaluation->warnings);
+    report.evaluation->nodes = result;
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// The end of a validation: second looks, verdicts, and what is done about them.
+// Finishes a validation: plans retests, gives the verdicts, and drains failed nodes.
 #pragma once
 
 #include <optional>
@@ -10,12 +10,13 @@
 
 namespace daisyflow {
 
-// Gives the report its verdicts, and its tally their counts. They stand only if nothing is returned
-// that is to be measured first.
+// Adds the verdicts to the report and counts them in its tally. If this returns cases to measure
+// first, the verdicts are provisional.
 [[nodiscard]] std::optional<Round> evaluate_validation(Report& report, const RunState& run_state);
 
-// Drains the failed nodes, once, if that was asked for and as far as its limit allows. Adds each
-// node's state, the advice, and a warning of unfit nodes that users can reach. Throws Unreachable.
+// Drains the failed nodes once, if that was asked for and as far as the limit allows. Adds each
+// node's state, the advice, and a warning of nodes that did not pass and that users can reach.
+// Throws Unreachable.
 void act_on_verdicts(Report& report, const RunDirectory& directory, const RunRecords& records,
                      Dispatcher& dispatcher);
 

@@ -8,14 +8,15 @@
 namespace daisyflow {
 namespace {
 
-void weigh(CheckEvidence& check_evidence, const std::vector<CaseEvidence>& evidence_by_case) {
+void combine_cases(CheckEvidence& check_evidence,
+                   const std::vector<CaseEvidence>& evidence_by_case) {
     std::set<std::string> sound;
     for (const std::size_t index : check_evidence.cases) {
         for (const auto& [subject, evidence] : evidence_by_case[index].evidence) {
             if (evidence.faults.empty()) sound.insert(subject);
         }
     }
-    std::map<std::string, const Evidence*> standing;
+    std::map<std::string, const Evidence*> unrefuted;
     for (const std::size_t index : check_evidence.cases) {
         const CaseEvidence& case_evidence = evidence_by_case[index];
         if (case_evidence.state == CaseEvidence::State::measured) {
@@ -32,18 +33,20 @@ void weigh(CheckEvidence& check_evidence, const std::vector<CaseEvidence>& evide
             if (evidence.faults.empty()) continue;
             if (!sound.contains(subject) ||
                 (case_evidence.has_conclusive_fault && subject == "status")) {
-                standing[subject] = &evidence;
+                unrefuted[subject] = &evidence;
             } else if (evidence.doubt.empty()) {
                 check_evidence.refuted.emplace_back(index, evidence.faults.front());
             }
         }
     }
     std::vector<const Evidence*> worst_first;
-    worst_first.reserve(standing.size());
-    for (const auto& entry : standing) worst_first.push_back(entry.second);
+    worst_first.reserve(unrefuted.size());
+    for (const auto& entry : unrefuted) worst_first.push_back(entry.second);
     std::ranges::stable_sort(worst_first, std::greater(), &Evidence::severity);
     for (const Evidence* evidence : worst_first) {
         if (evidence->doubt.empty()) {
+            if (check_evidence.faults.empty())
+                check_evidence.is_behind_peer_history = evidence->is_behind_peer_history;
             check_evidence.faults.insert(check_evidence.faults.end(), evidence->faults.begin(),
                                          evidence->faults.end());
         } else {
@@ -59,22 +62,22 @@ EvidenceTable evidence_table_of(const Plan& plan,
     EvidenceTable evidence_table;
     std::map<std::string, std::size_t> places;
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
-        const auto [place, fresh] = places.try_emplace(check_of(plan.cases[i].id), places.size());
-        if (fresh) {
+        const auto [place, is_new] = places.try_emplace(check_of(plan.cases[i].id), places.size());
+        if (is_new) {
             evidence_table.checks.push_back(place->first);
             evidence_table.by_check.emplace_back();
         }
-        for (const auto& node : plan.shapes[plan.cases[i].shape].nodes)
+        for (const auto& node : nodes_of(plan, i))
             evidence_table.by_check[place->second][node].cases.push_back(i);
     }
     for (auto& evidence_by_node : evidence_table.by_check) {
-        for (auto& entry : evidence_by_node) weigh(entry.second, evidence_by_case);
+        for (auto& entry : evidence_by_node) combine_cases(entry.second, evidence_by_case);
     }
     return evidence_table;
 }
 
 std::string partner_in(const Plan& plan, std::size_t index, const std::string& node) {
-    const Strings& nodes = plan.shapes[plan.cases[index].shape].nodes;
+    const Strings& nodes = nodes_of(plan, index);
     if (nodes.size() < 2) return "";
     return nodes[0] == node ? nodes[1] : nodes[0];
 }

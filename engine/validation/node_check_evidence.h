@@ -1,4 +1,4 @@
-// A validation's trials by node and check: what stands against each, and what to measure next.
+// Combines the evidence of a validation's cases for each node and check.
 #pragma once
 
 #include <cstddef>
@@ -10,19 +10,20 @@
 
 namespace daisyflow {
 
-// One node in one check.
+// The evidence about one node in one check.
 struct CheckEvidence {
-    std::vector<std::size_t> cases;  // that it has a part in
-    std::size_t measured = 0;        // of those
+    std::vector<std::size_t> cases;  // the indices of the cases that the node takes part in
+    std::size_t measured = 0;        // how many of those cases were measured
     bool is_applicable = true;
     bool has_conclusive_fault = false;
-    bool is_far_behind = false;  // in every pair that was measured
+    bool is_far_behind = false;           // in every pair that was measured
+    bool is_behind_peer_history = false;  // its worst fault is against the earlier passes
 
-    // The latest word on each thing that no trial has found sound, the worst first.
+    // The latest fault of each subject that no case has found sound, the most severe first.
     Strings faults;
-    Strings doubts;  // likewise, where that word is neither for the node nor against it
+    Strings doubts;  // the same for faults that are neither confirmed nor ruled out
 
-    // Faults of a case that another has not confirmed.
+    // Faults that another case has refuted, each with the index of the case that had it.
     std::vector<std::pair<std::size_t, std::string>> refuted;
 
     [[nodiscard]] bool is_cleared() const {
@@ -30,7 +31,7 @@ struct CheckEvidence {
     }
 };
 
-using EvidenceByNode = std::map<std::string, CheckEvidence>;  // by node
+using EvidenceByNode = std::map<std::string, CheckEvidence>;
 
 struct EvidenceTable {
     Strings checks;
@@ -43,7 +44,7 @@ struct EvidenceTable {
 // The other node of a pair; empty if the case has none.
 [[nodiscard]] std::string partner_in(const Plan& plan, std::size_t index, const std::string& node);
 
-// Whether a fault was seen beside a partner that is sound, so that it can only be this node's.
+// Whether the node was measured with a sound partner, so that a fault can only be its own.
 [[nodiscard]] bool has_healthy_partner(const Plan& plan,
                                        const std::vector<CaseEvidence>& evidence_by_case,
                                        const EvidenceByNode& evidence_by_node,

@@ -6,11 +6,12 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "model/kernel_catalogue.h"
 
 namespace daisyflow {
 namespace {
 
-// Of one check: a slow node has as many as it has cores.
+// The most lines for one check. A slow node would otherwise get a line for each core.
 constexpr std::size_t most_lines = 4;
 
 Strings shortened_list(Strings lines, const std::string& check) {
@@ -21,10 +22,10 @@ Strings shortened_list(Strings lines, const std::string& check) {
     return lines;
 }
 
-class Judge {
+class VerdictBuilder {
 public:
-    Judge(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
-          const std::map<std::string, std::string>& absent)
+    VerdictBuilder(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
+                   const std::map<std::string, std::string>& absent)
         : plan_(plan), evidence_by_case_(evidence_by_case), absent_(absent) {}
 
     NodeVerdict verdict_on(const std::string& node, const EvidenceTable& evidence_table) {
@@ -34,7 +35,7 @@ public:
         for (std::size_t i = 0; i < evidence_table.checks.size(); ++i) {
             const EvidenceByNode& evidence_by_node = evidence_table.by_check[i];
             const CheckResult& check_result = verdict.marks.emplace_back(
-                mark_of(node, evidence_table.checks[i], evidence_by_node));
+                result_of(node, evidence_table.checks[i], evidence_by_node));
             was_measured = was_measured || evidence_by_node.at(node).measured > 0;
             add_all_new(verdict.warnings, check_result.warnings);
             if (check_result.fitness == NodeStatus::failed)
@@ -55,10 +56,10 @@ public:
         return verdict;
     }
 
-    // A line that holds for all that were tested names none of them.
+    // A line that applies to all tested nodes does not list them.
     [[nodiscard]] Strings not_tested(std::size_t tested) const {
         Strings lines;
-        for (const auto& [line, nodes] : gaps_)
+        for (const auto& [line, nodes] : not_tested_)
             lines.push_back(nodes.size() >= tested
                                 ? line
                                 : fmt::format("{} (on {})", line, format_hostlist(nodes)));
@@ -66,13 +67,13 @@ public:
     }
 
 private:
-    CheckResult mark_of(const std::string& node, const std::string& check,
-                        const EvidenceByNode& evidence_by_node) {
+    CheckResult result_of(const std::string& node, const std::string& check,
+                          const EvidenceByNode& evidence_by_node) {
         const CheckEvidence& check_evidence = evidence_by_node.at(node);
         CheckResult check_result;
         for (const std::size_t index : check_evidence.cases)
-            take_in(evidence_by_case_[index], node, check, check_result);
-        Strings once;
+            add_case(evidence_by_case_[index], node, check, check_result);
+        Strings refuted;
         const std::string how_often =
             check_evidence.measured == 2
                 ? ", but only in one of two measurements"
@@ -80,10 +81,11 @@ private:
         for (const auto& [index, fault] : check_evidence.refuted) {
             const std::string partner = partner_in(plan_, index, node);
             if (!partner.empty() && !evidence_by_node.at(partner).is_cleared()) continue;
-            once.push_back(partner.empty() ? fault + how_often
-                                           : fmt::format("{}, but only with {}", fault, partner));
+            refuted.push_back(partner.empty()
+                                  ? fault + how_often
+                                  : fmt::format("{}, but only with {}", fault, partner));
         }
-        add_all_new(check_result.warnings, shortened_list(std::move(once), check));
+        add_all_new(check_result.warnings, shortened_list(std::move(refuted), check));
         if (check_evidence.is_cleared()) {
             for (const std::size_t index : check_evidence.cases)
                 add_all_new(check_result.reasons, evidence_by_case_[index].missing_evidence);
@@ -102,18 +104,20 @@ private:
                             check_evidence.faults.front(), why_unmeasured(node, check_evidence))};
         } else {
             check_result.fitness = NodeStatus::failed;
-            // Each of an inventory's faults is a repair of its own.
+            // Each fault in an inventory needs a repair of its own, so all are listed.
             const bool is_inventory =
-                plan_.benchmark_of(plan_.cases[check_evidence.cases[0]]).kernel == "inventory";
+                kernel_kind(plan_.benchmark_of(plan_.cases[check_evidence.cases[0]]).kernel)
+                    .is_inventory;
             check_result.reasons =
                 is_inventory ? check_evidence.faults : shortened_list(check_evidence.faults, check);
-            for (auto& reason : check_result.reasons) reason += company_of(node, evidence_by_node);
+            for (auto& reason : check_result.reasons)
+                reason += describe_partners(node, evidence_by_node);
         }
         return check_result;
     }
 
-    void take_in(const CaseEvidence& case_evidence, const std::string& node,
-                 const std::string& check, CheckResult& check_result) {
+    void add_case(const CaseEvidence& case_evidence, const std::string& node,
+                  const std::string& check, CheckResult& check_result) {
         add_all_new(check_result.warnings, case_evidence.warnings);
         if (case_evidence.against_peers)
             check_result.against_peers =
@@ -122,14 +126,14 @@ private:
             check_result.share_of_peak =
                 std::max(check_result.share_of_peak, case_evidence.share_of_peak);
         if (case_evidence.state == CaseEvidence::State::not_applicable)
-            note_gap(check + ": " + case_evidence.reason, node);
-        for (const auto& line : case_evidence.not_tested) note_gap(line, node);
+            note_not_tested(check + ": " + case_evidence.reason, node);
+        for (const auto& line : case_evidence.not_tested) note_not_tested(line, node);
     }
 
-    void note_gap(const std::string& line, const std::string& node) {
-        const auto [place, fresh] = places_.try_emplace(line, gaps_.size());
-        if (fresh) gaps_.emplace_back(line, Strings());
-        Strings& nodes = gaps_[place->second].second;
+    void note_not_tested(const std::string& line, const std::string& node) {
+        const auto [place, is_new] = places_.try_emplace(line, not_tested_.size());
+        if (is_new) not_tested_.emplace_back(line, Strings());
+        Strings& nodes = not_tested_[place->second].second;
         if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
     }
 
@@ -140,8 +144,8 @@ private:
         return reason.empty() ? "the run ended first" : reason;
     }
 
-    [[nodiscard]] std::string company_of(const std::string& node,
-                                         const EvidenceByNode& evidence_by_node) const {
+    [[nodiscard]] std::string describe_partners(const std::string& node,
+                                                const EvidenceByNode& evidence_by_node) const {
         Strings partners;
         for (const std::size_t index : evidence_by_node.at(node).cases) {
             const std::string partner = partner_in(plan_, index, node);
@@ -158,7 +162,7 @@ private:
     const Plan& plan_;
     const std::vector<CaseEvidence>& evidence_by_case_;
     const std::map<std::string, std::string>& absent_;
-    Named<Strings> gaps_;  // what was not tested, and on which nodes
+    Named<Strings> not_tested_;  // what was not tested, and on which nodes
     std::map<std::string, std::size_t> places_;
 };
 
@@ -167,16 +171,16 @@ private:
 ValidationResult judge_nodes(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
                              const EvidenceTable& evidence_table,
                              const std::map<std::string, std::string>& absent) {
-    Judge judge(plan, evidence_by_case, absent);
-    ValidationResult evaluation{evidence_table.checks};
+    VerdictBuilder builder(plan, evidence_by_case, absent);
+    ValidationResult result{evidence_table.checks};
     std::size_t tested = 0;
     for (const ClusterNode& node : plan.targets.at(0).pinned) {
-        evaluation.nodes.push_back(judge.verdict_on(node.name, evidence_table));
-        tested += evaluation.nodes.back().fitness == NodeStatus::untested ? 0 : 1;
+        result.nodes.push_back(builder.verdict_on(node.name, evidence_table));
+        tested += result.nodes.back().fitness == NodeStatus::untested ? 0 : 1;
     }
-    std::ranges::stable_sort(evaluation.nodes, {}, &NodeVerdict::fitness);
-    evaluation.not_tested = judge.not_tested(tested);
-    return evaluation;
+    std::ranges::stable_sort(result.nodes, {}, &NodeVerdict::fitness);
+    result.not_tested = builder.not_tested(tested);
+    return result;
 }
 
 }  // namespace daisyflow

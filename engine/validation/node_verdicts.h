@@ -1,4 +1,4 @@
-// From the dossiers of a validation that has nothing left to measure to a verdict on each node.
+// Gives each node its verdict, once the validation has nothing left to measure.
 #pragma once
 
 #include <map>
@@ -9,8 +9,8 @@
 
 namespace daisyflow {
 
-// `absent` says what became of the nodes that were given up. Slurm's states and the advice are left
-// to the caller.
+// `absent` has the reason for each node that was unavailable. The caller adds Slurm's states and
+// the advice.
 [[nodiscard]] ValidationResult judge_nodes(const Plan& plan,
                                            const std::vector<CaseEvidence>& evidence_by_case,
                                            const EvidenceTable& evidence_table,

@@ -7,15 +7,14 @@
 namespace daisyflow {
 namespace {
 
-const Strings& nodes_of(const Plan& plan, const NodeFigure& figure) {
-    return plan.shapes[plan.cases[figure.index].shape].nodes;
-}
+// In a larger group, one node's figure hardly moves the reference.
+constexpr std::size_t largest_small_group = 50;
 
 std::vector<Measurements> gather(const Plan& plan, const std::vector<const NodeFigure*>& figures) {
     std::vector<Measurements> members;
     std::map<std::pair<std::string, std::string>, std::size_t> places;
     for (const NodeFigure* figure : figures) {
-        const Strings& nodes = nodes_of(plan, *figure);
+        const Strings& nodes = nodes_of(plan, figure->index);
         const std::size_t place =
             nodes.size() > 1
                 ? members.size()
@@ -44,7 +43,7 @@ std::optional<PeerReference> reference_from(const std::vector<PeerRecord>& passe
 PeerGroup::PeerGroup(const Plan& plan, const std::vector<const NodeFigure*>& figures,
                      const PeerHistory& earlier)
     : criteria_(figures.front()->criteria),
-      is_of_pairs_(nodes_of(plan, *figures.front()).size() > 1),
+      is_of_pairs_(nodes_of(plan, figures.front()->index).size() > 1),
       members_(gather(plan, figures)) {
     const NodeFigure& first = *figures.front();
     for (const Measurements& member : members_) {
@@ -57,7 +56,7 @@ PeerGroup::PeerGroup(const Plan& plan, const std::vector<const NodeFigure*>& fig
                 own[0] = value;
         }
     }
-    // A node of two cores is a virtual one, whose cores vary with what else its host does.
+    // A node with two cores is a virtual machine, whose cores vary with the load on its host.
     const std::size_t fewest_parts = first.part.starts_with("core:") ? 3 : 2;
     for (const auto& [node, values] : by_node_) {
         if (earlier.failure_in(plan, node, first.kind.case_id) != nullptr)
@@ -65,44 +64,60 @@ PeerGroup::PeerGroup(const Plan& plan, const std::vector<const NodeFigure*>& fig
         if (values.size() >= fewest_parts)
             of_parts_[node] = reference_of(values, values.size(), criteria_);
     }
-    if (by_node_.size() > nodes_of(plan, first).size()) {
-        of_all_ = reference_without({});
-        for (const auto& [node, values] : by_node_) {
-            if (is_small() && !is_of_pairs_)
-                of_others_[node] = reference_without({}, values).value();
-        }
-        if (!failed_last_time_.empty()) of_unfailed_ = reference_without(failed_last_time_);
-    }
     of_earlier_ = reference_from(earlier.figures_like(plan, first.index, first.kind), criteria_);
+    if (by_node_.size() <= nodes_of(plan, first.index).size()) return;
+    of_all_ = reference_without({}).value();
+    for (const auto& [node, values] : by_node_) {
+        if (by_node_.size() <= largest_small_group && !is_of_pairs_)
+            of_others_[node] = reference_without({}, values).value();
+    }
+    if (!failed_last_time_.empty()) of_unfailed_ = reference_without(failed_last_time_);
+    // If most nodes are slow, so is their median, and only the best nodes show it. Earlier passes
+    // make this test unnecessary, and pairs may differ with the network's topology.
+    if (!of_earlier_ && !is_of_pairs_ && criteria_.better != Better::unknown)
+        best_quartile_ = node_values_best_first()[by_node_.size() / 4];
 }
 
-bool PeerGroup::is_small() const {
-    constexpr std::size_t most_nodes = 50;
-    return by_node_.size() <= most_nodes;
+bool PeerGroup::gains_from_retests() const {
+    return by_node_.size() <= largest_small_group ||
+           (of_all_ && of_all_->largest_passing_gap() < of_all_->tolerance);
 }
 
 std::vector<NamedReference> PeerGroup::references_for(const Measurements& member) const {
     using Of = NamedReference::Of;
     std::vector<NamedReference> references;
-    // Nodes that failed last time do not clear each other.
+    // Nodes that failed last time cannot pass one another. Nor can they fail a sound node, as they
+    // would where a figure can be off in both directions.
     const bool has_failed = std::ranges::any_of(
         member.nodes, [&](const std::string& node) { return failed_last_time_.contains(node); });
     const auto others = of_others_.find(member.nodes[0]);
     const auto usual = others != of_others_.end() ? std::optional(others->second) : of_all_;
-    if (const auto& peers = has_failed ? of_unfailed_ : usual)
+    const bool skips_failed = has_failed || (of_unfailed_ && criteria_.better == Better::unknown);
+    if (auto peers = skips_failed ? of_unfailed_ : usual) {
+        peers->lead = -peers->gap_of(best_quartile_.value_or(peers->centre));
         references.push_back({*peers, Of::peers});
-    if (of_earlier_) references.push_back({*of_earlier_, Of::peer_history});
+    }
+    if (auto earlier = of_earlier_) {
+        // In a noisy check only the better nodes pass, so their spread understates the noise.
+        if (!references.empty()) earlier->spread = std::max(earlier->spread, references[0].spread);
+        references.push_back({*earlier, Of::peer_history});
+    }
     if (const auto own = of_parts_.find(member.nodes[0]); own != of_parts_.end())
         references.push_back({own->second, Of::own_parts});
     return references;
 }
 
+std::vector<double> PeerGroup::node_values_best_first() const {
+    std::vector<double> values;
+    values.reserve(by_node_.size());
+    for (const auto& entry : by_node_) values.push_back(median(entry.second));
+    std::ranges::sort(values);
+    if (criteria_.better == Better::higher) std::ranges::reverse(values);
+    return values;
+}
+
 PeerReference PeerGroup::best_reference() const {
-    std::vector<double> best;
-    best.reserve(by_node_.size());
-    for (const auto& entry : by_node_) best.push_back(entry.second[0]);
-    std::ranges::sort(best);
-    if (criteria_.better == Better::higher) std::ranges::reverse(best);
+    std::vector<double> best = node_values_best_first();
     best.resize((best.size() + 3) / 4);
     return reference_of(best, best.size(), criteria_);
 }

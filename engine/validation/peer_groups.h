@@ -1,4 +1,4 @@
-// The figures of one kind by node, and the references that each is held against.
+// Groups the figures of one kind by node, and builds the references that each is compared with.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@
 
 namespace daisyflow {
 
-// All measurements of one figure on one part of one node, or the one of a pair.
+// All measurements of one figure on one part of one node, or the single measurement of a pair.
 struct Measurements {
     Strings nodes;
     std::vector<const NodeFigure*> figures;
@@ -30,16 +30,19 @@ public:
 
     [[nodiscard]] const std::vector<Measurements>& members() const { return members_; }
 
-    // Whether each node's figure moves the reference. In a larger group it hardly does.
-    [[nodiscard]] bool is_small() const;
+    // Whether measuring all nodes again would improve the reference noticeably. It does in a small
+    // group, and where the figures are too noisy to pass every node within the threshold.
+    [[nodiscard]] bool gains_from_retests() const;
 
-    // Each stands by itself: a whole batch of slow nodes would outvote the earlier passes.
+    // The references are kept apart, because a whole batch of slow nodes would outvote the earlier
+    // passes. They come in the order of NamedReference::Of.
     [[nodiscard]] std::vector<NamedReference> references_for(const Measurements& member) const;
 
-    // Of the best quarter of the nodes.
+    // The reference of the best quarter of the nodes.
     [[nodiscard]] PeerReference best_reference() const;
 
 private:
+    [[nodiscard]] std::vector<double> node_values_best_first() const;
     [[nodiscard]] std::optional<PeerReference> reference_without(
         const std::set<std::string>& nodes, const std::vector<double>& own = {}) const;
 
@@ -49,8 +52,9 @@ private:
     std::map<std::string, std::vector<double>> by_node_;  // a value for each part
     std::set<std::string> failed_last_time_;
     std::optional<PeerReference> of_all_;
-    std::optional<PeerReference> of_unfailed_;
+    std::optional<PeerReference> of_unfailed_;  // without the nodes in failed_last_time_
     std::optional<PeerReference> of_earlier_;
+    std::optional<double> best_quartile_;             // more than a quarter of the nodes reach it
     std::map<std::string, PeerReference> of_others_;  // by node, in a small group
     std::map<std::string, PeerReference> of_parts_;   // by node
 };

@@ -11,7 +11,7 @@
 namespace daisyflow {
 namespace {
 
-// "zinnia1 numa:0" of "triad@zinnia/zinnia1 numa:0".
+// Gives "zinnia1 numa:0" for "triad@zinnia/zinnia1 numa:0".
 std::string place_in(const std::string& id) {
     return id.substr(id.find('/', id.rfind('@')) + 1);
 }
@@ -20,29 +20,26 @@ void keep_later(std::string& known, const std::string& run) {
     if (run > known) known = run;
 }
 
-// By check, the last accepted run that has it.
+// Accepting a run replaces the figures only of the checks and the hardware that it measured.
+std::string acceptance_scope(const Series& series) {
+    return check_of(series.key.case_id) + '\n' + (series.is_watched ? series.key.hardware : "");
+}
+
+// By acceptance_scope(), the last accepted run.
 std::map<std::string, std::string> acceptances_in(const std::vector<History>& histories) {
     std::map<std::string, std::string> accepted;
     for (const History& history : histories) {
         for (const Series& series : history.series) {
             for (const Point& point : series.points) {
                 if (const PastRun& run = history.runs[point.run]; run.is_accepted)
-                    keep_later(accepted[check_of(series.key.case_id)], run.id);
+                    keep_later(accepted[acceptance_scope(series)], run.id);
             }
         }
     }
     return accepted;
 }
 
-bool is_a_pass(const History& history, const Series& series, const Point& point) {
-    const std::string condition = value_in(history.contexts[point.context], usable_as_peer_key);
-    return series.key.source != failure_source &&
-           (condition.empty() ||
-            (condition == if_accepted && history.runs[point.run].is_accepted)) &&
-           !shows_no_work(series.better, point.value, series.key.unit);
-}
-
-// A figure's first pass since `start`, or the latest of traits.
+// Adds a figure's first pass since the run `start`, or the latest pass of versions.
 void add_pass(const History& history, const Series& series, const std::string& start,
               PeerHistory::ByKind& passes) {
     FigureKind kind = series.key;
@@ -72,9 +69,10 @@ void add_failure(const History& history, const Series& series,
     if (failure.run >= known.run) known = std::move(failure);
 }
 
-// A pass of the check ends a failure. So does one of the workflow, which may have lost the check.
-void forget_mended(const History& history, const Series& series,
-                   std::map<std::string, EarlierFailures>& failures) {
+// A later pass of the check clears a failure. So does a later pass of the workflow, from which the
+// check may have been removed.
+void forget_cleared(const History& history, const Series& series,
+                    std::map<std::string, EarlierFailures>& failures) {
     const std::string place = place_in(series.key.case_id);
     for (const auto& node : split(place.substr(0, place.find(' ')), "+")) {
         const auto found = failures.find(node);
@@ -91,8 +89,8 @@ void forget_mended(const History& history, const Series& series,
     }
 }
 
-// A digest has the workflow's folder only where the workflow is named after its file, and a pass
-// is to serve under any name.
+// A digest includes the workflow's folder only if the workflow is named after its file. Both forms
+// are tried, so that a pass serves under any name.
 Strings digests_of(const Plan& plan, std::size_t index, const std::string& metric) {
     Case one = plan.cases[index];
     Plan renamed{.workflow = plan.workflow,
@@ -132,6 +130,14 @@ std::vector<PeerRecord> passes_like(const PeerHistory::ByKind& all, const Plan& 
 
 }  // namespace
 
+bool is_a_pass(const History& history, const Series& series, const Point& point) {
+    const std::string condition = value_in(history.contexts[point.context], usable_as_peer_key);
+    return series.key.source != failure_source &&
+           (condition.empty() ||
+            (condition == if_accepted && history.runs[point.run].is_accepted)) &&
+           !shows_no_work(series.better, point.value, series.key.unit);
+}
+
 bool is_relevant_history(const History& history, const Plan& plan) {
     std::set<std::string> nodes;
     for (const ClusterNode& node : plan.targets.at(0).pinned) nodes.insert(node.name);
@@ -148,14 +154,16 @@ PeerHistory::PeerHistory(const std::vector<History>& histories) {
         for (const PastRun& run : history.runs) keep_later(start, run.is_accepted ? run.id : "");
         for (const Series& series : history.series) {
             if (series.key.source == failure_source) add_failure(history, series, failures_);
-            add_pass(history, series, std::max(start, accepted[check_of(series.key.case_id)]),
+            const std::string& of_scope = accepted[acceptance_scope(series)];
+            // A run stores no versions for nodes that failed, so accepting it drops them all.
+            add_pass(history, series, series.is_watched ? of_scope : std::max(start, of_scope),
                      series.is_watched ? figures_ : versions_);
         }
     }
     for (auto& entry : failures_)
         std::erase_if(entry.second, [](const auto& one) { return one.second.reasons.empty(); });
     for (const History& history : histories) {
-        for (const Series& series : history.series) forget_mended(history, series, failures_);
+        for (const Series& series : history.series) forget_cleared(history, series, failures_);
     }
 }
 

@@ -1,4 +1,5 @@
-// What earlier validations say of nodes: their passes, and the failures that are not yet mended.
+// What earlier validations say about nodes: the figures with which they passed, and the failures
+// that no later pass has cleared.
 #pragma once
 
 #include <map>
@@ -11,17 +12,20 @@
 
 namespace daisyflow {
 
-// Whether the history is of this partition, or has one of the plan's nodes.
+// Whether the point has a figure or versions of a node that passed.
+[[nodiscard]] bool is_a_pass(const History& history, const Series& series, const Point& point);
+
+// Whether the history belongs to this partition, or has one of the plan's nodes.
 [[nodiscard]] bool is_relevant_history(const History& history, const Plan& plan);
 
 struct PeerRecord {
     std::string run;
-    std::string nodes;  // one, or a pair
+    std::string nodes;  // one node, or a pair
     double value = 0;
-    Pairs traits;
+    Pairs versions;
 };
 
-// Against other nodes, in a check that the node has not passed since.
+// A failure in a comparison with other nodes, in a check that the node has not passed since.
 struct EarlierFailure {
     std::string run;
     std::string workflow;
@@ -30,25 +34,25 @@ struct EarlierFailure {
 
 using EarlierFailures = std::map<std::string, EarlierFailure>;  // by check
 
-// Since the last run that was accepted, in whichever partition and workflow.
+// Covers all partitions and workflows. An accepted run replaces the passes before it.
 class PeerHistory {
 public:
     PeerHistory() = default;
     explicit PeerHistory(const std::vector<History>& histories);
 
-    // The first of each node and part, so that they do not follow a slow decline. `index` is a case
-    // of that kind.
+    // The first pass of each node and part, so that the reference does not follow a slow decline.
+    // `index` is that of a case of this kind.
     [[nodiscard]] std::vector<PeerRecord> figures_like(const Plan& plan, std::size_t index,
                                                        const FigureKind& kind) const;
 
-    // The latest of each node, since versions are upgraded.
+    // The latest pass of each node, because versions are upgraded.
     [[nodiscard]] std::vector<PeerRecord> versions_like(const Plan& plan, std::size_t index,
                                                         const FigureKind& kind) const;
 
     [[nodiscard]] const EarlierFailures& failures_of(const std::string& node) const;
 
-    // Whether the node's last word in this check is a failure. A failed check that the plan lacks
-    // may have been renamed, so it counts for all.
+    // The node's failure in this check, or null. A failed check that the plan lacks may have been
+    // renamed, so it counts for every check.
     [[nodiscard]] const EarlierFailure* failure_in(const Plan& plan, const std::string& node,
                                                    const std::string& check) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "stats/sample_statistics.h"
 #include "validation/comparable_figures.h"
 
 namespace daisyflow {
@@ -14,19 +15,18 @@ bool is_against_others(const std::string& reason) {
            reason.find("like nodes") != std::string::npos;
 }
 
-class Writer {
+class EntryBuilder {
 public:
-    explicit Writer(const Report& report)
+    explicit EntryBuilder(const Report& report)
         : report_(report),
           history_{report.plan->lineage, {{report.plan->run, report.plan->created}}} {
         for (const NodeVerdict& node : report.nodes->nodes) verdicts_[node.name] = &node;
     }
 
-    // Empty where the case's nodes passed.
+    // When the case's figures may serve as earlier passes. It is empty if its nodes passed.
     [[nodiscard]] std::string condition_of(std::size_t index) const {
-        const Plan& plan = *report_.plan;
         std::string condition;
-        for (const auto& name : plan.shapes[plan.cases[index].shape].nodes) {
+        for (const auto& name : nodes_of(*report_.plan, index)) {
             const NodeVerdict& node = *verdicts_.at(name);
             if (node.fitness == NodeStatus::passed) continue;
             if (report_.cases[index].status != Status::passed ||
@@ -62,15 +62,19 @@ public:
     History finish() && { return std::move(history_); }
 
 private:
-    // A later measurement takes the place of the first, which was suspect.
+    // A series that was measured several times keeps the median, by which it was judged.
     void add(const std::string& node, Series series, Pairs context) {
         context.insert(context.begin(), {"node", node});
         const auto [known, is_new] =
             contexts_.try_emplace(context, static_cast<std::uint32_t>(contexts_.size()));
         if (is_new) history_.contexts.push_back(std::move(context));
         series.points[0].context = known->second;
-        const auto [place, fresh] = places_.try_emplace(series.key.joined(), places_.size());
-        if (fresh) history_.series.emplace_back();
+        const auto [place, is_new_series] =
+            places_.try_emplace(series.key.joined(), places_.size());
+        if (is_new_series) history_.series.emplace_back();
+        std::vector<double>& values = values_[place->second];
+        values.push_back(series.points[0].value);
+        series.points[0].value = median(values);
         history_.series[place->second] = std::move(series);
     }
 
@@ -79,6 +83,7 @@ private:
     std::map<std::string, const NodeVerdict*> verdicts_;
     std::map<Pairs, std::uint32_t> contexts_;
     std::map<std::string, std::size_t> places_;
+    std::map<std::size_t, std::vector<double>> values_;  // by series
 };
 
 }  // namespace
@@ -88,23 +93,24 @@ bool is_peer_comparison_failure(const std::string& reason) {
 }
 
 History peer_history_entry_of(const Report& report) {
-    Writer writer(report);
+    EntryBuilder builder(report);
     for (const NodeFigure& figure : figures_in(report)) {
-        const std::string condition = writer.condition_of(figure.index);
-        writer.add_of_case(figure.index, figure.part,
-                           {figure.kind, figure.metric->better, true, {{*figure.metric->value}}},
-                           condition.empty() ? Pairs() : Pairs{{usable_as_peer_key, condition}});
+        const std::string condition = builder.condition_of(figure.index);
+        builder.add_of_case(figure.index, figure.part,
+                            {figure.kind, figure.metric->better, true, {{*figure.metric->value}}},
+                            condition.empty() ? Pairs() : Pairs{{usable_as_peer_key, condition}});
     }
-    // A context is kept only beside a figure, so traits go with the runtime.
-    for (const NodeVersions& traits : versions_in(report)) {
-        const Metric* runtime = report.cases[traits.index].find_metric("runtime");
-        if (runtime == nullptr || !runtime->value || !writer.condition_of(traits.index).empty())
+    // The history stores a context only beside a figure, so the versions go with the runtime.
+    for (const NodeVersions& versions : versions_in(report)) {
+        const Metric* runtime = report.cases[versions.index].find_metric("runtime");
+        if (runtime == nullptr || !runtime->value || !builder.condition_of(versions.index).empty())
             continue;
-        writer.add_of_case(traits.index, "",
-                           {traits.kind, Better::lower, false, {{*runtime->value}}}, traits.values);
+        builder.add_of_case(versions.index, "",
+                            {versions.kind, Better::lower, false, {{*runtime->value}}},
+                            versions.values);
     }
-    for (const NodeVerdict& node : report.nodes->nodes) writer.add_failures(node);
-    return std::move(writer).finish();
+    for (const NodeVerdict& node : report.nodes->nodes) builder.add_failures(node);
+    return std::move(builder).finish();
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// What validations leave in the history, so that later nodes have peers and no failure is
+// What a validation stores in the history, so that later nodes have peers and no failure is
 // forgotten.
 #pragma once
 
@@ -9,18 +9,20 @@
 
 namespace daisyflow {
 
-// Whether a node's reason to fail is that it differs from the other nodes of its run.
+// Whether a node failed because it differs from the other nodes of its run. The history stores
+// reasons as text, so the words that this looks for must stay in them.
 [[nodiscard]] bool is_peer_comparison_failure(const std::string& reason);
 
 // The source of a series that records a failure against other nodes. Its context has the reasons.
 inline constexpr const char* failure_source = "verdict";
 
-// In the context of a figure whose node did not pass. Its value is `if_accepted` or "never".
+// This key is in the context of a figure whose node did not pass. Its value is `if_accepted` or
+// "never".
 inline constexpr const char* usable_as_peer_key = "serves_as_a_pass";
 inline constexpr const char* if_accepted = "if accepted";
 
-// Of a judged validation, as a history of one run: its figures, the traits of the nodes that
-// passed, and the checks in which a node failed against other nodes.
+// Turns a validation that has its verdicts into a history of one run. That has its figures, the
+// versions of the nodes that passed, and the checks in which a node failed against other nodes.
 [[nodiscard]] History peer_history_entry_of(const Report& report);
 
 }  // namespace daisyflow

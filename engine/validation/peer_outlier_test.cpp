@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
+#include "stats/running_sums.h"
 #include "stats/sample_statistics.h"
 #include "stats/student_t.h"
 
 namespace daisyflow {
 namespace {
 
-// For a node, over all its figures. It is below the 1 in 1,000 that is promised, because leaving
-// out the outliers makes the spread a little too small.
+// The chance that a sound node fails, over all of its figures. It is below the promised 1 in 1,000,
+// because removing the outliers makes the spread a little too small.
 constexpr double false_alarms = 0.0005;
 
-// The chance that a figure is on the other side of a bound than it was shown to be.
+// One minus the confidence level of the other bounds.
 constexpr double doubt = 0.01;
 
 // A few peers can agree by chance. So their spread is pooled with an assumed one, which counts as
@@ -23,25 +23,29 @@ constexpr double doubt = 0.01;
 constexpr double assumed_spread = 0.028;
 constexpr double assumed_peers = 100;
 
-// In standard deviations, as in Rousseeuw's reweighted estimators.
+// A few peers can also differ by chance. So for a pass, a spread above the assumed one is pooled
+// with it too, but only lightly, so that a noisy check still shows.
+constexpr double assumed_peers_for_a_pass = 2;
+
+// An outlier lies this many standard deviations from the median, as in Rousseeuw's reweighted
+// estimators.
 constexpr double outlier_distance = 2.5;
 
-// A fault only makes a figure worse, so of two in the middle the better one is the safer.
+// A fault only makes a figure worse, so this takes the better of two middle values.
 double safe_median(const std::vector<double>& sorted, Better better) {
     if (better == Better::unknown) return median(sorted);
     return sorted[(sorted.size() - (better == Better::higher ? 0 : 1)) / 2];
 }
 
 double variance_of(const std::vector<double>& values) {
-    const auto count = static_cast<double>(values.size());
-    const double mean = std::reduce(values.begin(), values.end()) / count;
-    double sum = 0;
-    for (const double value : values) sum += (value - mean) * (value - mean);
-    return count > 1 ? sum / (count - 1) : 0;
+    RunningSums sums;
+    for (const double value : values) sums = sums.with(value);
+    return sums.count > 1 ? sums.residual() / (sums.count - 1) : 0;
 }
 
-// Clips around the median until none is left to clip. The scale is the median absolute deviation,
-// or that of the better half if it is less, since faulty nodes do not widen that.
+// Removes values far from the median until none is left to remove. The scale is the median absolute
+// deviation, or that of the better half if it is smaller, since faulty nodes do not widen that
+// half.
 void remove_outliers(std::vector<double>& sorted, Better better, double least_share) {
     constexpr double mad_to_deviation = 1.4826;
     for (std::size_t removed = 1; removed > 0;) {
@@ -61,10 +65,10 @@ void remove_outliers(std::vector<double>& sorted, Better better, double least_sh
     }
 }
 
-// How far from the centre a sound node lies with that chance. `own_variance` is that of the node's
-// figure as its own measurements show it.
-double prediction_limit(const PeerReference& reference, double chance, double own_variance) {
-    const double variance = reference.spread * reference.spread;
+// The distance from the centre that a sound node exceeds with that chance.
+double prediction_limit(const PeerReference& reference, double spread, double chance,
+                        double own_variance) {
+    const double variance = spread * spread;
     // The median of one or two values is their mean.
     const double of_centre = (reference.peers > 2 ? std::numbers::pi / 2 : 1) / reference.peers;
     const double sides = reference.better == Better::unknown ? 2 : 1;
@@ -81,7 +85,12 @@ double PeerReference::gap_of(double value) const {
 
 bool PeerReference::is_off(double value, double share) const {
     const double gap = gap_of(value);
-    return gap > tolerance && gap > prediction_limit(*this, share * false_alarms, 0);
+    return gap > tolerance && gap > prediction_limit(*this, spread, share * false_alarms, 0);
+}
+
+double PeerReference::largest_passing_gap(double own_variance) const {
+    return thresholds_to_rule_out * tolerance -
+           std::max(lead, prediction_limit(*this, noise, doubt, own_variance));
 }
 
 PeerReference reference_of(std::vector<double> values, std::size_t sources,
@@ -101,35 +110,35 @@ PeerReference reference_of(std::vector<double> values, std::size_t sources,
     const double peers = std::max(1.0, each * static_cast<double>(values.size()));
     const double measured = variance_of(values);
     const double assumed = std::pow(assumed_share * centre, 2);
-    const double pooled =
-        (assumed_peers * assumed + (peers - 1) * measured) / (assumed_peers + peers - 1);
-    return {criteria.better, centre, criteria.threshold * std::abs(centre),
-            std::sqrt(std::max(measured, pooled)), peers};
+    const auto pooled = [&](double weight) {
+        return (weight * assumed + (peers - 1) * measured) / (weight + peers - 1);
+    };
+    return {.better = criteria.better,
+            .centre = centre,
+            .tolerance = criteria.threshold * std::abs(centre),
+            .spread = std::sqrt(std::max(measured, pooled(assumed_peers))),
+            .noise = std::sqrt(std::max(pooled(assumed_peers_for_a_pass), pooled(assumed_peers))),
+            .peers = peers};
 }
 
 PeerFinding judge_figure(const std::vector<double>& measurements, const PeerReference& reference,
-                         double share, bool is_final) {
-    const auto is_near = [&](double one) { return reference.gap_of(one) <= reference.tolerance; };
-    if (std::ranges::any_of(measurements, is_near)) return PeerFinding::sound;
+                         double share, bool is_final, bool must_rule_out) {
     const auto count = static_cast<double>(measurements.size());
+    const double middle = median(measurements);
+    const double gap = reference.gap_of(middle);
+    // One stray measurement among several hardly moves their median, so this spread ignores it.
+    const double passing =
+        reference.largest_passing_gap(std::pow(relative_spread(measurements) * middle, 2) / count);
+    if (gap <= reference.tolerance)
+        return gap <= passing || !must_rule_out ? PeerFinding::sound : PeerFinding::unclear;
     if (count < 2 && !is_final) return PeerFinding::unclear;
-    const double gap = reference.gap_of(median(measurements));
     const double own_variance = variance_of(measurements) / count;
     // How far further measurements could move the figure.
     const double margin = is_final ? 0 : t_quantile(doubt, count - 1) * std::sqrt(own_variance);
-    const double limit = prediction_limit(reference, share * false_alarms, own_variance);
+    const double limit =
+        prediction_limit(reference, reference.spread, share * false_alarms, own_variance);
     if (gap - margin > reference.tolerance && gap > limit) return PeerFinding::off;
-    const double passing = thresholds_to_rule_out * reference.tolerance -
-                           prediction_limit(reference, doubt, own_variance);
     return gap + margin <= std::min(limit, passing) ? PeerFinding::sound : PeerFinding::unclear;
-}
-
-std::optional<std::string> majority_of(Strings votes) {
-    if (votes.size() < 2) return std::nullopt;
-    std::ranges::sort(votes);
-    const std::string& middle = votes[votes.size() / 2];
-    if (2 * std::ranges::count(votes, middle) > std::ssize(votes)) return middle;
-    return std::nullopt;
 }
 
 }  // namespace daisyflow

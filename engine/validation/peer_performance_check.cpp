@@ -14,17 +14,17 @@ namespace {
 
 using Of = NamedReference::Of;
 
-// A node's false alarms are shared out among its checks, and then among each one's figures
-// (Bonferroni).
-class Shares {
+// Divides a node's chance of a false alarm among its checks, and then among each check's figures
+// (the Bonferroni correction).
+class FalseAlarmShares {
 public:
-    Shares(const Plan& plan, const std::vector<NodeFigure>& figures) {
+    FalseAlarmShares(const Plan& plan, const std::vector<NodeFigure>& figures) {
         std::vector<std::size_t> counts(plan.cases.size());
         for (const NodeFigure& figure : figures)
             counts[figure.index] += measures_only_startup(figure) ? 0 : 1;
         for (std::size_t i = 0; i < counts.size(); ++i) {
             if (counts[i] == 0) continue;
-            for (const auto& node : plan.shapes[plan.cases[i].shape].nodes) {
+            for (const auto& node : nodes_of(plan, i)) {
                 std::size_t& known = counts_[node][check_of(plan.cases[i].id)];
                 known = std::max(known, counts[i]);
             }
@@ -48,14 +48,15 @@ std::string describe_gap(const NodeFigure& figure, double value, const NamedRefe
     const std::string& unit = figure.metric->unit;
     const std::string share =
         centre > 0 && value >= 0 ? fmt::format("{:.0f}% of", 100 * value / centre) : "is far from";
-    return fmt::format("{} {} {}{} ({} against {})", label_of(figure), share,
-                       reference.of == Of::peer_history ? peer_history_label : "its peers' median",
-                       describe_part_location(figure.part), format_quantity(value, unit),
-                       format_quantity(centre, unit));
+    return fmt::format(
+        "{} {} {}{} ({} against {})", label_of(figure), share,
+        reference.of == Of::peer_history ? "the median of earlier passes" : "its peers' median",
+        describe_part_location(figure.part), format_quantity(value, unit),
+        format_quantity(centre, unit));
 }
 
-// 1 at the centre, and less if it is worse: 0.5 for half the rate, or twice the time.
-double standing_of(double value, const PeerReference& reference) {
+// It is 1 at the centre and less for a worse value: 0.5 for half the rate, or twice the time.
+double relative_performance(double value, const PeerReference& reference) {
     const double gap = reference.gap_of(value);
     const double scale = reference.better == Better::lower && value > 0 && reference.centre > 0
                              ? value
@@ -65,50 +66,85 @@ double standing_of(double value, const PeerReference& reference) {
 }
 
 Evidence fault_of(const NodeFigure& figure, double value, const NamedReference& reference) {
-    return {{describe_gap(figure, value, reference)}, 1 - standing_of(value, reference)};
+    return {.faults = {describe_gap(figure, value, reference)},
+            .severity = 1 - relative_performance(value, reference),
+            .is_behind_peer_history = reference.of == Of::peer_history};
 }
 
 PeerFinding finding_on(const Measurements& member, const NamedReference& reference, double share,
-                       bool is_the_only_reference) {
+                       bool is_first_reference) {
     if (std::ranges::any_of(member.figures,
                             [](const auto* one) { return measures_only_startup(*one); }))
         return PeerFinding::sound;
     const bool is_final = member.nodes.size() > 1 || member.values.size() >= max_measurements;
-    const PeerFinding finding = judge_figure(member.values, reference, share, is_final);
-    // These two can fail a node, but it need not be shown sound by them.
+    // An incidental runtime and the node's other parts can fail it, but are not needed to pass it.
     const bool is_optional = member.figures[0]->is_incidental_runtime ||
-                             (reference.of == Of::own_parts && !is_the_only_reference);
+                             (reference.of == Of::own_parts && !is_first_reference);
+    const bool must_rule_out = is_first_reference && !is_optional && reference.of != Of::own_parts;
+    const PeerFinding finding =
+        judge_figure(member.values, reference, share, is_final, must_rule_out);
     return finding == PeerFinding::unclear && is_final && is_optional ? PeerFinding::sound
                                                                       : finding;
 }
 
-// What stands against the member after all its measurements; no fault if it is sound.
+std::string why_unclear(const NamedReference& reference, double value, const std::string& run) {
+    const double gap = reference.gap_of(value);
+    if (reference.lead > 0 && gap + reference.lead > thresholds_to_rule_out * reference.tolerance)
+        return fmt::format(
+            "; more than a quarter of the nodes are much better, so this one may be slow. If the "
+            "nodes are meant to differ, run `daisyflow accept {}`",
+            run);
+    if (gap <= reference.tolerance)
+        return "; the figure varies too much to rule out a slow node, so give the check more "
+               "'measurements' or a higher 'threshold'";
+    return "; these peers neither show a fault nor rule one out, so validate it with more nodes, "
+           "or give the check a higher 'threshold'";
+}
+
+// The evidence from all of the member's measurements together. It has no fault if it is sound.
 Evidence evidence_on(const Measurements& member, const std::vector<NamedReference>& references,
-                     double share) {
+                     double share, const std::string& run) {
     const double value = median(member.values);
     Evidence evidence;
     PeerFinding worst = PeerFinding::sound;
     for (const NamedReference& reference : references) {
-        PeerFinding finding = finding_on(member, reference, share, references.size() == 1);
-        // No node fails on one measurement, and this one stands if the next brings no figure.
+        PeerFinding finding = finding_on(member, reference, share, &reference == references.data());
+        // One bad measurement leads to a retest, and fails the node if the retest gives no figure.
         if (finding == PeerFinding::unclear && member.values.size() == 1 &&
             reference.is_off(value, share))
             finding = PeerFinding::off;
         if (finding <= worst) continue;
         worst = finding;
         evidence = fault_of(*member.figures[0], value, reference);
-        if (finding == PeerFinding::unclear)
-            evidence.doubt =
-                "; among these peers that is neither shown to be a fault nor ruled out as one, so "
-                "validate it with more nodes, or give the check a higher 'threshold'";
+        if (finding == PeerFinding::unclear) evidence.doubt = why_unclear(reference, value, run);
     }
     return evidence;
 }
 
-// Returns whether it is in doubt.
-bool add_evidence(const Measurements& member, const std::vector<NamedReference>& references,
-                  double share, std::vector<CaseEvidence>& evidence_by_case) {
-    const Evidence overall = evidence_on(member, references, share);
+// No fault makes a node faster, but a command that exits early without an error looks fast.
+void note_if_far_ahead(const Measurements& member, const NamedReference& reference, double share,
+                       CaseEvidence& case_evidence) {
+    constexpr double least_credible_share = 0.1;
+    const NodeFigure& figure = *member.figures[0];
+    const double value = median(member.values);
+    if (figure.metric->key == "runtime" &&
+        std::max(value, longest_process_start) < least_credible_share * reference.centre) {
+        add_new(case_evidence.missing_evidence,
+                describe_gap(figure, value, reference) +
+                    ", so the command may have done no work; look at its log");
+    } else if (reference.better != Better::unknown && !measures_only_startup(figure) &&
+               reference.is_off(2 * reference.centre - value, share) &&
+               -reference.gap_of(value) > 2 * reference.tolerance &&
+               case_evidence.warnings.empty()) {
+        case_evidence.warnings.push_back(describe_gap(figure, value, reference) +
+                                         ", so those may all be faulty");
+    }
+}
+
+// Records the `overall` evidence in each case that measured the member.
+void add_evidence(const Measurements& member, const std::vector<NamedReference>& references,
+                  double share, const Evidence& overall,
+                  std::vector<CaseEvidence>& evidence_by_case) {
     const std::string subject =
         fmt::format("peers {} {}", member.figures[0]->part, member.figures[0]->kind.metric);
     bool has_a_sound_one = false;
@@ -121,24 +157,18 @@ bool add_evidence(const Measurements& member, const std::vector<NamedReference>&
         }
         const double value = *figure->metric->value;
         for (const NamedReference& reference : references) {
-            const double standing = standing_of(value, reference);
+            const double performance = relative_performance(value, reference);
             case_evidence.against_peers =
-                std::min(case_evidence.against_peers.value_or(standing), standing);
-            // One measurement that is off, on a node that is sound, becomes a warning.
+                std::min(case_evidence.against_peers.value_or(performance), performance);
+            // A single bad measurement on a sound node becomes a warning.
             if (evidence.faults.empty() && reference.is_off(value, share))
                 evidence = fault_of(*figure, value, reference);
         }
         has_a_sound_one = has_a_sound_one || evidence.faults.empty();
-        // No fault makes a node faster.
-        const NamedReference& first = references.front();
-        if (first.better != Better::unknown && first.is_off(2 * first.centre - value, share) &&
-            -first.gap_of(value) > 2 * first.tolerance && case_evidence.warnings.empty())
-            case_evidence.warnings.push_back(describe_gap(*figure, value, first) +
-                                             ", so those may all be faulty");
     }
-    if (overall.faults.empty() && !has_a_sound_one)
-        evidence_by_case[member.figures.back()->index].evidence[subject] = overall;
-    return !overall.doubt.empty();
+    CaseEvidence& latest = evidence_by_case[member.figures.back()->index];
+    if (overall.faults.empty() && !has_a_sound_one) latest.evidence[subject] = overall;
+    note_if_far_ahead(member, references.front(), share, latest);
 }
 
 void mark_pairs_far_behind(const PeerGroup& group, std::vector<CaseEvidence>& evidence_by_case) {
@@ -150,9 +180,9 @@ void mark_pairs_far_behind(const PeerGroup& group, std::vector<CaseEvidence>& ev
     }
 }
 
-void hold_group(const PeerGroup& group, const Shares& shares,
-                std::vector<CaseEvidence>& evidence_by_case, ComparedFigures& compared) {
-    // How often a node has been measured that is still in doubt after a repeat.
+void compare_group(const PeerGroup& group, const FalseAlarmShares& shares, const std::string& run,
+                   std::vector<CaseEvidence>& evidence_by_case, ComparedFigures& compared) {
+    // The most measurements of any node that is still in doubt after a retest.
     std::size_t measured = 0;
     for (const Measurements& member : group.members()) {
         const std::vector<NamedReference> references = group.references_for(member);
@@ -160,12 +190,13 @@ void hold_group(const PeerGroup& group, const Shares& shares,
         if (references.front().of != Of::own_parts)
             compared.insert(member.figures.begin(), member.figures.end());
         const std::size_t count = member.values.size();
-        if (add_evidence(member, references, shares.of(member), evidence_by_case) && count > 1 &&
-            count < max_measurements)
+        const Evidence overall = evidence_on(member, references, shares.of(member), run);
+        add_evidence(member, references, shares.of(member), overall, evidence_by_case);
+        if (!overall.doubt.empty() && count > 1 && count < max_measurements)
             measured = std::max(measured, count);
     }
     if (group.members()[0].nodes.size() > 1) return mark_pairs_far_behind(group, evidence_by_case);
-    if (!group.is_small()) return;
+    if (!group.gains_from_retests()) return;
     for (const Measurements& member : group.members()) {
         if (member.values.size() <= measured)
             evidence_by_case[member.figures.back()->index].is_retested_as_peer = true;
@@ -177,16 +208,17 @@ void hold_group(const PeerGroup& group, const Shares& shares,
 ComparedFigures compare_figures_with_peers(const Plan& plan, const std::vector<NodeFigure>& figures,
                                            const PeerHistory& earlier,
                                            std::vector<CaseEvidence>& evidence_by_case) {
-    const Shares shares(plan, figures);
+    const FalseAlarmShares shares(plan, figures);
     ComparedFigures compared;
     for (auto& entry : by_kind(figures)) {
-        // A node that did no work fails for that, and is no peer.
+        // A node that did no work fails for that reason, and is not used as a peer.
         std::erase_if(entry.second, [](const NodeFigure* figure) {
             return shows_no_work(figure->metric->better, *figure->metric->value,
                                  figure->metric->unit);
         });
         if (!entry.second.empty())
-            hold_group(PeerGroup(plan, entry.second, earlier), shares, evidence_by_case, compared);
+            compare_group(PeerGroup(plan, entry.second, earlier), shares, plan.run,
+                          evidence_by_case, compared);
     }
     return compared;
 }

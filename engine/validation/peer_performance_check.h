@@ -1,5 +1,5 @@
-// Adds to each trial how its figures stand against the nodes of the same hardware: those of this
-// run, and those that passed earlier.
+// Compares each case's figures with those of nodes that have the same hardware, in this run and in
+// earlier passes.
 #pragma once
 
 #include <unordered_set>
@@ -9,9 +9,7 @@
 
 namespace daisyflow {
 
-inline constexpr const char* peer_history_label = "the median of earlier passes";
-
-// Those that were held against another node, or against an earlier pass.
+// The figures that were compared with another node or with an earlier pass.
 using ComparedFigures = std::unordered_set<const NodeFigure*>;
 
 [[nodiscard]] ComparedFigures compare_figures_with_peers(

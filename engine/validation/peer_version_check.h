@@ -1,4 +1,4 @@
-// Adds to each trial how its versions and fingerprints stand against those of like nodes.
+// Compares each node's versions and fingerprints with those of like nodes.
 #pragma once
 
 #include <vector>

@@ -28,7 +28,7 @@ Bounds expected_of(const Plan& plan, const NodeFigure& figure) {
                 for_partition(own->max_share, partition) != nullptr};
 }
 
-// By a ceiling, or by an `expect` on its worse side.
+// Whether a ceiling or an `expect` limits how bad the figure can be.
 bool is_bounded(const Plan& plan, const NodeFigure& figure, const CaseEvidence& case_evidence) {
     const Bounds bounds = expected_of(plan, figure);
     const Better better = figure.metric->better;
@@ -71,8 +71,8 @@ void require_work(const Plan& plan, const NodeFigure& figure, bool has_only_zero
     }
 }
 
-// One figure of each subject must be held against something. For kernels that is the CPU, and each
-// model of GPU. Empty for a figure that need not be.
+// A node needs a reference for one figure of each subject. The subjects of kernels are the CPU and
+// each model of GPU. The subject is empty for a figure that needs no reference.
 std::string subject_of(const Plan& plan, const NodeFigure& figure) {
     const Benchmark& benchmark = plan.benchmark_of(plan.cases[figure.index]);
     if (work_kind(benchmark).measures_hardware) return "device " + figure.gpu;
@@ -81,32 +81,28 @@ std::string subject_of(const Plan& plan, const NodeFigure& figure) {
     return is_performance ? "figure " + label_of(figure) : "";
 }
 
-const Strings& nodes_of(const Plan& plan, std::size_t index) {
-    return plan.shapes[plan.cases[index].shape].nodes;
-}
-
-// By node, the subjects of the figures that were held against something.
-using HeldSubjects = std::map<std::string, std::set<std::string>>;
+// By node, the subjects of the figures that had a reference.
+using CoveredSubjects = std::map<std::string, std::set<std::string>>;
 
 void require_reference(const Plan& plan, const NodeFigure& figure, const PeerHistory& earlier,
-                       const HeldSubjects& held, CaseEvidence& case_evidence) {
+                       const CoveredSubjects& covered, CaseEvidence& case_evidence) {
     const std::string subject = subject_of(plan, figure);
     for (const auto& node : nodes_of(plan, figure.index)) {
-        const auto own = held.find(node);
+        const auto own = covered.find(node);
         if (const auto* failure = earlier.failure_in(plan, node, figure.kind.case_id)) {
             add_new(case_evidence.missing_evidence, describe_unresolved_failure(*failure));
-        } else if (own == held.end() || (!subject.empty() && !own->second.contains(subject))) {
+        } else if (own == covered.end() || (!subject.empty() && !own->second.contains(subject))) {
             add_new(case_evidence.missing_evidence,
-                    fmt::format("{} could be held against nothing; validate the node together with "
-                                "a like one, give the check an 'expect', or if this figure is "
+                    fmt::format("{} has nothing to be compared with; validate the node together "
+                                "with a like one, give the check an 'expect', or if this figure is "
                                 "right run `daisyflow accept {}`",
                                 label_of(figure), plan.run));
         }
     }
 }
 
-void warn_of_unrepeated(const Plan& plan, const PeerHistory& earlier,
-                        std::vector<CaseEvidence>& evidence_by_case) {
+void warn_of_missing_checks(const Plan& plan, const PeerHistory& earlier,
+                            std::vector<CaseEvidence>& evidence_by_case) {
     std::set<std::string> done;
     for (std::size_t i = 0; i < evidence_by_case.size(); ++i) {
         const Strings& nodes = nodes_of(plan, i);
@@ -129,7 +125,7 @@ void require_evidence(const Plan& plan, const std::vector<NodeFigure>& figures,
     for (const NodeFigure& figure : figures) {
         if (*figure.metric->value != 0) has_only_zeros[figure.index] = false;
     }
-    HeldSubjects held;
+    CoveredSubjects covered;
     std::vector<const NodeFigure*> uncompared;
     for (const NodeFigure& figure : figures) {
         CaseEvidence& case_evidence = evidence_by_case[figure.index];
@@ -145,17 +141,17 @@ void require_evidence(const Plan& plan, const std::vector<NodeFigure>& figures,
             if (!is_bounded(plan, figure, case_evidence)) continue;
         }
         for (const auto& node : nodes_of(plan, figure.index))
-            held[node].insert(subject_of(plan, figure));
+            covered[node].insert(subject_of(plan, figure));
     }
     for (const NodeFigure* figure : uncompared)
-        require_reference(plan, *figure, earlier, held, evidence_by_case[figure->index]);
-    warn_of_unrepeated(plan, earlier, evidence_by_case);
+        require_reference(plan, *figure, earlier, covered, evidence_by_case[figure->index]);
+    warn_of_missing_checks(plan, earlier, evidence_by_case);
 }
 
 std::string describe_unresolved_failure(const EarlierFailure& failure) {
     return fmt::format(
-        "it failed in run {} ({}), and nothing here shows that to be mended; validate it together "
-        "with a node that passed",
+        "it failed in run {} ({}), and this run cannot show that it was repaired; validate it "
+        "together with a node that passed",
         failure.run, failure.reasons.at(0));
 }
 

@@ -11,13 +11,13 @@
 namespace daisyflow {
 namespace {
 
-// Enough to find the sound ones among four nodes of which two fail.
+// This is enough to find the sound ones among four nodes of which two fail.
 constexpr std::size_t most_pairings = 4;
 
-class Planner {
+class RetestPlanner {
 public:
-    Planner(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
-            const std::map<std::string, std::string>& absent)
+    RetestPlanner(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
+                  const std::map<std::string, std::string>& absent)
         : plan_(plan),
           evidence_by_case_(evidence_by_case),
           absent_(absent),
@@ -36,23 +36,23 @@ public:
     }
 
     void add_pairs(const std::string& check, const EvidenceByNode& evidence_by_node) {
-        std::set<std::string> engaged;
+        std::set<std::string> paired;
         for (const auto& [node, check_evidence] : evidence_by_node) {
-            if (engaged.contains(node) || !needs_a_pair(node, evidence_by_node)) continue;
-            const std::string partner = partner_for(node, evidence_by_node, engaged);
+            if (paired.contains(node) || !needs_a_pair(node, evidence_by_node)) continue;
+            const std::string partner = partner_for(node, evidence_by_node, paired);
             if (partner.empty()) continue;
-            engaged.insert({node, partner});
+            paired.insert({node, partner});
             Strings nodes{node, partner};
             std::ranges::sort(nodes, is_earlier_node);
             add_case(check, check_evidence.cases[0], std::move(nodes));
         }
     }
 
-    Round finish() && { return std::move(more_); }
+    Round finish() && { return std::move(round_); }
 
 private:
     [[nodiscard]] bool needs_a_repeat(const CheckEvidence& check_evidence) const {
-        // A node that has broken down at every try has been tried enough.
+        // A node whose latest case gave no result is not tried again.
         const CaseEvidence& latest = evidence_by_case_[check_evidence.cases.back()];
         if (latest.state != CaseEvidence::State::measured) return false;
         if (!check_evidence.faults.empty()) return check_evidence.cases.size() == 1;
@@ -69,7 +69,7 @@ private:
         if (check_evidence.is_cleared())
             return check_evidence.is_far_behind &&
                    !plan_.cases[check_evidence.cases.back()].repeats;
-        // Without its build, no partner helps.
+        // A new partner helps only if the old one was unavailable, and not if the build failed.
         if (check_evidence.measured == 0)
             return std::ranges::all_of(check_evidence.cases, [&](std::size_t index) {
                 const std::string partner = partner_in(plan_, index, node);
@@ -79,11 +79,12 @@ private:
                !has_healthy_partner(plan_, evidence_by_case_, evidence_by_node, node);
     }
 
-    // A sound one if there is any, and else one that it has not met. Failing both, its old one
-    // serves for the second measurement. Near names tend to share a switch, as the first pairs did.
+    // Prefers a new partner to an earlier one, and a sound node to a suspect one. An earlier
+    // partner serves only for the second measurement. Nodes with close names tend to share a
+    // switch, so the closest comes first.
     [[nodiscard]] std::string partner_for(const std::string& node,
                                           const EvidenceByNode& evidence_by_node,
-                                          const std::set<std::string>& engaged) const {
+                                          const std::set<std::string>& paired) const {
         const CheckEvidence& own = evidence_by_node.at(node);
         Strings met;
         for (const std::size_t index : own.cases) met.push_back(partner_in(plan_, index, node));
@@ -93,9 +94,9 @@ private:
             if (other == node || absent_.contains(other) || (is_old && own.measured >= 2) ||
                 reserved_.contains(other) != reserved_.contains(node))
                 continue;
-            const bool is_spoken_for = !check_evidence.is_cleared() && engaged.contains(other);
+            const bool is_taken = !check_evidence.is_cleared() && paired.contains(other);
             const std::tuple rank(is_old, !check_evidence.is_cleared(),
-                                  check_evidence.is_far_behind, is_spoken_for,
+                                  check_evidence.is_far_behind, is_taken,
                                   std::abs(numbers_.at(other) - numbers_.at(node)), other);
             if (!best || rank < *best) best = rank;
         }
@@ -111,13 +112,13 @@ private:
         one.id = id;
         for (int number = 2; !ids_.insert(one.id).second; ++number)
             one.id = fmt::format("{}#{}", id, number);
-        const auto [place, fresh] =
-            shapes_.try_emplace(shape, plan_.shapes.size() + more_.new_shapes.size());
-        if (fresh) more_.new_shapes.push_back(std::move(shape));
+        const auto [place, is_new] =
+            shapes_.try_emplace(shape, plan_.shapes.size() + round_.new_shapes.size());
+        if (is_new) round_.new_shapes.push_back(std::move(shape));
         one.shape = place->second;
         one.skip_reason.clear();
         one.repeats = original;
-        more_.new_cases.push_back(std::move(one));
+        round_.new_cases.push_back(std::move(one));
     }
 
     const Plan& plan_;
@@ -127,7 +128,7 @@ private:
     std::map<std::string, int> numbers_;  // in the order of the names
     std::map<ResourceGroup, std::size_t> shapes_;
     std::set<std::string> ids_;
-    Round more_{.confirms = true};
+    Round round_{.confirms = true};
 };
 
 }  // namespace
@@ -135,7 +136,7 @@ private:
 Round plan_retests(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
                    const EvidenceTable& evidence_table,
                    const std::map<std::string, std::string>& absent) {
-    Planner planner(plan, evidence_by_case, absent);
+    RetestPlanner planner(plan, evidence_by_case, absent);
     for (std::size_t i = 0; i < evidence_table.checks.size(); ++i) {
         const EvidenceByNode& evidence_by_node = evidence_table.by_check[i];
         if (evidence_by_node.empty()) continue;

@@ -1,4 +1,4 @@
-// What a validation is to measure once more before it gives its verdicts.
+// Plans the cases that a validation must measure again before it gives its verdicts.
 #pragma once
 
 #include <map>
@@ -9,8 +9,8 @@
 
 namespace daisyflow {
 
-// Its new cases: for each suspect the same again, or in a pair with another partner; and a partner
-// for each node that has lost its own. None once all is settled. `absent` nodes take no part.
+// A suspect node gets the same case again, or another partner in a pair check. So does a node whose
+// partner is unavailable. The round is empty once all is settled. `absent` nodes get no cases.
 [[nodiscard]] Round plan_retests(const Plan& plan,
                                  const std::vector<CaseEvidence>& evidence_by_case,
                                  const EvidenceTable& evidence_table,

@@ -10,14 +10,13 @@
 #include "base/installation_paths.h"
 #include "base/text.h"
 #include "dispatch/slurm_helper_protocol.h"
-#include "validation/peer_performance_check.h"
 #include "workflow/workflow.h"
 
 namespace daisyflow {
 namespace {
 
-// Quoted only where a shell needs it.
-std::string word(const std::string& text) {
+// Quotes the text only if a shell needs that.
+std::string shell_word(const std::string& text) {
     constexpr std::string_view plain =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,/";
     return text.find_first_not_of(plain) == std::string::npos ? text : shell_quoted(text);
@@ -28,15 +27,15 @@ std::string user_of(const Plan& plan) {
     return user != nullptr ? user->pw_name : std::to_string(plan.user);
 }
 
-// The same validation, of other nodes.
+// The command that runs the same validation on other nodes.
 std::string command_for(const Plan& plan, const Strings& nodes, const std::string& reservation) {
     std::string command = fmt::format("daisyflow validate {} --nodes {} --reservation {}",
-                                      word(plan.validation->partition),
-                                      word(format_hostlist(nodes)), word(reservation));
+                                      shell_word(plan.validation->partition),
+                                      shell_word(format_hostlist(nodes)), shell_word(reservation));
     const Path file = plan.file;
     const bool is_shipped = file.parent_path() == installed_file("workflows");
     if (!is_shipped || file.stem() != "validate")
-        command += " --workflow " + word(is_shipped ? file.stem() : file);
+        command += " --workflow " + shell_word(is_shipped ? file.stem() : file);
     if (plan.node_wait != default_node_wait)
         command += fmt::format(" --wait {:.0f}s", std::ceil(plan.node_wait));
     if (plan.validation->drains) command += " --drain";
@@ -44,18 +43,19 @@ std::string command_for(const Plan& plan, const Strings& nodes, const std::strin
     return at_most.empty() ? command : command + " --drain-at-most " + at_most;
 }
 
-void advise_on_reservations(const Plan& plan, const ValidationResult& evaluation,
+void advise_on_reservations(const Plan& plan, const ValidationResult& result,
                             const Cluster& cluster, std::vector<Advice>& advice) {
     const auto& nodes = cluster.find(plan.targets.at(0).name)->nodes;
-    const Strings passed = evaluation.names_with_status(NodeStatus::passed);
-    const Strings untested = evaluation.names_with_status(NodeStatus::untested);
+    const Strings passed = result.names_with_status(NodeStatus::passed);
+    const Strings untested = result.names_with_status(NodeStatus::untested);
     for (const Reservation& reservation : cluster.reservations) {
         Strings members = parse_hostlist(reservation.nodes);
         if (reservation.name == plan.validation->reservation) {
             if (std::ranges::all_of(members,
                                     [&](const auto& name) { return contains(passed, name); }))
-                advice.push_back({"Every node of the reservation passed. To hand them to the users",
-                                  {"scontrol delete ReservationName=" + word(reservation.name)}});
+                advice.push_back(
+                    {"Every node of the reservation passed. To hand them to the users",
+                     {"scontrol delete ReservationName=" + shell_word(reservation.name)}});
             continue;
         }
         std::erase_if(members, [&](const std::string& name) {
@@ -71,19 +71,9 @@ void advise_on_reservations(const Plan& plan, const ValidationResult& evaluation
     }
 }
 
-bool all_fell_behind(const ValidationResult& evaluation) {
-    const auto is_behind = [](const NodeVerdict& node) {
-        return node.fitness == NodeStatus::untested ||
-               (node.fitness == NodeStatus::failed &&
-                node.reasons[0].find(peer_history_label) != std::string::npos);
-    };
-    return evaluation.names_with_status(NodeStatus::failed).size() > 2 &&
-           std::ranges::all_of(evaluation.nodes, is_behind);
-}
-
-// Reserved first, so that no user's job reaches them once they are resumed.
-Advice to_test(const Plan& plan, const Cluster& cluster, const ClusterPartition& partition,
-               const std::vector<const ClusterNode*>& nodes) {
+// The nodes are reserved first, so that no user's job reaches them once they are resumed.
+Advice advice_to_test(const Plan& plan, const Cluster& cluster, const ClusterPartition& partition,
+                      const std::vector<const ClusterNode*>& nodes) {
     const ValidationSettings& validation = *plan.validation;
     Strings names;
     Strings stopped;
@@ -117,14 +107,15 @@ Advice to_test(const Plan& plan, const Cluster& cluster, const ClusterPartition&
         advice.commands.push_back(fmt::format(
             "scontrol create reservation ReservationName={} Nodes={} Users={} StartTime=now "
             "Duration=infinite Flags=MAINT,IGNORE_JOBS",
-            word(reservation), word(format_hostlist(to_reserve)), word(user_of(plan))));
+            shell_word(reservation), shell_word(format_hostlist(to_reserve)),
+            shell_word(user_of(plan))));
     }
     if (!stopped.empty())
         advice.commands.push_back(fmt::format("scontrol update NodeName={} State=RESUME",
-                                              word(format_hostlist(stopped))));
+                                              shell_word(format_hostlist(stopped))));
     if (partition.state != "up")
         advice.commands.push_back(
-            fmt::format("scontrol update PartitionName={} State=UP", word(partition.name)));
+            fmt::format("scontrol update PartitionName={} State=UP", shell_word(partition.name)));
     advice.commands.push_back(command_for(plan, names, reservation));
     return advice;
 }
@@ -153,22 +144,40 @@ std::string drain_reason(const Plan& plan, const NodeVerdict& node) {
     return fmt::format("{} {} ({}run {})", drain_prefix, evidence, more, plan.run);
 }
 
-std::vector<Advice> advice_on(const Plan& plan, const ValidationResult& evaluation,
+std::vector<Advice> advice_to_accept(const Plan& plan, const ValidationResult& result,
+                                     const EvidenceTable& evidence_table) {
+    const auto is_behind = [&](const NodeVerdict& node) {
+        const auto failed =
+            std::ranges::find(node.marks, NodeStatus::failed, &CheckResult::fitness);
+        if (failed == node.marks.end()) return node.fitness == NodeStatus::untested;
+        const auto check = static_cast<std::size_t>(failed - node.marks.begin());
+        return evidence_table.by_check[check].at(node.name).is_behind_peer_history;
+    };
+    if (result.names_with_status(NodeStatus::failed).size() <= 2 ||
+        !std::ranges::all_of(result.nodes, is_behind))
+        return {};
+    return {
+        {"No node passed, and all are behind the earlier passes. If a change explains that, "
+         "set those aside and validate again",
+         {"daisyflow accept " + plan.run}}};
+}
+
+std::vector<Advice> advice_on(const Plan& plan, const ValidationResult& result,
                               const Cluster& cluster) {
     const ClusterPartition& partition = *cluster.find(plan.targets.at(0).name);
     Advice drain{plan.validation->drains
                      ? "To drain the failed nodes that are still in service, have an admin run"
                      : "To drain the failed nodes"};
     std::vector<const ClusterNode*> out_of_service;
-    for (const NodeVerdict& verdict : evaluation.nodes) {
+    for (const NodeVerdict& verdict : result.nodes) {
         const auto node = std::ranges::find(partition.nodes, verdict.name, &ClusterNode::name);
         if (node == partition.nodes.end()) continue;
         if (verdict.fitness == NodeStatus::failed && node->usable && node->reason.empty()) {
             drain.commands.push_back(
-                fmt::format("scontrol update NodeName={} State=DRAIN Reason={}", word(node->name),
-                            shell_quoted(drain_reason(plan, verdict))));
+                fmt::format("scontrol update NodeName={} State=DRAIN Reason={}",
+                            shell_word(node->name), shell_quoted(drain_reason(plan, verdict))));
         }
-        // One that went out of service during the run did so for a reason.
+        // A node that went out of service during the run is probably faulty, so it is not resumed.
         const auto& at_first = plan.targets[0].pinned;
         const bool was_in_service =
             std::ranges::find(at_first, verdict.name, &ClusterNode::name)->usable;
@@ -177,16 +186,10 @@ std::vector<Advice> advice_on(const Plan& plan, const ValidationResult& evaluati
             out_of_service.push_back(&*node);
     }
     std::vector<Advice> advice;
-    // Among a few that were picked out, it means only that they are still faulty.
-    if (evaluation.nodes.size() == partition.nodes.size() && all_fell_behind(evaluation))
-        advice.push_back(
-            {"No node passed, and all are behind the earlier passes. If a change explains that, "
-             "set those aside and validate again",
-             {"daisyflow accept " + plan.run}});
     if (!drain.commands.empty()) advice.push_back(std::move(drain));
     if (!out_of_service.empty())
-        advice.push_back(to_test(plan, cluster, partition, out_of_service));
-    advise_on_reservations(plan, evaluation, cluster, advice);
+        advice.push_back(advice_to_test(plan, cluster, partition, out_of_service));
+    advise_on_reservations(plan, result, cluster, advice);
     return advice;
 }
 

@@ -201,7 +201,7 @@ TEST_CASE("this machine alone is untested until its figures are accepted") {
     const std::string command = "daisyflow validate --local --workflow site.yaml";
     const Ran first = box.run(command);
     CHECK(first.status == 1);
-    CHECK_HAS(first.out, "triad bw could be held against nothing");
+    CHECK_HAS(first.out, "triad bw has nothing to be compared with");
     box.must("daisyflow accept $(ls $DAISYFLOW_HOME/runs)");
     CHECK(box.run(command).status == 0);
 }

@@ -15,11 +15,11 @@ namespace daisyflow::test {
 
 class Fleet {
 public:
-    // Gives a case's result from its nodes, and from how often the first of them was measured.
-    // `check` names the case's benchmark meanwhile.
+    // Gives a case's result from its nodes, and from how often the first of them has been measured
+    // before. During the call, `check` is the name of the case's benchmark.
     using Measure = std::function<Result(const Strings& nodes, int before)>;
 
-    // `keys` are those of its benchmarks, all alike.
+    // Each of the benchmarks has the same `keys`.
     Fleet(const std::string& hostlist, const std::string& keys, const Strings& benchmarks = {"b"}) {
         Strings entries;
         for (const auto& name : benchmarks) entries.push_back(join({name, ": {", keys, "}"}, ""));
@@ -36,7 +36,7 @@ public:
         report = {.plan = &plan};
         std::map<std::string, int> counts;
         std::vector<Round> rounds;
-        Strings breakdowns;
+        Strings task_failures;
         while (!report.nodes) {
             for (std::size_t i = report.cases.size(); i < plan.cases.size(); ++i) {
                 const Strings& nodes = plan.shapes[plan.cases[i].shape].nodes;
@@ -44,11 +44,11 @@ public:
                 check = plan.benchmark_of(plan.cases[i]).name;
                 if (result.reason.empty()) result = measure(nodes, counts[nodes[0] + check]++);
                 if (!result.metrics.empty()) result.node = nodes[0];
-                breakdowns.push_back(result.status == Status::lost ? result.reason : "");
+                task_failures.push_back(result.status == Status::lost ? result.reason : "");
                 report.cases.push_back(std::move(result));
             }
-            const auto evidence_by_case = case_evidence_of(report, breakdowns, earlier);
-            const EvidenceTable evidence_table = evidence_table_of(plan, evidence_by_case);
+            const auto evidence_by_case = case_evidence_of(report, task_failures, earlier);
+            evidence_table = evidence_table_of(plan, evidence_by_case);
             rounds.push_back(plan_retests(plan, evidence_by_case, evidence_table, absent));
             if (rounds.back().new_cases.empty())
                 report.nodes = judge_nodes(plan, evidence_by_case, evidence_table, absent);
@@ -57,16 +57,17 @@ public:
         return *report.nodes;
     }
 
-    [[nodiscard]] std::string those(NodeStatus fitness) const {
-        return format_hostlist(report.nodes->names_with_status(fitness));
+    [[nodiscard]] std::string nodes_with(NodeStatus status) const {
+        return format_hostlist(report.nodes->names_with_status(status));
     }
 
-    // Of the first in the report.
+    // The reasons of the first node in the report, which lists failed nodes first.
     [[nodiscard]] std::string reasons() const { return join(report.nodes->nodes[0].reasons, "\n"); }
 
     Plan plan;
     std::string check;
     Report report;
+    EvidenceTable evidence_table;
     PeerHistory earlier;
     std::map<std::string, std::string> absent;
 };

@@ -1,4 +1,4 @@
-// What described nodes hold, against partitions.yaml and Slurm's record.
+// Compares the inventories of made-up nodes with partitions.yaml and Slurm's record.
 #include "validation/inventory/expected_hardware_check.h"
 #include "base/text.h"
 #include "hardware/model_name_matching.h"
@@ -20,7 +20,7 @@ Site site_of(const std::string& text, const std::string& error = "") {
     return site;
 }
 
-ExpectedHardware outfit_of(const std::string& keys) {
+ExpectedHardware expected_hardware_of(const std::string& keys) {
     return site_of("partitions: {p: {" + keys + "}}").partitions.at(0).outfit;
 }
 
@@ -48,15 +48,15 @@ Pairs gpus(const std::string& name, int count) {
     return features;
 }
 
-InventoryFindings check(const Pairs& features, const ExpectedHardware& outfit = {},
+InventoryFindings check(const Pairs& features, const ExpectedHardware& expected = {},
                         const ClusterNode* record = nullptr) {
-    return check_inventory({.features = features}, outfit, record, shipped_specifications());
+    return check_inventory({.features = features}, expected, record, shipped_specifications());
 }
 
 // "F" for each fault, "W" for each warning and "U" for what is untested, each with its text.
-std::string said(const Pairs& features, const std::string& keys = "",
-                 const ClusterNode* record = nullptr) {
-    const InventoryFindings found = check(features, outfit_of(keys), record);
+std::string findings_of(const Pairs& features, const std::string& keys = "",
+                        const ClusterNode* record = nullptr) {
+    const InventoryFindings found = check(features, expected_hardware_of(keys), record);
     Strings lines;
     for (const auto& line : found.faults) lines.push_back("F " + line);
     for (const auto& line : found.warnings) lines.push_back("W " + line);
@@ -66,7 +66,7 @@ std::string said(const Pairs& features, const std::string& keys = "",
 
 }  // namespace
 
-TEST_CASE("inventory: a healthy node of each shipped partition has nothing said against it") {
+TEST_CASE("inventory: a healthy node of each shipped partition has no findings") {
     const Pairs npus{{"npu:0", "Tenstorrent Wormhole n150"}, {"npu:1", "Axelera Metis"}};
     const Named<Pairs> nodes{
         {"bellis4", node("aarch64", "Raspberry Pi 4 Model B Rev 1.5", "0x41 0xd08", 4, 4) +
@@ -123,24 +123,25 @@ TEST_CASE("inventory: a healthy node passes against what is drafted from Slurm")
 }
 
 TEST_CASE("inventory: less than stated fails and more only warns") {
-    CHECK(said(epyc() + Pairs{{"cores", "62"}}, "cores: 64") ==
+    CHECK(findings_of(epyc() + Pairs{{"cores", "62"}}, "cores: 64") ==
           "F 62 cores, where partitions.yaml has 64");
-    CHECK(said(epyc(), "cores: 32") == "W 64 cores, where partitions.yaml has 32");
-    CHECK(said(epyc(), "architecture: arm64") == "F it is x86_64, where partitions.yaml has arm64");
-    CHECK(said(epyc(), "architecture: amd64, memory: 384GiB").empty());
-    CHECK(said(epyc(), "memory: 384GB").empty());
-    CHECK(said(epyc() + Pairs{{"memory", "370400 MiB"}}, "memory: 384GiB") ==
+    CHECK(findings_of(epyc(), "cores: 32") == "W 64 cores, where partitions.yaml has 32");
+    CHECK(findings_of(epyc(), "architecture: arm64") ==
+          "F it is x86_64, where partitions.yaml has arm64");
+    CHECK(findings_of(epyc(), "architecture: amd64, memory: 384GiB").empty());
+    CHECK(findings_of(epyc(), "memory: 384GB").empty());
+    CHECK(findings_of(epyc() + Pairs{{"memory", "370400 MiB"}}, "memory: 384GiB") ==
           "F 361.7 GiB of memory, where partitions.yaml has 384.0 GiB");
-    CHECK(said(epyc() + Pairs{{"memory", "1845 MiB"}}, "memory: 2GiB").empty());
-    CHECK(said(epyc() + Pairs{{"memory", "7620 MiB"}}, "memory: 8GiB").empty());
-    CHECK_HAS(said(epyc(), "memory: 192GiB"), "W 377.4 GiB of memory");
+    CHECK(findings_of(epyc() + Pairs{{"memory", "1845 MiB"}}, "memory: 2GiB").empty());
+    CHECK(findings_of(epyc() + Pairs{{"memory", "7620 MiB"}}, "memory: 8GiB").empty());
+    CHECK_HAS(findings_of(epyc(), "memory: 192GiB"), "W 377.4 GiB of memory");
     const ClusterNode record{"n", "x86_64", 256, 2, 768 * gibibyte, "gpu:a10:2"};
-    CHECK(said(epyc() + gpus("NVIDIA A10", 1), "cores: 128", &record) ==
+    CHECK(findings_of(epyc() + gpus("NVIDIA A10", 1), "cores: 128", &record) ==
           "F 64 cores, where partitions.yaml has 128\n"
           "F 128 hardware threads, where Slurm has 256 CPUs\n"
           "F 377.4 GiB of memory, where Slurm has 768.0 GiB\n"
           "F 1 GPU, where Slurm has 2");
-    CHECK(said({}) == "U the inventory: none was taken");
+    CHECK(findings_of({}) == "U the inventory: none was taken");
 }
 
 TEST_CASE("inventory: a CPU is another model only where that is certain") {
@@ -161,27 +162,30 @@ TEST_CASE("inventory: a CPU is another model only where that is certain") {
 }
 
 TEST_CASE("inventory: accelerators are counted by their models") {
-    CHECK(said(epyc(), "accelerators: [NVIDIA A10]") == "F no NVIDIA A10: partitions.yaml names 1");
-    CHECK(said(epyc() + gpus("NVIDIA A100-PCIE-40GB", 1), "accelerators: [NVIDIA A10]") ==
+    CHECK(findings_of(epyc(), "accelerators: [NVIDIA A10]") ==
+          "F no NVIDIA A10: partitions.yaml names 1");
+    CHECK(findings_of(epyc() + gpus("NVIDIA A100-PCIE-40GB", 1), "accelerators: [NVIDIA A10]") ==
           "F no NVIDIA A10: partitions.yaml names 1\n"
           "W 1 more NVIDIA A100-PCIE-40GB than partitions.yaml names");
-    CHECK(said(epyc() + gpus("NVIDIA A16", 3), "accelerators: [NVIDIA A16]") ==
+    CHECK(findings_of(epyc() + gpus("NVIDIA A16", 3), "accelerators: [NVIDIA A16]") ==
           "F only 3 NVIDIA A16: partitions.yaml names 1, with 4 GPUs");
-    CHECK(said(epyc(), "accelerators: [{model: Axelera Metis, state: bring-up}]") ==
+    CHECK(findings_of(epyc(), "accelerators: [{model: Axelera Metis, state: bring-up}]") ==
           "W no Axelera Metis: partitions.yaml names 1, being brought up");
-    CHECK(said(epyc(), "accelerators: [Graphcore C600]") ==
+    CHECK(findings_of(epyc(), "accelerators: [Graphcore C600]") ==
           "U presence of Graphcore C600: daisyflow cannot recognise this model");
     const ClusterNode record{.gres = "gpu:1"};
-    CHECK(said(epyc(), "accelerators: [{model: NVIDIA L4, state: bring-up}]", &record) ==
+    CHECK(findings_of(epyc(), "accelerators: [{model: NVIDIA L4, state: bring-up}]", &record) ==
           "W no NVIDIA L4: partitions.yaml names 1, being brought up\nW no GPU, where Slurm has 1");
-    CHECK(said(epyc() + Pairs{{"cpu", "NVIDIA Jetson Orin Nano"}, {"cuda.absent", "no toolkit"}},
-               "accelerators: [NVIDIA Orin Nano Super]") ==
+    CHECK(findings_of(
+              epyc() + Pairs{{"cpu", "NVIDIA Jetson Orin Nano"}, {"cuda.absent", "no toolkit"}},
+              "accelerators: [NVIDIA Orin Nano Super]") ==
           "U presence of NVIDIA Orin Nano Super: no toolkit");
 
     const Pairs metis = epyc() + Pairs{{"npu:0", "Axelera Metis"}, {"npu:0.trouble", "none"}};
-    CHECK(said(metis, "accelerators: [Metis]") == "F Axelera Metis has no working driver: none");
-    CHECK(said(metis, "accelerators: [{model: Metis, state: bring-up}]").starts_with("W "));
-    CHECK(said(metis).starts_with("W "));
+    CHECK(findings_of(metis, "accelerators: [Metis]") ==
+          "F Axelera Metis has no working driver: none");
+    CHECK(findings_of(metis, "accelerators: [{model: Metis, state: bring-up}]").starts_with("W "));
+    CHECK(findings_of(metis).starts_with("W "));
 }
 
 TEST_CASE(
@@ -189,8 +193,8 @@ TEST_CASE(
     const Pairs domains = epyc() + Pairs{{"numa:0.cpus", "0-31"},  {"numa:0.memory", "191100 MiB"},
                                          {"numa:1.cpus", "32-63"}, {"numa:1.memory", "193500 MiB"},
                                          {"numa:2.cpus", "none"},  {"numa:2.memory", "65536 MiB"}};
-    CHECK(said(domains).empty());
-    CHECK(said(domains + Pairs{{"numa:1.memory", "177400 MiB"}}) ==
+    CHECK(findings_of(domains).empty());
+    CHECK(findings_of(domains + Pairs{{"numa:1.memory", "177400 MiB"}}) ==
           "F NUMA domain 1 has 173.2 GiB of memory, where domain 0 has 186.6 GiB: is a DIMM "
           "missing?");
 }
@@ -199,14 +203,14 @@ TEST_CASE("inventory: only the InfiniBand ports that are stated must be active a
     const Pairs ports = epyc() + Pairs{{"mlx5_0:1.port", "active"},
                                        {"mlx5_0:1.rate", "100 Gb/s"},
                                        {"mlx5_1:1.port", "down"}};
-    CHECK(said(ports).empty());
-    CHECK(said(ports, "infiniband: {rate: 100 Gb/s}").empty());
+    CHECK(findings_of(ports).empty());
+    CHECK(findings_of(ports, "infiniband: {rate: 100 Gb/s}").empty());
     CHECK(
-        said(ports, "infiniband: {ports: 1, rate: 200}") ==
+        findings_of(ports, "infiniband: {ports: 1, rate: 200}") ==
         "F 0 active InfiniBand ports of 200 Gb/s, where partitions.yaml has 1: mlx5_0 port 1 runs "
         "at 100 Gb/s, mlx5_1 port 1 is down");
-    CHECK_HAS(said(epyc(), "infiniband: {ports: 2}"), "has 2: it has no adapter");
-    CHECK(said(ports + Pairs{{"mlx5_0:1.port", "init"}})
+    CHECK_HAS(findings_of(epyc(), "infiniband: {ports: 2}"), "has 2: it has no adapter");
+    CHECK(findings_of(ports + Pairs{{"mlx5_0:1.port", "init"}})
               .starts_with("W no InfiniBand port is active"));
     site_of("partitions: {p: {infiniband: {rate: 25 GB/s}}}", "in gigabits");
     site_of("partitions: {p: {infiniband: 200}}", "infiniband");

@@ -47,10 +47,10 @@ Pairs node_with(const Pairs& changes = {}) {
 }
 
 // "F" for each fault, "W" for each warning and "U" for what is untested, each with its text.
-std::string said(const Pairs& changes, const ExpectedHardware& outfit = {},
-                 const std::string& gres = "", const InventoryContext& context = {}) {
+std::string findings_of(const Pairs& changes, const ExpectedHardware& expected = {},
+                        const std::string& gres = "", const InventoryContext& context = {}) {
     const ClusterNode record{.gres = gres};
-    const InventoryFindings found = check_inventory({.features = node_with(changes)}, outfit,
+    const InventoryFindings found = check_inventory({.features = node_with(changes)}, expected,
                                                     &record, shipped_specifications(), context);
     Strings lines;
     for (const auto& line : found.faults) lines.push_back("F " + line);
@@ -71,14 +71,14 @@ Fleet::Measure inventories(const Strings& odd, const Pairs& changes) {
 std::string failed_among(const std::string& nodes, const std::string& odd, const Pairs& changes) {
     Fleet fleet(nodes, "kernel: inventory");
     fleet.validate(inventories(parse_hostlist(odd), changes));
-    return fleet.those(NodeStatus::failed);
+    return fleet.nodes_with(NodeStatus::failed);
 }
 
 }  // namespace
 
 TEST_CASE("hardware: each fault of a lone node is found, and a sound one has none") {
-    CHECK(said({}, {.cpu = "EPYC 9554", .infiniband_ports = 1}, "gpu:a10:1") == "");
-    CHECK_HAS(said({}, {.cpu = "EPYC 9354"}), "F its CPU is AMD EPYC 9554");
+    CHECK(findings_of({}, {.cpu = "EPYC 9554", .infiniband_ports = 1}, "gpu:a10:1") == "");
+    CHECK_HAS(findings_of({}, {.cpu = "EPYC 9354"}), "F its CPU is AMD EPYC 9554");
     for (const auto& row : std::vector<Strings>{
              {"memory.uncorrected_errors", "1", "F the memory has had 1 uncorrected ECC error"},
              {"memory.corrected_errors", "2", "W the memory has had 2 corrected ECC errors"},
@@ -91,7 +91,7 @@ TEST_CASE("hardware: each fault of a lone node is found, and a sound one has non
              {"cuda:0.link_speed", "8 GT/s", "F cuda:0 (0000:3b:00.0) has a PCIe link of 8 GT/s"},
              {"mlx5_0.link", "x2", "F mlx5_0 has a PCIe link of x2"},
              {"opencl.trouble", "it hung", "W OpenCL is out of order: it hung"}}) {
-        CHECK_HAS(said({{row[0], row[1]}}), row[2]);
+        CHECK_HAS(findings_of({{row[0], row[1]}}), row[2]);
     }
 }
 
@@ -108,21 +108,21 @@ TEST_CASE("hardware: a check that cannot be made is listed as not tested") {
              {"bios", "unknown: why", "BIOS against peers: why"},
              {"mlx5_0:1.rate", "", "rate of mlx5_0 port 1: sysfs does not give it"},
              {"numa:0.cpus", "0-31", "the memory of each NUMA domain: sysfs does not give it"}}) {
-        const std::string text = said({{row[0], row[1]}});
+        const std::string text = findings_of({{row[0], row[1]}});
         CHECK_HAS(text.substr(std::min(text.find("U "), text.size())), row[2]);
         CHECK(!text.starts_with("F "));
     }
-    CHECK_HAS(said({{"memory", ""}}, {.memory = 1U << 30U}), "U the amount of memory");
+    CHECK_HAS(findings_of({{"memory", ""}}, {.memory = 1U << 30U}), "U the amount of memory");
 }
 
 TEST_CASE("hardware: matrix units that a kernel left out are listed as not tested") {
     Fleet fleet("n1", "kernel: numerics");
-    const ValidationResult& evaluation = fleet.validate([](const Strings&, int) {
+    const ValidationResult& result = fleet.validate([](const Strings&, int) {
         return Result{.status = Status::passed,
                       .metrics = {{.key = "runtime", .value = 1}},
                       .circumstances = {{"not_probed", "the V100 is too old"}}};
     });
-    CHECK_HAS(join(evaluation.not_tested, "\n"), "part of b: the V100 is too old");
+    CHECK_HAS(join(result.not_tested, "\n"), "part of b: the V100 is too old");
 }
 
 TEST_CASE("hardware: a node fails for each version that differs from its peers'") {
@@ -136,13 +136,32 @@ TEST_CASE("hardware: a node fails for each version that differs from its peers'"
     CHECK(failed_among("n[1-3]", "n2", {{"bios", "unknown: why"}}) == "");
 }
 
+TEST_CASE("hardware: nodes that failed neither pass one another nor outvote a sound node") {
+    for (const Pairs& fault :
+         {Pairs{{"bios", "1"}}, Pairs{{"mlx5_0:1.port", "down"}}, Pairs{{"cuda:0.link", "x8"}}}) {
+        CAPTURE(fault[0].first);
+        Fleet first("n[1-6]", "kernel: inventory");
+        first.validate(inventories({"n1", "n2"}, fault));
+        REQUIRE(first.nodes_with(NodeStatus::failed) == "n[1-2]");
+        const auto passed_among = [&](const std::string& nodes, const Pairs& changes) {
+            Fleet again(nodes, "kernel: inventory");
+            again.earlier = PeerHistory({peer_history_entry_of(first.report)});
+            again.validate(inventories({"n1", "n2"}, changes));
+            return again.nodes_with(NodeStatus::passed);
+        };
+        CHECK(passed_among("n[1-2]", fault) == "");
+        CHECK(passed_among("n[1-3]", fault) == "n3");
+        CHECK(passed_among("n[1-3]", {}) == "n[1-3]");
+    }
+}
+
 TEST_CASE("hardware: without persistence mode a GPU's new errors show in its lifetime count") {
     const Pairs first = node_with({{"cuda:0.persistence", "off"}});
     const auto afterwards = [&](const char* lifetime, const char* uuid = "GPU-1") {
-        return said({{"cuda:0.persistence", "off"},
-                     {"cuda:0.lifetime_uncorrected_errors", lifetime},
-                     {"cuda:0.uuid", uuid}},
-                    {}, "", {.first = &first});
+        return findings_of({{"cuda:0.persistence", "off"},
+                            {"cuda:0.lifetime_uncorrected_errors", lifetime},
+                            {"cuda:0.uuid", uuid}},
+                           {}, "", {.first = &first});
     };
     CHECK(afterwards("3") == "");
     CHECK(afterwards("5") ==
@@ -164,7 +183,7 @@ TEST_CASE("hardware: like nodes tell a faulty link from one that is built that w
     }
     const Pairs half{{"cuda:0.link", "x8"}};
     CHECK(failed_among("n[1-4]", "n[1-3]", half) == "");
-    CHECK(said(half) ==
+    CHECK(findings_of(half) ==
           "W cuda:0 (0000:3b:00.0) has a PCIe link of x8, where both ends offer x16; the slot may "
           "be wired that way\n"
           "U PCIe width of NVIDIA A10: too few like nodes show how its slot is wired");
@@ -190,14 +209,14 @@ TEST_CASE("hardware: neither a GPU's partitions nor the processor's own GPU hide
         return features;
     };
     const ExpectedHardware four{.accelerators = {{"MI300A", 4}}};
-    CHECK(said(partitioned(4), four, "gpu:4") == "");
-    CHECK(said(partitioned(4), four, "gpu:24") == "");
-    CHECK(said(partitioned(3), four, "gpu:4") ==
+    CHECK(findings_of(partitioned(4), four, "gpu:4") == "");
+    CHECK(findings_of(partitioned(4), four, "gpu:24") == "");
+    CHECK(findings_of(partitioned(3), four, "gpu:4") ==
           "F only 3 MI300A: partitions.yaml names 4\nF 3 GPUs, where Slurm has 4");
 
     const Pairs integrated{{"gpu:0", "Intel GPU 8086:4680"}, {"gpu:0.address", "0000:00:02.0"}};
-    CHECK(said(integrated, {}, "gpu:1") == "");
-    CHECK(said(integrated, {}, "gpu:2").starts_with("U the number of GPUs against Slurm's"));
+    CHECK(findings_of(integrated, {}, "gpu:1") == "");
+    CHECK(findings_of(integrated, {}, "gpu:2").starts_with("U the number of GPUs against Slurm's"));
 }
 
 }  // namespace daisyflow::test

@@ -1,10 +1,11 @@
-// Verdicts on made-up nodes: peers, ceilings, second looks and pairs.
+// Verdicts on made-up nodes: peers, ceilings, retests and pairs.
 #include <fmt/core.h>
 
 #include <random>
 
 #include "tests/support/simulated_validation.h"
 #include "validation/peer_outlier_test.h"
+#include "validation/scontrol_advice.h"
 
 namespace daisyflow {
 namespace {
@@ -20,7 +21,7 @@ using test::slow;
 const std::string pairwise = std::string("nodes: pairs, ") + printing;
 
 TEST_CASE("the reference of peers does not depend on their order, and widens with their spread") {
-    std::mt19937_64 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): likewise
+    std::mt19937_64 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): to be repeatable
     std::normal_distribution<double> noisy(100, 6);
     std::vector<double> values(200);
     for (double& value : values) value = noisy(random);
@@ -37,33 +38,72 @@ TEST_CASE("the reference of peers does not depend on their order, and widens wit
 TEST_CASE("three nodes are enough, and figures that are all but equal fail none") {
     Fleet three("n[1-3]", printing);
     three.validate(slow({"n2"}));
-    CHECK(three.those(NodeStatus::failed) == "n2");
+    CHECK(three.nodes_with(NodeStatus::failed) == "n2");
     CHECK(three.reasons() == "b bw 61% of its peers' median (61 GB/s against 100 GB/s)");
     CHECK(three.plan.cases.back().id == "b@p/n2#2");
 
     Fleet alike("n[1-8]", printing);
     alike.validate(slow({"n2"}, 0.99));
-    CHECK(alike.those(NodeStatus::passed) == "n[1-8]");
+    CHECK(alike.nodes_with(NodeStatus::passed) == "n[1-8]");
     CHECK(alike.plan.cases.size() == 8);
 
     Fleet fast("n[1-8]", printing);
     fast.validate(slow({"n2"}, 1.5));
-    CHECK(fast.those(NodeStatus::passed) == "n[1-8]");
+    CHECK(fast.nodes_with(NodeStatus::passed) == "n[1-8]");
 
     Fleet half("n[1-4]", printing);
     half.validate(slow({"n1", "n4"}));
-    CHECK(half.those(NodeStatus::failed) == "n[1,4]");
+    CHECK(half.nodes_with(NodeStatus::failed) == "n[1,4]");
 
     Fleet two("n[1-2]", printing);
     two.validate(slow({"n2"}));
-    CHECK(two.those(NodeStatus::failed) == "n2");
+    CHECK(two.nodes_with(NodeStatus::failed) == "n2");
 }
 
-TEST_CASE("where most nodes are slow, the fast ones carry a warning") {
+TEST_CASE("where most nodes are slow they are untested, and the fast ones carry a warning") {
     Fleet fleet("n[1-5]", printing);
-    CHECK(fleet.validate(slow({"n2", "n3", "n4"}, 0.5)).nodes[0].warnings ==
+    CHECK(fleet.validate(slow({"n2", "n3", "n4"}, 0.5)).nodes.back().warnings ==
           Strings{"b bw 200% of its peers' median (100 GB/s against 50 GB/s), so those may all be "
                   "faulty"});
+    CHECK(fleet.nodes_with(NodeStatus::passed) == "n[1,5]");
+    CHECK_HAS(fleet.reasons(), "more than a quarter of the nodes are much better");
+
+    History history = peer_history_entry_of(fleet.report);
+    history.runs[0].is_accepted = true;
+    Fleet accepted("n[1-5]", printing);
+    accepted.earlier = PeerHistory({history});
+    accepted.validate(slow({"n2", "n3", "n4"}, 0.5));
+    CHECK(accepted.nodes_with(NodeStatus::passed) == "n[1-5]");
+}
+
+TEST_CASE("one lucky measurement does not pass a slow node") {
+    Fleet fleet("n[1-4]", printing);
+    fleet.validate([](const Strings& nodes, int before) {
+        return printed(nodes[0] == "n1" && before != 1 ? 80 : 100);
+    });
+    CHECK(fleet.nodes_with(NodeStatus::failed) == "n1");
+}
+
+TEST_CASE("a node at the median of peers that differ widely is untested") {
+    const auto spread_out = [](const Strings& nodes, int) {
+        return printed(85 + 3 * std::stoi(nodes[0].substr(1)));
+    };
+    Fleet fleet("n[1-9]", printing);
+    const auto& nodes = fleet.validate(spread_out).nodes;
+    const auto middle = std::ranges::find(nodes, "n5", &NodeVerdict::name);
+    REQUIRE(middle->fitness == NodeStatus::untested);
+    CHECK_HAS(middle->reasons.at(0), "the figure varies too much to rule out a slow node");
+
+    // The few that passed are the fastest, and must not fail the others next time.
+    Fleet again("n[1-9]", printing);
+    again.earlier = PeerHistory({peer_history_entry_of(fleet.report)});
+    again.validate(spread_out);
+    CHECK(fleet.nodes_with(NodeStatus::passed) != "");
+    CHECK(again.nodes_with(NodeStatus::failed) == "");
+
+    Fleet tolerant("n[1-9]", printing + std::string(", threshold: 15%"));
+    tolerant.validate(spread_out);
+    CHECK(tolerant.nodes_with(NodeStatus::passed) == "n[1-9]");
 }
 
 TEST_CASE("only nodes of the same hardware are peers") {
@@ -71,7 +111,7 @@ TEST_CASE("only nodes of the same hardware are peers") {
     fleet.validate([](const Strings& nodes, int) {
         return nodes[0] > "n5" ? printed(nodes[0] == "n8" ? 40 : 50, "other") : printed(100);
     });
-    CHECK(fleet.those(NodeStatus::failed) == "n8");
+    CHECK(fleet.nodes_with(NodeStatus::failed) == "n8");
 }
 
 TEST_CASE("a node fails for what it shows twice, or for one wrong result") {
@@ -86,8 +126,10 @@ TEST_CASE("a node fails for what it shows twice, or for one wrong result") {
                            join(nodes[0].reasons, "; "), join(nodes[0].warnings, "; "));
     };
     const std::string is_slow = "b bw 50% of its peers' median (50 GB/s against 100 GB/s)";
-    CHECK(verdict_after({printed(50), printed(100)}) ==
-          "n1 passed: " + is_slow + ", but only in one of two measurements");
+    CHECK(verdict_after({printed(50), printed(100), printed(100)}) ==
+          "n1 passed: " + is_slow + ", but not in all of 3 measurements");
+    CHECK(verdict_after({failure(), printed(100)}) ==
+          "n1 passed: b: it crashed, but only in one of two measurements");
     CHECK(verdict_after({failure(), failure()}) == "n1 failed: b: it crashed");
     CHECK(verdict_after({printed(50), failure()}).starts_with("n1 failed: " + is_slow));
     CHECK(verdict_after({printed(50), {.status = Status::cancelled, .reason = "cancelled"}}) ==
@@ -98,7 +140,7 @@ TEST_CASE("a node fails for what it shows twice, or for one wrong result") {
     CHECK(verdict_after({wrong, printed(100)}) == "n1 failed: b: it crashed");
 }
 
-TEST_CASE("a lone node is held against its ceiling, and its domains against each other") {
+TEST_CASE("a lone node is compared with its ceiling, and its domains with each other") {
     const auto reasons_for = [](const Result& result, const std::string& keys = "") {
         Fleet fleet("n1", "kernel: stream" + keys);
         const Strings gaps = fleet.validate([&](const Strings&, int) { return result; }).not_tested;
@@ -114,7 +156,7 @@ TEST_CASE("a lone node is held against its ceiling, and its domains against each
                       ", expect: {memory_bandwidth: {min: 30% of peak}}") == alone);
     CHECK(reasons_for(domains({4, 4}, 12.8e9, 4)) == alone);
     const std::string few_cores = reasons_for(domains({20, 20}, 200e9, 2));
-    CHECK(few_cores.starts_with("b could be held against nothing"));
+    CHECK(few_cores.starts_with("b has nothing to be compared with"));
     CHECK_HAS(few_cores, "b against a ceiling: too few cores to load the memory");
     CHECK_HAS(reasons_for(domains({20, 20}, std::nullopt)),
               "b against a ceiling: that of this hardware is not known");
@@ -123,9 +165,9 @@ TEST_CASE("a lone node is held against its ceiling, and its domains against each
 TEST_CASE("different domains that are each slow once do not add up to a failure") {
     Fleet fleet("n1", "kernel: stream");
     fleet.validate([](const Strings&, int before) {
-        return domains({before == 0 ? 130.0 : 160, before == 0 ? 160.0 : 130, 160, 160}, 200e9);
+        return domains({before == 0 ? 130.0 : 160, before == 1 ? 130.0 : 160, 160, 160}, 200e9);
     });
-    CHECK(fleet.those(NodeStatus::passed) == "n1");
+    CHECK(fleet.nodes_with(NodeStatus::passed) == "n1");
 }
 
 TEST_CASE("sagging and throttling fail a node") {
@@ -146,19 +188,23 @@ TEST_CASE("sagging and throttling fail a node") {
 TEST_CASE("earlier passes are peers, even for a batch that is slow throughout") {
     Fleet first("n[1-4]", printing);
     first.validate(slow({"n1"}, 0.1));
-    History history = peer_history_entry_of(first.report);
+    const History history = peer_history_entry_of(first.report);
 
     Fleet batch("n[5-12]", printing);
     batch.earlier = PeerHistory({history});
     batch.validate([](const Strings&, int) { return printed(80); });
-    CHECK(batch.those(NodeStatus::failed) == "n[5-12]");
+    CHECK(batch.nodes_with(NodeStatus::failed) == "n[5-12]");
     CHECK(batch.reasons() == "b bw 80% of the median of earlier passes (80 GB/s against 100 GB/s)");
 
-    history.runs.push_back({.id = "later", .is_accepted = true});
+    CHECK(advice_to_accept(batch.plan, *batch.report.nodes, batch.evidence_table).size() == 1);
+    CHECK(advice_to_accept(first.plan, *first.report.nodes, first.evidence_table).empty());
+
+    History accepted = peer_history_entry_of(batch.report);
+    accepted.runs[0] = {.id = "later", .is_accepted = true};
     Fleet after("n[5-12]", printing);
-    after.earlier = PeerHistory({history});
+    after.earlier = PeerHistory({history, accepted});
     after.validate([](const Strings&, int) { return printed(80); });
-    CHECK(after.those(NodeStatus::passed) == "n[5-12]");
+    CHECK(after.nodes_with(NodeStatus::passed) == "n[5-12]");
 }
 
 TEST_CASE("a fingerprint that differs from most peers', or from earlier passes, fails") {
@@ -169,7 +215,7 @@ TEST_CASE("a fingerprint that differs from most peers', or from earlier passes, 
     };
     Fleet fleet("n[1-3]", "kernel: numerics");
     fleet.validate(rounding);
-    CHECK(fleet.those(NodeStatus::failed) == "n3");
+    CHECK(fleet.nodes_with(NodeStatus::failed) == "n3");
     CHECK(fleet.reasons() ==
           "the matrix units' fingerprint is bad, where most of its peers have good");
 
@@ -186,7 +232,7 @@ TEST_CASE("pairs find whichever ends are at fault") {
             CAPTURE(size);
             Fleet by_figure(format_hostlist(names), pairwise);
             by_figure.validate(slow({one}));
-            CHECK(by_figure.those(NodeStatus::failed) == one);
+            CHECK(by_figure.nodes_with(NodeStatus::failed) == one);
             CHECK(by_figure.report.nodes->nodes.back().warnings.empty());
             for (const auto& other : size > 3 ? names : Strings{one}) {
                 Fleet by_status(format_hostlist(names), pairwise + ", expect: {bw: {min: 1 GB/s}}");
@@ -194,8 +240,8 @@ TEST_CASE("pairs find whichever ends are at fault") {
                     return contains(nodes, one) || contains(nodes, other) ? failure()
                                                                           : printed(100);
                 });
-                CHECK(by_status.those(NodeStatus::failed) == format_hostlist({one, other}));
-                CHECK(by_status.those(NodeStatus::untested) == "");
+                CHECK(by_status.nodes_with(NodeStatus::failed) == format_hostlist({one, other}));
+                CHECK(by_status.nodes_with(NodeStatus::untested) == "");
             }
         }
     }
@@ -204,13 +250,13 @@ TEST_CASE("pairs find whichever ends are at fault") {
 TEST_CASE("slow nodes are found though they slow most pairs, and sound pairs that differ pass") {
     Fleet fleet("n[1-8]", pairwise);
     fleet.validate(slow({"n1", "n3", "n6"}));
-    CHECK(fleet.those(NodeStatus::failed) == "n[1,3,6]");
+    CHECK(fleet.nodes_with(NodeStatus::failed) == "n[1,3,6]");
 
     Fleet near("n[1-8]", pairwise);
     near.validate([](const Strings& nodes, int) {
         return printed(nodes == Strings{"n1", "n2"} ? 200 : 100);
     });
-    CHECK(near.those(NodeStatus::passed) == "n[1-8]");
+    CHECK(near.nodes_with(NodeStatus::passed) == "n[1-8]");
 }
 
 TEST_CASE("a node that takes its pairs' tasks down fails alone") {
@@ -219,7 +265,7 @@ TEST_CASE("a node that takes its pairs' tasks down fails alone") {
         return contains(nodes, "n3") ? Result{.status = Status::lost, .reason = "killed"}
                                      : printed(100);
     });
-    CHECK(fleet.those(NodeStatus::passed) == "n[1-2,4-6]");
+    CHECK(fleet.nodes_with(NodeStatus::passed) == "n[1-2,4-6]");
     CHECK(fleet.reasons() == "b: killed, with n4 and with n2");
 }
 
@@ -233,16 +279,16 @@ TEST_CASE("a pair says when it cannot tell the ends apart, and a lone node that 
     Fleet one("n1", pairwise);
     one.validate(slow({}));
     CHECK(one.reasons().starts_with("b: n1 is in no pair"));
-    CHECK(one.those(NodeStatus::untested) == "n1");
+    CHECK(one.nodes_with(NodeStatus::untested) == "n1");
 }
 
-TEST_CASE("a node whose partner is not to be had gets another") {
+TEST_CASE("a node whose partner is unavailable gets another") {
     Fleet fleet("n[1-4]", pairwise);
     fleet.absent = {{"n2", "allocated"}};
     fleet.validate([](const Strings& nodes, int) {
         return contains(nodes, "n2") ? Result{.status = Status::skipped} : printed(100);
     });
-    CHECK(fleet.those(NodeStatus::passed) == "n[1,3-4]");
+    CHECK(fleet.nodes_with(NodeStatus::passed) == "n[1,3-4]");
     CHECK(fleet.reasons() == "allocated");
 }
 

@@ -53,10 +53,10 @@ private:
 // "passed", or the verdict and reasons of the first node.
 std::string verdict_on(const std::string& nodes, const std::string& keys, const Result& result) {
     Fleet fleet(nodes, keys);
-    const NodeStatus fitness =
+    const NodeStatus status =
         fleet.validate([&](const Strings&, int) { return result; }).nodes[0].fitness;
-    return std::string(name_of(fitness)) +
-           (fitness == NodeStatus::passed ? "" : ": " + fleet.reasons());
+    return std::string(name_of(status)) +
+           (status == NodeStatus::passed ? "" : ": " + fleet.reasons());
 }
 
 Result timed(double seconds) {
@@ -83,12 +83,12 @@ TEST_CASE("a node that did no work does not pass, however well it agrees with it
     most.validate([](const Strings& nodes, int) {
         return printed(nodes[0] < "n4" ? 0 : (nodes[0] == "n4" ? 60 : 100));
     });
-    CHECK(most.those(NodeStatus::passed) == "n5");
+    CHECK(most.nodes_with(NodeStatus::passed) == "n5");
 }
 
-TEST_CASE("performance that was held against nothing is untested, and a plain check passes") {
+TEST_CASE("performance without a reference is untested, and a plain check passes") {
     CHECK(verdict_on("n1", printing, printed(60))
-              .starts_with("untested: b bw could be held against nothing"));
+              .starts_with("untested: b bw has nothing to be compared with"));
     CHECK(verdict_on("n1", loosely_expected, printed(60)) == "passed");
     CHECK(verdict_on("n1", edited + ", expect: {bw: {max: 99 GB/s}}", printed(60))
               .starts_with("untested"));
@@ -103,11 +103,11 @@ TEST_CASE("performance that was held against nothing is untested, and a plain ch
     CHECK(verdict_on("n1", "kernel: stream", with_gpu).starts_with("untested"));
 }
 
-TEST_CASE("a short command is held against its peers, unless it only starts a process") {
+TEST_CASE("a short command is compared with its peers, unless it only starts a process") {
     const auto failed_of = [](double usual, double own) {
         Fleet fleet("n[1-4]", "command: x");
         fleet.validate([&](const Strings& on, int) { return timed(on[0] == "n2" ? own : usual); });
-        return fleet.those(NodeStatus::failed) + fleet.those(NodeStatus::untested);
+        return fleet.nodes_with(NodeStatus::failed) + fleet.nodes_with(NodeStatus::untested);
     };
     CHECK(failed_of(0.5, 0.7) == "n2");
     CHECK(failed_of(0.05, 0.07) == "n2");
@@ -115,43 +115,85 @@ TEST_CASE("a short command is held against its peers, unless it only starts a pr
     CHECK(failed_of(0.002, 0.02) == "");
 }
 
+TEST_CASE("a command that ends at once on one node, and takes long on its peers, does not pass") {
+    for (const char* keys : {"command: x", "command: x, primary: runtime"}) {
+        Fleet fleet("n[1-4]", keys);
+        fleet.validate([](const Strings& on, int) { return timed(on[0] == "n2" ? 0.003 : 5); });
+        CHECK(fleet.nodes_with(NodeStatus::passed) == "n[1,3-4]");
+        CHECK_HAS(fleet.reasons(), "so the command may have done no work");
+    }
+}
+
+TEST_CASE("a check whose primary figure cannot be measured is compared by its runtime") {
+    Fleet fleet("n[1-4]", "command: x, metrics: [energy], primary: energy");
+    const ValidationResult& result = fleet.validate([](const Strings& on, int) {
+        Result one = timed(on[0] == "n2" ? 3 : 1);
+        one.metrics.push_back({"energy", "J", Better::lower});
+        return one;
+    });
+    CHECK(fleet.nodes_with(NodeStatus::failed) == "n2");
+    CHECK(result.not_tested == Strings{"b energy: it was not measured"});
+}
+
+TEST_CASE("failed nodes do not fail a sound one on a figure that has no direction") {
+    const std::string keys = "command: x, extract: {score: {regex: '(.*)'}}";
+    const auto scores = [](const Strings& on, int) {
+        Result result = timed(1);
+        result.metrics.push_back(
+            {"score", "", Better::unknown, on[0] < "n3" ? 60 : 100, {}, "output"});
+        return result;
+    };
+    Site site;
+    CHECK(site.validate("n[1-6]", keys, scores).nodes_with(NodeStatus::failed) == "n[1-2]");
+    CHECK(site.validate("n[1-3]", keys, scores).nodes_with(NodeStatus::passed) == "n3");
+}
+
+TEST_CASE("accepting a run keeps the earlier passes of other hardware") {
+    Site site;
+    site.validate("n1", printing, all_at(100));
+    site.accept();
+    site.validate("n2", printing, [](const Strings&, int) { return printed(50, "other"); });
+    site.accept();
+    site.histories[1].lineage.branch = "p03";
+    CHECK(site.validate("n1", printing, all_at(100)).nodes_with(NodeStatus::passed) == "n1");
+}
+
 TEST_CASE("a node that few peers show neither sound nor faulty is measured again, and untested") {
     Fleet few("n[1-3]", printing);
     few.validate(slow({"n2"}, 0.9));
-    CHECK(few.those(NodeStatus::untested) == "n2");
+    CHECK(few.nodes_with(NodeStatus::untested) == "n2");
     CHECK_HAS(few.reasons(),
-              "b bw 90% of its peers' median (90 GB/s against 100 GB/s); among these");
+              "b bw 90% of its peers' median (90 GB/s against 100 GB/s); these peers");
     CHECK(few.plan.cases.size() == 16);
 
     Fleet many("n[1-30]", printing);
     many.validate(slow({"n2"}, 0.9));
-    CHECK(many.those(NodeStatus::failed) == "n2");
+    CHECK(many.nodes_with(NodeStatus::failed) == "n2");
     CHECK(many.plan.cases.size() == 31);
 }
 
-TEST_CASE("a failure follows its node through partitions, workflows and edits until it is mended") {
+TEST_CASE("a failure follows its node through partitions, workflows and edits until it passes") {
     Site site;
-    CHECK(site.validate("n[1-4]", printing, slow({"n2", "n3"})).those(NodeStatus::failed) ==
+    CHECK(site.validate("n[1-4]", printing, slow({"n2", "n3"})).nodes_with(NodeStatus::failed) ==
           "n[2-3]");
-    CHECK(site.validate("n2", printing, all_at(61)).those(NodeStatus::failed) == "n2");
+    CHECK(site.validate("n2", printing, all_at(61)).nodes_with(NodeStatus::failed) == "n2");
     CHECK(site.validate("n2", loosely_expected, all_at(61))
               .reasons()
               .starts_with("it failed in run 02"));
     CHECK(site.validate("n2", loosely_expected, all_at(61), {"renamed"})
-              .those(NodeStatus::untested) == "n2");
-    CHECK(site.validate("n[2-3]", edited, all_at(61)).those(NodeStatus::untested) == "n[2-3]");
-    CHECK(site.validate("n[2-4]", edited, slow({"n2", "n3"})).those(NodeStatus::failed) ==
+              .nodes_with(NodeStatus::untested) == "n2");
+    CHECK(site.validate("n[2-3]", edited, all_at(61)).nodes_with(NodeStatus::untested) == "n[2-3]");
+    CHECK(site.validate("n[2-4]", edited, slow({"n2", "n3"})).nodes_with(NodeStatus::failed) ==
           "n[2-3]");
     const Fleet& other =
         site.validate("n2", "command: z", [](const Strings&, int) { return timed(0.001); }, {"c"});
     CHECK_HAS(other.report.nodes->nodes[0].warnings.at(0), "that this workflow lacks");
 
-    CHECK(site.validate("n2", printing, all_at(100)).those(NodeStatus::passed) == "n2");
-    CHECK(
-        site.validate("n2", loosely_expected + ", cwd: x", all_at(61)).those(NodeStatus::passed) ==
-        "n2");
+    CHECK(site.validate("n2", printing, all_at(100)).nodes_with(NodeStatus::passed) == "n2");
+    CHECK(site.validate("n2", loosely_expected + ", cwd: x", all_at(61))
+              .nodes_with(NodeStatus::passed) == "n2");
     // The partitions of other nodes are no reference.
-    CHECK(site.validate("m[1-4]", printing, all_at(50)).those(NodeStatus::passed) == "m[1-4]");
+    CHECK(site.validate("m[1-4]", printing, all_at(50)).nodes_with(NodeStatus::passed) == "m[1-4]");
 }
 
 TEST_CASE("a version that failed a node beside its peers fails it alone") {
@@ -161,30 +203,32 @@ TEST_CASE("a version that failed a node beside its peers fails it alone") {
                       .features = {{"fingerprint", nodes[0] == "n3" ? "bad" : "good"}}};
     };
     Site site;
-    CHECK(site.validate("n[1-3]", "kernel: numerics", rounding).those(NodeStatus::failed) == "n3");
+    CHECK(site.validate("n[1-3]", "kernel: numerics", rounding).nodes_with(NodeStatus::failed) ==
+          "n3");
     CHECK(site.validate("n3", "kernel: numerics, with: {iterations: 7}", rounding)
-              .those(NodeStatus::untested) == "n3");
+              .nodes_with(NodeStatus::untested) == "n3");
 }
 
 TEST_CASE("a slow decline of all nodes does not move the reference until it is accepted") {
     Site site;
     for (const double level : {100, 97, 94})
-        CHECK(site.validate("n[1-8]", printing, all_at(level)).those(NodeStatus::passed) ==
+        CHECK(site.validate("n[1-8]", printing, all_at(level)).nodes_with(NodeStatus::passed) ==
               "n[1-8]");
-    CHECK(site.validate("n[1-8]", printing, all_at(91)).those(NodeStatus::untested) == "n[1-8]");
+    CHECK(site.validate("n[1-8]", printing, all_at(91)).nodes_with(NodeStatus::untested) ==
+          "n[1-8]");
     CHECK(site.validate("n[1-8]", printing, all_at(88)).reasons() ==
           "b bw 88% of the median of earlier passes (88 GB/s against 100 GB/s)");
     site.accept();
-    CHECK(site.validate("n1", printing, all_at(88)).those(NodeStatus::passed) == "n1");
+    CHECK(site.validate("n1", printing, all_at(88)).nodes_with(NodeStatus::passed) == "n1");
 }
 
-TEST_CASE("the only node of its kind is held against its own figures once they are accepted") {
+TEST_CASE("the only node of its kind is compared with its own figures once they are accepted") {
     Site site;
-    CHECK(site.validate("n1", printing, all_at(100)).those(NodeStatus::untested) == "n1");
-    CHECK(site.validate("n1", printing, all_at(100)).those(NodeStatus::untested) == "n1");
+    CHECK(site.validate("n1", printing, all_at(100)).nodes_with(NodeStatus::untested) == "n1");
+    CHECK(site.validate("n1", printing, all_at(100)).nodes_with(NodeStatus::untested) == "n1");
     site.accept();
-    CHECK(site.validate("n1", printing, all_at(99)).those(NodeStatus::passed) == "n1");
-    CHECK(site.validate("n1", printing, all_at(80)).those(NodeStatus::failed) == "n1");
+    CHECK(site.validate("n1", printing, all_at(99)).nodes_with(NodeStatus::passed) == "n1");
+    CHECK(site.validate("n1", printing, all_at(80)).nodes_with(NodeStatus::failed) == "n1");
 }
 
 TEST_CASE("passes that are stored under a former digest still serve") {
@@ -192,7 +236,7 @@ TEST_CASE("passes that are stored under a former digest still serve") {
     const Plan& plan = site.validate("n[1-4]", printing, all_at(100)).plan;
     for (Series& series : site.histories[0].series)
         series.key.definition = legacy_definition_digests(plan, plan.cases[0], "bw").at(0);
-    CHECK(site.validate("n1", printing, all_at(60)).those(NodeStatus::failed) == "n1");
+    CHECK(site.validate("n1", printing, all_at(60)).nodes_with(NodeStatus::failed) == "n1");
 }
 
 // The nodes that `--drain` takes, of a partition of which `drained` were drained earlier.

@@ -22,10 +22,10 @@ struct Verdicts {
     std::array<double, node_status_names.size()> counts{};
 
     [[nodiscard]] double all() const { return counts[0] + counts[1] + counts[2]; }
-    [[nodiscard]] double of(NodeStatus fitness) const {
-        return counts.at(static_cast<std::size_t>(fitness));
+    [[nodiscard]] double of(NodeStatus status) const {
+        return counts.at(static_cast<std::size_t>(status));
     }
-    [[nodiscard]] double percent(NodeStatus fitness) const { return 100 * of(fitness) / all(); }
+    [[nodiscard]] double percent(NodeStatus status) const { return 100 * of(status) / all(); }
 
     // Whether a count is at most that share, but for the chance of the sample.
     [[nodiscard]] bool is_rare(double count, double share) const {
@@ -37,8 +37,8 @@ struct Rates {
     Verdicts sound;
     Verdicts slow;
 
-    void add(const ValidationResult& evaluation, const Strings& slow_nodes) {
-        for (const NodeVerdict& node : evaluation.nodes)
+    void add(const ValidationResult& result, const Strings& slow_nodes) {
+        for (const NodeVerdict& node : result.nodes)
             ++(contains(slow_nodes, node.name) ? slow : sound)
                   .counts.at(static_cast<std::size_t>(node.fitness));
     }
@@ -57,12 +57,13 @@ struct Design {
     bool lasts;  // the noise stays with the node, so that measuring again does not help
     Strings checks{"b"};
     std::size_t parts = 1;
+    double noise = 0.03;  // the standard deviation of a figure
 };
 
-// Every figure has 3% noise of its own. A slow node has one figure that is 15% slow.
+// Every figure has noise of its own. A slow node has one figure that is 15% slow.
 void try_fleet(const Design& design, Fleet fleet, std::size_t slow_count, std::mt19937_64& random,
                Rates& rates) {
-    std::normal_distribution<double> noise(1, 0.03);
+    std::normal_distribution<double> noise(1, design.noise);
     Strings slow_nodes;
     while (slow_nodes.size() < slow_count)
         slow_nodes.push_back(fmt::format("n{}", slow_nodes.size() + 1));
@@ -90,9 +91,10 @@ Rates rates_of(const Design& design, double nodes) {
         try_fleet(design, fleet, 0, random, rates);
         try_fleet(design, fleet, std::max<std::size_t>(1, design.size / 10), random, rates);
     }
-    MESSAGE(fmt::format("{} nodes, {} checks of {} figures, {} noise: {}", design.size,
-                        design.checks.size(), design.parts, design.lasts ? "lasting" : "fresh",
-                        rates.describe()));
+    MESSAGE(fmt::format("{} nodes, {} checks of {} figures, {:.0f}% {} noise: {}", design.size,
+                        design.checks.size(), design.parts, 100 * design.noise,
+                        design.lasts ? "lasting" : "fresh", rates.describe()));
+    if (design.noise > 0.03) return rates;
     CHECK(rates.sound.is_rare(rates.sound.of(NodeStatus::failed), 0.001));
     CHECK(rates.slow.is_rare(rates.slow.of(NodeStatus::passed), 0.01));
     return rates;
@@ -109,7 +111,10 @@ TEST_CASE("node rates: with 3% noise sound nodes stay, and those that are 15% sl
             // is.
             const double most = lasts ? (size < 30 ? 0.35 : 0.06) : (size == 3 ? 0.02 : 0.01);
             CHECK(rates.slow.is_rare(unfound, most));
-            CHECK(rates.sound.percent(NodeStatus::untested) < (lasts ? 5 : 0.1));
+            // A few nodes that differ by chance look like a noisy check, and are untested.
+            const double few_untested = lasts ? 12 : 1;
+            CHECK(rates.sound.percent(NodeStatus::untested) <
+                  (size < 8 ? few_untested : (lasts ? 5 : 0.1)));
         }
     }
 }
@@ -126,7 +131,23 @@ TEST_CASE("node rates: a node of many figures keeps the false alarms of one") {
     }
 }
 
-// Forks of one benchmark of JMH, a line each.
+TEST_CASE("node rates: a noisy check leaves a slow node untested, and seldom passes it") {
+    for (const bool lasts : {false, true}) {
+        for (const std::size_t size : {3, 10, 100}) {
+            for (const double noise : {0.06, 0.12}) {
+                CAPTURE(size);
+                CAPTURE(lasts);
+                CAPTURE(noise);
+                const Rates rates = rates_of({size, lasts, {"b"}, 1, noise}, 2000);
+                // A few nodes can agree by chance, and nothing then shows the noise.
+                CHECK(rates.slow.is_rare(rates.slow.of(NodeStatus::passed),
+                                         size == 3 ? 0.2 : (lasts ? 0.1 : 0.03)));
+            }
+        }
+    }
+}
+
+// Each line has the forks of one JMH benchmark.
 std::vector<std::vector<double>> read_forks(const Path& file) {
     std::vector<std::vector<double>> all;
     for (const auto& line : split(read_file(file), "\n")) {
@@ -138,7 +159,7 @@ std::vector<std::vector<double>> read_forks(const Path& file) {
     return all;
 }
 
-// A fork is a node for good where the noise lasts. Else each measurement draws a fork.
+// With lasting noise each node keeps one fork. Otherwise each measurement draws a fork.
 void try_forks(const std::vector<double>& forks, const Design& design, Fleet fleet,
                const Strings& slow_nodes, std::mt19937_64& random, Rates& rates) {
     const auto measure = [&](const Strings& nodes, int) {

@@ -7,8 +7,8 @@
 namespace daisyflow {
 namespace {
 
-// By how much the lifetime count has grown. A GPU's number changes if another is lost, and its
-// address stays if it is replaced.
+// By how much the lifetime count has grown. A GPU is matched by address and UUID, because its
+// number changes if another GPU is lost, and its address stays if it is replaced.
 std::optional<double> growth_of(const InventoryReader& inventory, const InventoryReader& first,
                                 const std::string& id, const std::string& count) {
     const auto is_same = [&](const std::string& earlier, const char* property) {
@@ -44,7 +44,7 @@ void check_ecc(const InventoryReader& inventory, const InventoryReader& first,
                            counted(static_cast<std::size_t>(errors), sort + " ECC error"),
                            modules.empty() ? "" : " (errors in " + modules + ")");
     };
-    // True if there are any.
+    // Adds the errors of one sort to the list, and returns whether there are any.
     const auto report = [&](const std::string& sort, Strings& list) {
         const double recent =
             inventory.number(fmt::format("{}.{}_errors", part.id, sort)).value_or(0);
@@ -66,7 +66,7 @@ void check_ecc(const InventoryReader& inventory, const InventoryReader& first,
     const auto lifetime = inventory.number(part.id + ".lifetime_uncorrected_errors");
     add_new(findings.untested,
             fmt::format("{}ECC errors of {}: {}", lifetime ? "earlier " : "", part.kind, why));
-    // Their memory may have been taken out of use long ago.
+    // This only warns, since the GPU may have retired the faulty memory long ago.
     if (lifetime.value_or(0) > 0 && !has_errors)
         findings.warnings.push_back(describe(*lifetime, "uncorrected") + " in its whole life");
 }

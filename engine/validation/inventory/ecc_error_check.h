@@ -1,4 +1,4 @@
-// The ECC errors of a node's memory, or of one of its GPUs.
+// Checks the ECC errors of a node's memory, or of one of its GPUs.
 //
 // NVIDIA's driver counts them since it was loaded, and for the GPU's whole life. Without
 // persistence mode the first count restarts whenever the last program leaves the GPU, and under MIG

@@ -23,29 +23,29 @@ std::string in_gibibytes(double bytes) {
     return fmt::format("{:.1f} GiB", bytes / gibibyte);
 }
 
-class Checks {
+class InventoryChecks {
 public:
-    Checks(const Pairs& features, const ExpectedHardware& described, const ClusterNode* record,
-           const InventoryContext& context)
+    InventoryChecks(const Pairs& features, const ExpectedHardware& expected,
+                    const ClusterNode* record, const InventoryContext& context)
         : inventory_(features),
           first_(context.first != nullptr ? *context.first : no_features),
           links_(context.links != nullptr ? *context.links : no_links),
-          described_(described),
+          expected_(expected),
           record_(record) {}
 
     InventoryFindings run(const Specifications& known) {
-        check_architecture(described_.architecture, "partitions.yaml");
+        check_architecture(expected_.architecture, "partitions.yaml");
         check_cpu(known);
         check_cores();
-        check_memory(static_cast<double>(described_.memory), "partitions.yaml");
+        check_memory(static_cast<double>(expected_.memory), "partitions.yaml");
         if (record_ != nullptr) {
             check_architecture(record_->architecture, "Slurm");
-            check_slurms_cpus();
+            check_slurm_cpus();
             check_memory(static_cast<double>(record_->memory), "Slurm");
         }
         check_domains();
         check_ecc(inventory_, first_, {"memory", "the memory", "the memory"}, found_);
-        check_accelerators(count_accelerators(inventory_, described_, record_, known, found_));
+        check_accelerators(count_accelerators(inventory_, expected_, record_, known, found_));
         check_infiniband();
         add_version("BIOS", "bios");
         add_version("microcode", "microcode");
@@ -55,11 +55,11 @@ public:
 
 private:
     void untested(const std::string& what, const std::string& why) {
-        const std::string line = fmt::format("{}: {}", what, why);
-        if (!why.empty() && !contains(found_.untested, line)) found_.untested.push_back(line);
+        if (!why.empty()) add_new(found_.untested, fmt::format("{}: {}", what, why));
     }
 
-    // Like devices of one node may differ, and are then listed in an order of their own.
+    // Devices of one model may have different versions. They are sorted, so that the order of the
+    // devices does not matter.
     void add_version(const std::string& name, const std::string& feature) {
         const std::string value = inventory_.text(feature);
         const std::string why = inventory_.why_unknown(feature);
@@ -68,7 +68,7 @@ private:
         const std::string* earlier = lookup(found_.versions, name);
         Strings values = earlier != nullptr ? split(*earlier, ";") : Strings();
         for (std::string& one : values) one = std::string(trim(one));
-        if (!contains(values, value)) values.push_back(value);
+        add_new(values, value);
         std::ranges::sort(values);
         assign(found_.versions, name, join(values, "; "));
     }
@@ -80,15 +80,15 @@ private:
     }
 
     void check_cpu(const Specifications& known) {
-        if (described_.cpu.empty()) return;
+        if (expected_.cpu.empty()) return;
         const CpuIdentity cpu{inventory_.text("cpu"), inventory_.text("cpu.design")};
-        const NameMatch name_match = compare_cpu(described_.cpu, cpu, known);
+        const NameMatch name_match = compare_cpu(expected_.cpu, cpu, known);
         if (name_match == NameMatch::different) {
             found_.faults.push_back(fmt::format("its CPU is {}, where partitions.yaml has {}",
-                                                cpu.describe(), described_.cpu));
+                                                cpu.describe(), expected_.cpu));
         } else if (name_match == NameMatch::unknown) {
             untested("the CPU's model", fmt::format("daisyflow cannot tell whether '{}' is '{}'",
-                                                    cpu.describe(), described_.cpu));
+                                                    cpu.describe(), expected_.cpu));
         }
     }
 
@@ -98,19 +98,19 @@ private:
 
     void check_cores() {
         const int cores = count("cores");
-        if (described_.cores == 0 || cores == described_.cores) return;
+        if (expected_.cores == 0 || cores == expected_.cores) return;
         std::string text = fmt::format("{}, where partitions.yaml has {}", counted(cores, "core"),
-                                       described_.cores);
-        // A draft counts threads where slurm.conf has no ThreadsPerCore.
-        const bool counts_threads = described_.cores == count("threads") &&
+                                       expected_.cores);
+        // `partitions --discover` counts threads as cores if slurm.conf has no ThreadsPerCore.
+        const bool counts_threads = expected_.cores == count("threads") &&
                                     (record_ == nullptr || record_->threads_per_core == 1);
         if (counts_threads) text += ", which is the number of its hardware threads";
-        (cores > described_.cores || counts_threads ? found_.warnings : found_.faults)
+        (cores > expected_.cores || counts_threads ? found_.warnings : found_.faults)
             .push_back(text);
     }
 
     // To Slurm a CPU is a core or a hardware thread, as the site likes.
-    void check_slurms_cpus() {
+    void check_slurm_cpus() {
         if (count("threads") < record_->cpus) {
             found_.faults.push_back(fmt::format("{}, where Slurm has {} CPUs",
                                                 counted(count("threads"), "hardware thread"),
@@ -122,9 +122,10 @@ private:
     }
 
     void check_memory(double stated, const char* by) {
-        // The firmware and the kernel keep about 2%, and a board's GPU some hundred MiB. One module
-        // of 24 is 4.2%. Sites state less than there is on purpose, and 1 MiB is Slurm's default.
-        constexpr double kept_share = 0.03;
+        // The firmware and the kernel reserve about 2%, and an on-board GPU a few hundred MiB. One
+        // missing DIMM of 24 is 4.2%. Sites often state less than there is, and 1 MiB is Slurm's
+        // default.
+        constexpr double reserved_share = 0.03;
         constexpr double understated = 1.25;
         if (stated <= mebibyte) return;
         const auto mebibytes = inventory_.number("memory");
@@ -132,13 +133,14 @@ private:
         const double memory = *mebibytes * mebibyte;
         const std::string text = fmt::format("{} of memory, where {} has {}", in_gibibytes(memory),
                                              by, in_gibibytes(stated));
-        if (memory < (1 - kept_share) * stated - std::min(gibibyte, stated / 4))
+        if (memory < (1 - reserved_share) * stated - std::min(gibibyte, stated / 4))
             found_.faults.push_back(text);
         if (memory > understated * stated) found_.warnings.push_back(text);
     }
 
     void check_domains() {
-        // The first domain holds the kernel and the firmware's reserves. One module of 16 is 6%.
+        // The kernel and the firmware reserve memory in the first domain. One missing DIMM of 16 is
+        // 6%.
         constexpr double slack_share = 0.04;
         constexpr double slack = 3 * gibibyte;
         Named<double> domains;
@@ -164,8 +166,8 @@ private:
     void check_accelerator(const CheckedPart& part) {
         const auto& [id, model, place, only_warns] = part;
         Strings& faults = part.faults_in(found_);
-        if (const std::string trouble = inventory_.text(id + ".trouble"); !trouble.empty()) {
-            faults.push_back(fmt::format("{} has no working driver: {}", place, trouble));
+        if (const std::string error = inventory_.text(id + ".trouble"); !error.empty()) {
+            faults.push_back(fmt::format("{} has no working driver: {}", place, error));
         } else {
             untested("speed and results of " + model, inventory_.text(id + ".out_of_reach"));
             check_ecc(inventory_, first_, part, found_);
@@ -189,20 +191,20 @@ private:
 
     void check_accelerators(const Named<bool>& being_brought_up) {
         for (const std::string& id : inventory_.accelerators()) {
-            // Nothing here runs on an NPU, so one that nobody names need not work.
+            // No kernel runs on an NPU, so one that partitions.yaml does not name need not work.
             const bool* is_new = lookup(being_brought_up, id);
             const bool only_warns = is_new != nullptr ? *is_new : id.starts_with("npu:");
             check_accelerator({id, inventory_.text(id), inventory_.place_of(id), only_warns});
         }
         for (const auto& [api, name] : Pairs{{"cuda", "CUDA"}, {"opencl", "OpenCL"}}) {
-            if (const std::string trouble = inventory_.text(api + ".trouble"); !trouble.empty())
-                found_.warnings.push_back(fmt::format("{} is out of order: {}", name, trouble));
+            if (const std::string error = inventory_.text(api + ".trouble"); !error.empty())
+                found_.warnings.push_back(fmt::format("{} is out of order: {}", name, error));
         }
     }
 
     void check_infiniband() {
         const Strings ports = inventory_.owners_of("port");
-        Strings short_of_it;
+        Strings problems;
         int active = 0;
         int sound = 0;
         for (const std::string& port : ports) {
@@ -212,19 +214,19 @@ private:
             const std::string rate = inventory_.text(port + ".rate");
             if (state != "active") {
                 const char* const hint = state == "init" ? " (no subnet manager has seen it)" : "";
-                short_of_it.push_back(fmt::format("{} is {}{}", name, state, hint));
+                problems.push_back(fmt::format("{} is {}{}", name, state, hint));
                 continue;
             }
             ++active;
             add_version("rate of " + name, port + ".rate");
             if (rate.empty()) untested("rate of " + name, "sysfs does not give it");
-            if (inventory_.number(port + ".rate").value_or(INFINITY) < described_.infiniband_rate) {
-                short_of_it.push_back(fmt::format("{} runs at {}", name, rate));
+            if (inventory_.number(port + ".rate").value_or(INFINITY) < expected_.infiniband_rate) {
+                problems.push_back(fmt::format("{} runs at {}", name, rate));
             } else {
                 ++sound;
             }
         }
-        judge_ports(sound, active, ports.empty() ? "it has no adapter" : join(short_of_it, ", "));
+        judge_ports(sound, active, ports.empty() ? "it has no adapter" : join(problems, ", "));
         for (const std::string& adapter : inventory_.owners_of("firmware")) {
             add_version("firmware of " + adapter, adapter + ".firmware");
             const bool is_in_use = std::ranges::any_of(ports, [&](const std::string& port) {
@@ -237,8 +239,8 @@ private:
     }
 
     void judge_ports(int sound, int active, const std::string& evidence) {
-        const int wanted = described_.infiniband_ports;
-        const double rate = described_.infiniband_rate;
+        const int wanted = expected_.infiniband_ports;
+        const double rate = expected_.infiniband_rate;
         const std::string text = fmt::format(
             "{}{}, where partitions.yaml has {}", counted(sound, "active InfiniBand port"),
             rate > 0 ? fmt::format(" of {:g} Gb/s", rate) : "", wanted);
@@ -251,19 +253,19 @@ private:
     InventoryReader inventory_;
     InventoryReader first_;
     const LinkCounts& links_;
-    const ExpectedHardware& described_;
+    const ExpectedHardware& expected_;
     const ClusterNode* record_;
     InventoryFindings found_;
 };
 
 }  // namespace
 
-InventoryFindings check_inventory(const Result& result, const ExpectedHardware& described,
+InventoryFindings check_inventory(const Result& result, const ExpectedHardware& expected,
                                   const ClusterNode* record, const Specifications& known,
                                   const InventoryContext& context) {
     if (lookup(result.features, "cores") == nullptr)
         return {.untested = {"the inventory: none was taken"}};
-    return Checks(result.features, described, record, context).run(known);
+    return InventoryChecks(result.features, expected, record, context).run(known);
 }
 
 }  // namespace daisyflow

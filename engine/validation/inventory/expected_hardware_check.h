@@ -1,4 +1,4 @@
-// What `kernel: inventory` found on a node, held against what the node is said to be.
+// Compares what `kernel: inventory` found on a node with partitions.yaml and Slurm's record.
 #pragma once
 
 #include <map>
@@ -15,8 +15,8 @@ namespace daisyflow {
 
 // The memory, an accelerator or an adapter.
 struct CheckedPart {
-    std::string id;     // in the features
-    std::string kind;   // the same on like nodes: its model
+    std::string id;     // its name in the features
+    std::string kind;   // its model, which is the same on like nodes
     std::string place;  // tells an admin where to look
     bool only_warns = false;
 
@@ -25,10 +25,10 @@ struct CheckedPart {
     }
 };
 
-// By a link's name among the `versions`: how many nodes reach each width or speed.
+// How many nodes reach each width or speed, by the link's name in InventoryFindings::versions.
 using LinkCounts = std::map<std::string, std::map<double, int>>;
 
-// Null where there is nothing to compare with.
+// A member is null if there is nothing to compare with.
 struct InventoryContext {
     const Pairs* first = nullptr;       // the features of the node's first inventory of this run
     const LinkCounts* links = nullptr;  // of like nodes, this one among them
@@ -36,7 +36,7 @@ struct InventoryContext {
 
 // `record` is Slurm's, and null without Slurm.
 [[nodiscard]] InventoryFindings check_inventory(const Result& result,
-                                                const ExpectedHardware& described,
+                                                const ExpectedHardware& expected,
                                                 const ClusterNode* record,
                                                 const Specifications& known,
                                                 const InventoryContext& context = {});

@@ -7,26 +7,26 @@ namespace {
 
 constexpr const char* link_prefix = "PCIe ";
 
-struct Aspect {
+struct LinkProperty {
     const char* name;
     const char* feature;
 
-    // Of what both ends offer, the least that is often built in on purpose.
+    // The smallest share of what both ends offer that is often built in on purpose.
     double usual_share;
 };
 
-constexpr Aspect width{"width", ".link", 0.5};
-constexpr Aspect speed{"speed", ".link_speed", 1};
+constexpr LinkProperty width{"width", ".link", 0.5};
+constexpr LinkProperty speed{"speed", ".link_speed", 1};
 
-// The nodes that have this link, the one under test among them.
-struct Comparison {
+// Counts of the nodes that have this link, normally including the one under test.
+struct LinkComparison {
     int nodes = 0;
     int better = 0;
     int same = 0;
 };
 
-Comparison compare(const LinkCounts& counts, const std::string& name, double own) {
-    Comparison comparison;
+LinkComparison compare(const LinkCounts& counts, const std::string& name, double own) {
+    LinkComparison comparison;
     const auto found = counts.find(name);
     if (found == counts.end()) return comparison;
     for (const auto& [value, nodes] : found->second) {
@@ -39,10 +39,10 @@ Comparison compare(const LinkCounts& counts, const std::string& name, double own
 
 // `owner` is the device, or a switch above it.
 void check_link(const InventoryReader& inventory, const CheckedPart& device,
-                const std::string& owner, const Aspect& aspect, const LinkCounts& counts,
+                const std::string& owner, const LinkProperty& property, const LinkCounts& counts,
                 InventoryFindings& findings) {
-    const std::string key = owner + aspect.feature;
-    const std::string what = fmt::format("{}{} of {}", link_prefix, aspect.name, device.kind);
+    const std::string key = owner + property.feature;
+    const std::string what = fmt::format("{}{} of {}", link_prefix, property.name, device.kind);
     if (const std::string why = inventory.why_unknown(key); !why.empty())
         add_new(findings.untested, fmt::format("{}: {}", what, why));
     const auto present = inventory.number(key);
@@ -57,8 +57,8 @@ void check_link(const InventoryReader& inventory, const CheckedPart& device,
         fmt::format("{} {}has a PCIe link of {}, where both ends offer {}", device.place,
                     owner == device.id ? "" : "is behind a switch (" + address + ") that ",
                     inventory.text(key), inventory.text(key + "_offered"));
-    const Comparison peers = compare(counts, name, *present);
-    bool is_fault = *present < aspect.usual_share * *offered;
+    const LinkComparison peers = compare(counts, name, *present);
+    bool is_fault = *present < property.usual_share * *offered;
     if (peers.better > 0 && 2 * peers.better >= peers.nodes) {
         is_fault = true;
         text += " and like nodes reach more";
@@ -78,8 +78,8 @@ void check_links(const InventoryReader& inventory, const CheckedPart& device,
                  const LinkCounts& of_like_nodes, InventoryFindings& findings) {
     for (const std::string& owner : inventory.owners_of("link")) {
         if (owner != device.id && !owner.starts_with(device.id + ".switch")) continue;
-        for (const Aspect& aspect : {width, speed})
-            check_link(inventory, device, owner, aspect, of_like_nodes, findings);
+        for (const LinkProperty& property : {width, speed})
+            check_link(inventory, device, owner, property, of_like_nodes, findings);
     }
 }
 

@@ -13,8 +13,8 @@ namespace {
 constexpr const char* ports = "InfiniBand ports";
 constexpr const char* active_ports = "active InfiniBand ports";
 
-// The firmware keeps a little more of the memory on one node than on the next.
-constexpr double slack = 0.02;
+// The firmware reserves a little more memory on some nodes than on others.
+constexpr double memory_tolerance = 0.02;
 
 using ComponentCounts = std::map<std::string, double>;
 
@@ -30,7 +30,7 @@ ComponentCounts component_counts_in(const Pairs& features) {
     return component_counts;
 }
 
-// Of what more than half of the nodes have at least.
+// For each component, the amount that more than half of the nodes reach.
 ComponentCounts usual_among(std::map<std::string, ComponentCounts> by_node) {
     ComponentCounts usual;
     for (const auto& entry : by_node) usual.insert(entry.second.begin(), entry.second.end());
@@ -44,16 +44,16 @@ ComponentCounts usual_among(std::map<std::string, ComponentCounts> by_node) {
     return usual;
 }
 
-void compare(ComponentCounts own, const ComponentCounts& usual, const ExpectedHardware& outfit,
+void compare(ComponentCounts own, const ComponentCounts& usual, const ExpectedHardware& expected,
              CaseEvidence& case_evidence) {
-    Strings& faults = case_evidence.evidence["holdings"].faults;
-    // It would be told twice.
+    Strings& faults = case_evidence.evidence["component counts"].faults;
+    // The inventory check has then reported the same difference.
     const bool has_failed = !case_evidence.evidence["inventory"].faults.empty();
     for (const auto& [name, amount] : usual) {
-        if (own[name] >= (1 - slack) * amount || has_failed) continue;
+        if (own[name] >= (1 - memory_tolerance) * amount || has_failed) continue;
         const bool is_of_ports = name == ports || name == active_ports;
-        if (is_of_ports &&
-            (outfit.infiniband_ports > 0 || (name == active_ports && own[ports] < usual.at(ports))))
+        if (is_of_ports && (expected.infiniband_ports > 0 ||
+                            (name == active_ports && own[ports] < usual.at(ports))))
             continue;
         (name == active_ports ? faults : case_evidence.warnings)
             .push_back(fmt::format("{}: {:.0f}, where most of its peers have {:.0f}", name,
@@ -63,7 +63,8 @@ void compare(ComponentCounts own, const ComponentCounts& usual, const ExpectedHa
 
 }  // namespace
 
-void compare_component_counts(const Report& report, std::vector<CaseEvidence>& evidence_by_case) {
+void compare_component_counts(const Report& report, const PeerHistory& earlier,
+                              std::vector<CaseEvidence>& evidence_by_case) {
     const Plan& plan = *report.plan;
     std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> groups;
     for (std::size_t i = 0; i < evidence_by_case.size(); ++i) {
@@ -73,8 +74,11 @@ void compare_component_counts(const Report& report, std::vector<CaseEvidence>& e
     }
     for (const auto& [kind, cases] : groups) {
         std::map<std::string, ComponentCounts> by_node;
-        for (const std::size_t i : cases)
-            by_node[report.cases[i].node] = component_counts_in(report.cases[i].features);
+        for (const std::size_t i : cases) {
+            // Nodes that failed this check last time do not set what is usual.
+            if (!earlier.failures_of(report.cases[i].node).contains(kind.first))
+                by_node[report.cases[i].node] = component_counts_in(report.cases[i].features);
+        }
         const ComponentCounts usual = usual_among(std::move(by_node));
         for (const std::size_t i : cases)
             compare(component_counts_in(report.cases[i].features), usual, plan.validation->outfit,
@@ -82,16 +86,16 @@ void compare_component_counts(const Report& report, std::vector<CaseEvidence>& e
     }
 }
 
-std::string unstated_hardware_in(const ExpectedHardware& outfit, const Pairs& features) {
+std::string unstated_hardware_in(const ExpectedHardware& expected, const Pairs& features) {
     const InventoryReader inventory(features);
     Strings keys;
     for (const auto& [key, is_lacking] :
-         Named<bool>{{"cpu", outfit.cpu.empty()},
-                     {"cores", outfit.cores == 0},
-                     {"memory", outfit.memory == 0},
-                     {"accelerators", outfit.accelerators.empty()},
+         Named<bool>{{"cpu", expected.cpu.empty()},
+                     {"cores", expected.cores == 0},
+                     {"memory", expected.memory == 0},
+                     {"accelerators", expected.accelerators.empty()},
                      {"infiniband",
-                      outfit.infiniband_ports == 0 && !inventory.owners_of("port").empty()}}) {
+                      expected.infiniband_ports == 0 && !inventory.owners_of("port").empty()}}) {
         if (is_lacking) keys.push_back(key);
     }
     return keys.empty() ? "" : join(keys, ", ") + " against partitions.yaml: not stated there";

@@ -1,5 +1,6 @@
-// How much each node holds, against what most nodes with its CPU do. That shows what is missing
-// where partitions.yaml says little, as it often does of new nodes.
+// Compares the cores, memory, accelerators and ports of each node with those of most nodes that
+// have its CPU. This finds missing parts where partitions.yaml says little, as it often does of new
+// nodes.
 #pragma once
 
 #include <vector>
@@ -8,12 +9,14 @@
 
 namespace daisyflow {
 
-// A partition may mix nodes with and without accelerators or much memory, so those only warn. A
-// port that is down where the others' are up is a fault.
-void compare_component_counts(const Report& report, std::vector<CaseEvidence>& evidence_by_case);
+// A partition may mix nodes with and without accelerators or large memory, so such differences only
+// warn. A port that is down while the other nodes' ports are up is a fault.
+void compare_component_counts(const Report& report, const PeerHistory& earlier,
+                              std::vector<CaseEvidence>& evidence_by_case);
 
-// What a node is not held against, since its partition's description lacks it; empty if nothing.
-[[nodiscard]] std::string unstated_hardware_in(const ExpectedHardware& outfit,
+// Names what cannot be checked because partitions.yaml does not state it. It is empty if all is
+// stated.
+[[nodiscard]] std::string unstated_hardware_in(const ExpectedHardware& expected,
                                                const Pairs& features);
 
 }  // namespace daisyflow

@@ -25,21 +25,22 @@ ReferenceInventories::ReferenceInventories(const Report& report, const PeerHisto
     // A node counts once, with the best that it has shown in this run or in its earlier pass.
     std::map<std::string, std::map<std::string, BestLinks>> by_cpu_and_node;
     Strings kinds;
-    for (const NodeVersions& traits : versions_in(report)) {
-        if (report.plan->benchmark_of(report.plan->cases[traits.index]).kernel != "inventory")
-            continue;
-        const Result& result = report.cases[traits.index];
+    for (const NodeVersions& versions : versions_in(report)) {
+        if (!versions.is_inventory) continue;
+        const Result& result = report.cases[versions.index];
         const Result*& first = first_[result.node];
         if (first == nullptr || result.started < first->started) first = &result;
 
         auto& by_node = by_cpu_and_node[value_in(result.features, "cpu")];
-        keep_best(traits.values, by_node[result.node]);
-        const std::string kind = traits.kind.joined();
+        // Nodes that failed this check last time are no evidence that a link is built that way.
+        if (!earlier.failures_of(result.node).contains(versions.kind.case_id))
+            keep_best(versions.values, by_node[result.node]);
+        const std::string kind = versions.kind.joined();
         if (contains(kinds, kind)) continue;
         kinds.push_back(kind);
         for (const PeerRecord& pass :
-             earlier.versions_like(*report.plan, traits.index, traits.kind))
-            keep_best(pass.traits, by_node[pass.nodes]);
+             earlier.versions_like(*report.plan, versions.index, versions.kind))
+            keep_best(pass.versions, by_node[pass.nodes]);
     }
     for (const auto& [cpu, by_node] : by_cpu_and_node) {
         for (const auto& entry : by_node) {

@@ -1,4 +1,5 @@
-// What each inventory of a validation is compared with: the node's first, and like nodes' links.
+// What each inventory of a validation is compared with: the node's first inventory of the run, and
+// the PCIe links of like nodes.
 #pragma once
 
 #include <map>
@@ -13,7 +14,8 @@ class ReferenceInventories {
 public:
     ReferenceInventories(const Report& report, const PeerHistory& earlier);
 
-    // `result` is one of the report's. What this gives points into both.
+    // `result` must be one of the report's. The context points into the report and into this
+    // object.
     [[nodiscard]] InventoryContext context_of(const Result& result) const;
 
 private:
