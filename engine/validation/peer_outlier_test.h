@@ -1,5 +1,6 @@
 // Compares one node's figure with those of its peers, by a prediction limit of Student's t. No
-// result depends on the order of the values. docs/validation.md has the method and its error rates.
+// result depends on the order of the values. docs/validation.md has the method, and
+// docs/performance.md its error rates.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,5 @@
 // How often a validation is wrong: on seeded fleets, and on real noise. The figures are in
-// docs/validation.md. DAISYFLOW_FLEET_SCALE multiplies the number of fleets.
+// docs/performance.md. DAISYFLOW_FLEET_SCALE multiplies the number of fleets.
 #include <fmt/core.h>
 
 #include <array>
