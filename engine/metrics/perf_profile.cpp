@@ -97,8 +97,8 @@ std::string why_no_perf(const Environment& environment) {
     const std::string level = system_value("proc/sys/kernel/perf_event_paranoid");
     if (parse_number(level).value_or(0) > 2)
         return fmt::format(
-            "kernel.perf_event_paranoid is {}; an admin can allow perf with sysctl "
-            "kernel.perf_event_paranoid=2",
+            "kernel.perf_event_paranoid is {}; an admin can allow perf with "
+            "`sysctl kernel.perf_event_paranoid=2`",
             level);
     return "the system refuses perf_event_open, although kernel.perf_event_paranoid allows it; an "
            "admin can look for a seccomp filter, as in a container, or an SELinux policy";

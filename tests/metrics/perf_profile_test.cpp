@@ -40,7 +40,7 @@ TEST_CASE("a failure of perf is blamed on the paranoid level only if that is too
     CHECK(reason("perf not found for kernel 6.8", "3") ==
           "perf record exited with status 2 (perf not found for kernel 6.8); mend that, or load "
           "another perf with 'modules'");
-    CHECK_HAS(reason("see perf_event_paranoid", "3"), "is 3; an admin can allow perf with sysctl");
+    CHECK_HAS(reason("see perf_event_paranoid", "3"), "is 3; an admin can allow perf with `sysctl");
     CHECK_HAS(reason("see perf_event_paranoid", "2"), "a seccomp filter");
 }
 
