@@ -34,16 +34,17 @@ steps:
 )yaml";
 
 // Sentences are not wrapped in a pipe. A table's row differs from them by the two spaces between
-// its columns, and a command to paste by the two spaces before it.
+// its columns, which commands to paste and the paths of logs also have before them.
 void check_width(const Sandbox& box, const std::string& arguments, bool runs_cases = false) {
     for (const std::string columns : {"", "80"}) {
         const Ran ran = box.run("COLUMNS=" + columns + " daisyflow " + arguments + " >$T/printed");
         INFO(arguments, " with COLUMNS=", columns, "\n", ran.err,
              read_file(box.root() / "printed"));
-        CHECK(ran.status <= 1);
-        const int widest =
-            std::stoi(box.must("grep '  ' $T/printed | grep -v '^  daisyflow ' | LC_ALL=C.UTF-8 wc "
-                               "--max-line-length"));
+        // The sandbox has no Slurm, which `doctor` counts as a fault.
+        CHECK(ran.status <= (arguments == "doctor" ? 3 : 1));
+        const int widest = std::stoi(box.must(
+            "grep '  ' $T/printed | grep -vE '^ +(daisyflow|scontrol|log:) ' | LC_ALL=C.UTF-8 wc "
+            "--max-line-length"));
         CHECK(widest <= (columns.empty() ? 100 : 80));
         if (runs_cases) break;
     }
@@ -65,13 +66,15 @@ TEST_CASE("the tables of a sweep with long names and many metrics fit the width"
     const std::string report = box.must("daisyflow report");
     for (const char* number : {"1112", "1113", "2223", "3335", "8889", "10001"})
         CHECK_HAS(report, number);
-    CHECK(box.must("daisyflow report | grep -c wing_body_junction") == "1");
+    CHECK_HAS(split(report, "\n").at(0), "; mesh: wing_body_junction_1200k_cells; ");
+    CHECK(box.must("daisyflow report | grep '  '").find("wing_body") == std::string::npos);
     CHECK_HAS(box.must("COLUMNS=1000 daisyflow report"), "ranks=2]@local  passed ");
 
-    // On a terminal the width is the terminal's, and sentences fit it too.
+    // On a terminal the width is the terminal's, and sentences fit it too. Paths and ids stay
+    // whole.
     const std::string on_terminal = box.must(
         "script -qec 'stty cols 72; daisyflow report' /dev/null | tr -d '\\r' | "
-        "grep -v \"$DAISYFLOW_HOME\\|report.html\" | LC_ALL=C.UTF-8 wc --max-line-length");
+        "grep -v \"$DAISYFLOW_HOME\\|report.html\\|@local\" | LC_ALL=C.UTF-8 wc --max-line-length");
     CHECK(std::stoi(on_terminal) <= 72);
     CHECK(std::stoi(on_terminal) > 60);
 }
