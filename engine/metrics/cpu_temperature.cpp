@@ -103,4 +103,8 @@ Reading CpuThermalSensors::final_reading(double seconds) const {
     return reading;
 }
 
+Source thermal_source() {
+    return {{"thermal"}, [](const Environment&) { return CpuThermalSensors().why_not(); }};
+}
+
 }  // namespace daisyflow

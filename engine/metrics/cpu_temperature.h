@@ -4,8 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/files.h"
-#include "metrics/meter_interface.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
@@ -33,5 +32,7 @@ private:
     double samples_ = 0;
     double alarmed_ = 0;
 };
+
+[[nodiscard]] Source thermal_source();
 
 }  // namespace daisyflow

@@ -26,8 +26,8 @@ bool MetricRequest::is_gpu_metric(const std::string& key) const {
 bool MetricRequest::can_measure(const SourceKind& source, const std::string& base_metric) const {
     if (source.is_for_gpus != is_gpu_metric(base_metric)) return false;
     const MetricKey* known = find_metric_key(base_metric);
-    const bool is_a_counters_name = known != nullptr && known->name.empty();
-    return is_a_counters_name ? source.name == "cupti"
+    const bool is_counter_name = known != nullptr && known->name.empty();
+    return is_counter_name ? source.takes_counter_names
                               : contains(source.keys, without_device(base_metric));
 }
 
@@ -38,9 +38,7 @@ std::string MetricRequest::why_excluded(const std::string& source,
                              is_gpu_metric(base_metric));
     // A kernel keeps its known work, unless that was asked of a source that can count a kernel.
     SourceChoice choice = choice_;
-    std::erase_if(choice.force, [](const auto& name) {
-        return name != "likwid" && name != "cupti" && name != "analytic";
-    });
+    std::erase_if(choice.force, [](const auto& name) { return !source_kind(name).can_count_kernels; });
     return contains(keys_, base_metric)
                ? why_ruled_out(choice, source, base_metric, is_gpu_metric(base_metric))
                : "";
@@ -55,12 +53,18 @@ Strings MetricRequest::keys_for(const SourceKind& source, const std::string& nam
     return keys;
 }
 
-bool MetricRequest::wants_meter(const std::string& source) const {
-    const SourceKind& kind = source_kind(source);
-    if (kind.is_for_gpus) return involves_gpu() && !contains(choice_.forbid, source);
-    return std::ranges::any_of(keys_, [&](const std::string& key) {
-        return can_measure(kind, key) && why_excluded(source, key).empty();
-    });
+Strings MetricRequest::wanted_meters(bool for_gpus) const {
+    Strings names;
+    for (const SourceKind& kind : source_kinds()) {
+        if (!kind.has_meter || kind.is_for_gpus != for_gpus) continue;
+        const auto is_wanted = [&](const std::string& key) {
+            return can_measure(kind, key) && why_excluded(kind.name, key).empty();
+        };
+        if (for_gpus ? involves_gpu() && !contains(choice_.forbid, kind.name)
+                     : std::ranges::any_of(keys_, is_wanted))
+            names.push_back(kind.name);
+    }
+    return names;
 }
 
 bool MetricRequest::involves_gpu() const {

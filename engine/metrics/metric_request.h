@@ -26,11 +26,11 @@ public:
     // The keys under which a figure of this source is filed: none, its name, that with the prefix.
     [[nodiscard]] Strings keys_for(const SourceKind& source, const std::string& name) const;
 
-    // Whether to read this source around the timed repetitions. A GPU's always is, since it
-    // tells whether the GPU was throttled.
-    [[nodiscard]] bool wants_meter(const std::string& source) const;
+    // The CPU's or the GPUs' sources to read around the timed repetitions. A GPU's sources are read
+    // even if no metric needs them, because they show whether it was throttled.
+    [[nodiscard]] Strings wanted_meters(bool for_gpus) const;
 
-    // Whether any key is the GPU's, or the case runs on one.
+    // Whether the case runs on a GPU, or asks for a GPU's metric.
     [[nodiscard]] bool involves_gpu() const;
 
 private:

@@ -79,8 +79,6 @@ std::string complaint_of(const CapturedProcess& ran) {
     return ran.outcome.describe() + (said.empty() ? "" : " (" + said + ")");
 }
 
-}  // namespace
-
 std::string why_no_perf(const Environment& environment) {
     constexpr double seconds = 10;
     const auto perf = find_program("perf", &environment);
@@ -103,6 +101,48 @@ std::string why_no_perf(const Environment& environment) {
     return "the system refuses perf_event_open, although kernel.perf_event_paranoid allows it; an "
            "admin can look for a seccomp filter, as in a container, or an SELinux policy";
 }
+
+Counts profile_with_perf(const Strings& /*keys*/, const PassTarget& target) {
+    const Path perf = find_program("perf", target.environment).value_or("perf");
+    const Path file = target.folder / "samples";
+    PassRequest request{.wrapper = recorder(perf, file, samples_per_second(target)),
+                        .time_limit = target.time_limit};
+    if (target.has_region) {
+        // The protocol is perf's own, so the program speaks to it directly.
+        request.environment = make_region_fifos(target.folder / "perf");
+        request.wrapper.insert(
+            request.wrapper.end(),
+            {"--delay=-1", fmt::format("--control=fifo:{},{}", request.environment[0].second,
+                                       request.environment[1].second)});
+    }
+    request.wrapper.insert(request.wrapper.end(), {"--quiet", "--"});
+    const PassOutcome outcome = target.run(request);
+    if (outcome.end != PassOutcome::End::succeeded)
+        return no_profile("under perf the program " + outcome.description);
+    constexpr double seconds = 120;
+    const CapturedProcess report =
+        capture({{perf, "report", "--input", file, "--stdio", "--quiet", "--no-children",
+                  "--call-graph", "none", "--sort", "dso,symbol", "--fields",
+                  "sample,period,dso,symbol", "--field-separator", "\t"},
+                 target.environment},
+                seconds);
+    if (!report.outcome.succeeded()) return no_profile("perf report " + complaint_of(report));
+    // Where it may not sample the kernel, perf silently takes the event cpu-clock:u instead.
+    const CapturedProcess events =
+        capture({{perf, "evlist", "--input", file}, target.environment}, seconds);
+    if (!events.outcome.succeeded()) return no_profile("perf evlist " + complaint_of(events));
+    return read_perf_report(report.output, events.output.find("cpu-clock:u") != std::string::npos,
+                            target);
+}
+
+std::string why_no_top_functions(const Source& source, const PassTarget& target,
+                                 const MetricRequest& /*request*/) {
+    std::string reason = source.why_unsuitable(target);
+    if (reason.empty()) reason = source.why_unavailable(*target.host_environment);
+    return reason.empty() ? "" : "there are no top functions: perf: " + reason;
+}
+
+}  // namespace
 
 Counts read_perf_report(const std::string& report, bool is_user_mode_only,
                         const PassTarget& target) {
@@ -148,37 +188,12 @@ Counts read_perf_report(const std::string& report, bool is_user_mode_only,
     return counts;
 }
 
-Counts profile_with_perf(const PassTarget& target) {
-    const Path perf = find_program("perf", target.environment).value_or("perf");
-    const Path file = target.folder / "samples";
-    PassRequest request{.wrapper = recorder(perf, file, samples_per_second(target)),
-                        .time_limit = target.time_limit};
-    if (target.has_region) {
-        // The protocol is perf's own, so the program speaks to it directly.
-        request.environment = make_region_fifos(target.folder / "perf");
-        request.wrapper.insert(
-            request.wrapper.end(),
-            {"--delay=-1", fmt::format("--control=fifo:{},{}", request.environment[0].second,
-                                       request.environment[1].second)});
-    }
-    request.wrapper.insert(request.wrapper.end(), {"--quiet", "--"});
-    const PassOutcome outcome = target.run(request);
-    if (outcome.end != PassOutcome::End::succeeded)
-        return no_profile("under perf the program " + outcome.description);
-    constexpr double seconds = 120;
-    const CapturedProcess report =
-        capture({{perf, "report", "--input", file, "--stdio", "--quiet", "--no-children",
-                  "--call-graph", "none", "--sort", "dso,symbol", "--fields",
-                  "sample,period,dso,symbol", "--field-separator", "\t"},
-                 target.environment},
-                seconds);
-    if (!report.outcome.succeeded()) return no_profile("perf report " + complaint_of(report));
-    // Where it may not sample the kernel, perf silently takes the event cpu-clock:u instead.
-    const CapturedProcess events =
-        capture({{perf, "evlist", "--input", file}, target.environment}, seconds);
-    if (!events.outcome.succeeded()) return no_profile("perf evlist " + complaint_of(events));
-    return read_perf_report(report.output, events.output.find("cpu-clock:u") != std::string::npos,
-                            target);
+Source perf_source() {
+    return {.names = {"perf"},
+            .why_unavailable = cached(why_no_perf),
+            .run_pass = profile_with_perf,
+            .profile_option = &Benchmark::profiles_functions,
+            .why_no_profile = why_no_top_functions};
 }
 
 }  // namespace daisyflow

@@ -2,17 +2,11 @@
 // hardware counter.
 #pragma once
 
-#include <string>
-
-#include "metrics/profiling_pass.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
-// The cause and the remedy; empty if perf can sample here.
-[[nodiscard]] std::string why_no_perf(const Environment& environment);
-
-// The top functions, or a warning.
-[[nodiscard]] Counts profile_with_perf(const PassTarget& target);
+[[nodiscard]] Source perf_source();
 
 // From the lines of `perf report`: samples, nanoseconds, object and function, with tabs between.
 // Most systems let an ordinary user sample only user mode. The time in the kernel is then the

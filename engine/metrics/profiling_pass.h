@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -79,6 +80,7 @@ struct Counts {
     Strings sampled;        // the keys that were scaled up from some of the launches
     std::vector<ProfileRow> profile;
     Strings warnings;
+    std::optional<Reading> reading;  // of a meter that ran during the pass
 };
 
 }  // namespace daisyflow

@@ -48,6 +48,20 @@ std::vector<Zone> find_zones() {
     return zones;
 }
 
+std::string why_no_rapl() {
+    const auto zones = find_zones();
+    if (zones.empty()) {
+        return "this node has no RAPL counters; on a physical x86 node, load the module "
+               "intel_rapl_msr";
+    }
+    for (const Zone& zone : zones) {
+        if (zone.read() && zone.range > 0) continue;
+        return fmt::format("/{}/energy_uj cannot be read; an admin can allow it with chmod a+r",
+                           zone.folder.string());
+    }
+    return "";
+}
+
 class RaplMeter : public Meter {
 public:
     explicit RaplMeter(double interval) : zones_(find_zones()), error_(why_no_rapl()) {
@@ -121,22 +135,10 @@ private:
 
 }  // namespace
 
-std::string why_no_rapl() {
-    const auto zones = find_zones();
-    if (zones.empty()) {
-        return "this node has no RAPL counters; on a physical x86 node, load the module "
-               "intel_rapl_msr";
-    }
-    for (const Zone& zone : zones) {
-        if (zone.read() && zone.range > 0) continue;
-        return fmt::format("/{}/energy_uj cannot be read; an admin can allow it with chmod a+r",
-                           zone.folder.string());
-    }
-    return "";
-}
-
-std::unique_ptr<Meter> make_rapl_meter(double interval) {
-    return std::make_unique<RaplMeter>(interval);
+Source rapl_source(double interval) {
+    return {.names = {"rapl"},
+            .why_unavailable = [](const Environment&) { return why_no_rapl(); },
+            .make_meter = [interval](const MeterRequest&) { return std::make_unique<RaplMeter>(interval); }};
 }
 
 }  // namespace daisyflow

@@ -2,17 +2,11 @@
 // /sys/class/powercap. They cover the whole node, not one program.
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "metrics/meter_interface.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
-// The cause and the remedy; empty if the counters can be read.
-[[nodiscard]] std::string why_no_rapl();
-
-// A counter wraps around within minutes, so it is also read every `interval` seconds.
-[[nodiscard]] std::unique_ptr<Meter> make_rapl_meter(double interval = 5);
+// A counter wraps around within minutes, so the meter also reads it every `interval` seconds.
+[[nodiscard]] Source rapl_source(double interval = 5);
 
 }  // namespace daisyflow

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "hardware/cpu_identity.h"
-#include "metrics/source_selection.h"
+#include "metrics/source.h"
 #include "process/process_table.h"
 
 namespace daisyflow {
@@ -18,13 +18,16 @@ NodeDiagnosis diagnose_this_node() {
     const CpuIdentity cpu = this_cpu();
     NodeDiagnosis diagnosis{.node = host_name(), .cpu = cpu.name, .core = cpu.core};
     const Environment environment = current_environment();
-    NodeSources node;
-    node.shares_node = variable("SLURM_JOB_ID").empty();  // a login node
+    const bool is_login_node = variable("SLURM_JOB_ID").empty();
+    const std::vector<Source> sources = make_sources(is_login_node);
     for (const SourceKind& kind : source_kinds()) {
-        SourceStatus health{kind.name, node.why_not(kind.name, environment)};
-        if (kind.name == "likwid" && health.trouble.empty())
-            health.gaps = node.likwid(environment).gaps(kind.keys);
-        diagnosis.sources.push_back(std::move(health));
+        SourceStatus& status = diagnosis.sources.emplace_back(SourceStatus{kind.name});
+        for (const Source& source : sources) {
+            if (!contains(source.names, kind.name)) continue;
+            status.trouble = source.why_unavailable(environment);
+            if (source.gaps && status.trouble.empty())
+                status.gaps = source.gaps(kind.keys, environment);
+        }
     }
     return diagnosis;
 }
@@ -36,17 +39,22 @@ void apply_site(NodeDiagnosis& diagnosis, const SourceChoice& choice, const Spec
         diagnosis.specification = found->name;
         diagnosis.has_ceilings = found->clock > 0;
     }
-    for (SourceStatus& health : diagnosis.sources) {
-        if (contains(choice.forbid, health.name)) health.trouble = "partitions.yaml forbids it";
+    for (SourceStatus& status : diagnosis.sources) {
+        if (contains(choice.forbid, status.name)) status.trouble = "partitions.yaml forbids it";
     }
-    for (const auto& key : source_kind("likwid").keys) {
-        const auto best = std::ranges::find_if(diagnosis.sources, [&](const SourceStatus& health) {
-            return contains(Strings{"rapl", "likwid", "counted", "modelled"}, health.name) &&
-                   health.trouble.empty() && contains(source_kind(health.name).keys, key) &&
-                   lookup(health.gaps, key) == nullptr &&
-                   why_ruled_out(choice, health.name, key).empty();
+    Strings keys;
+    for (const SourceKind& kind : source_kinds()) {
+        if (kind.needs_pass && !kind.is_for_gpus) add_all_new(keys, kind.keys);
+    }
+    for (const auto& key : keys) {
+        const auto best = std::ranges::find_if(source_kinds(), [&](const SourceKind& kind) {
+            const auto status = std::ranges::find(diagnosis.sources, kind.name, &SourceStatus::name);
+            return (kind.has_meter || kind.needs_pass) && !kind.is_for_gpus &&
+                   contains(kind.keys, key) && status != diagnosis.sources.end() &&
+                   status->trouble.empty() && lookup(status->gaps, key) == nullptr &&
+                   why_ruled_out(choice, kind.name, key).empty();
         });
-        diagnosis.choices.emplace_back(key, best == diagnosis.sources.end() ? "" : best->name);
+        diagnosis.choices.emplace_back(key, best == source_kinds().end() ? "" : best->name);
     }
 }
 

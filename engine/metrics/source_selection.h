@@ -1,13 +1,8 @@
-// The sources that need a pass of their own: which of them work on this node, and taking each key
-// from the best that does.
+// Runs the passes that a case needs, and takes each metric from the best source that works.
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "metrics/likwid/perfctr_runner.h"
 #include "metrics/metric_collector.h"
-#include "metrics/profiling_pass.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
@@ -16,28 +11,21 @@ struct Profiles {
     std::vector<ProfileRow> gpu_kernels;
 };
 
-// PassTarget::run, with the folder of the source that asks.
+// Like PassTarget::run, but it also takes the folder of the source that runs the pass.
 using PassRunner = std::function<PassOutcome(const PassRequest&, const Path& folder)>;
 
-// One lives as long as a task, so that each source is probed once.
+// A task keeps one of these, so that each source is probed only once.
 class NodeSources {
 public:
-    // The cause and the remedy; empty if the source works for a program with this environment.
-    [[nodiscard]] const std::string& why_not(const std::string& source,
-                                             const Environment& environment);
-
-    // Gives the collection what is still missing, or the reasons. `subject.time_limit` is for all
-    // passes together, and each source gets an empty folder below `subject.folder`.
+    // Gives the collector each missing metric, or the reason why it is missing. The target's time
+    // limit covers all passes together. Each source gets an empty folder below the target's.
     [[nodiscard]] Profiles run_passes(const PassTarget& target, MetricCollector& collector,
                                       const PassRunner& run);
-
-    [[nodiscard]] Likwid& likwid(const Environment& environment);
 
     bool shares_node = false;  // with other jobs, whose counters must be left alone
 
 private:
-    std::map<std::string, std::string> probe_results_;
-    std::map<std::string, Likwid> likwids_;
+    std::vector<Source> sources_;
 };
 
 }  // namespace daisyflow

@@ -18,24 +18,16 @@
 namespace daisyflow {
 namespace {
 
-// A burn-in tells of these unasked, if only why it cannot.
-Benchmark with_implied_metrics(Benchmark benchmark) {
-    if (benchmark.kernel != "burn_in") return benchmark;
-    for (const char* key : {"sag", "overheated", "temperature", "power", "frequency"}) {
-        if (!contains(benchmark.metrics, key)) benchmark.metrics.emplace_back(key);
-    }
-    return benchmark;
-}
-
 class KernelCase {
 public:
     KernelCase(const KernelKind& kind, CaseScripts& scripts, TaskContext& task,
                Execution& execution)
         : kind_(kind),
-          benchmark_(with_implied_metrics(scripts.benchmark())),
+          benchmark_(scripts.benchmark()),
           task_(task),
           execution_(execution),
           prepared_{task.environment} {
+        add_all_new(benchmark_.metrics, kind.implied_metrics);
         const Case& one = scripts.one();
         for (const auto& [name, value] : one.parameters) prepared_.environment[name] = value;
         static_cast<void>(apply_env(benchmark_.env, prepared_.environment));
@@ -57,7 +49,7 @@ public:
     }
 
     std::vector<Part> measure() {
-        if (api() == "cpu" || kind_.name == "inventory") return measure_parts();
+        if (api() == "cpu" || kind_.is_inventory) return measure_parts();
         std::vector<Part> parts;
         try {
             parts = measure_parts();
@@ -95,14 +87,14 @@ private:
     }
 
     std::vector<Part> measure_parts() {
-        if (!is_burn_in() && api() != "gpu") {
+        if (!kind_.loads_devices_together && api() != "gpu") {
             const Strings devices = measure_on_device(execution_.time_left(), "");
             measure_in_turn(devices);
             return std::move(parts_);
         }
         const ChosenDevices chosen =
             choose_devices(option("device"), prepared_.environment, execution_);
-        if (!is_burn_in()) {
+        if (!kind_.loads_devices_together) {
             measure_in_turn(chosen.ids);
         } else if (!chosen.ids.empty()) {
             assign(options_, "devices", join(chosen.ids, ","));
@@ -118,12 +110,7 @@ private:
     }
 
     [[nodiscard]] std::string api() const { return api_of(option("device")); }
-    [[nodiscard]] bool is_burn_in() const { return kind_.name == "burn_in"; }
-
-    [[nodiscard]] std::string program() const {
-        if (is_burn_in()) return "burn";
-        return kind_.name == "numerics" || kind_.name == "inventory" ? kind_.name : api();
-    }
+    [[nodiscard]] std::string program() const { return kind_.program.empty() ? api() : kind_.program; }
 
     [[nodiscard]] Strings arguments(const Pairs& repetitions) const {
         Strings words{helper_program(program()), kind_.name};
@@ -133,7 +120,7 @@ private:
         return words;
     }
 
-    [[nodiscard]] MetricCollector collection_for(const std::string& device) const {
+    [[nodiscard]] MetricCollector collector_for(const std::string& device) const {
         return MetricCollector(benchmark_, task_.source_choice(benchmark_),
                                api_of(device) == "cuda" || api_of(device) == "opencl");
     }
@@ -166,11 +153,9 @@ private:
     }
 
     [[nodiscard]] std::string wanted_meters() const {
-        Strings meters;
-        if (collection_for(is_burn_in() ? "cpu" : api()).metric_request().wants_meter("rapl"))
-            meters.emplace_back("rapl");
-        if (collection_for(is_burn_in() ? "cuda" : api()).metric_request().wants_meter("nvml"))
-            meters.emplace_back("nvml");
+        const bool is_mixed = kind_.loads_devices_together;
+        Strings meters = collector_for(is_mixed ? "cpu" : api()).metric_request().wanted_meters(false);
+        add_all_new(meters, collector_for(is_mixed ? "cuda" : api()).metric_request().wanted_meters(true));
         return join(meters, ",");
     }
 
@@ -197,7 +182,7 @@ private:
         if (report.computed_wrongly) execution_.result().computed_wrongly = true;
         if (!report.skipped.empty()) throw CaseStopped(Status::skipped, report.skipped);
         if (!report.failed.empty()) throw CaseStopped(Status::failed, report.failed);
-        MetricCollector collector = collection_for(is_burn_in() ? report.name : api());
+        MetricCollector collector = collector_for(kind_.loads_devices_together ? report.name : api());
         collect_kernel_report(report, collector);
         std::size_t cores = program() == "cpu" ? threads_ : 0;
         if (!report.cpus.empty()) cores = report.cpus.size();
@@ -212,8 +197,8 @@ private:
         part.name = report.name;
         part.features = report.features;
         if (!report.cpus.empty()) set_peaks_of_part(part, collector, cores, report.sockets, task_);
-        if (is_burn_in()) conclude_burn_in(part);
-        if (kind_.name == "memory_latency") note_small_pages(part);
+        if (kind_.loads_devices_together) conclude_burn_in(part);
+        if (kind_.needs_huge_pages) note_small_pages(part);
         if (part.name.empty()) return;
         // What makes parts each other's peers. The cores that fed a GPU are a matter of chance.
         assign(part.circumstances, "cpu", *lookup(task_.node().circumstances, "cpu"));
@@ -240,7 +225,8 @@ private:
     }
 
     static std::optional<Strings> sampled_gpus(const KernelReport& report) {
-        if (std::ranges::count(report.readings, "nvml", &Reading::source) == 0) return std::nullopt;
+        const auto is_of_gpu = [](const Reading& one) { return source_kind(one.source).is_for_gpus; };
+        if (std::ranges::none_of(report.readings, is_of_gpu)) return std::nullopt;
         return split(value_in(report.circumstances, "pci"), " ");
     }
 

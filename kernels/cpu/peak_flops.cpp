@@ -66,4 +66,9 @@ std::unique_ptr<Kernel> make_peak_flops(const KernelConfig& config, Precision pr
     return std::make_unique<PeakFlops>(config, precision);
 }
 
+std::unique_ptr<Kernel> make_peak_flops(const KernelConfig& config) {
+    const bool is_single = config.options.at("precision") == "sp";
+    return make_peak_flops(config, is_single ? Precision::sp : Precision::dp);
+}
+
 }  // namespace daisyflow::cpu

@@ -143,4 +143,10 @@ std::unique_ptr<Kernel> make_stream(const KernelConfig& config, StreamOp op) {
     return std::make_unique<Stream>(config, op);
 }
 
+std::unique_ptr<Kernel> make_stream(const KernelConfig& config) {
+    using enum StreamOp;
+    const std::map<std::string, StreamOp> ops{{"copy", copy}, {"scale", scale}, {"add", add}, {"triad", triad}};
+    return make_stream(config, ops.at(config.options.at("op")));
+}
+
 }  // namespace daisyflow::cpu

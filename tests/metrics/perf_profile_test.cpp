@@ -35,7 +35,7 @@ TEST_CASE("a failure of perf is blamed on the paranoid level only if that is too
         root.write("proc/sys/kernel/perf_event_paranoid", level);
         root.write("perf", "#!/bin/sh\necho '" + message + "' >&2\nexit 2\n");
         std::filesystem::permissions(root.path() / "perf", std::filesystem::perms::owner_all);
-        return why_no_perf({{"PATH", root.path()}});
+        return perf_source().why_unavailable({{"PATH", root.path()}});
     };
     CHECK(reason("perf not found for kernel 6.8", "3") ==
           "perf record exited with status 2 (perf not found for kernel 6.8); mend that, or load "

@@ -35,13 +35,13 @@ void pause_for(int milliseconds) {
 
 TEST_CASE("RAPL adds packages and memory once, through every wrap-around") {
     const Powercap node;
-    CHECK_HAS(why_no_rapl(), "no RAPL counters");
+    CHECK_HAS(rapl_source().why_unavailable({}), "no RAPL counters");
     const Pairs zones{{"intel-rapl:0", "package-0"}, {"intel-rapl:0:0", "core"},
                       {"intel-rapl:0:1", "dram"},    {"intel-rapl:1", "package-1"},
                       {"intel-rapl:2", "psys"},      {"intel-rapl-mmio:0", "package-0"}};
     for (const auto& zone : zones) node.add(zone.first, zone.second, 90);
-    CHECK(why_no_rapl().empty());
-    const auto meter = make_rapl_meter(0.005);
+    CHECK(rapl_source().why_unavailable({}).empty());
+    const auto meter = rapl_source(0.005).make_meter({});
     node.set("intel-rapl:0", 95);  // before the start
     meter->start();
     for (const auto& zone : zones) node.set(zone.first, 10);
@@ -69,7 +69,7 @@ TEST_CASE("RAPL says whether the memory is in it, and takes an AMD package once"
         node.write_cpuinfo("vendor_id : " + vendor +
                            "\ncpu family : 25\nmodel : 17\nmodel name : x\n");
         for (const auto& zone : zones) node.add(zone.first, zone.second, 10);
-        const auto meter = make_rapl_meter();
+        const auto meter = rapl_source().make_meter({});
         meter->start();
         for (const auto& zone : zones) node.set(zone.first, 15);
         pause_for(60);

@@ -145,8 +145,6 @@ std::string fault_of(const PassOutcome& outcome, const Counts& counts, const Pas
     return "";
 }
 
-}  // namespace
-
 std::string why_no_callgrind(const Environment& environment) {
     constexpr double seconds = 20;
     const auto valgrind = find_program("valgrind", &environment);
@@ -209,6 +207,16 @@ Counts count_with_callgrind(const Strings& keys, const PassTarget& target) {
         counts.reasons.emplace_back("memory_volume", no_caches);
     }
     return counts;
+}
+
+}  // namespace
+
+Source callgrind_source() {
+    return {.names = {"counted", "modelled"},
+            .why_unavailable = cached(why_no_callgrind),
+            .run_pass = count_with_callgrind,
+            .regions = Source::Regions::none,
+            .slows_the_program = true};
 }
 
 }  // namespace daisyflow

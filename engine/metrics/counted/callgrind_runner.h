@@ -2,16 +2,13 @@
 // each instruction ran and simulates the caches.
 #pragma once
 
-#include "metrics/profiling_pass.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
 // On every x86 and Arm server core.
 inline constexpr std::uint64_t modelled_line_bytes = 64;
 
-// The cause and the remedy; empty if it works here.
-[[nodiscard]] std::string why_no_callgrind(const Environment& environment);
-
-[[nodiscard]] Counts count_with_callgrind(const Strings& keys, const PassTarget& target);
+[[nodiscard]] Source callgrind_source();
 
 }  // namespace daisyflow

@@ -170,7 +170,7 @@ private:
 };
 
 // Gives the reason if nothing can be had.
-std::string run_passes(const Strings& keys, const PassTarget& target, Counts& counts) {
+std::string run_cupti_passes(const Strings& keys, const PassTarget& target, Counts& counts) {
     CountingPass bytes{"bytes"};
     CountingPass others{"counts"};
     for (const auto& key : keys) {
@@ -183,7 +183,6 @@ std::string run_passes(const Strings& keys, const PassTarget& target, Counts& co
     passes.give_times(counts);
     passes.count(std::move(bytes), others.recipes.empty() ? 1 : 0.45, counts);
     passes.count(std::move(others), 1, counts);
-
     return "";
 }
 
@@ -195,8 +194,7 @@ Strings cupti_keys() {
     return keys;
 }
 
-}  // namespace
-
+// This takes about a second on a node with a GPU.
 std::string why_no_cupti(const Environment& environment) {
     if (!path_exists(injected_library())) return not_built;
     try {
@@ -228,7 +226,7 @@ Counts count_with_cupti(const Strings& keys, const PassTarget& target) {
     }
     if (wanted.empty()) return counts;
 
-    const std::string failure = run_passes(wanted, target, counts);
+    const std::string failure = run_cupti_passes(wanted, target, counts);
     for (const auto& key : wanted) {
         if (!failure.empty()) counts.reasons.emplace_back(key, failure);
     }
@@ -248,6 +246,29 @@ Counts count_with_cupti(const Strings& keys, const PassTarget& target) {
     if (!wants_table) counts.profile.clear();
     std::ranges::stable_sort(counts.profile, std::greater(), &ProfileRow::share);
     return counts;
+}
+
+std::string why_no_kernel_table(const Source& /*source*/, const PassTarget& target,
+                                const MetricRequest& request) {
+    if (!target.why_no_gpu_pass.empty())
+        return "there is no table of GPU kernels: cupti: " + target.why_no_gpu_pass;
+    if (!request.why_excluded("cupti", "gpu_time").empty() || target.device.starts_with("opencl"))
+        return "there is no table of GPU kernels: it comes from cupti, which is not in use here";
+    return "";
+}
+
+}  // namespace
+
+// Timing the kernels needs no permission for the counters.
+Source cupti_source() {
+    return {.names = {"cupti"},
+            .why_unavailable = cached(why_no_cupti),
+            .keys_without_probe = {"gpu_time"},
+            .run_pass = count_with_cupti,
+            .slows_the_program = true,
+            .needs_cuda = true,
+            .profile_option = &Benchmark::profiles_gpu_kernels,
+            .why_no_profile = why_no_kernel_table};
 }
 
 }  // namespace daisyflow

@@ -160,6 +160,8 @@ private:
     std::vector<TimeInterval> earlier_;
 };
 
+// This calls the driver only in take(). It gives no figure, only a warning and a circumstance if a
+// GPU was throttled since the last call.
 class ThrottlingMeter : public Meter {
 public:
     explicit ThrottlingMeter(const Strings& pci_bus_ids) {
@@ -196,12 +198,6 @@ private:
     Reading last_;
 };
 
-}  // namespace
-
-std::unique_ptr<Meter> make_throttling_meter(const Strings& pci_bus_ids) {
-    return std::make_unique<ThrottlingMeter>(pci_bus_ids);
-}
-
 Reading sample_with_nvml(const PassTarget& target) {
     const std::unique_ptr<Meter> meter = target.make_gpu_meter();
     const PassOutcome outcome = target.run({.time_limit = target.time_limit, .meter = meter.get()});
@@ -216,16 +212,26 @@ Reading sample_with_nvml(const PassTarget& target) {
     return reading;
 }
 
+std::unique_ptr<Meter> make_timed_meter(const MeterRequest& request) {
+    const Strings gpus = request.gpus.value_or(Strings());
+    if (!request.kernel_gpu_vendor) return std::make_unique<ThrottlingMeter>(gpus);
+    if (*request.kernel_gpu_vendor != "NVIDIA") return nullptr;
+    return std::make_unique<NvmlMeter>(gpus, false);
+}
+
+}  // namespace
+
+Source nvml_source() {
+    return {.names = {"nvml"},
+            .why_unavailable = cached([](const Environment&) { return NvmlMeter({}, false).failure(); }),
+            .make_meter = make_timed_meter,
+            .run_pass = [](const Strings&, const PassTarget& target) {
+                return Counts{.reading = sample_with_nvml(target)};
+            }};
+}
+
 std::unique_ptr<Meter> make_nvml_meter(const Strings& pci_bus_ids) {
     return std::make_unique<NvmlMeter>(pci_bus_ids, true);
-}
-
-std::unique_ptr<Meter> make_sensor_meter(const Strings& pci_bus_ids) {
-    return std::make_unique<NvmlMeter>(pci_bus_ids, false);
-}
-
-std::string why_no_nvml() {
-    return NvmlMeter({}, false).failure();
 }
 
 }  // namespace daisyflow

@@ -1,6 +1,5 @@
 #include "metrics/likwid/marker_api.h"
 
-#include <dlfcn.h>
 #include <sched.h>
 
 #include <atomic>
@@ -9,9 +8,9 @@
 #include <thread>
 
 #include "base/environment_variables.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "kernels/shared_library_loader.h"
 
 namespace daisyflow {
 namespace {
@@ -49,22 +48,20 @@ private:
     std::jthread thread_;
 };
 
-void* open_library() {
+SharedLibrary load_liblikwid() {
     const std::string prefix = variable("DAISYFLOW_LIKWID_PREFIX");
-    for (const std::string& folder : {prefix + "/lib/", prefix + "/lib64/", std::string()}) {
-        if (void* library = ::dlopen((folder + "liblikwid.so.5").c_str(), RTLD_NOW)) return library;
-    }
-    throw SystemError("cannot load liblikwid.so.5; install LIKWID's library");
+    return {{prefix + "/lib/liblikwid.so.5", prefix + "/lib64/liblikwid.so.5", "liblikwid.so.5"},
+            "install LIKWID's library"};
 }
 
 class Markers : public Meter {
 public:
-    Markers() : library_(open_library()) {
-        find<void()>("likwid_markerInit")();
+    Markers() {
+        library_.find<void()>("likwid_markerInit")();
         for (const auto& cpu : split(variable("LIKWID_THREADS"), ",")) {
             Caller& caller =
                 callers_.emplace_back(static_cast<unsigned>(parse_number(cpu).value_or(0)));
-            caller.ask(find<int(const char*)>("likwid_markerRegisterRegion"));
+            caller.ask(library_.find<int(const char*)>("likwid_markerRegisterRegion"));
             caller.await();
         }
     }
@@ -75,24 +72,15 @@ public:
     Reading take() override { return {"likwid"}; }
 
 private:
-    template <typename Function>
-    [[nodiscard]] Function* find(const char* name) const {
-        void* symbol = ::dlsym(library_, name);
-        if (symbol == nullptr)
-            throw SystemError(std::string("liblikwid has no ") + name +
-                              "; install a later release");
-        return reinterpret_cast<Function*>(symbol);
-    }
-
     void on_every_cpu(int (*call)(const char*)) {
         for (Caller& caller : callers_) caller.ask(call);
         for (Caller& caller : callers_) caller.await();
     }
 
-    void* library_;
-    int (*start_)(const char*) = find<int(const char*)>("likwid_markerStartRegion");
-    int (*stop_)(const char*) = find<int(const char*)>("likwid_markerStopRegion");
-    void (*close_)() = find<void()>("likwid_markerClose");
+    SharedLibrary library_ = load_liblikwid();
+    int (*start_)(const char*) = library_.find<int(const char*)>("likwid_markerStartRegion");
+    int (*stop_)(const char*) = library_.find<int(const char*)>("likwid_markerStopRegion");
+    void (*close_)() = library_.find<void()>("likwid_markerClose");
     std::deque<Caller> callers_;
 };
 

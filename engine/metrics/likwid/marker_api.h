@@ -9,7 +9,7 @@
 namespace daisyflow {
 
 // Null unless this process was started by `likwid-perfctr -m`. Its readings are empty: the counts
-// reach LIKWID's table once the meter is destroyed. Throws SystemError.
+// reach LIKWID's table once the meter is destroyed. Throws Unsupported.
 [[nodiscard]] std::unique_ptr<Meter> make_likwid_markers();
 
 }  // namespace daisyflow

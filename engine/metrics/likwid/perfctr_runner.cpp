@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/installation_paths.h"
 #include "base/text.h"
@@ -264,6 +265,21 @@ Counts Likwid::count(const Strings& keys, const PassTarget& target) {
         counts.reasons.emplace_back(key, std::move(reason));
     }
     return counts;
+}
+
+Source likwid_source(bool shares_node) {
+    // Each installation is tried once, and remembers which of its groups work.
+    const auto likwid = [shares_node, known = std::make_shared<std::map<std::string, Likwid>>()](
+                            const Environment& environment) -> Likwid& {
+        return known->try_emplace(probe_key(environment), environment, shares_node).first->second;
+    };
+    return {.names = {"likwid"},
+            .why_unavailable = [=](const Environment& in) { return likwid(in).why_not(); },
+            .gaps = [=](const Strings& keys, const Environment& in) { return likwid(in).gaps(keys); },
+            .run_pass = [=](const Strings& keys, const PassTarget& target) {
+                return likwid(*target.environment).count(keys, target);
+            },
+            .regions = Source::Regions::of_cpu_kernels};
 }
 
 }  // namespace daisyflow

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "metrics/likwid/performance_groups.h"
-#include "metrics/profiling_pass.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
@@ -49,5 +49,7 @@ private:
     Strings dead_;  // quantities
     std::string last_failure_;
 };
+
+[[nodiscard]] Source likwid_source(bool shares_node);
 
 }  // namespace daisyflow

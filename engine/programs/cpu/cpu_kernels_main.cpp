@@ -7,7 +7,7 @@
 #include "kernels/cpu/kernel_factories.h"
 #include "metrics/cpu_temperature.h"
 #include "metrics/likwid/marker_api.h"
-#include "metrics/rapl_energy.h"
+#include "model/kernel_catalogue.h"
 #include "process/process_table.h"
 #include "programs/cpu/per_core_and_numa_runs.h"
 #include "programs/kernel_runner/burn_in_loop.h"
@@ -16,24 +16,14 @@ namespace daisyflow {
 namespace {
 
 std::unique_ptr<Kernel> make_kernel(const KernelRequest& request, const cpu::KernelConfig& config) {
-    using cpu::StreamOp;
-    static const Named<StreamOp> ops{{"copy", StreamOp::copy},
-                                     {"scale", StreamOp::scale},
-                                     {"add", StreamOp::add},
-                                     {"triad", StreamOp::triad}};
-    const StreamOp* op = lookup(ops, request.text("op"));
-    const auto precision =
-        request.text("precision") == "sp" ? cpu::Precision::sp : cpu::Precision::dp;
-    if (request.kernel == "peak_flops") return cpu::make_peak_flops(config, precision);
-    if (request.kernel == "stream" && op != nullptr) return cpu::make_stream(config, *op);
-    if (request.kernel == "load_throughput") return cpu::make_load_throughput(config);
-    if (request.kernel == "memory_latency") return cpu::make_memory_latency(config);
-    throw InputError(fmt::format("there is no CPU kernel '{}' with these options", request.kernel));
+    for (const cpu::KernelFactory& factory : cpu::kernel_factories) {
+        if (factory.name == request.kernel) return factory.make(config);
+    }
+    throw InputError(fmt::format("there is no CPU kernel '{}'", request.kernel));
 }
 
 Meters meters_for(const KernelRequest& request) {
-    Meters meters;
-    if (request.wants_meter("rapl")) meters.push_back(make_rapl_meter());
+    Meters meters = request.meters({});
     if (auto markers = make_likwid_markers()) meters.push_back(std::move(markers));
     return meters;
 }
@@ -55,10 +45,10 @@ void burn_in(const KernelRequest& request, const cpu::KernelConfig& config, Kern
 
 KernelReport measure(const cpu::Loops* loops, const KernelRequest& request,
                      const cpu::ThreadTeam& team) {
-    const cpu::KernelConfig config{loops, team, request.count("iterations"), request.count("size")};
+    const cpu::KernelConfig config{loops, team, request.count("iterations"), request.count("size"), {request.options.begin(), request.options.end()}};
     KernelReport report{
         .circumstances = {{"isa", loops->name}, {"threads", std::to_string(team.size())}}};
-    if (request.kernel == "burn_in") {
+    if (kernel_kind(request.kernel).loads_devices_together) {
         burn_in(request, config, report);
     } else {
         const auto kernel = make_kernel(request, config);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/time.h"
+#include "kernels/cpu/kernel_factories.h"
 #include "stats/sample_statistics.h"
 
 namespace daisyflow {
@@ -13,8 +14,10 @@ void shorten_for_single_cores(KernelRequest& request) {
     if (request.count("measurements") == 0)
         assign<std::string>(request.options, "measurements", "5");
     if (request.count("warmup") == 0) assign<std::string>(request.options, "warmup", "1");
-    if (request.kernel == "peak_flops" && request.count("iterations") == 0)
-        assign(request.options, "iterations", std::to_string(1U << 21U));
+    for (const cpu::KernelFactory& factory : cpu::kernel_factories) {
+        if (factory.name == request.kernel && request.count("iterations") == 0)
+            assign(request.options, "iterations", std::to_string(factory.iterations_per_core));
+    }
 }
 
 KernelReport measure_group(const cpu::CoreGroup& group, const KernelRequest& request,

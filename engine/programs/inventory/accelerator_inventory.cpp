@@ -29,7 +29,7 @@ Health ask_nvml(const Strings& addresses, double timeout) {
     launch.arguments.insert(launch.arguments.end(), addresses.begin(), addresses.end());
     const CapturedProcess ran = capture(launch, timeout);
     if (!ran.outcome.succeeded()) {
-        const std::string said = last_lines(ran.errors.substr(0, ran.errors.find(';')));
+        const std::string said = last_lines(ran.errors);
         const bool has_spoken = ran.outcome.end == Outcome::End::exited && !said.empty();
         return {.why_not = has_spoken ? said : "NVML " + ran.outcome.describe(), .is_fault = true};
     }
@@ -118,7 +118,7 @@ Pairs accelerator_features(double timeout, bool with_links) {
             timeout > 0 ? list_devices(api, nullptr, timeout) : ApiDevices{.why_none = not_asked};
         if (listing.devices.empty())
             features.emplace_back(api + (listing.is_fault ? ".trouble" : ".absent"),
-                                  listing.why_none.substr(0, listing.why_none.find(';')));
+                                  listing.why_none);
         listings.emplace_back(api, listing);
     }
     std::vector<NodeDevice> devices = device_list_of(listings, {}).devices;

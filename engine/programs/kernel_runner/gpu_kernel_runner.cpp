@@ -10,7 +10,7 @@
 #include "hardware/devices/pci_usb_scan.h"
 #include "hardware/devices/theoretical_peaks.h"
 #include "metrics/cuda/nvml_samples.h"
-#include "metrics/cuda/nvml_source.h"
+#include "model/kernel_catalogue.h"
 #include "programs/kernel_runner/burn_in_loop.h"
 
 namespace daisyflow {
@@ -49,23 +49,40 @@ public:
         report_.circumstances = {
             {"device", device.id}, {"gpu", device.name}, {"driver", device.driver}};
         if (!device.pci.empty()) report_.circumstances.emplace_back("pci", device.pci);
-        if (request_.kernel == "burn_in") return burn_in();
-        const std::unique_ptr<Kernel> kernel = make_kernel();
+        if (is_burn_in()) return burn_in();
+        const Factory& factory = find_factory();
+        const std::unique_ptr<Kernel> kernel = (this->*factory.make)();
         if (const std::string shape = kernel->launch_shape(); !shape.empty())
             report_.circumstances.emplace_back("launch_shape", shape);
         measure_repetitions(*kernel, request_, meters(), report_);
-        if (request_.kernel == "instruction_throughput") add_rates_per_lane();
+        if (factory.finish != nullptr) (this->*factory.finish)();
         return report_;
     }
 
 private:
+    struct Factory {
+        std::unique_ptr<Kernel> (Measurement::*make)();
+        void (Measurement::*finish)() = nullptr;  // adds to the report after the repetitions
+    };
+
+    // The table of GPU kernels, by their names in model/kernel_catalogue.cpp.
+    [[nodiscard]] const Factory& find_factory() const {
+        static const Named<Factory> table{
+            {"peak_flops", {&Measurement::make_peak_flops}},
+            {"stream", {&Measurement::make_stream}},
+            {"transfer", {&Measurement::make_transfer}},
+            {"instruction_throughput", {&Measurement::make_instruction_throughput, &Measurement::add_rates_per_lane}},
+            {"gemm", {&Measurement::make_requested_gemm}}};
+        const Factory* factory = lookup(table, request_.kernel);
+        if (factory == nullptr)
+            throw InputError(fmt::format("there is no kernel '{}' for {}", request_.kernel, description_.id));
+        return *factory;
+    }
+
+    [[nodiscard]] bool is_burn_in() const { return kernel_kind(request_.kernel).loads_devices_together; }
+
     [[nodiscard]] Meters meters() const {
-        const gpu::Description& device = description_;
-        Meters wanted;
-        if (request_.wants_meter("nvml") && device.vendor == "NVIDIA")
-            wanted.push_back(
-                make_sensor_meter(device.pci.empty() ? Strings{} : Strings{device.pci}));
-        return wanted;
+        return request_.meters({split(description_.pci, " "), description_.vendor});
     }
 
     KernelReport burn_in() {
@@ -120,7 +137,7 @@ private:
             unit_clocks() * (per_unit > 0 ? per_unit : peaks_.architecture.lanes / 4);
         if (rate > 0) config.nominal_rate = rate;
         config.launch_shape = request_.text("launch_shape");
-        if (request_.kernel != "burn_in")
+        if (!is_burn_in())
             config.iteration_multiplier +=
                 static_cast<std::uint64_t>(request_.number("timed_duration") / seconds_per_stretch);
         return config;
@@ -138,30 +155,25 @@ private:
         return precision == Precision::half ? unit.fma_fp16 : unit.lanes;
     }
 
-    std::unique_ptr<Kernel> make_kernel() {
-        using gpu::Direction;
-        using gpu::StreamOp;
-        if (request_.kernel == "peak_flops")
-            return gpu::make_peak_flops(config(stated_rate(Instruction::fma, precision())),
-                                        precision());
-        if (request_.kernel == "stream") {
-            return gpu::make_stream(config(), chosen<StreamOp>(request_, "op",
-                                                               {{"copy", StreamOp::copy},
-                                                                {"scale", StreamOp::scale},
-                                                                {"add", StreamOp::add},
-                                                                {"triad", StreamOp::triad}}));
-        }
-        if (request_.kernel == "transfer") {
-            return gpu::make_transfer(config(),
-                                      chosen<Direction>(request_, "direction",
-                                                        {{"to_device", Direction::to_device},
-                                                         {"to_host", Direction::to_host}}));
-        }
-        if (request_.kernel == "instruction_throughput") return make_instruction_throughput();
-        if (request_.kernel == "gemm" && api_.make_gemm)
-            return make_gemm(request_.text("precision"));
-        throw InputError(
-            fmt::format("there is no kernel '{}' for {}", request_.kernel, description_.id));
+    std::unique_ptr<Kernel> make_peak_flops() {
+        return gpu::make_peak_flops(config(stated_rate(Instruction::fma, precision())), precision());
+    }
+
+    std::unique_ptr<Kernel> make_stream() {
+        using enum gpu::StreamOp;
+        const Named<gpu::StreamOp> ops{{"copy", copy}, {"scale", scale}, {"add", add}, {"triad", triad}};
+        return gpu::make_stream(config(), chosen(request_, "op", ops));
+    }
+
+    std::unique_ptr<Kernel> make_transfer() {
+        using enum gpu::Direction;
+        const Named<gpu::Direction> directions{{"to_device", to_device}, {"to_host", to_host}};
+        return gpu::make_transfer(config(), chosen(request_, "direction", directions));
+    }
+
+    std::unique_ptr<Kernel> make_requested_gemm() {
+        if (!api_.make_gemm) throw InputError("there is no kernel 'gemm' for " + description_.id);
+        return make_gemm(request_.text("precision"));
     }
 
     std::unique_ptr<Kernel> make_instruction_throughput() {

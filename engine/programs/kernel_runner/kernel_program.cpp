@@ -96,8 +96,8 @@ std::uint64_t KernelRequest::count(const char* name) const {
     return static_cast<std::uint64_t>(number(name));
 }
 
-bool KernelRequest::wants_meter(const std::string& source) const {
-    return contains(split(text("meters"), ","), source);
+Meters KernelRequest::meters(const MeterRequest& device) const {
+    return make_meters(split(text("meters"), ","), device);
 }
 
 void measure_repetitions(Kernel& kernel, const KernelRequest& request, const Meters& meters,

@@ -13,6 +13,7 @@
 
 #include "kernels/kernel_interface.h"
 #include "metrics/kernel_report.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 
@@ -26,8 +27,8 @@ struct KernelRequest {
     [[nodiscard]] double number(const char* name) const;
     [[nodiscard]] std::uint64_t count(const char* name) const;
 
-    // Whether the worker wants this source ("rapl", "nvml") read around the repetitions.
-    [[nodiscard]] bool wants_meter(const std::string& source) const;
+    // The meters that the worker wants read around the repetitions on this device.
+    [[nodiscard]] Meters meters(const MeterRequest& device) const;
 };
 
 // Warms up, repeats as often as the request says (with a `duration`, for that long), and adds the

@@ -4,13 +4,13 @@
 // types that they need. These have kept their form since the driver 450.
 #pragma once
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cmath>
 #include <string>
 
 #include "base/error.h"
+#include "kernels/shared_library_loader.h"
 
 namespace daisyflow {
 
@@ -26,19 +26,18 @@ public:
     static constexpr int reset_required = 16;
 
     // Throws SystemError.
-    Nvml() : library_(::dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
-        if (library_ == nullptr) {
-            throw SystemError(
-                "no NVIDIA driver here (libnvidia-ml.so.1 cannot be loaded); "
-                "use a node with an NVIDIA GPU");
-        }
+    Nvml() try : library_({"libnvidia-ml.so.1"}, "") {
         require(call("nvmlInit_v2"), "NVML does not start");
+    } catch (const Unsupported&) {
+        throw SystemError(
+            "no NVIDIA driver here (libnvidia-ml.so.1 cannot be loaded); "
+            "use a node with an NVIDIA GPU");
     }
 
     // NVML's status, of which 0 is success.
     template <typename... Arguments>
     [[nodiscard]] int call(const char* name, Arguments... arguments) const {
-        auto* function = reinterpret_cast<int (*)(Arguments...)>(::dlsym(library_, name));
+        auto* function = library_.find_or_null<int(Arguments...)>(name);
         return function == nullptr ? function_not_found : function(arguments...);
     }
 
@@ -50,7 +49,7 @@ public:
     }
 
     [[nodiscard]] std::string describe(int status) const {
-        auto* text = reinterpret_cast<const char* (*)(int)>(::dlsym(library_, "nvmlErrorString"));
+        auto* text = library_.find_or_null<const char*(int)>("nvmlErrorString");
         return text == nullptr ? "no reason given" : text(status);
     }
 
@@ -61,7 +60,7 @@ public:
     }
 
 private:
-    void* library_;
+    SharedLibrary library_;
 };
 
 }  // namespace daisyflow

@@ -8,7 +8,7 @@
 
 #include <array>
 
-#include "kernels/gpu/shared_library_loader.h"
+#include "kernels/shared_library_loader.h"
 
 namespace daisyflow::gpu::cuda {
 namespace {

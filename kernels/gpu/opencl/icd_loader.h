@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-#include "kernels/gpu/shared_library_loader.h"
+#include "kernels/shared_library_loader.h"
 
 // DAISYFLOW_CL(clFinish)(queue). Looking the name up costs far less than any such call.
 #define DAISYFLOW_CL(function) DAISYFLOW_FIND(::daisyflow::gpu::opencl::loader(), function)

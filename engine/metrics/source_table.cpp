@@ -1,0 +1,28 @@
+// The table of sources. Everything that probes, reads or runs a source finds it here.
+#include "metrics/counted/callgrind_runner.h"
+#include "metrics/cpu_temperature.h"
+#include "metrics/cuda/cupti_source.h"
+#include "metrics/cuda/nvml_source.h"
+#include "metrics/likwid/perfctr_runner.h"
+#include "metrics/perf_profile.h"
+#include "metrics/rapl_energy.h"
+
+namespace daisyflow {
+
+// Valgrind comes last, because it may use up all the time for passes.
+std::vector<Source> make_sources(bool shares_node) {
+    return {rapl_source(), thermal_source(), nvml_source(), cupti_source(),
+            likwid_source(shares_node), perf_source(), callgrind_source()};
+}
+
+Meters make_meters(const Strings& names, const MeterRequest& request) {
+    Meters meters;
+    for (const Source& source : make_sources(true)) {
+        const SourceKind& kind = source.kind();
+        if (!contains(names, kind.name) || kind.is_for_gpus != request.gpus.has_value()) continue;
+        if (auto meter = source.make_meter(request)) meters.push_back(std::move(meter));
+    }
+    return meters;
+}
+
+}  // namespace daisyflow
