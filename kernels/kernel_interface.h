@@ -10,11 +10,11 @@
 
 namespace daisyflow {
 
-// Amounts by metric key, in base units.
+// Values by metric key, in base units.
 using Figures = std::vector<std::pair<std::string, double>>;
 
-// Of one repetition. It follows from the options and the hardware, never from the clock, so that
-// runtimes compare between runs. What is absent does not apply.
+// The work of one repetition. It depends on the options and the hardware, never on elapsed time, so
+// that runtimes can be compared between runs. An absent value does not apply to the kernel.
 struct KnownWork {
     std::optional<double> flop_dp;
     std::optional<double> flop_sp;
@@ -26,7 +26,7 @@ struct KnownWork {
     std::uint64_t working_set = 0;
 };
 
-// The kernel computed something else than it must.
+// The kernel's result failed its self-check.
 class WrongResult : public std::runtime_error {
 public:
     explicit WrongResult(const std::string& what)
@@ -39,9 +39,8 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-// Told where the known work begins and ends, so that counters and meters leave out the set-up and
-// the self-check. A repetition may enter it several times. On a device, nothing is under way at
-// either call.
+// A kernel marks its known work with this, so that counters and meters leave out the set-up and the
+// self-check. A repetition may enter it several times. A GPU is idle at both calls.
 class Region {
 public:
     Region() = default;
@@ -68,7 +67,7 @@ public:
     // What the last repetition measured beside its time, such as the clock that it ran at.
     [[nodiscard]] virtual Figures observed() const { return {}; }
 
-    // Of a kernel that tries several ways of launching and keeps the fastest: that one's name.
+    // If the kernel tries several launch shapes, this names the fastest, which it uses.
     [[nodiscard]] virtual std::string launch_shape() const { return {}; }
 };
 

@@ -48,8 +48,9 @@ bool is_raised(const Path& alarm) {
 }  // namespace
 
 CpuThermalSensors::CpuThermalSensors() : thermometers_(find_thermometers()) {
-    for (const Path& brake : entries_of("sys/class/thermal", "type", "^(thermal-)?cpufreq-"))
-        alarms_.push_back(brake / "cur_state");
+    for (const Path& cooling_device :
+         entries_of("sys/class/thermal", "type", "^(thermal-)?cpufreq-"))
+        alarms_.push_back(cooling_device / "cur_state");
     if (!system_value(firmware_flags).empty()) alarms_.push_back(firmware_flags);
     const Path cpus = "sys/devices/system/cpu";
     for (const std::string& cpu : list_directory(system_root() / cpus)) {
@@ -77,7 +78,7 @@ void CpuThermalSensors::sample() {
 std::optional<double> CpuThermalSensors::overheated(double seconds) const {
     if (counters_.empty() && (alarms_.empty() || samples_ == 0)) return std::nullopt;
     double share = samples_ > 0 ? alarmed_ / samples_ : 0;
-    // Intel's counters take in a spell of throttling only when it is over.
+    // Intel's counters include a period of throttling only once it is over.
     if (!counters_.empty()) sleep_unless_stopped(1);
     for (const auto& [file, start] : counters_) {
         const double milliseconds = parse_number(system_value(file)).value_or(start) - start;

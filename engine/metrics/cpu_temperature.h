@@ -19,7 +19,7 @@ public:
     // Call this often while they are loaded.
     void sample();
 
-    // Once the load has ended, after so many seconds of it. It may wait for a second.
+    // Call this when the load has ended, with its duration. It may wait for a second.
     [[nodiscard]] Reading final_reading(double seconds) const;
 
 private:
@@ -27,7 +27,7 @@ private:
 
     std::vector<Path> thermometers_;
     std::vector<Path> alarms_;                       // each is 0 unless the clock is held down
-    std::vector<std::pair<Path, double>> counters_;  // of milliseconds, and where each began
+    std::vector<std::pair<Path, double>> counters_;  // milliseconds throttled, and the first value
     std::optional<double> hottest_;
     double samples_ = 0;
     double alarmed_ = 0;

@@ -15,10 +15,10 @@ namespace daisyflow {
 
 struct KernelReport {
     std::string skipped;            // the reason why it cannot run here
-    std::string failed;             // the reason why its figures are not to be had
-    bool computed_wrongly = false;  // that reason is its self-check
+    std::string failed;             // the reason why it failed
+    bool computed_wrongly = false;  // it failed its self-check
 
-    // The whole answer to "cuda:all" or "opencl:all": the kernel is then run on each of these.
+    // For "cuda:all" or "opencl:all", only this is set. The kernel is then run on each device.
     Strings devices;
 
     std::vector<double> seconds;
@@ -30,11 +30,11 @@ struct KernelReport {
     Pairs circumstances;  // on a GPU, "device" is its API and number: "cuda:0"
     Strings warnings;
 
-    // The whole answer where one program measures several parts, each of which has a name.
+    // If one program measures several named parts, only `parts` is set.
     std::vector<KernelReport> parts;
     std::string name;
 
-    // Of a part of the CPU: its hardware threads, and the sockets whose memory it can keep busy.
+    // For a part of the CPU: its hardware threads, and how many sockets' memory it can keep busy.
     std::vector<unsigned> cpus;
     double sockets = 0;
 };

@@ -1,4 +1,4 @@
-// A source that is read around the timed repetitions themselves, and does not disturb them.
+// A meter is a source that is read around the timed repetitions without disturbing them.
 #pragma once
 
 #include <memory>
@@ -9,20 +9,20 @@
 
 namespace daisyflow {
 
-// Of one repetition.
+// What a meter measured in one repetition.
 struct Reading {
     std::string source;
     Named<double> figures;  // by metric key
     Pairs reasons;          // for the keys that it cannot give
     Pairs circumstances;
     Strings warnings;
-    Pairs notes;  // by key: how a figure falls short of exact
+    Pairs notes;  // by key: why a figure is not exact
 };
 
-// A figure has one text for all its notes.
+// Appends a note to a figure's notes, unless it is already there.
 void add_note(std::string& notes, const std::string& note);
 
-// For a reading between whose start and stop a "container" or a "launcher" started and ended.
+// Removes energy and power from a reading that includes the start of a "container" or "launcher".
 void leave_out_energy(Reading& reading, const std::string& whose);
 
 // A meter that does not work says so in its readings, and never throws.
@@ -33,11 +33,11 @@ public:
     Meter& operator=(const Meter&) = delete;
     virtual ~Meter() = default;
 
-    // Around each stretch that is measured; a repetition has one or more.
+    // These are called around each measured interval. A repetition has one or more.
     virtual void start() = 0;
     virtual void stop() = 0;
 
-    // All stretches since the last call, together.
+    // Gives one reading for all the intervals since the last call.
     [[nodiscard]] virtual Reading take() = 0;
 };
 

@@ -9,8 +9,8 @@
 namespace daisyflow {
 namespace {
 
-// Sample by sample, so that the value is the median of true rates. What was measured less often,
-// as in a pass, enters as its median.
+// Divides sample by sample, so that the result is the median of true rates. A metric with fewer
+// samples, such as one from a pass, is represented by its median.
 std::vector<double> quotients(const std::vector<double>& top, const std::vector<double>& bottom) {
     const std::size_t count = std::max(top.size(), bottom.size());
     const auto stretched = [count](const std::vector<double>& samples) {
@@ -82,7 +82,7 @@ void MetricCollector::explain(const std::string& key, const std::string& reason)
 }
 
 void MetricCollector::warn(const std::string& warning) {
-    if (!contains(warnings_, warning)) warnings_.push_back(warning);
+    add_new(warnings_, warning);
 }
 
 void MetricCollector::replace_advice(const std::string& wrong, const std::string& right) {
@@ -101,7 +101,7 @@ std::vector<double> MetricCollector::primary_samples() const {
     return metric == nullptr ? std::vector<double>() : metric->samples;
 }
 
-// A figure of the program's that only shares a key's name, but not its unit, is none.
+// An extracted figure that has a catalogue metric's name but another unit is not used.
 const Metric* MetricCollector::factor(const std::string& prefix, std::string_view name) const {
     const Metric* metric = find(name == "runtime" ? "runtime" : prefix + std::string(name));
     return metric != nullptr && metric->unit == find_metric_key(name)->unit ? metric : nullptr;
@@ -113,7 +113,7 @@ void MetricCollector::derive(const std::string& prefix, const MetricKey& key,
     const Metric* bottom = factor(prefix, key.denominator);
     const std::string name = prefix + std::string(key.name);
     if (top == nullptr || bottom == nullptr || find(name) != nullptr) return;
-    // What every case has is not multiplied unless it is asked for.
+    // Every case has the rusage figures, so metrics are derived from them only on request.
     if (top->source == "rusage" && !contains(metric_request_.benchmark().metrics, name)) return;
     Metric derived = blank(name);
     derived.source = bottom->is_estimate() ? bottom->source : top->source;
@@ -140,7 +140,7 @@ std::string MetricCollector::reason_for(const std::string& key) const {
     parts.push_back(key);
     Strings reasons;
     for (const auto& [part, reason] : reasons_) {
-        if (contains(parts, part) && !contains(reasons, reason)) reasons.push_back(reason);
+        if (contains(parts, part)) add_new(reasons, reason);
     }
     return join(reasons, ". ");
 }

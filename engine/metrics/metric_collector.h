@@ -1,4 +1,4 @@
-// From what each source saw, in each repetition or in a pass of its own, to a case's metrics.
+// Collects the samples from all sources, and derives a case's metrics from them.
 #pragma once
 
 #include <string>
@@ -19,24 +19,23 @@ public:
 
     [[nodiscard]] const MetricRequest& metric_request() const { return metric_request_; }
 
-    // One repetition's value of a key of the catalogue, or of an extracted figure. What the program
-    // prints under a key stands in place of any other source's figure; otherwise the first source
-    // stays.
+    // Adds one repetition's value of a metric. A figure under `extract` replaces any other source's
+    // figure of that name. Otherwise the first source to give a metric keeps it.
     void add(const std::string& key, double value, const std::string& source);
     void add(const Reading& reading);
 
-    // The value of a pass, which holds for every repetition. It replaces what was there.
+    // Sets the value that a pass measured. It replaces any samples.
     void set(const std::string& key, double value, const std::string& source,
              const std::string& note = "", bool is_sampled = false);
 
-    // One more reason why there is no value for the key, nor for those derived from it.
+    // Records a reason why the key, and the metrics derived from it, have no value.
     void explain(const std::string& key, const std::string& reason);
     void warn(const std::string& warning);
 
-    // In the reasons, notes and warnings so far, where the sources cannot know the true remedy.
+    // Corrects a remedy in all reasons, notes and warnings, where only the caller knows better.
     void replace_advice(const std::string& wrong, const std::string& right);
 
-    // Its samples so far; null if it has none.
+    // Null if the metric has no samples yet.
     [[nodiscard]] const Metric* find(std::string_view key) const {
         return find_metric(measured_, key);
     }
@@ -44,8 +43,8 @@ public:
     // The samples so far of the primary figure if that is measured directly, else of runtime.
     [[nodiscard]] std::vector<double> primary_samples() const;
 
-    // Runtime first, then what was measured, what follows from that, and what was asked for in
-    // vain: null, for `otherwise` unless explain() gave a better reason.
+    // Gives the measured metrics, then the derived ones, then those that were asked for and have no
+    // value. These get the reasons from explain(), or else `otherwise`.
     [[nodiscard]] std::vector<Metric> metrics(const std::string& otherwise) const;
 
     [[nodiscard]] const Strings& warnings() const { return warnings_; }

@@ -28,7 +28,7 @@ bool MetricRequest::can_measure(const SourceKind& source, const std::string& bas
     const MetricKey* known = find_metric_key(base_metric);
     const bool is_counter_name = known != nullptr && known->name.empty();
     return is_counter_name ? source.takes_counter_names
-                              : contains(source.keys, without_device(base_metric));
+                           : contains(source.keys, without_device(base_metric));
 }
 
 std::string MetricRequest::why_excluded(const std::string& source,
@@ -38,7 +38,8 @@ std::string MetricRequest::why_excluded(const std::string& source,
                              is_gpu_metric(base_metric));
     // A kernel keeps its known work, unless that was asked of a source that can count a kernel.
     SourceChoice choice = choice_;
-    std::erase_if(choice.force, [](const auto& name) { return !source_kind(name).can_count_kernels; });
+    std::erase_if(choice.force,
+                  [](const auto& name) { return !source_kind(name).can_count_kernels; });
     return contains(keys_, base_metric)
                ? why_ruled_out(choice, source, base_metric, is_gpu_metric(base_metric))
                : "";

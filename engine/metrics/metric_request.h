@@ -7,7 +7,8 @@
 
 namespace daisyflow {
 
-// A key is the GPU's if it has the prefix, or if the case runs on a GPU whose sources know it.
+// A key is a GPU metric if it has the CUDA prefix, or if the case runs on a GPU and a GPU source
+// knows the key.
 class MetricRequest {
 public:
     MetricRequest(const Benchmark& benchmark, SourceChoice choice, bool runs_on_gpu);
@@ -16,14 +17,14 @@ public:
     [[nodiscard]] bool runs_on_gpu() const { return runs_on_gpu_; }
     [[nodiscard]] bool is_gpu_metric(const std::string& key) const;
 
-    // Whether the source measures this amount, which may have the prefix.
+    // The base metric may have a device prefix.
     [[nodiscard]] bool can_measure(const SourceKind& source, const std::string& base_metric) const;
 
-    // Why `sources` rules it out for that amount; empty if it does not.
+    // Why the `sources` setting rules the source out for that metric. Empty if it does not.
     [[nodiscard]] std::string why_excluded(const std::string& source,
                                            const std::string& base_metric) const;
 
-    // The keys under which a figure of this source is filed: none, its name, that with the prefix.
+    // The keys for a figure of this source: its name, its prefixed name, both or none.
     [[nodiscard]] Strings keys_for(const SourceKind& source, const std::string& name) const;
 
     // The CPU's or the GPUs' sources to read around the timed repetitions. A GPU's sources are read
@@ -37,7 +38,7 @@ private:
     const Benchmark* benchmark_;
     SourceChoice choice_;
     bool runs_on_gpu_;
-    Strings keys_;  // those asked for, and the amounts behind them
+    Strings keys_;  // the metrics that were asked for, and their base metrics
 };
 
 }  // namespace daisyflow

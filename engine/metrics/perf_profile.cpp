@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t most_functions = 20;
 
-// A profile of fewer samples than this says nothing, and one of fewer than the next gets a note.
+// A profile with fewer than least_samples is dropped. With fewer than ample_samples it gets a note.
 constexpr double least_samples = 50;
 constexpr double ample_samples = 400;
 constexpr double least_samples_of_a_row = 10;
@@ -29,7 +29,7 @@ int samples_per_second(const PassTarget& target) {
     return static_cast<int>(std::clamp(wanted / std::max(target.cpu_time, 1e-3), 999.0, 9999.0));
 }
 
-// Without a cache of the programs under $HOME, and without the thread that delays its end.
+// The options turn off perf's cache under $HOME, and a thread that delays its exit.
 Strings recorder(const Path& perf, const Path& file, int rate) {
     return {perf,
             "record",
@@ -74,7 +74,7 @@ Counts no_profile(const std::string& reason) {
 }
 
 // perf's message on one line.
-std::string complaint_of(const CapturedProcess& ran) {
+std::string describe_perf_failure(const CapturedProcess& ran) {
     const std::string said = shortened(printable(join(split(ran.errors, " \t\n"), " ")), 200);
     return ran.outcome.describe() + (said.empty() ? "" : " (" + said + ")");
 }
@@ -90,8 +90,8 @@ std::string why_no_perf(const Environment& environment) {
     if (ran.outcome.succeeded()) return "";
     // perf names this setting whenever the system refuses it, for whatever reason.
     if (ran.errors.find("perf_event_paranoid") == std::string::npos)
-        return fmt::format("perf record {}; mend that, or load another perf with 'modules'",
-                           complaint_of(ran));
+        return fmt::format("perf record {}; fix that, or load another perf with 'modules'",
+                           describe_perf_failure(ran));
     const std::string level = system_value("proc/sys/kernel/perf_event_paranoid");
     if (parse_number(level).value_or(0) > 2)
         return fmt::format(
@@ -126,11 +126,13 @@ Counts profile_with_perf(const Strings& /*keys*/, const PassTarget& target) {
                   "sample,period,dso,symbol", "--field-separator", "\t"},
                  target.environment},
                 seconds);
-    if (!report.outcome.succeeded()) return no_profile("perf report " + complaint_of(report));
+    if (!report.outcome.succeeded())
+        return no_profile("perf report " + describe_perf_failure(report));
     // Where it may not sample the kernel, perf silently takes the event cpu-clock:u instead.
     const CapturedProcess events =
         capture({{perf, "evlist", "--input", file}, target.environment}, seconds);
-    if (!events.outcome.succeeded()) return no_profile("perf evlist " + complaint_of(events));
+    if (!events.outcome.succeeded())
+        return no_profile("perf evlist " + describe_perf_failure(events));
     return read_perf_report(report.output, events.output.find("cpu-clock:u") != std::string::npos,
                             target);
 }
@@ -164,7 +166,7 @@ Counts read_perf_report(const std::string& report, bool is_user_mode_only,
               .seconds = target.system_time,
               .note = "the system time of a timed repetition: to sample the "
                       "kernel's functions, perf needs kernel.perf_event_paranoid=1"}});
-        // It settles the shares as that many samples would have.
+        // The system time makes the shares as certain as the same time's worth of samples would.
         samples *= seconds > 0 ? 1 + target.system_time / seconds : 0;
         seconds += target.system_time;
     }

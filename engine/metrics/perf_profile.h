@@ -8,9 +8,9 @@ namespace daisyflow {
 
 [[nodiscard]] Source perf_source();
 
-// From the lines of `perf report`: samples, nanoseconds, object and function, with tabs between.
-// Most systems let an ordinary user sample only user mode. The time in the kernel is then the
-// subject's system time, which the operating system keeps for everybody.
+// Reads the lines of `perf report`: samples, nanoseconds, object and function, separated by tabs.
+// Most systems let an ordinary user sample only user mode. The time in the kernel is then taken
+// from the target's system time.
 [[nodiscard]] Counts read_perf_report(const std::string& report, bool is_user_mode_only,
                                       const PassTarget& target);
 

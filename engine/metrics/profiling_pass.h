@@ -1,4 +1,4 @@
-// A source that runs the case's program once more, away from the timed repetitions.
+// A pass is one more run of a case's program, which a source makes after the timed repetitions.
 #pragma once
 
 #include <functional>
@@ -19,12 +19,12 @@ struct PassRequest {
     Pairs environment;      // added to the program's
     double time_limit = 0;  // seconds; PassTarget::time_limit at most
 
-    // Where the subject has a region: called as the program enters (true) or leaves it (false).
-    // The program waits until this returns.
+    // If the target has a region, this is called when the program enters (true) or leaves it
+    // (false). The program waits until the call returns.
     std::function<void(bool)> on_region;
 
-    // The wrapper spoils arguments: it is run in PassTarget::folder and given three plain words,
-    // which start the program. Of its environment only the variables LIKWID_* reach that.
+    // Set this for a wrapper that mangles arguments. It then runs in PassTarget::folder and gets
+    // three plain words that start the program. Only its LIKWID_* variables reach the program.
     bool needs_plain_words = false;
 
     Meter* meter = nullptr;  // started and stopped around the program, or around its region
@@ -46,7 +46,7 @@ struct PassTarget {
     Path folder;                 // empty, for the source's files; a container sees it by this path
     std::vector<unsigned> cpus;  // the hardware threads that the program may run on
     std::string device;          // "cpu", or with its number: "cuda:0"; a command's may be "cuda"
-    bool in_container = false;   // which sees the installation by its own path too
+    bool in_container = false;   // a container sees the installation at the same path
 
     // Only what happens between enable and disable counts: `control: true`, and every kernel.
     bool has_region = false;
@@ -58,10 +58,10 @@ struct PassTarget {
 
     bool shares_node = false;  // with other jobs
 
-    // Of an undisturbed repetition; 0 where it is not known.
+    // These describe one timed repetition, and are 0 if they are not known.
     double whole_runtime = 0;  // from its start to its end, whatever its region
     double cpu_time = 0;
-    double system_time = 0;         // of that
+    double system_time = 0;         // the part of cpu_time that was spent in the kernel
     std::uint64_t cache_bytes = 0;  // of the cores that it kept busy
 
     // Why no pass can measure it on the CPU, or on a GPU, with the remedy; empty if one can.
@@ -72,11 +72,11 @@ struct PassTarget {
     std::function<std::unique_ptr<Meter>()> make_gpu_meter;
 };
 
-// What a source found. Amounts are those of one run of the program; rates are derived later.
+// The results of a pass. They are totals for one run of the program; rates are derived later.
 struct Counts {
     Named<double> figures;  // by metric key, without the prefix of a device
     Pairs reasons;          // for each key that was asked for and has no figure
-    Pairs notes;            // by key: how a figure falls short of exact, as by sampling
+    Pairs notes;            // by key: why a figure is not exact
     Strings sampled;        // the keys that were scaled up from some of the launches
     std::vector<ProfileRow> profile;
     Strings warnings;

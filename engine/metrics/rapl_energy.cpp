@@ -29,9 +29,8 @@ struct Zone {
     }
 };
 
-// Cores and graphics lie within their package, the platform zone holds everything a second time,
-// and so does intel-rapl-mmio. Intel's dies have counters of their own, but Linux 6.10 shows the
-// one counter of an AMD package once for each die.
+// The zones for cores, graphics, the platform and intel-rapl-mmio would count energy twice. Intel's
+// dies have their own counters, but Linux 6.10 shows an AMD package's one counter for each die.
 std::vector<Zone> find_zones() {
     const bool is_amd = this_cpu().core.starts_with("AuthenticAMD");
     std::vector<Zone> zones;
@@ -81,7 +80,7 @@ public:
         static_cast<void>(advance());
         is_running_ = true;
         seconds_ -= steady_time();
-        ++stretches_;
+        ++intervals_;
     }
 
     void stop() override {
@@ -94,7 +93,7 @@ public:
     Reading take() override {
         const std::lock_guard lock(mutex_);
         const double joules = std::exchange(microjoules_, 0) / 1e6;
-        const double each = std::exchange(seconds_, 0) / std::max(1, std::exchange(stretches_, 0));
+        const double each = std::exchange(seconds_, 0) / std::max(1, std::exchange(intervals_, 0));
         std::string reason = error_;
         if (reason.empty() && each < least_seconds)
             reason = "the counters cannot resolve less than 50 ms; give the program more work";
@@ -127,7 +126,7 @@ private:
     bool is_running_ = false;
     double microjoules_ = 0;
     double seconds_ = 0;
-    int stretches_ = 0;
+    int intervals_ = 0;
     std::mutex mutex_;
     std::condition_variable_any wake_;
     std::jthread watcher_;
@@ -138,7 +137,8 @@ private:
 Source rapl_source(double interval) {
     return {.names = {"rapl"},
             .why_unavailable = [](const Environment&) { return why_no_rapl(); },
-            .make_meter = [interval](const MeterRequest&) { return std::make_unique<RaplMeter>(interval); }};
+            .make_meter =
+                [interval](const MeterRequest&) { return std::make_unique<RaplMeter>(interval); }};
 }
 
 }  // namespace daisyflow

@@ -48,7 +48,7 @@ PipeReader RegionChannel::drain() {
                         if (line_.size() < longest_line) line_ += letter;
                     } else if (!line_.empty()) {
                         handle_command(trim(std::exchange(line_, "")));
-                        // With the NUL that perf sends. A program that never reads fills the FIFO.
+                        // perf sends the NUL too. The write fails if the program never reads.
                         [[maybe_unused]] const auto written = ::write(answers_.get(), "ack\n", 5);
                     }
                 }

@@ -1,5 +1,5 @@
-// Our end of `control: true`, in the protocol of `perf stat --control`: the program writes `enable`
-// or `disable` and a newline to one FIFO, and waits for `ack` on another.
+// daisyflow's side of `control: true`, which uses the protocol of `perf stat --control`. The
+// program writes a line with `enable` or `disable` to one FIFO, and waits for `ack` on another.
 #pragma once
 
 #include <functional>

@@ -48,7 +48,8 @@ void apply_site(NodeDiagnosis& diagnosis, const SourceChoice& choice, const Spec
     }
     for (const auto& key : keys) {
         const auto best = std::ranges::find_if(source_kinds(), [&](const SourceKind& kind) {
-            const auto status = std::ranges::find(diagnosis.sources, kind.name, &SourceStatus::name);
+            const auto status =
+                std::ranges::find(diagnosis.sources, kind.name, &SourceStatus::name);
             return (kind.has_meter || kind.needs_pass) && !kind.is_for_gpus &&
                    contains(kind.keys, key) && status != diagnosis.sources.end() &&
                    status->trouble.empty() && lookup(status->gaps, key) == nullptr &&

@@ -1,4 +1,4 @@
-// What `doctor` finds out on a node.
+// Probes every source on a node, for `daisyflow doctor`.
 #pragma once
 
 #include <string>
@@ -11,22 +11,22 @@ namespace daisyflow {
 
 struct SourceStatus {
     std::string name;
-    std::string trouble;  // the cause and the remedy; empty if it works
+    std::string trouble;  // why the source does not work, with the remedy; empty if it works
     Pairs gaps;           // the keys that it cannot give although it works, and why
 };
 
 struct NodeDiagnosis {
     std::string partition;
     std::string node;
-    std::string failure;  // why there is nothing else to tell
+    std::string failure;  // why the node could not be diagnosed
     std::string cpu;      // as in hardware/cpu_identity.h
     std::string core;
     std::vector<SourceStatus> sources;
 
-    // What the site adds.
+    // apply_site() fills these in.
     std::string specification;  // empty if there is none
-    bool has_ceilings = false;  // beyond those per cycle
-    Pairs choices;              // for a command's keys, the source that it would get; or none
+    bool has_ceilings = false;  // other than those per cycle, which need no clock
+    Pairs choices;              // for each key, the source that a command would get, if any
 };
 
 [[nodiscard]] NodeDiagnosis diagnose_this_node();
@@ -34,7 +34,7 @@ struct NodeDiagnosis {
 void apply_site(NodeDiagnosis& diagnosis, const SourceChoice& choice, const Specifications& known,
                 const std::string& stated_cpu);
 
-// As one line, and back from the last line of a log. The second throws SystemError.
+// The encoding is one line. Decoding reads the last line of a log, and throws SystemError.
 [[nodiscard]] std::string encode_diagnosis(const NodeDiagnosis& diagnosis);
 [[nodiscard]] NodeDiagnosis decode_diagnosis(const std::string& log);
 

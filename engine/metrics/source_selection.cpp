@@ -87,7 +87,8 @@ private:
             if (reason.empty()) reason = source.why_unsuitable(target_now());
             if (reason.empty() && !contains(source.keys_without_probe, without_device(base_metric)))
                 reason = source.why_unavailable(*target_.host_environment);
-            if (!reason.empty()) collector_.explain(base_metric, fmt::format("{}: {}", name, reason));
+            if (!reason.empty())
+                collector_.explain(base_metric, fmt::format("{}: {}", name, reason));
             return reason.empty();
         });
     }
@@ -133,7 +134,8 @@ private:
                 if (key == name) add_note(notes, note);
             }
             if (const double* value = lookup(counts.figures, name)) {
-                collector_.set(base_metric, *value, kind.name, notes, contains(counts.sampled, name));
+                collector_.set(base_metric, *value, kind.name, notes,
+                               contains(counts.sampled, name));
             } else if (const std::string* reason = lookup(counts.reasons, name)) {
                 collector_.explain(base_metric, fmt::format("{}: {}", kind.name, *reason));
             }

@@ -4,7 +4,6 @@
 
 #include "base/installation_paths.h"
 #include "base/text.h"
-#include "base/time.h"
 #include "base/units.h"
 #include "hardware/cpu_identity.h"
 #include "metrics/kernel_report.h"
@@ -43,7 +42,7 @@ public:
         if (!option("threads").empty() && one.threads == 0)
             threads_ = std::stoul(option("threads"));
         assign(options_, "threads", std::to_string(threads_));
-        // A repetition on a GPU grows with the duration, and a pass must do the same work.
+        // A GPU's work per repetition grows with the duration, and a pass must do the same work.
         if (!option("duration").empty()) assign(options_, "timed_duration", option("duration"));
         if (!option("per").empty()) assign(options_, "cores", std::to_string(task.cores()));
     }
@@ -110,7 +109,9 @@ private:
     }
 
     [[nodiscard]] std::string api() const { return api_of(option("device")); }
-    [[nodiscard]] std::string program() const { return kind_.program.empty() ? api() : kind_.program; }
+    [[nodiscard]] std::string program() const {
+        return kind_.program.empty() ? api() : kind_.program;
+    }
 
     [[nodiscard]] Strings arguments(const Pairs& repetitions) const {
         Strings words{helper_program(program()), kind_.name};
@@ -125,7 +126,7 @@ private:
                                api_of(device) == "cuda" || api_of(device) == "opencl");
     }
 
-    // The other parts' figures are still worth having.
+    // A part that fails is recorded as such, and the other parts are still measured.
     template <typename Work>
     void attempt_part(const std::string& name, const Work& work) {
         try {
@@ -154,12 +155,14 @@ private:
 
     [[nodiscard]] std::string wanted_meters() const {
         const bool is_mixed = kind_.loads_devices_together;
-        Strings meters = collector_for(is_mixed ? "cpu" : api()).metric_request().wanted_meters(false);
-        add_all_new(meters, collector_for(is_mixed ? "cuda" : api()).metric_request().wanted_meters(true));
+        Strings meters =
+            collector_for(is_mixed ? "cpu" : api()).metric_request().wanted_meters(false);
+        add_all_new(meters,
+                    collector_for(is_mixed ? "cuda" : api()).metric_request().wanted_meters(true));
         return join(meters, ",");
     }
 
-    // Adds parts, unless the option stands for several devices, which it then gives.
+    // Adds the measured parts. For "cuda:all" and the like, it gives the list of devices instead.
     Strings measure_on_device(double seconds, const std::string& name) {
         const Launch launch{arguments({{"measurements", std::to_string(benchmark_.measurements)},
                                        {"warmup", std::to_string(benchmark_.warmup)},
@@ -182,7 +185,8 @@ private:
         if (report.computed_wrongly) execution_.result().computed_wrongly = true;
         if (!report.skipped.empty()) throw CaseStopped(Status::skipped, report.skipped);
         if (!report.failed.empty()) throw CaseStopped(Status::failed, report.failed);
-        MetricCollector collector = collector_for(kind_.loads_devices_together ? report.name : api());
+        MetricCollector collector =
+            collector_for(kind_.loads_devices_together ? report.name : api());
         collect_kernel_report(report, collector);
         std::size_t cores = program() == "cpu" ? threads_ : 0;
         if (!report.cpus.empty()) cores = report.cpus.size();
@@ -200,13 +204,13 @@ private:
         if (kind_.loads_devices_together) conclude_burn_in(part);
         if (kind_.needs_huge_pages) note_small_pages(part);
         if (part.name.empty()) return;
-        // What makes parts each other's peers. The cores that fed a GPU are a matter of chance.
+        // Circumstances decide which parts are compared. The cores that drove a GPU do not matter.
         assign(part.circumstances, "cpu", *lookup(task_.node().circumstances, "cpu"));
         if (cores == 0)
             std::erase_if(part.circumstances, [](const auto& one) { return one.first == "cores"; });
     }
 
-    // With all else loaded too, a healthy processor may stay far below its ceilings.
+    // With every device under load, a healthy processor may stay far below its ceilings.
     static void conclude_burn_in(Part& part) {
         for (Metric& metric : part.metrics) metric.peak.reset();
         std::erase_if(part.metrics, [](const Metric& metric) {
@@ -225,7 +229,9 @@ private:
     }
 
     static std::optional<Strings> sampled_gpus(const KernelReport& report) {
-        const auto is_of_gpu = [](const Reading& one) { return source_kind(one.source).is_for_gpus; };
+        const auto is_of_gpu = [](const Reading& one) {
+            return source_kind(one.source).is_for_gpus;
+        };
         if (std::ranges::none_of(report.readings, is_of_gpu)) return std::nullopt;
         return split(value_in(report.circumstances, "pci"), " ");
     }
@@ -234,7 +240,7 @@ private:
                                        std::size_t cores, const Outcome& timed) const {
         Pairs once{{"measurements", "1"}, {"duration", "0"}};
         if (!report.cpus.empty()) once.emplace_back("part", report.name);
-        // Trials under a profiler would pick another shape from pass to pass.
+        // Without this, the kernel could pick a different launch shape in each pass.
         if (const std::string* shape = lookup(collector.circumstances, "launch_shape"))
             once.emplace_back("launch_shape", *shape);
         Strings words = arguments(once);
@@ -267,7 +273,7 @@ private:
     Execution& execution_;
     PreparedEnvironment prepared_;  // the node itself
     Pairs options_;
-    std::string device_;  // as the workflow has it; the option comes to name each device in turn
+    std::string device_;  // as in the workflow; the option changes to each device in turn
     std::size_t threads_ = 0;
     std::vector<Part> parts_;
     bool has_failed_pass_ = false;

@@ -32,7 +32,7 @@ void add_chain() {
 }
 
 #ifdef __x86_64__
-// At least three cycles a link on every x86, and less disturbed by a core's other thread.
+// A multiplication takes at least three cycles on every x86, and suffers less from SMT than an add.
 void multiply_chain() {
     std::uint64_t value = 1;
     std::uint64_t left = rounds;

@@ -1,5 +1,4 @@
-// Memory that no one has touched yet, so that its pages come to lie beside the first thread that
-// writes to them.
+// Untouched memory, whose pages are placed in the NUMA domain of the first thread that writes them.
 #pragma once
 
 #include <cstddef>

@@ -11,7 +11,7 @@ namespace daisyflow::cpu {
 // The widest first.
 [[nodiscard]] std::vector<const Loops*> supported_loops();
 
-// Whether a non-temporal store is sure to pass the caches by. On Arm it is only a hint.
+// Whether a non-temporal store is sure to bypass the caches. On Arm it is only a hint.
 [[nodiscard]] bool stores_reach_memory();
 
 // Drops the range from every cache, where stores_reach_memory() makes that worth doing.

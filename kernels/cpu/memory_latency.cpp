@@ -55,7 +55,7 @@ public:
     }
 
     double repeat(Region& region) override {
-        // Two laps, where the caches could hold one, bring back what other work has pushed out.
+        // If the ring fits in the caches, two laps reload what other work has evicted.
         if (bytes_ * team_.size() < team_.bytes_past_caches() / 4)
             team_.run([this](std::size_t thread) { advance(thread, 2 * lines()); });
         const double seconds =
@@ -84,12 +84,13 @@ private:
         places_[thread] = &all[order[0]];
     }
 
-    // Goes on from where it last stopped, so that a large ring is never met in the caches.
+    // Continues from where it last stopped, so that a large ring is never found in the caches.
     void advance(std::size_t thread, std::uint64_t steps) {
         const std::uint64_t expected = (places_[thread]->rank + steps) % lines();
         places_[thread] = chase(places_[thread], steps);
         if (places_[thread]->rank != expected)
-            throw WrongResult("the chase went astray on " + team_.core_of(thread));
+            throw WrongResult("the pointer chase ended at the wrong line on " +
+                              team_.core_of(thread));
     }
 
     ThreadTeam team_;

@@ -27,7 +27,7 @@ public:
         return "core " + std::to_string(cpu_of(thread));
     }
 
-    // The smallest working set of which the team's caches hold no part that matters.
+    // The smallest working set for which the team's caches make no real difference.
     [[nodiscard]] std::uint64_t bytes_past_caches() const;
 
     // A thread always runs on the same core. Gives the seconds from the first thread's start to the

@@ -1,4 +1,4 @@
-// The loops of loops.h, written once over an instruction set's few operations.
+// The loops of simd_loops.h, written once over an instruction set's few operations.
 //
 // A file that includes this is compiled for one instruction set, so it must not instantiate
 // anything that another file might share: the linker could keep the copy with the wider

@@ -1,3 +1,4 @@
+// The measured loops for AVX2 with FMA.
 #include <immintrin.h>
 
 #include "kernels/cpu/simd_loop_templates.h"

@@ -1,3 +1,4 @@
+// The measured loops for AVX-512.
 #include <immintrin.h>
 
 #include "kernels/cpu/simd_loop_templates.h"

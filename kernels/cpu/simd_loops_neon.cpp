@@ -1,3 +1,4 @@
+// The measured loops for Arm's NEON.
 #include <arm_neon.h>
 
 #include "kernels/cpu/simd_loop_templates.h"

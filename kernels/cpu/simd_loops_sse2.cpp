@@ -1,3 +1,4 @@
+// The measured loops for SSE2, which every x86-64 processor has.
 #include <immintrin.h>
 
 #include "kernels/cpu/simd_loop_templates.h"

@@ -145,7 +145,8 @@ std::unique_ptr<Kernel> make_stream(const KernelConfig& config, StreamOp op) {
 
 std::unique_ptr<Kernel> make_stream(const KernelConfig& config) {
     using enum StreamOp;
-    const std::map<std::string, StreamOp> ops{{"copy", copy}, {"scale", scale}, {"add", add}, {"triad", triad}};
+    const std::map<std::string, StreamOp> ops{
+        {"copy", copy}, {"scale", scale}, {"add", add}, {"triad", triad}};
     return make_stream(config, ops.at(config.options.at("op")));
 }
 

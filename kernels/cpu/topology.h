@@ -15,9 +15,9 @@ namespace daisyflow::cpu {
 // Cores that are measured together.
 struct CoreGroup {
     std::string name;                // by the system's numbers: "numa:1", "core:17"
-    std::vector<std::size_t> cores;  // by Topology's
+    std::vector<std::size_t> cores;  // as Topology numbers them
     std::optional<unsigned> memory;  // its NUMA domain, where there is a choice
-    double sockets = 0;              // whose memory channels are all its own: 0.25 under NPS4
+    double sockets = 0;              // its share of a socket's channels: 0.25 under NPS4
     std::string kind;                // of a single core, where a node has several
 };
 
@@ -42,7 +42,7 @@ public:
     [[nodiscard]] std::vector<CoreGroup> domains(std::size_t count) const;
     [[nodiscard]] std::vector<CoreGroup> single_cores(std::size_t count) const;
 
-    // For the calling thread, and what it starts from now on.
+    // Binds the memory of the calling thread and its future threads to the group's domain.
     void take_memory_from(const CoreGroup& group) const;
 
     // Keeps the calling thread, and what it starts from now on, on these cores.

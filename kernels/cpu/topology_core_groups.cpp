@@ -10,7 +10,7 @@
 namespace daisyflow::cpu {
 namespace {
 
-// The nearest, and of several there the first: HBM and CXL come after a processor's own DRAM.
+// Takes the first of the nearest domains, because HBM and CXL come after a processor's own DRAM.
 hwloc_obj_t domain_above(hwloc_obj_t place) {
     while (place->memory_arity == 0) place = place->parent;
     hwloc_obj_t memory = place->memory_first_child;
@@ -18,14 +18,14 @@ hwloc_obj_t domain_above(hwloc_obj_t place) {
     return memory;
 }
 
-hwloc_obj_t holder_of(hwloc_obj_t memory) {
+hwloc_obj_t non_memory_parent(hwloc_obj_t memory) {
     while (hwloc_obj_type_is_memory(memory->type) != 0) memory = memory->parent;
     return memory;
 }
 
 // NPS and SNC give each domain of a socket the same number of its channels.
 double sockets_of(hwloc_topology_t topology, hwloc_obj_t domain) {
-    hwloc_obj_t holder = holder_of(domain);
+    hwloc_obj_t holder = non_memory_parent(domain);
     hwloc_obj_t socket = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, holder);
     if (socket == nullptr) {
         return std::max(
@@ -46,9 +46,9 @@ std::map<unsigned, std::string> kinds_of(hwloc_topology_t topology) {
     std::map<unsigned, std::string> kinds;
 #if HWLOC_API_VERSION >= 0x00020400
 #ifdef __x86_64__
-    const std::string telling = "CoreType";
+    const std::string info_name = "CoreType";
 #else
-    const std::string telling = "LinuxCapacity";
+    const std::string info_name = "LinuxCapacity";
 #endif
     const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> cpus(hwloc_bitmap_alloc(),
                                                                          hwloc_bitmap_free);
@@ -58,9 +58,9 @@ std::map<unsigned, std::string> kinds_of(hwloc_topology_t topology) {
         hwloc_info_s* infos = nullptr;
         hwloc_cpukinds_get_info(topology, kind, cpus.get(), nullptr, &count, &infos, 0);
         for (unsigned i = 0; i < count; ++i) {
-            if (infos[i].name != telling) continue;
+            if (infos[i].name != info_name) continue;
             const std::string name =
-                (telling == "CoreType" ? "" : "capacity ") + std::string(infos[i].value);
+                (info_name == "CoreType" ? "" : "capacity ") + std::string(infos[i].value);
             names.insert(name);
             for (int cpu = hwloc_bitmap_first(cpus.get()); cpu >= 0;
                  cpu = hwloc_bitmap_next(cpus.get(), cpu))
@@ -120,7 +120,7 @@ void Topology::take_memory_from(const CoreGroup& group) const {
     if (domain != nullptr && hwloc_set_membind(topology_.get(), domain->nodeset, HWLOC_MEMBIND_BIND,
                                                flags | HWLOC_MEMBIND_STRICT) == 0)
         return;
-    // Where it is refused, pages still come to lie beside the thread that first writes to them.
+    // If binding is refused, pages are still placed near the thread that first writes them.
     hwloc_set_membind(topology_.get(), hwloc_topology_get_topology_nodeset(topology_.get()),
                       HWLOC_MEMBIND_DEFAULT, flags);
 }

@@ -1,4 +1,4 @@
-// The host's side of an ArithmeticLaunch: where its chains start, and what must come of them.
+// The start values of an ArithmeticLaunch's chains, and the results that the host expects.
 #pragma once
 
 #include <array>

@@ -25,8 +25,7 @@ struct KernelConfig {
     std::string launch_shape;
 };
 
-// What a default repetition aims at: long against a launch, short enough to be replayed by
-// counters.
+// A default repetition is much longer than a launch, and short enough for CUPTI to replay.
 inline constexpr double repetition_seconds = 0.05;
 
 enum class Direction { to_device, to_host };

@@ -1,5 +1,5 @@
-// The routines that each API has on its devices, as the arguments of one launch. Pointers are
-// the handles of device.h.
+// The arguments of the routines that each API runs on its devices. Pointers are the handles of
+// device_interface.h.
 #pragma once
 
 #include <cstddef>
@@ -46,7 +46,7 @@ struct ArithmeticLaunch {
     void* clocks;  // for each group, 64 bits of cycles and 64 of ns; untouched if there is no clock
 };
 
-// With b[i] = pattern(2i) and c[i] = pattern(2i + 1), of pattern.h.
+// With b[i] = pattern(2i) and c[i] = pattern(2i + 1), of test_data_pattern.h.
 struct StreamLaunch {
     enum class Phase {
         fill,   // b and c; and a with zeros
@@ -64,7 +64,7 @@ struct StreamLaunch {
     void* a;
     void* b;
     void* c;           // the same as b where the operation has no third array
-    void* mismatches;  // a Faults
+    void* mismatches;  // a Mismatches
 
     // Of a sweep: 8, 16 or, on a CPU, 64 bytes of each array for a work-item.
     unsigned item_bytes;

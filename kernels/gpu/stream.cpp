@@ -15,8 +15,8 @@ constexpr std::uint64_t gpu_array_bytes = 2048 * mebibyte;
 constexpr std::uint64_t gpu_sweeps = 8;
 constexpr std::uint64_t cpu_sweeps = 4;
 
-// The size from which the cache serves next to nothing of a sweep. OpenCL gives some first level
-// as a GPU's cache, so there it is taken to be large.
+// From this size on, the cache serves almost none of a sweep. OpenCL reports a first-level cache
+// for GPUs, so their cache is unknown and is assumed to be large.
 std::uint64_t bytes_past_cache(const Description& device) {
     const std::uint64_t cache = device.cache != 0 ? device.cache : 64 * mebibyte;
     return (device.is_cpu() ? 4 : 8) * cache;

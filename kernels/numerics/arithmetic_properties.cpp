@@ -76,8 +76,8 @@ bool extra_bits_survive(Unit& unit, const Model& model) {
         probe_batch.add(
             {{slots[at], large}, {slots[(at + 1) % count], half}, {slots[(at + 2) % count], half}});
     }
-    const auto answers = std::move(probe_batch).run_on(unit);
-    return !answers.empty() && std::ranges::all_of(answers, [&](const Observation& seen) {
+    const auto results = std::move(probe_batch).run_on(unit);
+    return !results.empty() && std::ranges::all_of(results, [&](const Observation& seen) {
         return seen.d == large + 2 * half;
     });
 }
@@ -107,9 +107,9 @@ std::optional<CounterExample> find_monotonicity_violation(Unit& unit, const Mode
             for (const double offset : {0.0, half, 2 * half - small})
                 add_pair(model, step, offset, small, pairs);
         }
-        const auto answers = std::move(pairs).run_on(unit);
-        for (std::size_t i = 0; i < answers.size(); i += 2) {
-            if (answers[i].d > answers[i + 1].d) return CounterExample{answers[i], answers[i + 1]};
+        const auto results = std::move(pairs).run_on(unit);
+        for (std::size_t i = 0; i < results.size(); i += 2) {
+            if (results[i].d > results[i + 1].d) return CounterExample{results[i], results[i + 1]};
         }
     }
     return std::nullopt;

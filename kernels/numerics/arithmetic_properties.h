@@ -1,5 +1,5 @@
-// What follows from a unit's arithmetic for those who use it. The model only says where to look:
-// each answer is seen on the unit itself.
+// Tests a unit for properties that matter to its users. The model only chooses the inputs; each
+// property is observed on the unit itself.
 #pragma once
 
 #include <optional>
@@ -8,13 +8,13 @@
 
 namespace daisyflow::numerics {
 
-// Whether two halves of a last place make a whole one, wherever they stand in a block.
+// Whether two terms of half an ulp add up to one ulp, wherever they are in a block.
 [[nodiscard]] bool extra_bits_survive(Unit& unit, const Model& model);
 
 // Whether shuffling the products of a block changes a result; at width 1, those of two blocks.
 [[nodiscard]] bool order_matters(Unit& unit, const Model& model);
 
-// No term of `greater` is less than the same term of `lesser`, one is more, and its sum is less.
+// Each term of `greater` is at least that of `lesser` and one is larger, yet its sum is smaller.
 struct CounterExample {
     Observation lesser;
     Observation greater;

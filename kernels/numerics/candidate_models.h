@@ -1,4 +1,4 @@
-// The models that are worth trying, and the choice among them by what a unit answered.
+// Generates candidate models, and chooses among them by a unit's results.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace daisyflow::numerics {
 inline constexpr int fewest_extra_bits = -16;
 inline constexpr int most_extra_bits = 16;
 
-// Candidates are many, so they are shown one at a time, the plainest first.
+// There are many candidates, so they are visited one at a time, the simplest first.
 using ModelVisitor = std::function<void(const Model&)>;
 using Candidates = std::function<void(const ModelVisitor&)>;
 
@@ -46,8 +46,8 @@ private:
     Zeros zeros_;
 };
 
-// The few with the fewest mismatches, in order. Not exhaustive: most are judged by a few
-// observations, those that have refuted most recently.
+// The few models with the fewest mismatches, best first. The search is not exhaustive: most models
+// are tested only on the observations that most recently refuted another.
 [[nodiscard]] std::vector<Model> closest(const Candidates& candidates,
                                          ObservationSet& observation_set);
 

@@ -1,3 +1,4 @@
+// The CPU's matrix unit that can be probed: the dot product of AVX512-BF16.
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif

@@ -1,3 +1,4 @@
+// Presents the tensor-core instructions of an NVIDIA GPU as units that can be probed.
 #include <fmt/core.h>
 
 #include "kernels/gpu/cuda/driver_check.h"

@@ -9,7 +9,7 @@
 namespace daisyflow::numerics {
 namespace {
 
-constexpr std::uint64_t proof_seed = 77;
+constexpr std::uint64_t check_seed = 77;
 constexpr std::uint64_t signature_seed = 3;
 constexpr std::size_t signature_products = 10'000;
 constexpr std::uint64_t batch_size = 10'000;
@@ -27,7 +27,7 @@ void ModelCheck::add(const Model& model, const Operands& operands, double d) {
 }
 
 ModelCheck check_model(Unit& unit, const Model& model, std::uint64_t products) {
-    Random rng(proof_seed);
+    Random rng(check_seed);
     ModelCheck model_check;
     while (model_check.products < products) {
         const auto batch = random_products(
@@ -51,7 +51,7 @@ std::string signature_of(Unit& unit) {
 }
 
 UnitAnalysis analyse_unit(std::string instruction, Unit& unit, std::uint64_t products) {
-    // Whatever its design, a unit has one answer to one question.
+    // Whatever its design, a unit must give the same result for the same input.
     const std::string signature = signature_of(unit);
     if (signature_of(unit) != signature)
         throw WrongResult(instruction + " gave two results for the same inner product");

@@ -1,4 +1,4 @@
-// Everything that is found out about one unit: its model, and how well that holds.
+// Analyses one matrix unit: infers its model, and checks how well the model predicts it.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace daisyflow::numerics {
 
 inline constexpr std::uint64_t default_products = 100'000;
 
-// A model against a unit, or against a recording of one.
+// The comparison of a model with a unit, or with a recording of one.
 struct ModelCheck {
     std::uint64_t products = 0;
     std::uint64_t mismatches = 0;
@@ -25,7 +25,7 @@ struct ModelCheck {
     void add(const Model& model, const Operands& operands, double d);
 };
 
-// On seeded random inner products, none of which the probes have asked.
+// Checks the model on seeded random inner products that the probes did not use.
 [[nodiscard]] ModelCheck check_model(Unit& unit, const Model& model, std::uint64_t products);
 
 // The bits of the unit's results for a fixed set of inner products. No model enters into it, so it

@@ -41,7 +41,7 @@ private:
     Shape shape_;
 };
 
-// Bit for bit, but that one NaN is as good as another.
+// Compares bit for bit, except that all NaNs are equal.
 [[nodiscard]] inline bool identical(double x, double y) {
     return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
 }

@@ -2,7 +2,7 @@
 // aligned to their largest exponent, which drops low bits, and are added; the result is rounded
 // to the output format and enters the next block.
 //
-// The first value of each enumeration is the plainest, and is preferred where several fit.
+// The first value of each enumeration is the simplest, and is preferred where several fit.
 #pragma once
 
 #include <optional>

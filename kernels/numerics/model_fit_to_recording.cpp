@@ -15,7 +15,7 @@ namespace {
 class FittingModels {
 public:
     void consider(const Model& model, ObservationSet& observation_set) {
-        // Cheap refutation first; lines that decide nothing would otherwise all be tried on all.
+        // A few lines refute most models, which saves trying every line on every model.
         if (observation_set.mismatches(model, 0, 4) > 0) return;
         const bool is_new = std::ranges::any_of(
             parameters(), [&](const Parameter& parameter) { return !has_seen(parameter, model); });
@@ -61,7 +61,7 @@ bool has_ordinary_terms(const Format& output, const Operands& operands) {
     return is_coarse && size < output.largest() / 2;
 }
 
-// Those to which vary_edges can make no difference or, if they are too few, is unlikely to.
+// The lines that vary_edges cannot affect. If there are too few, those that it is unlikely to.
 std::vector<Observation> ordinary_lines(const Recording& recording) {
     const Format& output = *recording.shape.output;
     std::vector<Observation> likely;
@@ -137,7 +137,7 @@ public:
     }
 
     // Few enough to be ranked when none fits.
-    void plainest(const ModelVisitor& visit) const {
+    void simplest(const ModelVisitor& visit) const {
         common([&](const Model& model) {
             if (model.alignment == Rounding::toward_zero &&
                 model.product_exponent == ProductExponent::factors)
@@ -175,7 +175,7 @@ void vary_edges(Model model, const ModelVisitor& visit) {
     }
 }
 
-// What the search took for granted, so that it is reported as decided only if the lines decide it.
+// Varies what the search assumed, so that it is reported as decided only if the lines decide it.
 void vary_assumptions(const Model& model, const ModelVisitor& visit) {
     vary_products(model, visit);
     Model other = model;
@@ -238,7 +238,7 @@ Fit fit(const Recording& recording) {
     }
     if (cores.models.empty())
         cores.models =
-            closest([&](const ModelVisitor& visit) { simple.plainest(visit); }, ordinary);
+            closest([&](const ModelVisitor& visit) { simple.simplest(visit); }, ordinary);
 
     const Candidates whole = [&](const ModelVisitor& visit) {
         for (const Model& core : cores.models) vary_edges(core, visit);
@@ -254,8 +254,8 @@ Fit fit(const Recording& recording) {
     fitting_models.consider(
         [&](const ModelVisitor& visit) { vary_assumptions(result.model, visit); }, all);
     std::optional<Model> other_order;
-    for (const Model& witness : fitting_models.models) {
-        if (!other_order) other_order = reordered(witness, all);
+    for (const Model& fitting : fitting_models.models) {
+        if (!other_order) other_order = reordered(fitting, all);
     }
     if (other_order) fitting_models.consider(*other_order, all);
     result.values = std::move(fitting_models.values);

@@ -1,4 +1,4 @@
-// The model of a unit that cannot be asked, from a recording of what it once answered.
+// Fits a model to a recording of a unit's results, for a unit that is not in this node.
 #pragma once
 
 #include <map>
@@ -11,11 +11,11 @@
 namespace daisyflow::numerics {
 
 struct Fit {
-    Model model;  // the plainest that gives every line, or else the closest found
+    Model model;  // the simplest that reproduces every line, or else the closest
     ModelCheck model_check;
 
-    // By parameter, the values that it has in the models that give every line: more than one where
-    // the lines do not decide it, though of other orders only one. Empty if no model fits.
+    // For each parameter, its values in the models that reproduce every line. There are several if
+    // the lines do not decide it, but at most one alternative order. Empty if no model fits.
     std::map<std::string, std::vector<std::string>> values;
 
     // No line has more non-zero products than the model's width, and every greater width fits too.

@@ -16,26 +16,27 @@ bool gives(Unit& unit, const std::vector<Addend>& addends, double expected) {
     return probe_batch.add(addends) && std::move(probe_batch).run_on(unit).front().d == expected;
 }
 
-// A large term stands in the anchor's slot and is cancelled at another. A tiny third one is lost
-// if it comes too early, so the number of cancellations that it outlives ranks its position, and
-// the positions of one block rank alike.
+// A large term in the anchor's slot is cancelled by one in another slot. A tiny third term is lost
+// if it is added before the cancellation. The number of cancellations that it survives therefore
+// ranks its position, and all positions of one block get the same rank.
 std::vector<int> rank_positions(Unit& unit, int anchor) {
     const int length = unit.shape().length;
     const ExponentRange range(unit.shape());
     const double large = std::ldexp(1, range.top);
     const double tiny = std::ldexp(1, range.bottom);
     ProbeBatch probe_batch(unit.shape());
-    std::vector<int> asked;
+    std::vector<int> positions;
     for (int at = 0; at < length; ++at) {
         for (int other = 0; other < length; ++other) {
             if (at != other && at != anchor && other != anchor &&
                 probe_batch.add({{anchor, large}, {other, -large}, {at, tiny}}))
-                asked.push_back(at);
+                positions.push_back(at);
         }
     }
     std::vector<int> ranks(length);
-    const auto answers = std::move(probe_batch).run_on(unit);
-    for (std::size_t i = 0; i < asked.size(); ++i) ranks[asked[i]] += answers[i].d == tiny ? 1 : 0;
+    const auto results = std::move(probe_batch).run_on(unit);
+    for (std::size_t i = 0; i < positions.size(); ++i)
+        ranks[positions[i]] += results[i].d == tiny ? 1 : 0;
     return ranks;
 }
 
@@ -117,30 +118,30 @@ void vary_edges(Model model, const ModelVisitor& visit) {
     vary_limits(model, visit);
 }
 
-// Some parameters, and the answers that decide them.
-struct Stage {
+// Some parameters, and the results that decide them.
+struct SearchStep {
     std::function<void(const Model&, const ModelVisitor&)> vary;
     ObservationSet observation_set;
 };
 
-std::optional<Model> first_fit(const Model& model, std::span<Stage> stages) {
-    if (stages.empty()) return model;
+std::optional<Model> first_fit(const Model& model, std::span<SearchStep> steps) {
+    if (steps.empty()) return model;
     std::optional<Model> found;
-    stages.front().vary(model, [&](const Model& candidate) {
-        if (!found && stages.front().observation_set.fits(candidate))
-            found = first_fit(candidate, stages.subspan(1));
+    steps.front().vary(model, [&](const Model& candidate) {
+        if (!found && steps.front().observation_set.fits(candidate))
+            found = first_fit(candidate, steps.subspan(1));
     });
     return found;
 }
 
-Model closest_fit(const Model& known, std::span<Stage> stages) {
+Model closest_fit(const Model& known, std::span<SearchStep> steps) {
     std::vector<Model> models{known};
-    for (Stage& stage : stages) {
+    for (SearchStep& step : steps) {
         models = closest(
             [&](const ModelVisitor& visit) {
-                for (const Model& model : models) stage.vary(model, visit);
+                for (const Model& model : models) step.vary(model, visit);
             },
-            stage.observation_set);
+            step.observation_set);
     }
     return models.front();
 }
@@ -157,14 +158,14 @@ Model probe(Unit& unit) {
                                                                     const ModelVisitor& visit) {
         vary_blocks(model, sizes, [&](const Model& blocks) { vary_sums(blocks, bits, visit); });
     };
-    std::array stages{
-        Stage{vary_structure, std::move(sums)},
-        Stage{vary_products,
-              {probes_for_products(known).run_on(unit), ObservationSet::Zeros::alike}},
-        Stage{vary_edges,
-              {probes_for_limits(known).run_on(unit), ObservationSet::Zeros::signed_apart}}};
-    const std::optional<Model> found = first_fit(known, stages);
-    return found ? *found : closest_fit(known, stages);
+    std::array steps{
+        SearchStep{vary_structure, std::move(sums)},
+        SearchStep{vary_products,
+                   {probes_for_products(known).run_on(unit), ObservationSet::Zeros::alike}},
+        SearchStep{vary_edges,
+                   {probes_for_limits(known).run_on(unit), ObservationSet::Zeros::signed_apart}}};
+    const std::optional<Model> found = first_fit(known, steps);
+    return found ? *found : closest_fit(known, steps);
 }
 
 }  // namespace daisyflow::numerics

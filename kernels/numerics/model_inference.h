@@ -1,15 +1,15 @@
-// Finding a unit's model from its answers alone.
+// Infers a unit's model from its results alone.
 //
-// The order of the terms and the treatment of subnormals are read off directly. Extra bits, the
-// roundings and normalisation hide each other, so that no one answer shows any of them; there the
-// answers to aimed questions rule out candidates, and the plainest that is left is taken.
+// The order of the terms and the treatment of subnormals can be read directly from single results.
+// Extra bits, the roundings and normalisation mask each other. For these, targeted inputs rule out
+// candidate models, and the simplest that remains is taken.
 #pragma once
 
 #include "kernels/numerics/matrix_unit_model.h"
 
 namespace daisyflow::numerics {
 
-// If no model gives the unit's answers, one that comes close: only the proof tells.
+// If no model reproduces the unit's results, this gives a close one, which fails check_model().
 [[nodiscard]] Model probe(Unit& unit);
 
 }  // namespace daisyflow::numerics

@@ -15,10 +15,10 @@ NodeAnalysis analyse_node(std::string_view device, std::uint64_t products) {
         }
     };
     const auto add = [&](const Device& opened) {
-        DeviceAnalysis findings{opened.id, opened.name};
+        DeviceAnalysis analysis{opened.id, opened.name};
         for (const auto& [name, unit] : opened.instructions)
-            findings.analyses.push_back(analyse_unit(name, *unit, products));
-        node.devices.push_back(std::move(findings));
+            analysis.analyses.push_back(analyse_unit(name, *unit, products));
+        node.devices.push_back(std::move(analysis));
         for (const std::string& note : opened.notes)
             node.warnings.push_back(opened.id + ": " + note);
     };

@@ -12,7 +12,7 @@ namespace {
 // Exact, below half, half and above half of a place; with three bits, all that e5m2 has.
 constexpr std::array significands{1.0, 1.25, 1.5, 1.75};
 
-// Not the proof's, which must be new to the model.
+// This differs from check_model()'s seed, whose inputs must be new to the model.
 constexpr std::uint64_t probe_seed = 1;
 
 double two_to(int exponent) {
@@ -32,12 +32,12 @@ void add_small_beside_large(const Model& model, double large, double small,
     probe_batch.add({{slots[0], large}, {slots[1], small}});
     probe_batch.add({{slots[0], small}, {slots[1], large}});
     if (slots.size() < 3) return;
-    // Cancellation lays bare what alignment left of it.
+    // Cancelling the large term shows what alignment left of the small one.
     probe_batch.add({{slots[0], large}, {slots[1], small}, {slots[2], -large}});
     probe_batch.add({{slots[0], large}, {slots[1], -large}, {slots[2], small}});
 }
 
-// Half a last place makes a tie, which the least remnant of a far smaller term decides.
+// Half an ulp makes a tie, which any remainder of a far smaller term breaks.
 void add_broken_ties(const Model& model, const ExponentRange& range, ProbeBatch& probe_batch) {
     const std::vector<int> slots = slots_of(model);
     const double half = two_to(range.top - model.shape.output->fraction_bits - 1);
@@ -64,7 +64,7 @@ void add_alignments(const Model& model, const ExponentRange& range, ProbeBatch& 
     add_broken_ties(model, range, probe_batch);
 }
 
-// Two halves of a last place make a whole one only if no block ends between them.
+// Two terms of half an ulp add up to one ulp only if no block ends between them.
 void add_split_halves(const Model& model, const ExponentRange& range, ProbeBatch& probe_batch) {
     const std::vector<int> slots = slots_of(model);
     const double half = two_to(range.top - model.shape.output->fraction_bits - 1);
@@ -227,7 +227,7 @@ ProbeBatch probes_for_limits(const Model& model) {
         probe_batch.add({{accumulator_slot, sign * output.largest()},
                          {model.position(0), sign * two_to(output.max_exponent())}});
     }
-    // These settle whatever the aimed questions have left open.
+    // Random inputs decide whatever the targeted ones have left open.
     Random rng(probe_seed);
     for (Operands& operands : random_products(model.shape, 3000, rng))
         probe_batch.add_as_is(std::move(operands));

@@ -1,4 +1,4 @@
-// The inner products that the probes ask of a unit, written as sums of chosen terms.
+// The inner products that the probes run on a unit, written as sums of chosen terms.
 #pragma once
 
 #include <vector>
@@ -45,8 +45,8 @@ private:
 // The slots in the order in which the model adds them, without an accumulator that comes last.
 [[nodiscard]] std::vector<int> slots_of(const Model& model);
 
-// Each takes the model as far as it is known. Their answers depend on no parameter that a later
-// one is for, but for the sign of zero.
+// Each takes the model as far as it is known. Apart from the sign of zero, their results do not
+// depend on the parameters that a later one decides.
 [[nodiscard]] ProbeBatch probes_for_sums(const Model& model);
 [[nodiscard]] ProbeBatch probes_for_products(const Model& model);
 [[nodiscard]] ProbeBatch probes_for_limits(const Model& model);

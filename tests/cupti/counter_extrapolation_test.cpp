@@ -96,7 +96,7 @@ TEST_CASE("cupti: a program that there is time for is counted exactly, with no n
     }
 }
 
-TEST_CASE("cupti: many launches are estimated from a few, which is said") {
+TEST_CASE("cupti: many launches are estimated from a few, with a note") {
     std::vector<Work> program(5000, {.steps = 10});
     SUBCASE("alike") {}
     SUBCASE("with one that does as much as the rest") {
@@ -121,7 +121,7 @@ TEST_CASE("cupti: many launches are estimated from a few, which is said") {
     CHECK(counts.profile[0].note == "counts " + counts.notes[0].second);
 }
 
-TEST_CASE("cupti: what could not be counted is said, and beyond 1% leaves no total") {
+TEST_CASE("cupti: uncounted launches are reported, and over 1% of them leave no total") {
     const Counts nearly = count({{0, 1, 999'000}, {1, 1, 0}}, 9, 1);
     CHECK(figure(nearly) == 2 * 999'000);
     CHECK(nearly.notes.at(0).second ==
@@ -135,7 +135,7 @@ TEST_CASE("cupti: what could not be counted is said, and beyond 1% leaves no tot
     CHECK(half.profile[0].figures.size() == 1);
 }
 
-TEST_CASE("cupti: a launch that was missed borrows from a like one, and from no other") {
+TEST_CASE("cupti: a launch that was missed is estimated only from a similar one") {
     const auto miss_second = [](CounterSamples& samples) { samples.launches.erase({7, 1}); };
     const Counts like = count({{0, 1, 10}, {0, 1, 10}}, 9, 9, miss_second);
     CHECK(figure(like) == 40);
@@ -177,7 +177,7 @@ TEST_CASE("cupti: a graph counts for each of its kernels, and only if all were s
               "does not count all kernels of this CUDA graph");
 }
 
-TEST_CASE("cupti: a graph with clusters is estimated from like launches of its kernels") {
+TEST_CASE("cupti: a graph with clusters is estimated from similar launches of its kernels") {
     const auto with_graph_ending_at = [](int end) {
         const Trace trace = read_trace({fmt::format(
             "process 1 h\nname a\nlaunch 1 kernel 9 0 0\nkernel 1 0 0 1 10 20 7 0 1\n"
@@ -221,7 +221,7 @@ TEST_CASE("cupti: DRAM bytes have their note at any size") {
     }
 }
 
-TEST_CASE("cupti: a trace that is cut anywhere is never taken for whole") {
+TEST_CASE("cupti: a trace that is cut anywhere is never taken as complete") {
     const std::string whole = traced({{}, {}});
     for (std::size_t size = whole.find("name"); size < whole.size(); ++size)
         CHECK(read_trace({whole.substr(0, size)}).is_cut_short);
@@ -231,7 +231,7 @@ TEST_CASE("cupti: a trace that is cut anywhere is never taken for whole") {
     CHECK(read_samples({"process 1 h\nsample 1 1 2\nrange 5\nrange 6"}, 1).launches.empty());
 }
 
-TEST_CASE("cupti: a trace tells of lost kernels, strays and processes that overlap") {
+TEST_CASE("cupti: a trace reports lost kernels, unwatched launches and overlapping processes") {
     const Trace trace =
         read_trace({"process 1 h\nlaunching\nlaunch 1 kernel 1 0 0\nname a\n"
                     "kernel 5 0 0 1 10 20 7 0 0\nlaunch 6 graph 0 0 0\nend 9\n"});

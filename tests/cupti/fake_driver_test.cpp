@@ -1,4 +1,4 @@
-// The real worker and injected library, around stand-ins for the driver's libraries.
+// The real worker and injected library, with fakes of the driver's libraries.
 #include "tests/end_to_end/sandbox.h"
 
 namespace daisyflow::test {

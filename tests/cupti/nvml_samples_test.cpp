@@ -37,7 +37,7 @@ std::string reason(const Reading& reading, const char* key) {
 
 }  // namespace
 
-TEST_CASE("nvml: a repetition has the energy, clock and throttling of its own stretch") {
+TEST_CASE("nvml: a repetition has the energy, clock and throttling of its own interval") {
     const Reading reading = summarise_nvml(samples_of_a_burst(), {{1, 3}}, 1);
     CHECK(figure(reading, "energy") == doctest::Approx(600));
     CHECK(figure(reading, "power") == doctest::Approx(300));
@@ -72,7 +72,7 @@ TEST_CASE("nvml: a short repetition has power but no energy, and being idle is n
     CHECK(reading.warnings.empty());
 }
 
-TEST_CASE("nvml: GPUs and stretches add up, and a step of the counter is shared out") {
+TEST_CASE("nvml: GPUs and intervals add up, and a step of the counter is shared out") {
     auto samples = samples_of_a_burst();
     for (const NvmlSample& sample : samples_of_a_burst(1)) samples.push_back(sample);
     const Reading reading = summarise_nvml(samples, {{1.15, 2.2}, {3.5, 4.53}}, 1);
@@ -82,7 +82,7 @@ TEST_CASE("nvml: GPUs and stretches add up, and a step of the counter is shared 
     CHECK_FALSE(energy_is_known_at(samples, 4.95));
 }
 
-TEST_CASE("nvml: short stretches have an energy only if they follow one another closely") {
+TEST_CASE("nvml: short intervals have an energy only if they follow one another closely") {
     const auto energy_with_pauses = [](double pause) {
         std::vector<TimeInterval> intervals(8);
         for (int i = 0; i < 8; ++i) intervals[i] = {1 + 0.25 * i, 1.25 + 0.25 * i - pause};

@@ -121,7 +121,7 @@ TEST_CASE("gpu: our kernels count within 0.1% of their analytic FLOPs and 2% of 
     }
 }
 
-TEST_CASE("gpu: a program that knows nothing of us is counted, by every key") {
+TEST_CASE("gpu: an unmodified program is counted, by every key") {
     GpuSandbox box;
     if (!box.start()) return;
     box.measure({{"saxpy",

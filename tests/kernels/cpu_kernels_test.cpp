@@ -1,3 +1,4 @@
+// The CPU kernels' known work, self-checks, sizes and pinning.
 #include <sched.h>
 
 #include <array>

@@ -1,3 +1,4 @@
+// Extracting figures from a program's output, and deriving rates from them.
 #include "metrics/metric_collector.h"
 #include "metrics/output/metric_extractor.h"
 #include "tests/support/workflows.h"

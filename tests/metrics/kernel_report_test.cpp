@@ -1,3 +1,4 @@
+// Turning a kernel program's report into metrics.
 #include "metrics/kernel_report.h"
 
 #include "tests/support/scratch.h"

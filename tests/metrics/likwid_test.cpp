@@ -160,7 +160,7 @@ TEST_CASE("the memory traffic of a Xeon Max is that of DDR and HBM, or none") {
     CHECK(volume("3", "-") == -1);
 }
 
-TEST_CASE("dead counters in LIKWID's real output are unavailable, not 0") {
+TEST_CASE("counters that do not work in LIKWID's real output are unavailable, not 0") {
     const Path data = Path(variable("DAISYFLOW_TEST_DATA")) / "likwid";
     if (lacks_groups() || test::skip_unless(path_exists(data), "test-data")) return;
     const auto read = [&](const char* file, const LikwidGroup& group) {

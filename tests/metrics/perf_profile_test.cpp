@@ -1,3 +1,4 @@
+// Reading perf's report, and the reasons that are given when perf does not work.
 #include "metrics/perf_profile.h"
 
 #include <filesystem>
@@ -38,7 +39,7 @@ TEST_CASE("a failure of perf is blamed on the paranoid level only if that is too
         return perf_source().why_unavailable({{"PATH", root.path()}});
     };
     CHECK(reason("perf not found for kernel 6.8", "3") ==
-          "perf record exited with status 2 (perf not found for kernel 6.8); mend that, or load "
+          "perf record exited with status 2 (perf not found for kernel 6.8); fix that, or load "
           "another perf with 'modules'");
     CHECK_HAS(reason("see perf_event_paranoid", "3"), "is 3; an admin can allow perf with `sysctl");
     CHECK_HAS(reason("see perf_event_paranoid", "2"), "a seccomp filter");

@@ -1,3 +1,4 @@
+// The RAPL meter, on a made-up sysfs.
 #include "metrics/rapl_energy.h"
 
 #include <chrono>

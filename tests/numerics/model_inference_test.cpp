@@ -1,4 +1,4 @@
-// The probes, given only a unit's answers, must find the model behind them.
+// The probes must find the model behind a unit from its results alone.
 #include "kernels/numerics/model_inference.h"
 
 #include "kernels/kernel_interface.h"
@@ -75,7 +75,7 @@ private:
 
 }  // namespace
 
-TEST_CASE("a unit that gives two answers to one question fails its self-check") {
+TEST_CASE("a unit that gives two results for one input fails its self-check") {
     FlickeringUnit unit(truncating(fp16, 8, 8, 1));
     CHECK_THROWS_AS(static_cast<void>(analyse_unit("mma", unit, 10)), WrongResult);
 }
@@ -209,7 +209,7 @@ TEST_CASE(
     CHECK_FALSE(ieee.counter_example);
 }
 
-TEST_CASE("a unit that no model describes shows in the proof, with the first mismatch") {
+TEST_CASE("a unit that no model describes fails the model check, with the first mismatch") {
     const Model model = truncating(fp16, 8, 8, 1);
     FlawedUnit unit(model);
     const UnitAnalysis found = analyse_unit("", unit, 12'345);

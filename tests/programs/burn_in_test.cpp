@@ -90,7 +90,7 @@ std::string domains_of(std::string synthetic) {
 
 }  // namespace
 
-TEST_CASE("burn-in: sag is what the end has lost of the start and stray samples do not move it") {
+TEST_CASE("burn-in: sag is the drop in rate from start to end and outliers do not move it") {
     std::vector<double> rates(100, 50);
     rates[0] = 80;
     rates[97] = rates[99] = 5;

@@ -1,3 +1,4 @@
+// The operations that x86-64 and AArch64 instructions are counted as.
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -138,7 +139,7 @@ awk -F/ '{ ++runs[$2] } END { for (at in runs) print "0x" at, runs[at] }' trace)
                   scratch.path());
         scratch.write("dump.1", fmt::format("events: Ir\nob=(1) {}\n{}",
                                             (scratch.path() / "product").string(), trace));
-        const Counts counts = tally(read_dumps(scratch.path()));
+        const Counts counts = total_operations(read_dumps(scratch.path()));
         const bool is_single = flags.ends_with("float");
         REQUIRE(counts.reasons == Pairs{});
         CHECK(*lookup(counts.figures, is_single ? "flop_sp" : "flop_dp") == 2 * 24 * 24 * 24);

@@ -20,14 +20,14 @@
 namespace daisyflow {
 namespace {
 
-// Only a program that waits for memory all the time is slowed less by callgrind.
+// Callgrind slows a program at least this much, unless it waits for memory all the time.
 constexpr double least_slowdown = 3;
 
-// Seconds of user time, below which Valgrind's own start hides how much the program did.
-constexpr double least_telling_time = 0.1;
+// Below this many seconds of user time, Valgrind's start-up hides how much the program did.
+constexpr double least_reliable_time = 0.1;
 
-// After an exec Valgrind starts its files anew, under the same names. This moves each out of the
-// way: a log as soon as it is there, a numbered dump once it is whole.
+// After an exec, Valgrind overwrites its files. This renames each log as soon as it is created, and
+// each numbered dump once it is complete.
 class DumpCollector {
 public:
     explicit DumpCollector(Path folder)
@@ -83,7 +83,7 @@ std::string last_cache_option(std::uint64_t bytes) {
 Strings wrapper_for(const PassTarget& target, bool simulates_caches) {
     std::string folder;
     for (const char letter : target.folder.string()) folder.append(letter == '%' ? 2 : 1, letter);
-    // Twice verbose, the log says where each library lies.
+    // With -v given twice, the log says where each library was loaded.
     Strings words{find_program("valgrind", target.environment).value_or("valgrind"),
                   "--command-line-only=yes",
                   "--tool=callgrind",
@@ -99,7 +99,7 @@ Strings wrapper_for(const PassTarget& target, bool simulates_caches) {
                   "--skip-plt=no",
                   "--log-file=" + folder + "/log.%p",
                   "--callgrind-out-file=" + folder + "/dump.%p"};
-    // A child would inherit the counts so far, and an exec would lose them. A dump empties them.
+    // A child would inherit the counts so far, and an exec would lose them. A dump resets them.
     for (const char* function : {"fork*", "_Fork", "vfork*", "posix_spawn*", "exec?e*"})
         words.push_back(fmt::format("--dump-before={}", function));
     if (simulates_caches) {
@@ -124,7 +124,7 @@ std::string too_slow(double seconds) {
         format_duration(std::round(seconds)));
 }
 
-// Why the counts of a pass that came to its end are not those of the timed runs; empty if they are.
+// Why the counts of a finished pass do not describe the timed runs. Empty if they do.
 std::string fault_of(const PassOutcome& outcome, const Counts& counts, const PassTarget& target) {
     if (outcome.end == PassOutcome::End::failed) {
         if (const std::string* cause = lookup(counts.notes, "pass")) return *cause;
@@ -136,7 +136,7 @@ std::string fault_of(const PassOutcome& outcome, const Counts& counts, const Pas
     const double user_time = target.cpu_time - target.system_time;
     const double least_time =
         target.whole_runtime + (least_slowdown - 1) * std::min(user_time, target.whole_runtime);
-    if (user_time > least_telling_time && outcome.seconds < least_time &&
+    if (user_time > least_reliable_time && outcome.seconds < least_time &&
         !contains(target.benchmark->sources.force, "counted")) {
         return "under Valgrind the program took hardly longer, so it seems to stop by the clock or "
                "to skip work that is done; have it print its count and use 'extract', or if it "
@@ -153,8 +153,7 @@ std::string why_no_callgrind(const Environment& environment) {
     const CapturedProcess tool =
         capture({{*valgrind, "--tool=callgrind", "--version"}, &environment}, seconds);
     if (!tool.outcome.succeeded())
-        return fmt::format("valgrind --tool=callgrind {}; install it anew",
-                           tool.outcome.describe());
+        return fmt::format("valgrind --tool=callgrind {}; reinstall it", tool.outcome.describe());
     const CapturedProcess counter = capture({{helper_program("count"), folder.path()}}, seconds);
     if (!counter.outcome.succeeded())
         return fmt::format(
@@ -175,7 +174,7 @@ Counts count_with_callgrind(const Strings& keys, const PassTarget& target) {
         const DumpCollector dump_collector(target.folder);
         if (!dump_collector.is_watching())
             return none_of(
-                keys, "inotify is not to be had; an admin can raise fs.inotify.max_user_instances");
+                keys, "inotify is unavailable; an admin can raise fs.inotify.max_user_instances");
         // Valgrind runs one thread at a time, and one that waited by spinning would be counted.
         outcome = target.run(
             {wrapper_for(target, models_memory),
@@ -191,7 +190,7 @@ Counts count_with_callgrind(const Strings& keys, const PassTarget& target) {
     auto counts = nlohmann::json::parse(counter.output).get<Counts>();
     if (const std::string fault = fault_of(outcome, counts, target); !fault.empty())
         return none_of(keys, fault);
-    if (target.system_time > std::max(least_telling_time, user_time))
+    if (target.system_time > std::max(least_reliable_time, user_time))
         counts.notes.emplace_back("memory_volume",
                                   "without the traffic of system calls and page faults, in which "
                                   "the program spent most of its time");

@@ -6,7 +6,7 @@
 
 namespace daisyflow {
 
-// On every x86 and Arm server core.
+// The size of a cache line on every x86 and Arm server core.
 inline constexpr std::uint64_t modelled_line_bytes = 64;
 
 [[nodiscard]] Source callgrind_source();

@@ -91,7 +91,7 @@ public:
     }
 
 private:
-    // Ranges have no names. Those of a graph with branches come in an order that is not known.
+    // CUPTI's ranges have no kernel names. In a graph with branches, their order is unknown too.
     void add(const TracedLaunch& launch, double weight) {
         const std::vector<TracedKernel> kernels = countable_kernels(*trace_, launch);
         const std::vector<CountedRange>& ranges = pass_->samples.launches.at(launch.id);

@@ -73,7 +73,7 @@ std::vector<CounterRecipe> make_recipes() {
             {"flop_tensor_bf16", {plain({tensor("bf16_dst_fp32")})}},
             {"flop_tensor_tf32", {plain({tensor("tf32_dst_fp32")})}},
             {"l1_volume", {plain({{"l1tex__t_bytes.sum", 1}})}},
-            // Only what the multiprocessors ask for: counting puts 1 MB a launch through L2 itself.
+            // Only the multiprocessors' traffic, since counting adds 1 MB for each launch.
             {"l2_volume", {plain({{"lts__t_sectors_srcunit_tex.sum", sector_bytes}})}},
             {"occupancy", {occupancy}},
             {"stalls", {stalls}}};
@@ -141,7 +141,6 @@ FormulaValue evaluate(const CounterRecipe& recipe, const std::vector<WantedCount
         const FormulaValue amount{sum_of(formula.numerator, counters, values),
                                   sum_of(formula.denominator, counters, values), &formula};
         if (!std::isfinite(amount.numerator + amount.denominator)) continue;
-
         return recipe.is_mean ? FormulaValue{amount.numerator * seconds, seconds, &formula}
                               : amount;
     }

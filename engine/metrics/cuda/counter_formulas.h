@@ -14,8 +14,8 @@ namespace daisyflow {
 struct CounterFormula {
     Named<double> numerator;
     Named<double> denominator;
-    std::string note;      // how it falls short of what the key means
-    std::string replaces;  // a counter: on a chip that has it, this formula's are not even read
+    std::string note;      // why it is not exactly what the key means
+    std::string replaces;  // if the chip has this counter, the formula is not used
 };
 
 struct CounterRecipe {

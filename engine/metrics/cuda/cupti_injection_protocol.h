@@ -1,6 +1,6 @@
 // How the worker and the injected library talk: through the files of one folder for each pass.
 //
-// `pass_config`, from the worker, has one order a line:
+// The worker writes the pass's configuration to the file `orders`, with one setting on each line:
 //
 //     mode trace|trace_each|count   trace_each waits for each launch, so no exit handler is needed
 //     share                         processes overlap, and only one at a time can hold the counters
@@ -18,8 +18,8 @@
 //     name SYMBOL                   numbered from 0 in their order
 //     kernel CORRELATION GPU NAME THREADS START END STREAM NODE CLUSTERED(0|1)   in nanoseconds
 //     sample KEY ORDINAL RANGES     and then that many of
-//     range VALUE...                for each counter of the orders; nan if the chip lacks it
-//     missed TEXT                   why a launch of the orders was not counted
+//     range VALUE...                for each configured counter; nan if the chip lacks it
+//     missed TEXT                   why a configured launch was not counted
 //     end TIME                      nothing was lost
 //
 // A launch is known from pass to pass by a KEY, which is a hash of the kernel's symbol and number

@@ -20,7 +20,7 @@ class InjectedRunner {
 public:
     explicit InjectedRunner(const PassTarget& target);
 
-    // The orders are those of protocol.h, and `name` is that of the pass's folder.
+    // cupti_injection_protocol.h describes `pass_config`. `name` is the name of the pass's folder.
     [[nodiscard]] InjectedRun run(const std::string& name, const std::string& pass_config,
                                   double time_limit) const;
 

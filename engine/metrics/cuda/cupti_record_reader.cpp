@@ -87,8 +87,8 @@ public:
         for (Words words(text); words.next_line();) read_line(words, process);
         ++trace_.processes;
         if (!process.has_launched && process.runs.empty()) return;
-        lives_.push_back(process.life);
-        trace_.is_cut_short = trace_.is_cut_short || process.life.second == never;
+        lifetimes_.push_back(process.lifetime);
+        trace_.is_cut_short = trace_.is_cut_short || process.lifetime.second == never;
         join_launches(process);
     }
 
@@ -96,7 +96,7 @@ public:
         for (auto& [gpu, intervals] : busy_)
             trace_.busy_seconds += 1e-9 * static_cast<double>(covered(std::move(intervals)));
         trace_.hosts = hosts_.size();
-        trace_.processes_overlap = any_overlap(lives_);
+        trace_.processes_overlap = any_overlap(lifetimes_);
         return std::move(trace_);
     }
 
@@ -113,7 +113,7 @@ private:
     };
 
     struct Process {
-        Interval life{0, never};
+        Interval lifetime{0, never};
         std::string host;
         bool has_launched = false;
         std::vector<std::size_t> symbols;                              // by the process's numbers
@@ -136,12 +136,12 @@ private:
             if (is_new) trace_.symbols.push_back(entry->first);
             process.symbols.push_back(entry->second);
         } else if (kind == "process") {
-            process.life.first = words.number();
+            process.lifetime.first = words.number();
             process.host = *hosts_.insert(words.rest()).first;
         } else if (kind == "launching") {
             process.has_launched = true;
         } else if (kind == "end") {
-            process.life.second = words.number();
+            process.lifetime.second = words.number();
         } else if (kind == "problem") {
             trace_.problem = words.rest();
         } else {
@@ -185,13 +185,13 @@ private:
         std::ranges::sort(process.runs, {},
                           [](const Run& run) { return std::pair(run.correlation, run.start); });
         auto run = process.runs.cbegin();
-        // No call that we watch starts these; OptiX's are such.
-        const auto add_strays_before = [&](std::uint64_t correlation) {
+        // Some kernels, such as those of OptiX, are started by no call that the library watches.
+        const auto add_unmatched_before = [&](std::uint64_t correlation) {
             while (run != process.runs.end() && run->correlation < correlation)
                 add_run(trace_.launches.emplace_back(), run++);
         };
         for (auto& [correlation, launch] : process.launches) {
-            add_strays_before(correlation);
+            add_unmatched_before(correlation);
             while (run != process.runs.end() && run->correlation == correlation)
                 add_run(launch, run++);
             if (launch.kernels == 0) {
@@ -203,13 +203,13 @@ private:
             if (launch.is_graph && launch.has_clusters) launch.is_countable = false;
             trace_.launches.push_back(launch);
         }
-        add_strays_before(never);
+        add_unmatched_before(never);
     }
 
     Trace trace_;
     std::unordered_map<std::string, std::size_t> symbols_;
     std::set<std::string> hosts_;
-    std::vector<Interval> lives_;
+    std::vector<Interval> lifetimes_;
     std::map<std::pair<std::string, std::uint64_t>, std::vector<Interval>>
         busy_;  // by host and GPU
 };

@@ -1,4 +1,4 @@
-// The injected library's records (protocol.h), read into plain structs.
+// Reads the injected library's records, which cupti_injection_protocol.h describes.
 #pragma once
 
 #include <cstdint>
@@ -42,7 +42,7 @@ struct Trace {
     std::size_t hosts = 0;
     bool processes_overlap = false;  // of those that launched something
 
-    bool is_cut_short = false;     // a process ended without handing over what it held
+    bool is_cut_short = false;     // a process ended before it wrote all its records
     std::size_t untimed = 0;       // kernels that were launched, and have no time
     std::size_t empty_graphs = 0;  // launches of graphs that showed no kernel
     std::string problem;
@@ -57,7 +57,7 @@ using CountedRange = std::vector<double>;
 
 struct CounterSamples {
     std::map<LaunchId, std::vector<CountedRange>> launches;
-    std::string problem;  // why one of the orders is not among them
+    std::string problem;  // why one of the chosen launches was not counted
 };
 
 // From the text of each process's file. A damaged one is a `problem`.

@@ -30,7 +30,7 @@ const Strings& table_keys() {
     return keys;
 }
 
-// Empty if the trace can be built on.
+// Why the trace cannot be used. Empty if it can.
 std::string fault_of(const Trace& trace, const PassTarget& target) {
     if (!trace.problem.empty()) return trace.problem;
     if (trace.processes == 0) {
@@ -41,7 +41,7 @@ std::string fault_of(const Trace& trace, const PassTarget& target) {
                                     : "");
     }
     if (trace.untimed > 0) {
-        return fmt::format("CUPTI lost sight of {}; turn off any profiler in the program itself",
+        return fmt::format("CUPTI did not time {}; turn off any profiler in the program itself",
                            counted(trace.untimed, "kernel"));
     }
     if (trace.launches.empty()) {
@@ -53,7 +53,7 @@ std::string fault_of(const Trace& trace, const PassTarget& target) {
     return "";
 }
 
-// The costs are roughly those on an H100. The library keeps its deadlines whatever they are here.
+// The costs are roughly those on an H100. The injected library keeps its deadlines in any case.
 SamplingBudget budget_for(const Trace& trace, const CountingPass& pass, double spare,
                           double runtime) {
     const double replays = 2 + static_cast<double>(pass.recipes.size()) / 2;
@@ -71,7 +71,7 @@ bool counts_graphs(const Trace& trace, const CountingPass& pass) {
     });
 }
 
-std::string counting_orders(const Trace& trace, const CountingPass& pass, double spare,
+std::string counting_config(const Trace& trace, const CountingPass& pass, double spare,
                             bool with_graphs) {
     const double now = wall_time();
     std::string pass_config =
@@ -143,7 +143,7 @@ public:
 private:
     [[nodiscard]] double time_left() const { return deadline_ - steady_time(); }
 
-    // For counting. Even if the last launch to be counted comes first, the rest must fit.
+    // The time that counting may add. It leaves enough for the rest of the program to finish.
     [[nodiscard]] double spare_until(double deadline) const {
         const double limit = deadline - steady_time();
         return std::max(0.9 * limit - plain_seconds_, 0.3 * limit);
@@ -153,7 +153,7 @@ private:
     bool run_counting(CountingPass& pass, double deadline, bool with_graphs) const {
         const InjectedRun run =
             runner_.run(pass.label + (with_graphs ? "-with-graphs" : ""),
-                        counting_orders(trace_, pass, spare_until(deadline), with_graphs),
+                        counting_config(trace_, pass, spare_until(deadline), with_graphs),
                         deadline - steady_time());
         pass.samples = run.failure.empty()
                            ? read_samples(run.records, counters_for(pass.recipes).size())
@@ -169,7 +169,7 @@ private:
     bool waited_for_each_ = false;
 };
 
-// Gives the reason if nothing can be had.
+// Gives the reason if nothing could be measured.
 std::string run_cupti_passes(const Strings& keys, const PassTarget& target, Counts& counts) {
     CountingPass bytes{"bytes"};
     CountingPass others{"counts"};
@@ -186,7 +186,7 @@ std::string run_cupti_passes(const Strings& keys, const PassTarget& target, Coun
     return "";
 }
 
-// The amounts of our catalogue that it can count.
+// The catalogue's base metrics that CUPTI can count.
 Strings cupti_keys() {
     Strings keys;
     for (const CounterRecipe& recipe : counter_recipes()) keys.push_back(recipe.key);

@@ -12,8 +12,8 @@ namespace {
 // A figure may leave out kernels that took this share of the time.
 constexpr double most_left_out = 0.01;
 
-// A launch stands in for those that were missed only if it is at most this much longer or shorter.
-constexpr double most_unlike = 2;
+// A launch represents missed ones only if their durations and sizes differ by at most this factor.
+constexpr double largest_mismatch = 2;
 
 std::string why_not_chosen(const Trace& trace, const Stratum& stratum) {
     for (const std::size_t index : stratum.launches) {
@@ -26,13 +26,13 @@ std::string why_not_chosen(const Trace& trace, const Stratum& stratum) {
     return "they were launched while a graph was being captured, or not through CUDA's calls";
 }
 
-class Coverer {
+class CoverageBuilder {
 public:
-    Coverer(const Trace& trace, const CountingPass& pass)
+    CoverageBuilder(const Trace& trace, const CountingPass& pass)
         : trace_(&trace), pass_(&pass), counters_(counters_for(pass.recipes)) {
         coverage_.kernels.resize(trace.symbols.size());
         for (const Stratum& stratum : pass.strata) {
-            if (!flaw_of(stratum).empty()) continue;
+            if (!why_no_sample(stratum).empty()) continue;
             const TracedLaunch& launch = trace.launches[*stratum.chosen];
             by_kind_[stratum.kind].push_back(*stratum.chosen);
             if (!launch.is_graph)
@@ -44,12 +44,12 @@ public:
         double most_lost = -1;
         for (const Stratum& stratum : pass_->strata) {
             const LaunchCoverage before = coverage_.total;
-            const std::string flaw = flaw_of(stratum);
-            add(stratum, flaw.empty() ? stratum.chosen : stand_in_for(stratum));
+            const std::string reason = why_no_sample(stratum);
+            add(stratum, reason.empty() ? stratum.chosen : substitute_for(stratum));
             const double lost = coverage_.total.seconds_left_out - before.seconds_left_out;
             if (coverage_.total.left_out > before.left_out && lost > most_lost) {
                 most_lost = lost;
-                coverage_.why_left_out = flaw;
+                coverage_.why_left_out = reason;
             }
         }
         return std::move(coverage_);
@@ -62,7 +62,7 @@ private:
     static Shape shape_of(const TracedKernel& kernel) { return {kernel.symbol, kernel.threads}; }
 
     // Empty if the stratum has a sample of its own that can be used.
-    [[nodiscard]] std::string flaw_of(const Stratum& stratum) const {
+    [[nodiscard]] std::string why_no_sample(const Stratum& stratum) const {
         if (!stratum.chosen) return why_not_chosen(*trace_, stratum);
         const TracedLaunch& launch = trace_->launches[*stratum.chosen];
         const auto sample = pass_->samples.launches.find(launch.id);
@@ -77,30 +77,31 @@ private:
                          "one"
                        : "CUPTI passes over them, as under MPS or in a green context; do without";
         }
-        const auto is_sound = [&](const auto& range) { return was_patched(counters_, range); };
-        if (std::ranges::all_of(sample->second, is_sound)) return "";
+        const auto is_valid = [&](const auto& range) { return was_patched(counters_, range); };
+        if (std::ranges::all_of(sample->second, is_valid)) return "";
         return "CUPTI could not patch them to count instructions; turn off any profiler in the "
                "program itself";
     }
 
     template <typename Key>
-    [[nodiscard]] std::optional<std::size_t> most_like(const std::map<Key, Launches>& sampled,
-                                                       const Key& key, double threads,
-                                                       double seconds) const {
+    [[nodiscard]] std::optional<std::size_t> most_similar(const std::map<Key, Launches>& sampled,
+                                                          const Key& key, double threads,
+                                                          double seconds) const {
         const auto candidates = sampled.find(key);
         if (candidates == sampled.end()) return std::nullopt;
-        const auto unlikeness = [&](std::size_t index) {
+        const auto mismatch = [&](std::size_t index) {
             const TracedLaunch& launch = trace_->launches[index];
             return std::abs(std::log(launch.seconds / seconds)) +
                    std::abs(std::log(launch.threads / threads));
         };
-        const std::size_t nearest = std::ranges::min(candidates->second, {}, unlikeness);
-        return unlikeness(nearest) <= std::log(most_unlike) ? std::optional(nearest) : std::nullopt;
+        const std::size_t nearest = std::ranges::min(candidates->second, {}, mismatch);
+        return mismatch(nearest) <= std::log(largest_mismatch) ? std::optional(nearest)
+                                                               : std::nullopt;
     }
 
-    [[nodiscard]] std::optional<std::size_t> stand_in_for(const Stratum& stratum) const {
+    [[nodiscard]] std::optional<std::size_t> substitute_for(const Stratum& stratum) const {
         const auto size = static_cast<double>(stratum.launches.size());
-        return most_like(by_kind_, stratum.kind, stratum.threads / size, stratum.seconds / size);
+        return most_similar(by_kind_, stratum.kind, stratum.threads / size, stratum.seconds / size);
     }
 
     void add(const Stratum& stratum, std::optional<std::size_t> source) {
@@ -108,7 +109,7 @@ private:
             coverage_.weights[*source] += stratum.threads / trace_->launches[*source].threads;
         for (const std::size_t index : stratum.launches) {
             for (const TracedKernel& kernel : trace_->kernels_of(trace_->launches[index])) {
-                const bool is_covered = source || borrow_twin(kernel);
+                const bool is_covered = source || use_similar_launch(kernel);
                 for (LaunchCoverage* covered :
                      {&coverage_.total, &coverage_.kernels[kernel.symbol]}) {
                     ++covered->calls;
@@ -122,11 +123,11 @@ private:
     }
 
     // Most programs launch a graph's kernels one by one to warm up, before they capture them.
-    bool borrow_twin(const TracedKernel& kernel) {
-        const auto twin = most_like(by_shape_, shape_of(kernel),
-                                    static_cast<double>(kernel.threads), kernel.seconds);
-        if (twin) ++coverage_.weights[*twin];
-        return twin.has_value();
+    bool use_similar_launch(const TracedKernel& kernel) {
+        const auto similar = most_similar(by_shape_, shape_of(kernel),
+                                          static_cast<double>(kernel.threads), kernel.seconds);
+        if (similar) ++coverage_.weights[*similar];
+        return similar.has_value();
     }
 
     const Trace* trace_;
@@ -166,7 +167,7 @@ std::vector<TracedKernel> countable_kernels(const Trace& trace, const TracedLaun
 }
 
 Coverage compute_coverage(const Trace& trace, const CountingPass& pass) {
-    return Coverer(trace, pass).run();
+    return CoverageBuilder(trace, pass).run();
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Which counted launch stands for which of the traced ones, and what is left without any.
+// Decides which counted launch represents each traced launch, and which launches are left out.
 #pragma once
 
 #include <map>
@@ -42,8 +42,7 @@ struct Coverage {
     std::string why_left_out;             // with the remedy
 };
 
-// Those that have a range when the launch is counted: not what the driver makes of a graph's
-// copies.
+// The kernels that CUPTI counts. These exclude those that the driver makes for a graph's copies.
 [[nodiscard]] std::vector<TracedKernel> countable_kernels(const Trace& trace,
                                                           const TracedLaunch& launch);
 

@@ -8,7 +8,7 @@
 namespace daisyflow {
 namespace {
 
-// Numbers of threads that differ say more than durations do, so they may take this many times more.
+// Thread counts matter more than durations, so splitting by them may take this much longer.
 constexpr double shapes_allowance = 3;
 
 // Launches of equal duration are still worth telling apart, after all others.
@@ -99,7 +99,7 @@ private:
         candidates_.emplace(has_mixed_shapes(stratum), unevenness, index);
     }
 
-    // At the mean, which sets a few outliers apart at once; in time if all are alike.
+    // Splits at the mean, which separates outliers at once. Equal launches are split in halves.
     [[nodiscard]] std::pair<Stratum, Stratum> halves_of(const Stratum& whole,
                                                         Measure measure) const {
         const double mean = mean_of(whole, measure);
@@ -130,10 +130,10 @@ private:
         consider(strata_.size() - 1);
     }
 
-    // The launch nearest to the mean, which is exact where work is linear in the duration. The
-    // timer is coarse, so of several the one midway through the program.
+    // Chooses the launch nearest to the mean, which is exact if work is linear in the duration. The
+    // timer is coarse, so ties go to the launch nearest the middle of the program.
     void choose() {
-        std::map<std::size_t, Stratum*> weightiest;
+        std::map<std::size_t, Stratum*> longest_of_kind;
         for (Stratum& stratum : strata_) {
             const std::size_t middle = stratum.launches[stratum.launches.size() / 2];
             const auto distance = [&](std::size_t launch) {
@@ -146,10 +146,10 @@ private:
             const std::size_t nearest = std::ranges::min(stratum.launches, {}, distance);
             if (!at(nearest).is_countable) continue;
             stratum.chosen = nearest;
-            Stratum*& leader = weightiest[stratum.kind];
+            Stratum*& leader = longest_of_kind[stratum.kind];
             if (leader == nullptr || stratum.seconds > leader->seconds) leader = &stratum;
         }
-        for (const auto& [kind, stratum] : weightiest) stratum->is_essential = true;
+        for (const auto& [kind, stratum] : longest_of_kind) stratum->is_essential = true;
     }
 
     const Trace* trace_;

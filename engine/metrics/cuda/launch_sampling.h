@@ -1,9 +1,9 @@
-// Which launches to count, since counting one takes some 10 ms however short it is.
+// Chooses the launches to count. Counting one takes about 10 ms, however short it is.
 //
-// The traced launches are sorted into strata, of which one launch each is counted for all. At first
-// a stratum holds all launches of a kernel. While the time lasts they are split by number of
-// threads, and then by duration, the most uneven first: a launch that does other work than its
-// neighbours, through its arguments or its data, shows in the time that it takes.
+// The traced launches are sorted into strata, and one launch is counted for each stratum. At first
+// a stratum holds all launches of a kernel. As far as time allows, strata are split by number of
+// threads and then by duration, the most uneven first. Duration is used because it reveals a launch
+// whose arguments or data give it different work.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,7 @@ struct Stratum {
     double threads = 0;                 // these two over all of them
     double seconds = 0;
     std::optional<std::size_t> chosen;  // none if there is no time, or none can be counted
-    bool is_essential = false;          // the weightiest of its kind, counted even if time is short
+    bool is_essential = false;          // the longest of its kind; counted even if time is short
 };
 
 // In seconds.

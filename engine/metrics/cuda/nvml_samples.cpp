@@ -13,7 +13,7 @@ namespace {
 
 using Series = std::vector<NvmlSample>;  // of one GPU
 
-// A sample further than this from a stretch says nothing about it.
+// A sample further than this from an interval says nothing about it.
 constexpr double stale_seconds = 0.5;
 
 constexpr double sensor_lag_seconds = 0.4;
@@ -33,7 +33,7 @@ constexpr std::int32_t heat_limit = 0x20;
 // it raises their own bits too.
 constexpr std::int32_t hardware_slowdown = 0x8;
 
-// From this length on, the steps of the energy counter at its ends are 1% of a stretch at most.
+// From this length on, the steps of the energy counter at its ends are 1% of an interval at most.
 constexpr double shortest_for_exact_energy = 10;
 
 std::map<int, Series> by_gpu(const std::vector<NvmlSample>& samples) {
@@ -60,7 +60,7 @@ double energy_at(const Series& series, double time) {
     return NAN;
 }
 
-// Those inside the stretches; a stretch that falls between two samples gets the nearer.
+// Those inside the intervals; an interval that falls between two samples gets the nearer.
 Series samples_during(const Series& series, const std::vector<TimeInterval>& intervals) {
     Series chosen;
     for (const TimeInterval& interval : intervals) {
@@ -94,8 +94,7 @@ double mean_of(const Series& series, double NvmlSample::*field) {
     return count > 0 ? sum / count : NAN;
 }
 
-// The share of the samples that were throttled, for any but the `ignored` reasons. Adds to
-// `causes`.
+// The share of samples that were throttled for a reason that is not `ignored`. Adds to `causes`.
 double throttled_share(const Series& series, Strings& causes, std::int32_t ignored = 0) {
     double throttled = 0;
     double known = 0;
@@ -167,7 +166,7 @@ Reading throttling_between(const std::vector<NvmlSample>& before,
 }
 
 double mean_length(const std::vector<TimeInterval>& intervals) {
-    constexpr double longest_pause = 0.1;  // of the stretch before it
+    constexpr double longest_pause = 0.1;  // of the interval before it
     double pieces = 1;
     for (std::size_t i = 1; i < intervals.size(); ++i) {
         const auto& [start, stop] = intervals[i - 1];

@@ -9,8 +9,8 @@
 
 namespace daisyflow {
 
-// Written as it lies in memory: both ends are one build on one machine. Values are in base units,
-// and NaN where the GPU does not report them.
+// This is sent as raw bytes, because both sides are the same build on one machine. Values are in
+// base units, and NaN if the GPU does not report them.
 struct NvmlSample {
     double time = 0;      // by steady_time()
     double energy = NAN;  // since the driver was loaded; it moves in steps, about 10 a second
@@ -22,16 +22,15 @@ struct NvmlSample {
     std::uint16_t gpu = 0;            // from 0 to gpus - 1
     std::uint16_t gpus = 1;
 
-    // For how long these have held the clock down since the driver was loaded. Read only on
-    // request.
+    // How long each cause has throttled the GPU since the driver was loaded. Read only on request.
     double power_limited = NAN;
     double heat_limited = NAN;
 };
 
-// The pace of the energy counter.
+// The energy counter changes about this often.
 inline constexpr double nvml_sample_seconds = 0.1;
 
-// A step of the energy counter straddles each end of a stretch, and can only be shared out evenly.
+// Shorter intervals get no energy, because the counter's step at each end must be interpolated.
 inline constexpr double shortest_for_energy = 2;
 
 // From start() to stop(), by steady_time().
@@ -40,14 +39,14 @@ struct TimeInterval {
     double stop = 0;
 };
 
-// Stretches with only short pauses between them count as one.
+// Intervals with only short pauses between them count as one.
 [[nodiscard]] double mean_length(const std::vector<TimeInterval>& intervals);
 
 // Whether every GPU's energy counter has stepped since `time`, or does not exist.
 [[nodiscard]] bool energy_is_known_at(const std::vector<NvmlSample>& samples, double time);
 
-// The samples are in the order of time. Energy is given only if the stretches' mean_length() is
-// `shortest` or more. The power sensor lags, so for shorter ones it is read only if they and the
+// The samples must be in time order. Energy is given only if the intervals' mean_length() is at
+// least `shortest`. The power sensor lags, so for shorter intervals it is used only if they and the
 // `earlier` ones have kept the GPU busy for a while.
 [[nodiscard]] Reading summarise_nvml(const std::vector<NvmlSample>& samples,
                                      const std::vector<TimeInterval>& intervals, double shortest,

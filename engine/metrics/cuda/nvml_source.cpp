@@ -35,7 +35,7 @@ class NvmlSampler {
 public:
     NvmlSampler(const char* verb, const Strings& pci_bus_ids) {
         Launch launch{.arguments = {helper_program("nvml"), verb},
-                      .input = lifeline_.reader.get(),
+                      .input = requests_.reader.get(),
                       .output = output_.get(),
                       .errors = errors_.get()};
         launch.arguments.insert(launch.arguments.end(), pci_bus_ids.begin(), pci_bus_ids.end());
@@ -51,22 +51,22 @@ public:
             wait_for_event(0.01);
     }
 
-    // Until there is one of each GPU. Throws SystemError with the cause.
+    // Waits for a sample of each GPU. Throws SystemError with the cause.
     void await_samples() {
         for (const double deadline = steady_time() + start_seconds;;) {
             const bool was_alive = is_alive();
             if (!samples().empty() && samples_.size() >= samples_.front().gpus) return;
-            if (!was_alive) throw SystemError(complaint());
+            if (!was_alive) throw SystemError(error_text());
             if (steady_time() > deadline || stop_requested())
                 throw SystemError("NVML does not answer; see whether nvidia-smi works");
             wait_for_event(0.005);
         }
     }
 
-    // Of a child that samples on request: those that it has written, and then one more of each GPU.
+    // For a child that samples on request. Gives the samples so far, and a new one of each GPU.
     [[nodiscard]] std::pair<std::vector<NvmlSample>, std::vector<NvmlSample>> sample_again() {
         std::vector<NvmlSample> earlier = std::exchange(samples_, {});
-        lifeline_.writer.write_all("\n", "a request to NVML");
+        requests_.writer.write_all("\n", "a request to NVML");
         await_samples();
         return {std::move(earlier), samples_};
     }
@@ -91,14 +91,14 @@ private:
         return pid_ > 0;
     }
 
-    [[nodiscard]] std::string complaint() const {
+    [[nodiscard]] std::string error_text() const {
         std::array<char, 1024> text{};
         const auto size = ::pread(errors_.get(), text.data(), text.size(), 0);
         if (size <= 0) return "NVML crashed; see whether nvidia-smi works";
         return printable(trim({text.data(), static_cast<std::size_t>(size)}));
     }
 
-    Pipe lifeline_;  // the child ends when this closes, however we end
+    Pipe requests_;  // the child exits when this closes, even if this process is killed
     Descriptor output_ = memory_file();
     Descriptor errors_ = memory_file();
     pid_t pid_ = 0;
@@ -206,7 +206,7 @@ Reading sample_with_nvml(const PassTarget& target) {
     if (outcome.end == PassOutcome::End::failed)
         return no_nvml_reading("in its pass the program " + outcome.description);
     Reading reading = meter->take();
-    // Only a launcher keeps passes from the CPU and not from the GPU.
+    // A program that allows a GPU pass but no CPU pass is started by a launcher.
     if (!target.has_region && (target.in_container || !target.why_no_cpu_pass.empty()))
         leave_out_energy(reading, target.in_container ? "container" : "launcher");
     return reading;
@@ -223,7 +223,8 @@ std::unique_ptr<Meter> make_timed_meter(const MeterRequest& request) {
 
 Source nvml_source() {
     return {.names = {"nvml"},
-            .why_unavailable = cached([](const Environment&) { return NvmlMeter({}, false).failure(); }),
+            .why_unavailable =
+                cached([](const Environment&) { return NvmlMeter({}, false).failure(); }),
             .make_meter = make_timed_meter,
             .run_pass = [](const Strings&, const PassTarget& target) {
                 return Counts{.reading = sample_with_nvml(target)};

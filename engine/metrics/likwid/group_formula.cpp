@@ -8,7 +8,7 @@
 namespace daisyflow {
 namespace {
 
-// What goes wrong is carried along as NaN.
+// An error becomes NaN, which propagates to the result.
 class Parser {
 public:
     using Names = std::function<std::optional<double>(std::string_view)>;

@@ -17,11 +17,11 @@ namespace {
 
 constexpr const char* region_name = "daisyflow";
 
-// The calls read the counters of the CPU that they are made on, and LIKWID wants the same thread
-// there each time. A kernel's threads come and go, so each CPU has one of these, asleep in between.
-class Caller {
+// A marker call reads the counters of the CPU that it runs on, and LIKWID requires the same thread
+// each time. A kernel's threads are short-lived, so each CPU has one such thread for the calls.
+class MarkerThread {
 public:
-    explicit Caller(unsigned cpu)
+    explicit MarkerThread(unsigned cpu)
         : thread_([this, cpu] {
               cpu_set_t only{};
               CPU_SET(cpu, &only);
@@ -31,9 +31,9 @@ public:
                   done_.release();
               }
           }) {}
-    Caller(const Caller&) = delete;
-    Caller& operator=(const Caller&) = delete;
-    ~Caller() { ask(nullptr); }
+    MarkerThread(const MarkerThread&) = delete;
+    MarkerThread& operator=(const MarkerThread&) = delete;
+    ~MarkerThread() { ask(nullptr); }
 
     void ask(int (*call)(const char*)) {
         call_ = call;
@@ -59,10 +59,10 @@ public:
     Markers() {
         library_.find<void()>("likwid_markerInit")();
         for (const auto& cpu : split(variable("LIKWID_THREADS"), ",")) {
-            Caller& caller =
-                callers_.emplace_back(static_cast<unsigned>(parse_number(cpu).value_or(0)));
-            caller.ask(library_.find<int(const char*)>("likwid_markerRegisterRegion"));
-            caller.await();
+            MarkerThread& thread =
+                threads_.emplace_back(static_cast<unsigned>(parse_number(cpu).value_or(0)));
+            thread.ask(library_.find<int(const char*)>("likwid_markerRegisterRegion"));
+            thread.await();
         }
     }
     ~Markers() override { close_(); }
@@ -73,15 +73,15 @@ public:
 
 private:
     void on_every_cpu(int (*call)(const char*)) {
-        for (Caller& caller : callers_) caller.ask(call);
-        for (Caller& caller : callers_) caller.await();
+        for (MarkerThread& thread : threads_) thread.ask(call);
+        for (MarkerThread& thread : threads_) thread.await();
     }
 
     SharedLibrary library_ = load_liblikwid();
     int (*start_)(const char*) = library_.find<int(const char*)>("likwid_markerStartRegion");
     int (*stop_)(const char*) = library_.find<int(const char*)>("likwid_markerStopRegion");
     void (*close_)() = library_.find<void()>("likwid_markerClose");
-    std::deque<Caller> callers_;
+    std::deque<MarkerThread> threads_;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// LIKWID's marker calls around a kernel's measured loop. Only the kernels' helper uses this, and
-// loads the library at run time: it may end the process that it is in.
+// Makes LIKWID's marker calls around a kernel's measured loop. liblikwid may end the process that
+// it is in, so only daisyflow-cpu loads it.
 #pragma once
 
 #include <memory>

@@ -23,9 +23,9 @@ double cell(const Named<Row>& rows, std::string_view name, std::size_t thread) {
     return row == nullptr ? 0 : row->at(thread).value_or(0);
 }
 
-// A core's counters must be alive on every thread. Those of the socket show on one thread only, and
-// not for the memory channels that this model lacks; but MBOX3C0 must not be there without MBOX3C1.
-bool is_alive(const LikwidMetric& provided, const LikwidTable& table) {
+// A core's counters must have a value on every thread. A socket's have one on only one thread, and
+// none for memory channels that this model lacks. MBOX3C0 must not appear without MBOX3C1.
+bool has_working_counters(const LikwidMetric& provided, const LikwidTable& table) {
     const auto has_values = [&](const std::string& counter) {
         const Row* row = lookup(table.counters, counter);
         return row != nullptr && std::ranges::any_of(*row, &std::optional<double>::has_value);
@@ -64,7 +64,7 @@ double amount_on(const LikwidMetric& provided, const LikwidTable& table, std::si
     return provided.scale * exact.value_or(cell(table.metrics, provided.label, thread) * seconds);
 }
 
-// Each thread's clock weighs as much as that thread ran.
+// Each thread's clock is weighted by the time for which that thread ran.
 double mean_clock(const LikwidMetric& provided, const LikwidTable& table) {
     double cycles = 0;
     double seconds = 0;
@@ -107,7 +107,7 @@ LikwidTable parse_likwid_table(const std::string& csv) {
 Named<double> likwid_quantities(const LikwidGroup& group, const LikwidTable& table) {
     Named<double> quantities;
     for (const LikwidMetric& provided : group.provided_metrics) {
-        if (!is_alive(provided, table)) continue;
+        if (!has_working_counters(provided, table)) continue;
         double total = 0;
         for (std::size_t thread = 0; thread < table.cpus.size(); ++thread)
             total += amount_on(provided, table, thread);

@@ -10,7 +10,7 @@
 namespace daisyflow {
 
 struct LikwidTable {
-    using Row = std::vector<std::optional<double>>;  // by hardware thread; a dead counter has none
+    using Row = std::vector<std::optional<double>>;  // by hardware thread; empty if unreadable
 
     std::vector<unsigned> cpus;
     Named<Row> counters;
@@ -20,9 +20,9 @@ struct LikwidTable {
 // Empty where the text holds no table.
 [[nodiscard]] LikwidTable parse_likwid_table(const std::string& csv);
 
-// The group's quantities, over all hardware threads and in base units, without those whose counters
-// are dead. No program runs without instructions, cycles, loads or memory traffic, so there a 0 is
-// a dead counter too; a 0 for operations is given as it stands.
+// Sums the group's quantities over all hardware threads, in base units, and leaves out those whose
+// counters do not work. Every program has instructions, cycles, loads and memory traffic, so a 0
+// for these means such a counter. A count of 0 floating-point operations is kept.
 [[nodiscard]] Named<double> likwid_quantities(const LikwidGroup& group, const LikwidTable& table);
 
 }  // namespace daisyflow

@@ -21,12 +21,12 @@ namespace {
 constexpr int oldest_release = 5;
 constexpr const char* table_file = "counts.csv";
 
-// It takes a second to start, in which it times the clock, and then sets up each CPU in turn.
+// likwid-perfctr takes a second to measure the clock, and then sets up each CPU in turn.
 double trial_seconds() {
     return 5 + std::floor(static_cast<double>(allowed_cpus().size()) / 10);
 }
 
-// It then goes on without that counter, and exits well.
+// If a counter is busy, likwid-perfctr goes on without it and still exits with status 0.
 std::string busy_counter_in(const std::string& errors) {
     for (const auto& line : split(errors, "\n")) {
         if (line.find("is in use") != std::string::npos)
@@ -72,7 +72,7 @@ Likwid::Likwid(Environment environment, bool shares_node)
     if (!error_.empty()) return;
     const Strings simplest = fewest_likwid_groups(groups_, {"instructions"});
     if (!simplest.empty()) try_group(*std::ranges::find(groups_, simplest[0], &LikwidGroup::name));
-    if (error_.empty() && (simplest.empty() || contains(dead_, "instructions"))) {
+    if (error_.empty() && (simplest.empty() || contains(read_nothing_, "instructions"))) {
         error_ = fmt::format(
             "it gets no counts here{}; a virtual machine seldom has counters, and a physical node "
             "needs LIKWID's access daemon or kernel.perf_event_paranoid=0",
@@ -91,7 +91,7 @@ std::string Likwid::find_groups() {
         const CapturedProcess ran = capture({{program_, question}, &environment_}, trial_seconds());
         if (!ran.outcome.succeeded())
             return fmt::format(
-                "likwid-perfctr {} {}; mend the installation, or forbid it under 'sources'",
+                "likwid-perfctr {} {}; repair the installation, or forbid it under 'sources'",
                 question, failure_of(ran));
         said += ran.output;
     }
@@ -114,8 +114,8 @@ std::string Likwid::find_groups() {
     return "";
 }
 
-// -c, unlike -C, leaves the threads where they would be without it. -f takes back the counters that
-// a killed run left busy, but would take them from a neighbour too.
+// Unlike -C, -c does not pin the threads. -f frees the counters that a killed run left busy, but it
+// would also take them from another job on the node.
 Strings Likwid::arguments(const std::string& group, const std::vector<unsigned>& cpus) const {
     Strings numbers;
     for (const unsigned cpu : cpus) numbers.push_back(std::to_string(cpu));
@@ -150,10 +150,10 @@ void Likwid::try_group(LikwidGroup& group) {
         last_failure_ = fmt::format("likwid-perfctr -g {} {}", group.name, failure_of(ran));
     }
     if (ran.outcome.end == Outcome::End::timed_out)
-        error_ = last_failure_ + "; mend the installation, or forbid it under 'sources'";
+        error_ = last_failure_ + "; repair the installation, or forbid it under 'sources'";
     std::erase_if(group.provided_metrics, [&](const LikwidMetric& provided) {
         const double* value = lookup(seen, provided.quantity);
-        if (value == nullptr || *value <= 0) dead_.push_back(provided.quantity);
+        if (value == nullptr || *value <= 0) read_nothing_.push_back(provided.quantity);
         return value == nullptr || *value <= 0;
     });
 }
@@ -172,17 +172,17 @@ Strings Likwid::tried_groups_for(const Strings& keys) {
 
 std::string Likwid::why_no(const std::string& key) const {
     if (!error_.empty()) return error_;
-    const Strings alive = quantities_of(groups_);
-    if (!likwid_quantities_for(key, alive).empty()) return "";
-    Strings ever = dead_;
-    ever.insert(ever.end(), alive.begin(), alive.end());
+    const Strings working = quantities_of(groups_);
+    if (!likwid_quantities_for(key, working).empty()) return "";
+    Strings ever = read_nothing_;
+    ever.insert(ever.end(), working.begin(), working.end());
     if (!likwid_quantities_for(key, ever).empty()) {
         return fmt::format(
             "its counters for this read nothing{}; memory and energy need the access daemon or "
             "kernel.perf_event_paranoid=0, and a release that knows this CPU",
             last_failure_.empty() ? "" : ", and " + last_failure_);
     }
-    if (key.starts_with("flop") && contains(alive, "flop"))
+    if (key.starts_with("flop") && contains(working, "flop"))
         return fmt::format("{} counts both precisions as one; ask for 'flop' or 'flops'",
                            cpu_type_);
     return fmt::format("{} has no counter that truly measures this", cpu_type_);
@@ -234,12 +234,12 @@ Counts Likwid::count(const Strings& keys, const PassTarget& target) {
     const double deadline = steady_time() + target.time_limit;
     const Strings names = tried_groups_for(keys);
     // Counters hardly slow a program down, so one that takes much longer is held up by LIKWID.
-    const double patience = 2 * trial_seconds() + 3 * target.whole_runtime;
+    const double timeout = 2 * trial_seconds() + 3 * target.whole_runtime;
     Named<double> found;
     std::string failure;
     for (const LikwidGroup& group : groups_) {
         if (failure.empty() && contains(names, group.name))
-            failure = run_group(group, target, std::min(patience, deadline - steady_time()), found);
+            failure = run_group(group, target, std::min(timeout, deadline - steady_time()), found);
     }
     Counts counts;
     for (const auto& key : keys) {
@@ -273,13 +273,15 @@ Source likwid_source(bool shares_node) {
                             const Environment& environment) -> Likwid& {
         return known->try_emplace(probe_key(environment), environment, shares_node).first->second;
     };
-    return {.names = {"likwid"},
-            .why_unavailable = [=](const Environment& in) { return likwid(in).why_not(); },
-            .gaps = [=](const Strings& keys, const Environment& in) { return likwid(in).gaps(keys); },
-            .run_pass = [=](const Strings& keys, const PassTarget& target) {
+    return {
+        .names = {"likwid"},
+        .why_unavailable = [=](const Environment& in) { return likwid(in).why_not(); },
+        .gaps = [=](const Strings& keys, const Environment& in) { return likwid(in).gaps(keys); },
+        .run_pass =
+            [=](const Strings& keys, const PassTarget& target) {
                 return likwid(*target.environment).count(keys, target);
             },
-            .regions = Source::Regions::of_cpu_kernels};
+        .regions = Source::Regions::of_cpu_kernels};
 }
 
 }  // namespace daisyflow

@@ -1,8 +1,7 @@
 // The source `likwid`: likwid-perfctr as a child, one pass for each group.
 //
-// A counter that is dead often reads 0, and LIKWID then exits as if all were well. So before a
-// group is believed, it must see the work of a small program that is known to do some of every
-// kind.
+// A counter that does not work often reads 0, and LIKWID then exits without an error. Each group is
+// therefore first tried on a small program that is known to do some work of every kind.
 #pragma once
 
 #include <set>
@@ -44,9 +43,9 @@ private:
     std::string cpu_type_;
     std::string memory_note_;
     std::string error_;
-    std::vector<LikwidGroup> groups_;  // without the offers that their trial showed to be dead
+    std::vector<LikwidGroup> groups_;  // without the metrics that read nothing in their trial
     std::set<std::string> tried_;
-    Strings dead_;  // quantities
+    Strings read_nothing_;  // quantities
     std::string last_failure_;
 };
 

@@ -73,7 +73,7 @@ bool sees_dram(const std::string& counter, const std::string& event, const std::
     return event.starts_with("L2D_CACHE_") && Pattern("Cortex.A(57|72)").found_in(cpu_type);
 }
 
-std::vector<LikwidMetric> offers_in(const GroupFile& file, const std::string& cpu_type) {
+std::vector<LikwidMetric> metrics_in(const GroupFile& file, const std::string& cpu_type) {
     std::vector<LikwidMetric> provided_metrics;
     for (const Rule& rule : labelled_rules()) {
         const std::string* formula = lookup(file.formulas, rule.label);
@@ -82,16 +82,15 @@ std::vector<LikwidMetric> offers_in(const GroupFile& file, const std::string& cp
         const Strings names = split(*formula, "+-*/() \t");
         const Pattern fitting(rule.events);
         // Cycles over the wall time are a clock only for cores that never idle.
-        bool is_truthful = provided.quantity != "frequency" || !contains(names, "time");
+        bool is_valid = provided.quantity != "frequency" || !contains(names, "time");
         for (const auto& [counter, event] : file.events) {
             if (!contains(names, counter)) continue;
             provided.counters.push_back(counter);
-            is_truthful =
-                is_truthful && fitting.found_in(event) &&
+            is_valid =
+                is_valid && fitting.found_in(event) &&
                 (!provided.quantity.starts_with("memory") || sees_dram(counter, event, cpu_type));
         }
-        if (is_truthful && !provided.counters.empty())
-            provided_metrics.push_back(std::move(provided));
+        if (is_valid && !provided.counters.empty()) provided_metrics.push_back(std::move(provided));
     }
     for (const auto& [quantity, expression] : event_rules()) {
         const Pattern fitting(expression);
@@ -103,8 +102,7 @@ std::vector<LikwidMetric> offers_in(const GroupFile& file, const std::string& cp
     return provided_metrics;
 }
 
-// In some releases a combined group reads fewer memory channels than MEM does: six of Ice Lake's
-// eight.
+// In some releases, a combined group reads fewer memory channels than MEM: 6 of Ice Lake's 8.
 void drop_partial_memory(std::vector<LikwidGroup>& groups) {
     std::map<std::string, std::size_t> most;
     for (const LikwidGroup& group : groups) {
@@ -144,7 +142,7 @@ void count_hbm_too(const Path& folder, const std::string& cpu_type,
     const std::string hbm = value_in(file.formulas, "HBM data volume [GBytes]");
     if (ddr.empty() || hbm.empty()) return;
     assign(file.formulas, "Memory data volume [GBytes]", ddr + "+" + hbm);
-    groups.push_back({"DDR_HBM", file.events.size(), offers_in(file, cpu_type)});
+    groups.push_back({"DDR_HBM", file.events.size(), metrics_in(file, cpu_type)});
 }
 
 }  // namespace
@@ -170,12 +168,11 @@ std::vector<LikwidGroup> read_likwid_groups(const Path& folder, const std::strin
          {"BRANCH", "CLOCK", "DATA", "ENERGY", "FLOPS_DP", "FLOPS_SP", "MEM", "MEM1", "MEM2",
           "MEMREAD", "MEMWRITE", "MEM_DP", "MEM_SP"}) {
         const auto text = read_if_present(folder / (name + ".txt"));
-        // The two are all of Zen 3's eight channels, but LIKWID 5.3 has them for Zen 4's twelve
-        // too.
+        // These two cover Zen 3's 8 channels. LIKWID 5.3 also has them for Zen 4, which has 12.
         const bool is_a_half = name == "MEM1" || name == "MEM2";
         if (!text || (is_a_half && folder.filename() != "zen3")) continue;
         const GroupFile file = parse_group(*text);
-        groups.push_back({name, file.events.size(), offers_in(file, cpu_type)});
+        groups.push_back({name, file.events.size(), metrics_in(file, cpu_type)});
     }
     drop_partial_memory(groups);
     drop_partial_energy(groups);

@@ -1,8 +1,8 @@
-// LIKWID's performance groups: what each can truthfully tell, and the fewest that cover some keys.
+// Reads LIKWID's performance groups, and finds the fewest that cover a list of keys.
 //
-// A label is not believed. On Zen 2 to 4 "DP" and "SP" read one event, and on most Arm cores
-// "Memory data volume" is the traffic of a cache. So the events behind a label are looked at, which
-// also serves CPUs that came after this code.
+// Labels can mislead. On Zen 2 to 4, "DP" and "SP" read the same event, and on most Arm cores
+// "Memory data volume" is the traffic of a cache. The events behind each label are therefore
+// checked, which also works for CPUs that are newer than this code.
 #pragma once
 
 #include <string>
@@ -34,7 +34,7 @@ struct LikwidGroup {
 // By the model's name, since LIKWID has the same groups for the models with and without it.
 [[nodiscard]] bool has_hbm(const std::string& cpu_name);
 
-// How memory_volume falls short of exact with the groups of this folder and release; often empty.
+// Why memory_volume is not exact with this architecture and release of LIKWID. Often empty.
 [[nodiscard]] std::string likwid_memory_note(const std::string& architecture,
                                              const std::string& version);
 

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "metrics/output/json_pointer_values.h"
-#include "metrics/output/number_parser.h"
 #include "metrics/output/quantity_parser.h"
 
 namespace daisyflow {
@@ -21,7 +20,7 @@ struct Found {
     bool is_non_number = false;  // nan or the like, which the pattern itself does not match
 };
 
-// Of the states of one progress line only the last counts, unless the first is asked for.
+// If a progress line is redrawn, only its last state counts, unless the first match is asked for.
 struct Matches {
     bool wants_only_one = false;
     std::size_t count = 0;

@@ -26,8 +26,8 @@
 namespace daisyflow {
 namespace {
 
-// To set a device up, and again to finish after the duration.
-constexpr double most_patience = 120;
+// A device has this long to get ready, and as long again to finish after the duration.
+constexpr double longest_timeout = 120;
 
 class LoadProcess {
 public:
@@ -36,7 +36,7 @@ public:
         if (!output_.is_open() ||
             ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
             throw_errno("cannot start the burn-in of " + device_);
-        line_ = Descriptor(ends[0]);
+        socket_ = Descriptor(ends[0]);
         const Descriptor its_end(ends[1]);
         Launch launch{.arguments = {helper_program(api_of(device_)), "burn_in", "together=1",
                                     "device=" + device_},
@@ -49,7 +49,7 @@ public:
     }
     LoadProcess(const LoadProcess&) = delete;
     LoadProcess& operator=(const LoadProcess&) = delete;
-    ~LoadProcess() { give_up(""); }
+    ~LoadProcess() { terminate(""); }
 
     [[nodiscard]] bool has_ended() {
         int status = 0;
@@ -62,14 +62,14 @@ public:
     }
 
     [[nodiscard]] bool is_ready() {
-        pollfd line{.fd = line_.get(), .events = POLLIN};
-        return has_ended() || ::poll(&line, 1, 0) > 0;
+        pollfd input{.fd = socket_.get(), .events = POLLIN};
+        return has_ended() || ::poll(&input, 1, 0) > 0;
     }
 
-    void start() const { ::send(line_.get(), "", 1, MSG_NOSIGNAL); }
+    void start() const { ::send(socket_.get(), "", 1, MSG_NOSIGNAL); }
 
-    // One that is stuck in a driver survives this, and is left to the worker.
-    void give_up(const std::string& reason) {
+    // A process that is stuck in a driver survives this. The worker deals with it later.
+    void terminate(const std::string& reason) {
         if (has_ended()) return;
         ::kill(-pid_, SIGKILL);
         for (const double end = steady_time() + 1; !has_ended() && steady_time() < end;)
@@ -94,7 +94,7 @@ public:
 private:
     std::string device_;
     Descriptor output_{::memfd_create("report", MFD_CLOEXEC)};
-    Descriptor line_;
+    Descriptor socket_;
     pid_t pid_ = 0;
     std::string failure_;
 };
@@ -105,41 +105,41 @@ void await(std::deque<LoadProcess>& load_processes, bool (LoadProcess::*has_arri
     while (!std::ranges::all_of(load_processes, has_arrived) && steady_time() < deadline)
         wait_for_event(has_arrived == &LoadProcess::is_ready ? 0.02 : deadline - steady_time());
     for (LoadProcess& load_process : load_processes) {
-        if (!(load_process.*has_arrived)()) load_process.give_up(otherwise);
+        if (!(load_process.*has_arrived)()) load_process.terminate(otherwise);
     }
 }
 
 KernelReport burn_all(const KernelRequest& request) {
     const Strings devices = split(request.text("devices"), ",");
     const double duration = request.number("duration");
-    const double patience =
-        std::min(most_patience, (request.deadline - steady_time() - duration) / 3);
-    if (patience <= 0) return {.failed = "its 'duration' does not fit; raise 'timeout'"};
+    const double timeout =
+        std::min(longest_timeout, (request.deadline - steady_time() - duration) / 3);
+    if (timeout <= 0) return {.failed = "its 'duration' does not fit; raise 'timeout'"};
 
-    // A GPU's driver spins while it waits, and a kernel's threads wait for the slowest of them.
+    // A GPU's driver spins while it waits, so it gets a core that the CPU's kernel does not use.
     const cpu::Topology topology;
     const std::size_t cores =
         std::clamp<std::size_t>(request.count("threads"), 1, topology.cores());
-    const std::size_t feeders =
+    const std::size_t driver_cores =
         contains(devices, "cpu") ? std::min(devices.size() - 1, cores / 2) : 0;
     std::deque<LoadProcess> load_processes;
     for (const std::string& device : devices) {
         Pairs options{{"duration", request.text("duration")}, {"meters", request.text("meters")}};
         if (device == "cpu") {
-            options.insert(options.end(), {{"threads", std::to_string(cores - feeders)},
+            options.insert(options.end(), {{"threads", std::to_string(cores - driver_cores)},
                                            {"size", request.text("size")},
                                            {"isa", "auto"}});
-        } else if (feeders > 0) {
-            topology.pin_thread(cores - feeders, feeders);
+        } else if (driver_cores > 0) {
+            topology.pin_thread(cores - driver_cores, driver_cores);
         }
         load_processes.emplace_back(device, options);
         topology.unpin_thread();
     }
-    const std::string waited = format_duration(std::ceil(patience));
-    await(load_processes, &LoadProcess::is_ready, patience,
+    const std::string waited = format_duration(std::ceil(timeout));
+    await(load_processes, &LoadProcess::is_ready, timeout,
           fmt::format("it was not ready to start within {}; see dmesg", waited));
     for (const LoadProcess& load_process : load_processes) load_process.start();
-    await(load_processes, &LoadProcess::has_ended, duration + patience,
+    await(load_processes, &LoadProcess::has_ended, duration + timeout,
           fmt::format("it hung, and had not answered {} after the end; see dmesg", waited));
     KernelReport report;
     for (const LoadProcess& load_process : load_processes)

@@ -1,3 +1,4 @@
+// The operations and loads of an AArch64 instruction, which Capstone decodes.
 #include <capstone/capstone.h>
 #include <fmt/core.h>
 
@@ -53,7 +54,7 @@ bool does_no_arithmetic(const std::string& mnemonic) {
     return std::ranges::any_of(stems, [&](const auto& stem) { return mnemonic.starts_with(stem); });
 }
 
-// What is newer than the disassembler is told by the top-level groups of the encoding.
+// An instruction that is newer than Capstone is classified by the top-level group of its encoding.
 InstructionWork weigh_by_group(std::uint32_t word) {
     const std::uint32_t group = word >> 25U & 0xFU;
     const bool is_vector_or_float = (group & 0x7U) == 0x7U || group == 0x2U || group == 0;

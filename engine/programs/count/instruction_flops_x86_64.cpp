@@ -1,3 +1,4 @@
+// The operations and loads of an x86-64 instruction, which Zydis decodes.
 #include <Zydis/Zydis.h>
 
 #include <algorithm>
@@ -67,7 +68,7 @@ InstructionWork work_of_x86_64(std::string_view code) {
     if (does_no_arithmetic(name)) return work;
     const std::string_view type = name.substr(name.size() - 2);
     const int each = operations_per_element(name.substr(0, name.size() - 2));
-    // How many elements a mask lets through is not to be seen in the instruction.
+    // The instruction does not show how many elements its mask enables.
     if (each == 0 || instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ||
         !contains(Strings{"ps", "pd", "ss", "sd"}, type)) {
         work.unsupported_instruction = mnemonic;

@@ -27,9 +27,9 @@ struct Sums {
     std::map<std::string, double> unread;                   // executions, by where they lay
 };
 
-class Scales {
+class InstructionDecoder {
 public:
-    explicit Scales(const CallgrindDumps& dumps) : dumps_(dumps) {}
+    explicit InstructionDecoder(const CallgrindDumps& dumps) : dumps_(dumps) {}
 
     std::optional<InstructionWork> work_at(const std::string& object, std::uint64_t address) {
         if (object != no_object) {
@@ -37,8 +37,8 @@ public:
             const auto work = file(object).work_at(address);
             return work || !path_exists(object) ? work : InstructionWork();
         }
-        // Programs of one command may have had different files here. Stubs are alike in all of
-        // them, and a reading that starts in the middle of one is told by its not being like them.
+        // The programs of one command may have loaded different files at this address. Stubs do no
+        // arithmetic, so a decoding that finds some is of the wrong file.
         std::optional<InstructionWork> found;
         for (const auto& [name, offset] : dumps_.load_offsets) {
             if (!file(name).is_beside_text(address - offset)) continue;
@@ -60,12 +60,12 @@ private:
 };
 
 Sums add_up(const CallgrindDumps& dumps) {
-    Scales scales(dumps);
+    InstructionDecoder decoder(dumps);
     Sums sums;
     for (const auto& [object, executions] : dumps.executions) {
         for (const auto& [address, times] : executions) {
             sums.instructions += times;
-            const auto work = scales.work_at(object, address);
+            const auto work = decoder.work_at(object, address);
             if (!work) {
                 sums.unread[object == no_object ? "generated code" : object + ", which is gone"] +=
                     times;
@@ -99,7 +99,7 @@ Gap gap_of(const std::map<std::string, double>& by_name, std::string_view kind) 
     return gap;
 }
 
-// Why nothing at all can be believed; empty if it can.
+// Why none of the counts can be trusted. Empty if they can.
 std::string fault_in(const CallgrindDumps& dumps) {
     if (dumps.unknown_instruction.starts_with("0x62 "))
         return fmt::format(
@@ -120,7 +120,7 @@ std::string fault_in(const CallgrindDumps& dumps) {
 
 }  // namespace
 
-Counts tally(const CallgrindDumps& dumps) {
+Counts total_operations(const CallgrindDumps& dumps) {
     Counts counts;
     if (const std::string fault = fault_in(dumps); !fault.empty()) {
         for (const char* key :
@@ -130,14 +130,14 @@ Counts tally(const CallgrindDumps& dumps) {
         return counts;
     }
     const Sums sums = add_up(dumps);
-    const auto add = [&](const char* key, double value, double doubt, double allowed,
+    const auto add = [&](const char* key, double value, double uncertainty, double allowed,
                          const std::string& gap) {
-        if (doubt > allowed) {
+        if (uncertainty > allowed) {
             counts.reasons.emplace_back(key, fmt::format("the program ran {}; {}", gap, print_it));
             return;
         }
         counts.figures.emplace_back(key, value);
-        if (doubt > 0) counts.notes.emplace_back(key, "without " + gap);
+        if (uncertainty > 0) counts.notes.emplace_back(key, "without " + gap);
     };
     const Gap unsupported_instruction =
         gap_of(sums.unsupported_instruction, "floating-point instructions that have no weight");

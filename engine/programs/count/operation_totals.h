@@ -6,8 +6,8 @@
 
 namespace daisyflow {
 
-// Every key of the sources `counted` and `modelled` gets a figure or a reason. Instructions that
-// cannot be weighed make a figure null, unless they could not change it by a thousandth.
-[[nodiscard]] Counts tally(const CallgrindDumps& dumps);
+// Gives every key of the sources `counted` and `modelled` a figure or a reason. Instructions whose
+// operations are unknown make a figure null, unless they could change it by at most 0.1%.
+[[nodiscard]] Counts total_operations(const CallgrindDumps& dumps);
 
 }  // namespace daisyflow

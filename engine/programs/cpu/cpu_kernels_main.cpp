@@ -45,7 +45,11 @@ void burn_in(const KernelRequest& request, const cpu::KernelConfig& config, Kern
 
 KernelReport measure(const cpu::Loops* loops, const KernelRequest& request,
                      const cpu::ThreadTeam& team) {
-    const cpu::KernelConfig config{loops, team, request.count("iterations"), request.count("size"), {request.options.begin(), request.options.end()}};
+    const cpu::KernelConfig config{loops,
+                                   team,
+                                   request.count("iterations"),
+                                   request.count("size"),
+                                   {request.options.begin(), request.options.end()}};
     KernelReport report{
         .circumstances = {{"isa", loops->name}, {"threads", std::to_string(team.size())}}};
     if (kernel_kind(request.kernel).loads_devices_together) {

@@ -9,7 +9,7 @@
 namespace daisyflow {
 namespace {
 
-// Short enough for some hundred cores. The warm-up lets an idle core's clock rise.
+// Keeps the total time short on hundreds of cores. The warm-up lets an idle core's clock rise.
 void shorten_for_single_cores(KernelRequest& request) {
     if (request.count("measurements") == 0)
         assign<std::string>(request.options, "measurements", "5");
@@ -34,27 +34,27 @@ KernelReport measure_group(const cpu::CoreGroup& group, const KernelRequest& req
     return part;
 }
 
-// A daemon that wakes can spoil all the few milliseconds that a core has. It will have gone back to
-// sleep by now, whereas a slow core is slow again.
-void measure_laggards_again(std::vector<KernelReport>& parts,
-                            const std::vector<cpu::CoreGroup>& groups,
-                            const std::function<KernelReport(const cpu::CoreGroup&)>& measure) {
-    constexpr double lag = 1.05;
+// A core is measured for only a few milliseconds, which one daemon can disturb. Slow cores are
+// therefore measured again: only a core that is really slow will be slow twice.
+void measure_slow_cores_again(std::vector<KernelReport>& parts,
+                              const std::vector<cpu::CoreGroup>& groups,
+                              const std::function<KernelReport(const cpu::CoreGroup&)>& measure) {
+    constexpr double slow_factor = 1.05;
     constexpr std::size_t most_again = 16;
     const auto seconds_of = [&](std::size_t i) { return median(parts[i].seconds); };
-    std::vector<std::pair<double, std::size_t>> laggards;
+    std::vector<std::pair<double, std::size_t>> slow_cores;
     for (std::size_t i = 0; i < parts.size(); ++i) {
         std::vector<double> of_its_kind;
         for (std::size_t k = 0; k < parts.size(); ++k) {
             if (!parts[k].seconds.empty() && groups[k].kind == groups[i].kind)
                 of_its_kind.push_back(seconds_of(k));
         }
-        if (!parts[i].seconds.empty() && seconds_of(i) > lag * median(of_its_kind))
-            laggards.emplace_back(-seconds_of(i) / median(of_its_kind), i);
+        if (!parts[i].seconds.empty() && seconds_of(i) > slow_factor * median(of_its_kind))
+            slow_cores.emplace_back(-seconds_of(i) / median(of_its_kind), i);
     }
-    std::ranges::sort(laggards);
-    laggards.resize(std::min(laggards.size(), most_again));
-    for (const auto& [lateness, i] : laggards) {
+    std::ranges::sort(slow_cores);
+    slow_cores.resize(std::min(slow_cores.size(), most_again));
+    for (const auto& [slowdown, i] : slow_cores) {
         KernelReport again = measure(groups[i]);
         if (again.seconds.empty() || median(again.seconds) < seconds_of(i))
             parts[i] = std::move(again);
@@ -85,7 +85,7 @@ KernelReport measure_cpu_parts(KernelRequest request, const cpu::Topology& topol
     KernelReport report;
     for (const cpu::CoreGroup& group : groups) report.parts.push_back(measure_one(group));
     for (int round = 0; round < 2 && is_per_core && duration == 0; ++round)
-        measure_laggards_again(report.parts, groups, measure_one);
+        measure_slow_cores_again(report.parts, groups, measure_one);
     return report;
 }
 

@@ -10,8 +10,8 @@ namespace daisyflow {
 
 using TeamMeasurement = std::function<KernelReport(const KernelRequest&, const cpu::ThreadTeam&)>;
 
-// A report with a part for each group among the request's first `cores`, of which at most `threads`
-// work. With `part` in the request, as in a pass, it is just the report of that one.
+// Gives a part for each group among the request's first `cores`. At most `threads` cores of a group
+// work. If the request names a `part`, as in a pass, it gives only that part's report.
 [[nodiscard]] KernelReport measure_cpu_parts(KernelRequest request, const cpu::Topology& topology,
                                              const TeamMeasurement& measure);
 

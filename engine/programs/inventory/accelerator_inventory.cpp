@@ -30,8 +30,8 @@ Health ask_nvml(const Strings& addresses, double timeout) {
     const CapturedProcess ran = capture(launch, timeout);
     if (!ran.outcome.succeeded()) {
         const std::string said = last_lines(ran.errors);
-        const bool has_spoken = ran.outcome.end == Outcome::End::exited && !said.empty();
-        return {.why_not = has_spoken ? said : "NVML " + ran.outcome.describe(), .is_fault = true};
+        const bool has_message = ran.outcome.end == Outcome::End::exited && !said.empty();
+        return {.why_not = has_message ? said : "NVML " + ran.outcome.describe(), .is_fault = true};
     }
     Health health;
     for (const std::string& line : split(ran.output, "\n")) {
@@ -48,7 +48,7 @@ bool is_nvidia_device(const NodeDevice& device) {
                          : device.description.vendor == "NVIDIA";
 }
 
-// Why no kernel runs on a GPU that the bus shows: under "trouble" if that is the node's fault.
+// Why no kernel can run on a GPU that the bus shows. "trouble" means that the node is at fault.
 Pairs::value_type why_out_of_reach(const BusDevice& gpu, const Health& health,
                                    const Named<ApiDevices>& listings) {
     if (gpu.driver.empty()) return {"trouble", "no kernel driver has taken it"};
@@ -62,31 +62,32 @@ Pairs::value_type why_out_of_reach(const BusDevice& gpu, const Health& health,
                                 : "neither CUDA nor OpenCL shows it to this job"};
 }
 
-// Without the device's id before their names.
-Pairs facts_of(const NodeDevice& device, const Health& health, const Named<ApiDevices>& listings) {
+// The names do not yet have the device's id as their prefix.
+Pairs features_of_device(const NodeDevice& device, const Health& health,
+                         const Named<ApiDevices>& listings) {
     const gpu::Description& description = device.description;
-    Pairs facts{{"name", description.name},
-                {"address", device.on_bus ? device.on_bus->address : description.pci}};
+    Pairs features{{"name", description.name},
+                   {"address", device.on_bus ? device.on_bus->address : description.pci}};
     if (!device.on_bus) {
-        facts.emplace_back("driver", description.driver);
+        features.emplace_back("driver", description.driver);
     } else if (device.on_bus->bus == "pci") {
         const Path driver = Path("sys/bus/pci/devices") / description.pci / "driver";
-        facts.emplace_back("driver", system_value(driver / "module/version"));
+        features.emplace_back("driver", system_value(driver / "module/version"));
         if (description.kind == "gpu" || description.driver.empty())
-            facts.push_back(why_out_of_reach(*device.on_bus, health, listings));
+            features.push_back(why_out_of_reach(*device.on_bus, health, listings));
     }
-    if (description.kind != "gpu") return facts;
+    if (description.kind != "gpu") return features;
     const Pairs* known = lookup(health.gpus, description.pci);
     if (known == nullptr) {
         const bool is_card = is_nvidia_device(device) && !description.pci.empty();
         const std::string otherwise =
             is_card ? "NVML does not show it" : "they are read only from NVIDIA's cards";
-        facts.emplace_back(
+        features.emplace_back(
             "ecc", "unknown: " + (is_card && !health.why_not.empty() ? health.why_not : otherwise));
-        return facts;
+        return features;
     }
-    for (const auto& [name, value] : *known) assign(facts, name, value);
-    return facts;
+    for (const auto& [name, value] : *known) assign(features, name, value);
+    return features;
 }
 
 // A job's control group hides the GPUs of other jobs from NVML. If it shows fewer than Slurm gave
@@ -136,7 +137,7 @@ Pairs accelerator_features(double timeout, bool with_links) {
     mark_lost_gpus(addresses, std::ranges::count_if(devices, is_gpu), health);
     for (const NodeDevice& device : devices) {
         const std::string& id = device.description.id;
-        for (const auto& [name, value] : facts_of(device, health, listings)) {
+        for (const auto& [name, value] : features_of_device(device, health, listings)) {
             if (!value.empty())
                 features.emplace_back(name == "name" ? id : fmt::format("{}.{}", id, name), value);
         }

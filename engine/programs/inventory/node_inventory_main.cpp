@@ -1,5 +1,5 @@
-// daisyflow-inventory inventory name=value...: what this node holds, as the features of the report
-// of metrics/kernel_report.h. Even sysfs can hang on a sick device, so the worker reads none of it.
+// daisyflow-inventory inventory name=value...: reports this node's hardware as the features of a
+// KernelReport. Even sysfs can hang on a faulty device, so the worker does not read it itself.
 //
 // daisyflow-inventory gpus found=N: only its processor and accelerators, for
 // worker/faults/lost_gpu_detection.h. The report is empty, and no driver is asked, if the bus has
@@ -16,11 +16,11 @@
 namespace daisyflow {
 namespace {
 
-KernelReport take_stock(const KernelRequest& request) {
+KernelReport take_inventory(const KernelRequest& request) {
     // Three drivers and the load on the links may hang, and the report must still be in time.
-    constexpr double most_patience = 60;
+    constexpr double longest_timeout = 60;
     const double start = steady_time();
-    const double timeout = std::clamp((request.deadline - start) / 5, 0.1, most_patience);
+    const double timeout = std::clamp((request.deadline - start) / 5, 0.1, longest_timeout);
     const bool is_whole = request.kernel != "gpus";
     if (!request.text("found").empty() &&
         std::cmp_less_equal(std::ranges::count(find_bus_devices(), "gpu", &BusDevice::kind),
@@ -39,5 +39,5 @@ KernelReport take_stock(const KernelRequest& request) {
 }  // namespace daisyflow
 
 int main(int argc, char** argv) {
-    return daisyflow::kernel_main(argc, argv, daisyflow::take_stock);
+    return daisyflow::kernel_main(argc, argv, daisyflow::take_inventory);
 }

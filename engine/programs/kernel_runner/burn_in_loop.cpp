@@ -21,16 +21,16 @@ void await_the_others() {
     char byte = 0;
     if (::send(STDIN_FILENO, &byte, 1, MSG_NOSIGNAL) != 1 ||
         TEMP_FAILURE_RETRY(::read(STDIN_FILENO, &byte, 1)) != 1)
-        throw SystemError("the burn-in was called off");
+        throw SystemError("the burn-in was cancelled");
 }
 
-bool is_called_off() {
+bool is_cancelled() {
     pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
     return ::poll(&input, 1, 0) > 0;
 }
 
-// A median over the windows would hide a spell of heat, and the peaks of power that a short window
-// can miss. So these are taken over the whole time.
+// A median over the windows would hide a short period of heat or high power, so these figures are
+// taken over the whole time.
 class Totals {
 public:
     // Takes them out of the reading.
@@ -65,8 +65,8 @@ private:
     Named<Mean> means_;
 };
 
-// A window's energy says nothing without its length. That a loaded GPU meets its power limit is
-// worth no warning.
+// Converts a window's energy to power. It drops the warnings, because a loaded GPU is expected to
+// reach its power limit.
 Reading as_power(Reading reading, double seconds) {
     const double* energy = lookup(reading.figures, "energy");
     if (energy != nullptr) assign(reading.figures, "power", *energy / seconds);
@@ -157,7 +157,7 @@ void run_burn_in(const std::vector<BurnInLoad>& loads, const KernelRequest& requ
         // The windows that a slow turn has overrun are left out.
         for (int next = 1; next <= most_windows; next = std::max(next + 1, windows_begun())) {
             load_loop.run_window(start + next * window, [&] {
-                if (is_together && is_called_off()) throw SystemError("the burn-in was called off");
+                if (is_together && is_cancelled()) throw SystemError("the burn-in was cancelled");
                 if (after_each_round) after_each_round();
             });
         }

@@ -1,7 +1,7 @@
-// One processor's share of a burn-in: several kernels in turn until the `duration` is over.
+// Runs the burn-in of one device: several kernels take turns until the `duration` is over.
 //
-// With `together=1` standard input is a socket to daisyflow-burn. A byte to it says that all is set
-// up, a byte from it starts the load, and its end ends this program.
+// With `together=1`, standard input is a socket to daisyflow-burn. This program sends a byte when
+// it is ready, starts the load when it receives one, and stops when the socket closes.
 #pragma once
 
 #include <functional>
@@ -19,8 +19,8 @@ struct BurnInLoad {
     std::optional<double> amount;  // of one repetition
 };
 
-// The share of its start's rate that the end of a series has lost; 0 if none. Each is the median of
-// a tenth of the series. Nothing if that is too short to have a start and an end.
+// The fraction by which the rate fell from the start of a series to its end, or 0. Start and end
+// are the medians of the first and last tenth. Gives nothing if the series is too short.
 [[nodiscard]] std::optional<double> sag_of(const std::vector<double>& rates);
 
 // Adds at most a hundred samples of each rate, and the `sag` of the first. `after_each_round` is

@@ -71,15 +71,19 @@ private:
             {"peak_flops", {&Measurement::make_peak_flops}},
             {"stream", {&Measurement::make_stream}},
             {"transfer", {&Measurement::make_transfer}},
-            {"instruction_throughput", {&Measurement::make_instruction_throughput, &Measurement::add_rates_per_lane}},
+            {"instruction_throughput",
+             {&Measurement::make_instruction_throughput, &Measurement::add_rates_per_lane}},
             {"gemm", {&Measurement::make_requested_gemm}}};
         const Factory* factory = lookup(table, request_.kernel);
         if (factory == nullptr)
-            throw InputError(fmt::format("there is no kernel '{}' for {}", request_.kernel, description_.id));
+            throw InputError(
+                fmt::format("there is no kernel '{}' for {}", request_.kernel, description_.id));
         return *factory;
     }
 
-    [[nodiscard]] bool is_burn_in() const { return kernel_kind(request_.kernel).loads_devices_together; }
+    [[nodiscard]] bool is_burn_in() const {
+        return kernel_kind(request_.kernel).loads_devices_together;
+    }
 
     [[nodiscard]] Meters meters() const {
         return request_.meters({split(description_.pci, " "), description_.vendor});
@@ -111,7 +115,7 @@ private:
     }
 
     BurnInLoad matrix_load() {
-        // They then have about two thirds of the time.
+        // This gives the matrix units about two thirds of the time.
         constexpr std::uint64_t iteration_multiplier = 8;
         auto kernel = make_gemm("fp16", iteration_multiplier);
         const KnownWork work = kernel->work();
@@ -131,15 +135,15 @@ private:
     // `per_unit` is the stated rate of a compute unit in a clock, or 0.
     [[nodiscard]] gpu::KernelConfig config(double per_unit = 0) const {
         // A `duration` of any length then comes to a thousand samples or so.
-        constexpr double seconds_per_stretch = 30;
+        constexpr double seconds_per_multiple = 30;
         gpu::KernelConfig config{*device_, request_.count("iterations"), request_.count("size")};
         const double rate =
             unit_clocks() * (per_unit > 0 ? per_unit : peaks_.architecture.lanes / 4);
         if (rate > 0) config.nominal_rate = rate;
         config.launch_shape = request_.text("launch_shape");
         if (!is_burn_in())
-            config.iteration_multiplier +=
-                static_cast<std::uint64_t>(request_.number("timed_duration") / seconds_per_stretch);
+            config.iteration_multiplier += static_cast<std::uint64_t>(
+                request_.number("timed_duration") / seconds_per_multiple);
         return config;
     }
 
@@ -156,12 +160,14 @@ private:
     }
 
     std::unique_ptr<Kernel> make_peak_flops() {
-        return gpu::make_peak_flops(config(stated_rate(Instruction::fma, precision())), precision());
+        return gpu::make_peak_flops(config(stated_rate(Instruction::fma, precision())),
+                                    precision());
     }
 
     std::unique_ptr<Kernel> make_stream() {
         using enum gpu::StreamOp;
-        const Named<gpu::StreamOp> ops{{"copy", copy}, {"scale", scale}, {"add", add}, {"triad", triad}};
+        const Named<gpu::StreamOp> ops{
+            {"copy", copy}, {"scale", scale}, {"add", add}, {"triad", triad}};
         return gpu::make_stream(config(), chosen(request_, "op", ops));
     }
 

@@ -1,4 +1,4 @@
-// From a request to a kernel on one device, and to its report beside the device's peaks.
+// Runs the requested kernel on one device, and reports its results with the device's peaks.
 #pragma once
 
 #include "programs/kernel_runner/gpu_program.h"

@@ -18,10 +18,10 @@ struct GpuApi {
     std::function<std::vector<gpu::Description>()> list_devices;
     std::function<std::unique_ptr<gpu::Device>(std::size_t number)> open_device;
 
-    // Where the API does not report enough for the peaks.
+    // Set if the API does not report enough to compute the peaks.
     std::function<Specifications()> specifications;
 
-    // Where the API has one.
+    // Set if the API has a matrix library.
     std::function<std::unique_ptr<Kernel>(const gpu::KernelConfig&, const std::string& precision)>
         make_gemm;
 };

@@ -29,12 +29,12 @@ KernelRequest read_request(const Strings& arguments) {
 }
 
 void describe_work(const KnownWork& work, KernelReport& report) {
-    const Named<std::optional<double>> amounts{{"flop_dp", work.flop_dp},
-                                               {"flop_sp", work.flop_sp},
-                                               {"memory_volume", work.memory_volume},
-                                               {"loads", work.loads},
-                                               {"load_volume", work.load_volume}};
-    for (const auto& [key, amount] : amounts) {
+    const Named<std::optional<double>> totals{{"flop_dp", work.flop_dp},
+                                              {"flop_sp", work.flop_sp},
+                                              {"memory_volume", work.memory_volume},
+                                              {"loads", work.loads},
+                                              {"load_volume", work.load_volume}};
+    for (const auto& [key, amount] : totals) {
         if (amount) report.work.emplace_back(key, *amount);
     }
     report.work.insert(report.work.end(), work.other.begin(), work.other.end());
@@ -59,7 +59,7 @@ public:
         if (daisyflow_disable() != 0) throw SystemError("the worker does not answer");
     }
 
-    // The peak of memory is this program's own, which is not the one that its parent is told.
+    // VmHWM is this program's own peak, whereas rusage includes that of the parent process.
     [[nodiscard]] Reading take_usage() {
         const std::string status = read_file("/proc/self/status");
         const double kibibytes = std::strtod(status.c_str() + status.find("VmHWM:") + 6, nullptr);

@@ -37,11 +37,10 @@ struct KernelRequest {
 void measure_repetitions(Kernel& kernel, const KernelRequest& request, const Meters& meters,
                          KernelReport& report);
 
-// What `run` throws is reported as the kernel's failure, or as the reason to skip it if it is
-// Unsupported.
+// If `run` throws Unsupported, the kernel is skipped. Any other exception makes it fail.
 [[nodiscard]] KernelReport attempt_kernel(const std::function<KernelReport()>& run);
 
-// The whole of such a program's main, which attempts `run`.
+// The main function of a kernel program. It calls `run` through attempt_kernel().
 int kernel_main(int argc, char** argv,
                 const std::function<KernelReport(const KernelRequest&)>& run);
 

@@ -1,7 +1,7 @@
-// Examines this node's matrix units, away from the programs that a driver must not take down.
+// Probes this node's matrix units, in a separate program so that a driver cannot crash the caller.
 //
-//     daisyflow-numerics numerics name=value...    the report of metrics/kernel_report.h, for the
-//     worker daisyflow-numerics text|json [DEVICE]        all that `daisyflow numerics` prints
+//     daisyflow-numerics numerics name=value...    prints a KernelReport for the worker
+//     daisyflow-numerics text|json [DEVICE]        prints what `daisyflow numerics` prints
 #include <fmt/core.h>
 
 #include <iostream>
@@ -46,7 +46,7 @@ KernelReport run_kernel(const KernelRequest& request) {
     return report;
 }
 
-int print_findings(bool as_json, const std::string& device) {
+int print_analysis(bool as_json, const std::string& device) {
     const auto node = numerics::analyse_node(device, numerics::default_products);
     if (node.devices.empty() && !device.empty())
         throw InputError(fmt::format("--device {}: {}", device, join(node.absent, ", and ")));
@@ -64,5 +64,5 @@ int main(int argc, char** argv) {
     if (mode != "text" && mode != "json")
         return daisyflow::kernel_main(argc, argv, daisyflow::run_kernel);
     return daisyflow::report_errors(
-        [&] { return daisyflow::print_findings(mode == "json", argc > 2 ? argv[2] : ""); });
+        [&] { return daisyflow::print_analysis(mode == "json", argc > 2 ? argv[2] : ""); });
 }

@@ -8,7 +8,7 @@
 
 namespace daisyflow {
 
-// Under the names of docs/inventory.md, less the device's. Empty for a GPU that is another job's.
+// Gives the inventory's features without the device's prefix. Empty for another job's GPU.
 [[nodiscard]] Pairs gpu_health(const Nvml& nvml, const std::string& address);
 
 }  // namespace daisyflow

@@ -44,7 +44,7 @@ public:
                 require(call("nvmlDeviceGetHandleByPciBusId_v2", addresses[i].c_str(), &gpu),
                         "NVML does not find the GPU at " + addresses[i]);
             } else if (call("nvmlDeviceGetHandleByIndex_v2", i, &gpu) != 0) {
-                continue;  // another job's
+                continue;  // it belongs to another job
             }
             gpus.push_back(gpu);
         }

@@ -6,9 +6,8 @@
 
 #include "base/time.h"
 #include "metrics/cuda/nvml_samples.h"
-#include "metrics/cuda/nvml_source.h"
 #include "metrics/output/metric_extractor.h"
-#include "metrics/rapl_energy.h"
+#include "metrics/source.h"
 #include "model/kernel_catalogue.h"
 #include "model/variable_expansion.h"
 #include "stats/sample_statistics.h"
@@ -58,7 +57,7 @@ public:
         for (const auto& entry : gpus.circumstances) collector_.circumstances.push_back(entry);
         if (!gpus.why_none.empty())
             execution_.warn("the command may not have run on a GPU: " + gpus.why_none);
-        repeat(make_meters(gpus));
+        repeat(start_meters(gpus));
         if (has_ranks_) {
             warn_about_ranks();
         } else {
@@ -87,16 +86,17 @@ private:
         return script;
     }
 
-    [[nodiscard]] Meters make_meters(const CommandGpus& gpus) {
-        Meters meters;
-        if (has_ranks_) return meters;
-        if (collector_.metric_request().wants_meter("rapl")) meters.push_back(make_rapl_meter());
-        if (!collector_.metric_request().wants_meter("nvml")) return meters;
+    [[nodiscard]] Meters start_meters(const CommandGpus& gpus) {
+        if (has_ranks_) return {};
+        const MetricRequest& request = collector_.metric_request();
+        Meters meters = make_meters(request.wanted_meters(false), {});
+        const Strings for_gpus = request.wanted_meters(true);
+        if (for_gpus.empty()) return meters;
         if (gpus.are_unknown) {
             collector_.add(no_nvml_reading(gpus.why_none));
             return meters;
         }
-        meters.push_back(make_throttling_meter(gpus.pci));
+        for (auto& meter : make_meters(for_gpus, {gpus.pci})) meters.push_back(std::move(meter));
         sampled_gpus_ = gpus.pci;
         execution_.exclude_current_children();
         return meters;

@@ -1,4 +1,4 @@
-// Whether this node's NVIDIA driver can serve us.
+// Whether this node's NVIDIA driver can run this build's CUDA code.
 #pragma once
 
 #include <string>

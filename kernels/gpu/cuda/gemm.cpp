@@ -62,23 +62,12 @@ public:
 
     [[nodiscard]] KnownWork work() const override {
         const double flop = 2 * multiply_adds(problem_.n) * static_cast<double>(count_);
-        KnownWork work{
-            .why_no_memory_volume = "how often cuBLAS reads an element is its own affair",
-            .working_set = 2 * operand_bytes() + product_bytes()};
-        switch (problem_.format) {
-            case GemmFormat::fp64:
-                work.flop_dp = flop;
-                break;
-            case GemmFormat::tf32:
-                work.other = {{"flop_tensor_tf32", flop}};
-                break;
-            case GemmFormat::fp16:
-                work.other = {{"flop_tensor_fp16", flop}};
-                break;
-            case GemmFormat::bf16:
-                work.other = {{"flop_tensor_bf16", flop}};
-                break;
-        }
+        KnownWork work{.why_no_memory_volume = "it is not known how often cuBLAS reads an element",
+                       .working_set = 2 * operand_bytes() + product_bytes()};
+        if (problem_.format == GemmFormat::fp64) work.flop_dp = flop;
+        if (problem_.format == GemmFormat::tf32) work.other = {{"flop_tensor_tf32", flop}};
+        if (problem_.format == GemmFormat::fp16) work.other = {{"flop_tensor_fp16", flop}};
+        if (problem_.format == GemmFormat::bf16) work.other = {{"flop_tensor_bf16", flop}};
         return work;
     }
 

@@ -16,7 +16,7 @@ using Multiply =
 // Loads the library for the current device. Throws Unsupported if the node lacks it.
 [[nodiscard]] Multiply load_cublas();
 
-// The setting's size is n, and its nominal rate counts multiply-adds.
+// The configuration's size is n, and its nominal rate counts multiply-adds.
 [[nodiscard]] std::unique_ptr<Kernel> make_gemm(const KernelConfig& config, GemmFormat format,
                                                 Multiply multiply);
 

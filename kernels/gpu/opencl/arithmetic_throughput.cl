@@ -1,6 +1,6 @@
-// The device code of an ArithmeticLaunch of launches.h. The host defines SCALAR, VECTOR, WORDS
-// (of a vector), CHAINS, STEPS, UNROLLED_PAIRS, SEED_ROWS, OP_<instruction>, and perhaps FP64,
-// FP16 and PTX.
+// The device code of an ArithmeticLaunch of launch_arguments.h. The host defines SCALAR, VECTOR,
+// WORDS (of a vector), CHAINS, STEPS, UNROLLED_PAIRS, SEED_ROWS, OP_<instruction>, and perhaps
+// FP64, FP16 and PTX.
 
 #ifdef FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

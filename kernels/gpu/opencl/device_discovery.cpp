@@ -46,17 +46,10 @@ bool has_extension(cl_device_id device, const char* name) {
 }
 
 std::string vendor_of(cl_device_id device) {
-    switch (ask<cl_uint>(device, CL_DEVICE_VENDOR_ID)) {
-        case 0x10de:
-            return "NVIDIA";
-        case 0x1002:
-        case 0x1022:
-            return "AMD";
-        case 0x8086:
-            return "Intel";
-        default:
-            break;
-    }
+    const auto id = ask<cl_uint>(device, CL_DEVICE_VENDOR_ID);
+    if (id == 0x10de) return "NVIDIA";
+    if (id == 0x1002 || id == 0x1022) return "AMD";
+    if (id == 0x8086) return "Intel";
     const std::string vendor = ask_text(device, CL_DEVICE_VENDOR);
     return vendor == "ARM" ? "Arm" : vendor;
 }

@@ -14,7 +14,7 @@ struct DiscoveredDevice {
     bool takes_ptx = false;  // NVIDIA's compiler does, inline
 };
 
-// As list_devices() of opencl.h.
+// As list_devices() of opencl_device.h.
 [[nodiscard]] std::vector<DiscoveredDevice> find_devices();
 
 }  // namespace daisyflow::gpu::opencl

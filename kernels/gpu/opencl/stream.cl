@@ -1,4 +1,4 @@
-// The device code of a StreamLaunch of launches.h. The host defines SCALAR, VECTOR, FACTOR,
+// The device code of a StreamLaunch of launch_arguments.h. The host defines SCALAR, VECTOR, FACTOR,
 // OP_<operation>, and perhaps FP64 and CPU.
 
 #ifdef FP64
@@ -28,7 +28,7 @@ typedef struct {
     ulong element;
 } Faults;
 
-// As in pattern.h.
+// As in test_data_pattern.h.
 uint pattern(ulong number) {
     return 1 + (uint)((number * 0x9e3779b97f4a7c15UL) >> 44);
 }

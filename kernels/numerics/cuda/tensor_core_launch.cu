@@ -1,3 +1,4 @@
+// The host code that describes a GPU and launches the kernels of tensor_cores.h.
 #include <cuda_runtime.h>
 
 #include <memory>

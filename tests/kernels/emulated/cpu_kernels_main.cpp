@@ -1,5 +1,5 @@
-// Runs every kernel once where hwloc is not to be had: under an emulator, from a cross-compiler.
-// It stands in for kernels/cpu/topology.cpp with two cores that nothing is pinned to.
+// Runs every kernel once under an emulator. The cross-compiler has no hwloc, so this file replaces
+// kernels/cpu/topology.cpp with two cores that nothing is pinned to.
 #include <iostream>
 
 #include "kernels/cpu/instruction_sets.h"

@@ -12,8 +12,8 @@
 namespace daisyflow::injected {
 namespace {
 
-// CUPTI asks for it by name, which finds it only on the system's library path. The one that suits
-// lies beside libcupti, be that the toolkit's, the program's own or a copy for a container.
+// CUPTI loads this library by name, which searches only the system's library path. The matching
+// version is in libcupti's folder, which may be the toolkit's, the program's or a container's copy.
 void load_perfworks() {
     Dl_info cupti{};
     if (::dladdr(reinterpret_cast<void*>(&cuptiProfilerHostInitialize), &cupti) == 0) return;

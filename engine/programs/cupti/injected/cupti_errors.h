@@ -8,7 +8,7 @@
 
 namespace daisyflow::injected {
 
-// No later launch would fare better.
+// An error that would recur at every later launch.
 class PermanentError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

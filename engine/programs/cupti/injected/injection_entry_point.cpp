@@ -12,7 +12,7 @@
 namespace daisyflow::injected {
 namespace {
 
-// This library is built without the engine, and so without its words for an exception.
+// This library does not link the engine, so it cannot use message_of().
 std::string problem_record(const std::exception& error) {
     if (dynamic_cast<const std::runtime_error*>(&error) != nullptr)
         return std::string("problem ") + error.what() + '\n';
@@ -46,22 +46,22 @@ public:
         }
     }
 
-    // The gate is held from a call's start to its end. What CUPTI or we call inside is not watched.
+    // The mutex is held from a call's start to its end. Nested calls are ignored.
     void on_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
         thread_local int depth = 0;
         if (data.callbackSite == CUPTI_API_ENTER) {
             if (depth++ > 0) return;
-            gate_.lock();
+            mutex_.lock();
             guarded([&] { enter(calls_.at(id), data); });
         } else if (depth > 0) {
             if (depth == 1) guarded([&] { leave(calls_.at(id), data); });
-            if (--depth == 0) gate_.unlock();
+            if (--depth == 0) mutex_.unlock();
         }
     }
 
     void at_exit() {
         if (::getpid() != pid_) return;  // a forked child inherits exit handlers
-        const std::unique_lock lock(gate_, std::chrono::seconds(2));
+        const std::unique_lock lock(mutex_, std::chrono::seconds(2));
         if (!lock) return;
         guarded([&] {
             if (observer_->finish())
@@ -92,16 +92,16 @@ private:
             graphs_.erase(
                 static_cast<const cuGraphExecDestroy_params*>(data.functionParams)->hGraphExec);
         if (call != DriverCall::launch && call != DriverCall::graph_launch) return;
-        submission_ = {.context = data.context,
-                       .correlation = data.correlationId,
-                       .is_graph = call == DriverCall::graph_launch,
-                       .in_region = shared_.in_region(),
-                       .during_capture = captures_ > 0};
-        if (submission_.in_region) {
-            submission_.id =
-                shared_.identify(submission_.is_graph ? key_of_graph(data) : key_of_launch(data));
+        launch_ = {.context = data.context,
+                   .correlation = data.correlationId,
+                   .is_graph = call == DriverCall::graph_launch,
+                   .in_region = shared_.in_region(),
+                   .during_capture = captures_ > 0};
+        if (launch_.in_region) {
+            launch_.id =
+                shared_.identify(launch_.is_graph ? key_of_graph(data) : key_of_launch(data));
         }
-        observer_->before(submission_);
+        observer_->before(launch_);
     }
 
     void leave(DriverCall call, const CUpti_CallbackData& data) {
@@ -111,7 +111,7 @@ private:
         if (call == DriverCall::capture_end && captures_ > 0 && status != CUDA_ERROR_ILLEGAL_STATE)
             --captures_;
         if (call == DriverCall::launch || call == DriverCall::graph_launch)
-            observer_->after(submission_, status == CUDA_SUCCESS);
+            observer_->after(launch_, status == CUDA_SUCCESS);
     }
 
     // Graphs have no names, so they are numbered as they are first launched.
@@ -131,10 +131,10 @@ private:
     // With room for a libcupti that is newer than our headers.
     std::vector<DriverCall> calls_ = std::vector<DriverCall>(2 * CUPTI_DRIVER_TRACE_CBID_SIZE);
 
-    std::recursive_timed_mutex gate_;
+    std::recursive_timed_mutex mutex_;
     bool is_over_ = false;
     int captures_ = 0;
-    LaunchCall submission_;
+    LaunchCall launch_;
     std::map<CUgraphExec, std::uint64_t> graphs_;
     std::uint64_t graphs_seen_ = 0;
 };

@@ -1,3 +1,4 @@
+// The observer of a counting pass, which reads the hardware counters around the chosen launches.
 #include <array>
 #include <charconv>
 #include <optional>
@@ -10,14 +11,14 @@ namespace daisyflow::injected {
 namespace {
 
 // Whatever the program's locale.
-std::string spelled(double value) {
+std::string number_text(double value) {
     std::array<char, 32> text{};
     return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
 }
 
 // The driver turns some of a graph's copies and fills into kernels, which may be counted too.
-std::size_t room_for(const LaunchCall& submission, std::size_t kernels) {
-    return submission.is_graph ? kernels + kernels / 8 + 2 : 1;
+std::size_t room_for(const LaunchCall& launch, std::size_t kernels) {
+    return launch.is_graph ? kernels + kernels / 8 + 2 : 1;
 }
 
 class Counter : public LaunchObserver {
@@ -25,18 +26,18 @@ public:
     Counter(const PassConfig& pass_config, SharedState& shared, RecordFile& records)
         : pass_config_(&pass_config), shared_(&shared), records_(&records) {}
 
-    void before(const LaunchCall& submission) override {
-        const auto order = pass_config_->launches.find(submission.id);
-        if (!submission.in_region || order == pass_config_->launches.end()) return;
-        if (submission.during_capture) return miss("a graph was being captured meanwhile");
-        const double deadline = order->second.is_essential ? pass_config_->essential_deadline
-                                                           : pass_config_->extra_deadline;
+    void before(const LaunchCall& launch) override {
+        const auto chosen = pass_config_->launches.find(launch.id);
+        if (!launch.in_region || chosen == pass_config_->launches.end()) return;
+        if (launch.during_capture) return miss("a graph was being captured meanwhile");
+        const double deadline = chosen->second.is_essential ? pass_config_->essential_deadline
+                                                            : pass_config_->extra_deadline;
         if (!take_turn(deadline)) return miss("the time ran out; raise 'pass_timeout'");
-        attempt([&] { begin(submission, order->second.kernels); });
+        attempt([&] { begin(launch, chosen->second.kernels); });
     }
 
-    void after(const LaunchCall& submission, bool succeeded) override {
-        if (std::exchange(is_counting_, false)) attempt([&] { end(submission, succeeded); });
+    void after(const LaunchCall& launch, bool succeeded) override {
+        if (std::exchange(is_counting_, false)) attempt([&] { end(launch, succeeded); });
         if (pass_config_->shares_counters) release_counters();
     }
 
@@ -102,27 +103,27 @@ private:
         return counters;
     }
 
-    void begin(const LaunchCall& submission, std::size_t kernels) {
-        const CounterSet& counters = open(submission.context);
-        if (!session_) return report(submission, std::vector(kernels, counters.values({}, 0)));
-        session_->start(room_for(submission, kernels));
+    void begin(const LaunchCall& launch, std::size_t kernels) {
+        const CounterSet& counters = open(launch.context);
+        if (!session_) return report(launch, std::vector(kernels, counters.values({}, 0)));
+        session_->start(room_for(launch, kernels));
         is_counting_ = true;
     }
 
-    void end(const LaunchCall& submission, bool succeeded) {
+    void end(const LaunchCall& launch, bool succeeded) {
         if (succeeded) check(cuCtxSynchronize(), "finish a counted kernel");
         const auto ranges = session_->stop();
         if (!succeeded) return miss("a launch failed while it was counted");
-        report(submission, ranges);
+        report(launch, ranges);
     }
 
-    void report(const LaunchCall& submission, const std::vector<std::vector<double>>& ranges) {
-        std::string lines = "sample " + std::to_string(submission.id.first) + ' ' +
-                            std::to_string(submission.id.second) + ' ' +
-                            std::to_string(ranges.size()) + '\n';
+    void report(const LaunchCall& launch, const std::vector<std::vector<double>>& ranges) {
+        std::string lines = "sample " + std::to_string(launch.id.first) + ' ' +
+                            std::to_string(launch.id.second) + ' ' + std::to_string(ranges.size()) +
+                            '\n';
         for (const auto& values : ranges) {
             lines += "range";
-            for (const double value : values) lines += ' ' + spelled(value);
+            for (const double value : values) lines += ' ' + number_text(value);
             lines += '\n';
         }
         records_->write(lines);

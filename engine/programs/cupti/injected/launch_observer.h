@@ -1,4 +1,4 @@
-// What a pass does about the program's launches.
+// The interface through which a pass observes the program's launches.
 #pragma once
 
 #include <cuda.h>
@@ -30,8 +30,8 @@ public:
     LaunchObserver& operator=(const LaunchObserver&) = delete;
     virtual ~LaunchObserver() = default;
 
-    virtual void before(const LaunchCall& submission) = 0;
-    virtual void after(const LaunchCall& submission, bool succeeded) = 0;
+    virtual void before(const LaunchCall& launch) = 0;
+    virtual void after(const LaunchCall& launch, bool succeeded) = 0;
     virtual void context_may_end() = 0;
 
     // Around the making of a graph that can be launched.
@@ -45,7 +45,7 @@ public:
 // Records every launch, and when its kernels ran.
 [[nodiscard]] std::unique_ptr<LaunchObserver> make_tracer(bool waits_for_each, RecordFile& records);
 
-// Counts the launches that the orders name.
+// Counts the launches that the configuration names.
 [[nodiscard]] std::unique_ptr<LaunchObserver> make_counter(const PassConfig& pass_config,
                                                            SharedState& shared,
                                                            RecordFile& records);

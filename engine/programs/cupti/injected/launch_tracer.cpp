@@ -1,3 +1,4 @@
+// The observer of a tracing pass, which records every launch and the times of its kernels.
 #include <unordered_map>
 
 #include "programs/cupti/injected/cupti_errors.h"
@@ -23,24 +24,22 @@ public:
         record_kernel_runs(true);
     }
 
-    void before(const LaunchCall& submission) override {
+    void before(const LaunchCall& launch) override {
         if (kernels_ > most_kernels) {
             record_kernel_runs(false);
             throw PermanentError(too_many);
         }
-        if (!submission.in_region) note_outside(submission.correlation);
-        last_was_outside_ = !submission.in_region;
+        if (!launch.in_region) note_outside(launch.correlation);
+        last_was_outside_ = !launch.in_region;
     }
 
-    void after(const LaunchCall& submission, bool succeeded) override {
-        if (!submission.in_region || !succeeded) return;
+    void after(const LaunchCall& launch, bool succeeded) override {
+        if (!launch.in_region || !succeeded) return;
         if (!std::exchange(has_launched_, true)) records_->write("launching\n");
         records_->add(
-            "launch" + spaced(submission.correlation) +
-            (submission.is_graph ? " graph" : " kernel") +
-            spaced(submission.id.first, submission.id.second, submission.during_capture ? 1 : 0) +
-            '\n');
-        if (!waits_for_each_ || submission.during_capture) return;
+            "launch" + spaced(launch.correlation) + (launch.is_graph ? " graph" : " kernel") +
+            spaced(launch.id.first, launch.id.second, launch.during_capture ? 1 : 0) + '\n');
+        if (!waits_for_each_ || launch.during_capture) return;
         check(cuCtxSynchronize(), "finish a kernel");
         if (!flush_kernel_runs())
             throw PermanentError("CUPTI dropped some of its records of kernels");
@@ -48,7 +47,7 @@ public:
     }
 
     void context_may_end() override {
-        static_cast<void>(flush_kernel_runs());  // finish() hears of any loss
+        static_cast<void>(flush_kernel_runs());  // finish() reports any loss
     }
 
     bool finish() override {
@@ -62,8 +61,8 @@ private:
         "a process runs over 2,000,000 kernels, which is too many to trace; run fewer "
         "iterations, or mark a shorter region with 'control: true'";
 
-    // Correlations rise, though threads may come here out of turn. So the launches outside the
-    // region form a few intervals.
+    // Correlation ids increase, although threads may get here out of order. The launches outside
+    // the region therefore form a few intervals.
     void note_outside(std::uint32_t correlation) {
         if (is_outside(correlation)) return;
         const std::lock_guard lock(mutex_);

@@ -16,8 +16,8 @@
 namespace daisyflow::injected {
 namespace {
 
-// Keys that share a tally still get distinct ordinals.
-constexpr std::size_t tallies = 1U << 17U;
+// Keys that share a slot still get distinct ordinals.
+constexpr std::size_t slots = 1U << 17U;
 
 [[noreturn]] void fail(const std::string& action) {
     throw std::system_error(errno, std::generic_category(), action);
@@ -67,7 +67,7 @@ PassConfig read_pass_config(const std::string& folder) {
             file >> pass_config.launches[id].kernels >> pass_config.launches[id].is_essential;
         }
     }
-    if (pass_config.mode.empty()) fail("cannot read the orders in " + folder);
+    if (pass_config.mode.empty()) fail("cannot read the pass's configuration in " + folder);
     return pass_config;
 }
 
@@ -89,7 +89,7 @@ void RecordFile::write(std::string_view lines) {
     write_held();
 }
 
-// A failure leaves the file empty, so that the worker takes no part for the whole.
+// A failure empties the file, so that the worker never reads partial records as complete.
 void RecordFile::write_held() {
     for (std::string_view rest = held_; !rest.empty() && descriptor_ >= 0;) {
         const auto written = ::write(descriptor_, rest.data(), rest.size());
@@ -102,11 +102,11 @@ void RecordFile::write_held() {
 
 SharedState::SharedState(const std::string& folder)
     : region_(static_cast<char*>(map_file(folder + "/" + cupti_region_file, 1))),
-      words_(static_cast<std::atomic<std::uint64_t>*>(
-          map_file(folder + "/tallies-" + host_name(), (1 + tallies) * sizeof(std::uint64_t)))) {}
+      words_(static_cast<std::atomic<std::uint64_t>*>(map_file(
+          folder + "/launch-counts-" + host_name(), (1 + slots) * sizeof(std::uint64_t)))) {}
 
 LaunchId SharedState::identify(std::uint64_t key) {
-    return {key, words_[1 + key % tallies]++};
+    return {key, words_[1 + key % slots]++};
 }
 
 // Not a file lock, as the folder may lie on a file system whose locks do not work.

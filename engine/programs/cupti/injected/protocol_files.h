@@ -1,7 +1,7 @@
 // The library's side of the files in metrics/cuda/cupti_injection_protocol.h.
 //
-// This folder runs inside a stranger's program, perhaps in a container, so it uses nothing but the
-// standard library, which is linked in, and never writes to the program's output.
+// This library runs inside the user's program, perhaps in a container. It therefore uses only the
+// standard library, which is linked statically, and never writes to the program's output.
 #pragma once
 
 #include <atomic>
@@ -36,7 +36,7 @@ struct PassConfig {
 
 [[nodiscard]] PassConfig read_pass_config(const std::string& folder);
 
-// For any thread.
+// Any thread may write to this.
 class RecordFile {
 public:
     explicit RecordFile(const std::string& folder);
@@ -66,7 +66,7 @@ public:
 
 private:
     const volatile char* region_;
-    std::atomic<std::uint64_t>* words_;  // who holds the counters, and then the tallies
+    std::atomic<std::uint64_t>* words_;  // who holds the counters, and then the launch counts
 };
 
 }  // namespace daisyflow::injected
