@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/metric_source_catalogue.h"
 #include "stats/sample_statistics.h"
 
 namespace daisyflow {
@@ -15,10 +16,11 @@ constexpr std::size_t most_lines = 30;
 
 // A count of the program's work is the same in every run, so one sample is enough.
 bool is_a_count(const Metric& metric) {
-    static const Strings counting{"analytic", "counted", "modelled", "cupti"};
+    const auto source = std::ranges::find(source_kinds(), metric.source, &SourceKind::name);
+    if (source == source_kinds().end() || !source->counts_work) return false;
     const MetricKey* known = find_metric_key(metric.key);
-    return contains(counting, metric.source) && known != nullptr && metric.unit != "s" &&
-           known->denominator != "runtime" && known->denominator != "cycles";
+    return known != nullptr && metric.unit != "s" && known->denominator != "runtime" &&
+           known->denominator != "cycles";
 }
 
 }  // namespace

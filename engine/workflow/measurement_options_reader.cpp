@@ -25,10 +25,12 @@ double parse_threshold(const std::string& text) {
 bool may_need_a_pass(const Benchmark& benchmark) {
     const auto is_counted = [&](const std::string& base_metric) {
         if (std::ranges::count(benchmark.extract, base_metric, &Extraction::name) > 0) return false;
-        return base_metric.starts_with(cuda_prefix) ||
-               contains(source_kind("likwid").keys, base_metric) ||
-               contains(source_kind("cupti").keys, base_metric) ||
-               (!benchmark.device.empty() && contains(source_kind("nvml").keys, base_metric));
+        if (base_metric.starts_with(cuda_prefix)) return true;
+        // A meter needs a pass only for a command that runs on a device.
+        return std::ranges::any_of(source_kinds(), [&](const SourceKind& kind) {
+            return kind.needs_pass && contains(kind.keys, base_metric) &&
+                   (!kind.has_meter || !benchmark.device.empty());
+        });
     };
     return benchmark.profiles_functions || benchmark.profiles_gpu_kernels ||
            std::ranges::any_of(benchmark.metrics, [&](const auto& key) {
