@@ -1,5 +1,8 @@
 set(CMAKE_UNITY_BUILD ${DAISYFLOW_UNITY})
 
+# Most of the engine waits for Slurm or for a command, and -Os compiles a third faster than -O2.
+add_compile_options($<$<CONFIG:Release>:-Os>)
+
 # Each folder may use those above it, never one below; scripts/lint.sh checks the includes.
 add_subdirectory(base)
 add_subdirectory(process)
@@ -22,3 +25,8 @@ add_subdirectory(submit)
 add_subdirectory(schedule)
 add_subdirectory(programs)
 add_subdirectory(cli)
+
+# These do the work on long histories and large outputs.
+foreach(target IN ITEMS base counting regression stats)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+endforeach()
