@@ -15,12 +15,8 @@ namespace daisyflow {
 [[nodiscard]] std::string measurement_digest(const Plan& plan, const Case& one,
                                              const std::string& metric);
 
-// Returns the digest that older history files store instead. It depends on the workflow's spelling,
-// and omits `warmup`, `exclusive` and where a figure is read from.
-[[nodiscard]] std::string legacy_definition_digest(const Plan& plan, const Case& one,
-                                                   const std::string& metric);
-
-// Tells whether a stored digest is of the legacy kind.
+// Tells whether a stored digest is of the kind that older history files have. That depends on the
+// workflow's spelling, and omits `warmup`, `exclusive` and where a figure is read from.
 [[nodiscard]] bool is_legacy_definition_digest(std::string_view digest);
 
 // Returns the legacy digests of the case as it is spelled and in the most common other spellings.

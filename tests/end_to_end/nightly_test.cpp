@@ -237,7 +237,9 @@ TEST_CASE("a schedule on Slurm starts twice, confirms in a new job, and its stal
         box.await(std::string("test $(grep -c ^regressed $T/told) = ") + told);
         const json report = box.run("daisyflow wait --json").document();
         CHECK(time_in(report)["first_bad_commit"] == bad);
-        CHECK(box.must("ls " + report["directory"].get<std::string>() + "/records | wc -l") == "2");
+        // After only three runs it takes five measurements, and the first night's counts as one.
+        CHECK(box.must("ls " + report["directory"].get<std::string>() + "/records | wc -l") ==
+              (std::string(told) == "1" ? "5" : "4"));
         CHECK(split(box.must(queued), " ").size() == 2);
     }
     CHECK(box.run("daisyflow schedule list --json").document()["schedules"][0]["last"]["status"] ==
