@@ -14,9 +14,9 @@ namespace {
 // Reads a share such as "1/64" or "0.5".
 double parse_share(const std::string& text) {
     const Strings parts = split(text, "/ ");
-    const auto top = parts.empty() || parts.size() > 2 ? std::nullopt : parse_number(parts[0]);
-    const auto bottom = parts.size() == 2 ? parse_number(parts[1]) : 1.0;
-    if (top && bottom && *top > 0 && *top <= *bottom) return *top / *bottom;
+    const double top = parts.empty() || parts.size() > 2 ? 0 : parse_number(parts[0]).value_or(0);
+    const double bottom = parts.size() == 2 ? parse_number(parts[1]).value_or(0) : 1;
+    if (top > 0 && top <= bottom) return top / bottom;
     throw InputError("write the share of single precision's rate, such as 1/2 or 1/64");
 }
 
