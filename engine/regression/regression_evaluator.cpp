@@ -70,12 +70,15 @@ void judge_figures(Report& report, const RunState& run_state) {
                     plan.against, plan.lineage.project));
 }
 
-// A figure that looks worse but is inconclusive fails no run, so a warning must name it.
+// A figure that looks worse but is inconclusive fails no run, so a warning must name it. Until it
+// has been measured again it may be mere noise, and then only the list of changes names it.
 void warn_of_suspects(Report& report) {
     Strings names;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Result& result = std::as_const(report).cases[i];
         for (const MetricChange& found : report.evaluation->assessments[i]) {
-            if (found.is_suspect)
+            const bool has_direction = result.find_metric(found.metric)->better != Better::unknown;
+            if (found.is_suspect && (found.was_measured_again || !has_direction))
                 names.push_back(fmt::format("{} of {}", found.metric, report.plan->cases[i].id));
         }
     }

@@ -60,10 +60,18 @@ TEST_CASE("a large change that the history cannot prove is measured again and na
         CHECK_HAS(report, "the smallest change that this history can show is 15.7%");
         CHECK(report.find("All is well") == std::string::npos);
     }
+    CHECK(box.must("daisyflow report --json | jq '.warnings | length'") == "1");
     box.commit("100");
     box.must("echo 115 >$T/next");
     CHECK_HAS(box.check(0, "--against main").value("verdict_reason", ""),
               "not when it was measured again");
+    CHECK(box.must("daisyflow report --json | jq '.warnings | length'") == "0");
+}
+
+TEST_CASE("a suspect that was measured only once is named, but is no warning of the run") {
+    const Repository box;
+    box.nights("100 130");
+    CHECK_HAS(box.must("daisyflow report"), "cost inconclusive: +30.0%");
     CHECK(box.must("daisyflow report --json | jq '.warnings | length'") == "0");
 }
 

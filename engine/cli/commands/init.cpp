@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "dispatch/slurm_dispatcher.h"
+#include "workflow/file_loading.h"
 #include "workflow/init_template.h"
 
 namespace daisyflow::cli {

@@ -4,6 +4,7 @@
 #include "cli/views/partition_list.h"
 #include "dispatch/slurm_dispatcher.h"
 #include "site/partitions_from_slurm.h"
+#include "workflow/file_loading.h"
 
 namespace daisyflow::cli {
 namespace {

@@ -6,6 +6,7 @@ namespace daisyflow {
 
 std::string text_runs(const std::vector<RunSummary>& summaries) {
     std::vector<Strings> rows;
+    rows.reserve(summaries.size());
     for (const RunSummary& summary : summaries) {
         rows.push_back({summary.run, summary.workflow,
                         std::string(name_of(summary.tally.overall_status())),
