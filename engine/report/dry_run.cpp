@@ -85,6 +85,7 @@ std::string text_dry_run(const Plan& plan, const std::vector<Batch>& batches) {
                                   counted(plan.builds.size(), "build"));
     }
     std::vector<Strings> jobs;
+    jobs.reserve(batches.size());
     for (const Batch& batch : batches) {
         jobs.push_back(
             {counted(work_items_in(batch), batch.purpose == JobPurpose::build ? "build" : "case"),

@@ -39,6 +39,7 @@ TEST_CASE("an untracked file makes a run dirty and is named, but the output of r
     const CommittedProject box("  run: {a: {command: cat cost >result.$$, measurements: 1}}");
     CHECK(box.uncommitted_after(submission + " >run.json 2>err").empty());
     CHECK(box.uncommitted_after(submission + " 2>/dev/null | tee copy").empty());
+    CHECK(box.uncommitted_after(submission + " 2>/dev/null | (sleep 0.01; tee late)").empty());
     box.must(R"(daisyflow report --format junit --output junit.xml
 for kind in html csv text; do daisyflow report --format $kind >report.${kind/text/txt}; done)");
     CHECK(box.uncommitted_after(submission).empty());

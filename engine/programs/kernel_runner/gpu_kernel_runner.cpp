@@ -236,10 +236,13 @@ private:
             return;
         }
         const double lanes = device.compute_units * peaks_.architecture.lanes;
-        const double operations = *lookup(report_.work, "operations");
+        const double* operations = lookup(report_.work, "operations");
+        if (operations == nullptr) return;
         for (std::size_t i = 0; i < own.size(); ++i) {
-            const double clock = is_measured ? *lookup(own[i]->figures, "frequency") : peaks_.clock;
-            own[i]->figures.emplace_back(key, operations / (report_.seconds.at(i) * lanes * clock));
+            const double* measured = is_measured ? lookup(own[i]->figures, "frequency") : nullptr;
+            const double clock = measured != nullptr ? *measured : peaks_.clock;
+            own[i]->figures.emplace_back(key,
+                                         *operations / (report_.seconds.at(i) * lanes * clock));
             if (!is_measured) own[i]->notes.emplace_back(key, "the nominal clock is assumed");
         }
         report_.circumstances.emplace_back("lanes", fmt::format("{:g}", lanes));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <set>
 
@@ -31,16 +32,18 @@ std::int64_t time_of_change(const Path& file) {
                : 0;
 }
 
-// The files that this process or another of its pipeline, such as `tee`, has open for writing.
+// The files that this process or another of its pipeline has open for writing. A `tee` may open its
+// file only after submission, and the worker, which then finds the file, is not in that pipeline.
 std::set<Path> files_being_written() {
     std::set<Path> files;
     for (const ProcessEntry& process : list_processes()) {
-        if (process.group != ::getpgrp()) continue;
+        const Path folder = Path("/proc") / std::to_string(process.pid);
+        std::string name;
+        std::ifstream(folder / "comm") >> name;
+        if (process.group != ::getpgrp() && name != "tee") continue;
         std::error_code error;
-        for (fs::directory_iterator
-                 entry(Path("/proc") / std::to_string(process.pid) / "fd", error),
-             end;
-             !error && entry != end; entry.increment(error)) {
+        for (fs::directory_iterator entry(folder / "fd", error), end; !error && entry != end;
+             entry.increment(error)) {
             std::error_code closed;
             if ((entry->symlink_status(closed).permissions() & fs::perms::owner_write) !=
                 fs::perms::none)
