@@ -8,6 +8,24 @@
 namespace daisyflow {
 namespace {
 
+void add_worst_first(const std::map<std::string, const Evidence*>& unrefuted,
+                     CheckEvidence& check_evidence) {
+    std::vector<const Evidence*> worst_first;
+    worst_first.reserve(unrefuted.size());
+    for (const auto& entry : unrefuted) worst_first.push_back(entry.second);
+    std::ranges::stable_sort(worst_first, std::greater(), &Evidence::severity);
+    for (const Evidence* evidence : worst_first) {
+        if (evidence->doubt.empty()) {
+            if (check_evidence.faults.empty())
+                check_evidence.is_behind_peer_history = evidence->is_behind_peer_history;
+            check_evidence.faults.insert(check_evidence.faults.end(), evidence->faults.begin(),
+                                         evidence->faults.end());
+        } else {
+            check_evidence.doubts.push_back(evidence->faults.front() + evidence->doubt);
+        }
+    }
+}
+
 void combine_cases(CheckEvidence& check_evidence,
                    const std::vector<CaseEvidence>& evidence_by_case) {
     std::set<std::string> sound;
@@ -39,20 +57,7 @@ void combine_cases(CheckEvidence& check_evidence,
             }
         }
     }
-    std::vector<const Evidence*> worst_first;
-    worst_first.reserve(unrefuted.size());
-    for (const auto& entry : unrefuted) worst_first.push_back(entry.second);
-    std::ranges::stable_sort(worst_first, std::greater(), &Evidence::severity);
-    for (const Evidence* evidence : worst_first) {
-        if (evidence->doubt.empty()) {
-            if (check_evidence.faults.empty())
-                check_evidence.is_behind_peer_history = evidence->is_behind_peer_history;
-            check_evidence.faults.insert(check_evidence.faults.end(), evidence->faults.begin(),
-                                         evidence->faults.end());
-        } else {
-            check_evidence.doubts.push_back(evidence->faults.front() + evidence->doubt);
-        }
-    }
+    add_worst_first(unrefuted, check_evidence);
 }
 
 }  // namespace

@@ -172,7 +172,7 @@ Outcome Execution::run(const Launch& launch, std::vector<PipeReader> readers) {
     return outcome;
 }
 
-Outcome Execution::run_script(const Script& script, const StartProcess& start) {
+Outcome Execution::run_script(const Script& script, const StartProcess& start) const {
     if (!script.prepared->container.empty())
         return run_in_container(script, exchange_file(), start);
     Launch launch{arguments_without_shell(script.text, script.environment), &script.environment,

@@ -95,7 +95,7 @@ public:
     // Returns `wanted` seconds, or fewer if the task ends sooner.
     [[nodiscard]] double time_for_passes(double wanted) const;
 
-    [[nodiscard]] Outcome run_script(const Script& script, const StartProcess& start);
+    [[nodiscard]] Outcome run_script(const Script& script, const StartProcess& start) const;
 
     // Keeps the worker's current children from being ended as leftovers of the next timed step.
     void exclude_current_children();
