@@ -1,5 +1,7 @@
 // Every command's tables fit the width of the output, for the shipped workflows and for a sweep
 // with long names, wide characters and a dozen metrics.
+#include <fmt/core.h>
+
 #include "tests/end_to_end/sandbox.h"
 
 namespace daisyflow::test {
@@ -37,7 +39,8 @@ steps:
 // its columns, which commands to paste and the paths of logs also have before them.
 void check_width(const Sandbox& box, const std::string& arguments, bool runs_cases = false) {
     for (const std::string columns : {"", "80"}) {
-        const Ran ran = box.run("COLUMNS=" + columns + " daisyflow " + arguments + " >$T/printed");
+        const Ran ran =
+            box.run(fmt::format("COLUMNS={} daisyflow {} >$T/printed", columns, arguments));
         INFO(arguments, " with COLUMNS=", columns, "\n", ran.err,
              read_file(box.root() / "printed"));
         // The sandbox has no Slurm, which `doctor` counts as a fault.
