@@ -57,6 +57,7 @@ tidy() {
     # The loops of the other architecture are in no compile command.
     case $(uname -m)/$1 in
         x86_64/*loops_neon.cpp) arguments=("$1" -- --target=aarch64-linux-gnu -std=c++20 -I.) ;;
+        */tests/kernels/emulated/*) arguments=("$1" -- -std=c++20 -I.) ;; # a script compiles these
         aarch64/*loops_[sa]*.cpp) return 0 ;;
         *) grep -qF "$PWD/$1\"" build-lint/compile_commands.json || { is_optional "$1"; return; } ;;
     esac
