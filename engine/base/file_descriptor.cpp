@@ -22,6 +22,11 @@ void Descriptor::write_all(std::string_view bytes, const std::string& name) cons
     }
 }
 
+void Descriptor::close(const std::string& name) {
+    if (is_open() && ::close(std::exchange(number_, -1)) != 0 && errno != EINTR)
+        throw_errno("cannot write " + name);
+}
+
 Pipe::Pipe() {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");

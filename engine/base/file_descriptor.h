@@ -26,6 +26,9 @@ public:
     // `name` is for the error message.
     void write_all(std::string_view bytes, const std::string& name) const;
 
+    // For a file that was written: NFS reports a full disk or quota only when the file is closed.
+    void close(const std::string& name);
+
 private:
     int number_ = -1;
 };

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/files.h"
 
 namespace daisyflow {
@@ -24,6 +25,16 @@ void write_in_blocks(const Producer& produce, const Sink& destination);
 // Like replace_file: a reader sees the old content or the new, never a part.
 void replace_file_with(const Path& path, const Producer& produce);
 
+// Another host has replaced a file, and what was read of it so far no longer counts.
+class StaleFile : public SystemError {
+public:
+    using SystemError::SystemError;
+};
+
+// Calls `read` again while it throws StaleFile, a few times at most.
+void repeat_while_stale(const std::function<void()>& read);
+
+// Throws StaleFile.
 class LineReader {
 public:
     // A file that does not exist has no lines.

@@ -1,5 +1,6 @@
 // Durable file operations for a shared file system on which locks may not work. Every function here
-// throws SystemError, with the path in the message.
+// throws SystemError, with the path in the message. Each sees what other hosts have done: it starts
+// again after a stale handle, and does not trust a remembered absence.
 #pragma once
 
 #include <sys/types.h>
@@ -39,6 +40,13 @@ void make_directories(const Path& path);
 
 // Also returns false if the file system reports an error.
 [[nodiscard]] bool path_exists(const Path& path);
+
+// For a path that only this host creates or removes. It may answer from the host's cache.
+[[nodiscard]] bool own_path_exists(const Path& path);
+
+// Makes this host forget what it remembers about the names on the way to `path`. Call it before
+// anything but the functions here uses a path that another host has created, replaced or removed.
+void refresh_path(const Path& path);
 
 // Removes as much as it can, including read-only folders. It never throws.
 void remove_tree(const Path& path);

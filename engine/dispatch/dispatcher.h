@@ -71,6 +71,12 @@ public:
         return Strings(requests.size());
     }
 
+    // Returns the partition that each request would run in, after the site's plugins, or "" (the
+    // default) if Slurm does not say. A request may name none, or several. Throws Unreachable.
+    [[nodiscard]] virtual Strings partitions_for(const std::vector<JobRequest>& requests) {
+        return Strings(requests.size());
+    }
+
     // Returns nothing if it is not known whether the job was created.
     [[nodiscard]] virtual std::optional<SubmitResult> submit(const JobRequest& request) = 0;
 

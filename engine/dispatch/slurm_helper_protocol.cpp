@@ -12,9 +12,10 @@ DAISYFLOW_JSON(JobRequest, name, token, partition, resources, tasks, time_limit,
 DAISYFLOW_JSON(JobState, token, job, tasks, phase, state, reason, node, wait_status, started, ended)
 
 DAISYFLOW_JSON(ClusterPartition, name, state, is_default, oversubscribed, max_time, min_nodes,
-               nodes)
-DAISYFLOW_JSON(Reservation, name, nodes)
-DAISYFLOW_JSON(Cluster, name, max_array_size, partitions, started, reservations)
+               nodes, hidden_nodes)
+DAISYFLOW_JSON(Reservation, name, nodes, is_active)
+DAISYFLOW_JSON(Cluster, name, max_array_size, partitions, started, reservations, hides_partitions,
+               hides_nodes)
 DAISYFLOW_JSON(DrainResult, answer, message)
 DAISYFLOW_JSON(SlurmQuestion, verb, requests, jobs, drains)
 DAISYFLOW_JSON(SlurmReply, unreachable, cluster, objections, submission, states, drainages)

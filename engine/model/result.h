@@ -95,6 +95,7 @@ struct Result {
     std::vector<ProfileRow> functions;
     std::vector<ProfileRow> gpu_kernels;
     bool computed_wrongly = false;  // a kernel's self-check failed, which noise cannot explain
+    std::string partition;          // where Slurm ran it, if that is not the planned partition
 
     [[nodiscard]] const Metric* find_metric(std::string_view key) const {
         return daisyflow::find_metric(metrics, key);

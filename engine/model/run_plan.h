@@ -58,6 +58,9 @@ struct PartitionPlan {
 
     // The nodes that cases are pinned to, as Slurm described them at submission.
     std::vector<ClusterNode> pinned;
+
+    // The user named no partition, so the jobs name none. `name` is where Slurm said they would go.
+    bool is_unnamed = false;
 };
 
 // A partition with one set of resources. Work in the same group can share a task.

@@ -33,12 +33,14 @@ struct ClusterPartition {
     bool oversubscribed = false;
     double max_time = 0;  // seconds; 0: no limit
     int min_nodes = 0;
-    std::vector<ClusterNode> nodes;
+    std::vector<ClusterNode> nodes;  // those that Slurm shows
+    int hidden_nodes = 0;  // how many more it has: private ones, or cloud nodes that are off
 };
 
 struct Reservation {
     std::string name;
     std::string nodes;  // a hostlist
+    bool is_active = false;
 };
 
 struct Cluster {
@@ -47,6 +49,10 @@ struct Cluster {
     std::vector<ClusterPartition> partitions;
     double started = 0;  // the wall time of its controller's start
     std::vector<Reservation> reservations;
+
+    // PrivateData denies this user the list. Without the partitions, the nodes are unknown too.
+    bool hides_partitions = false;
+    bool hides_nodes = false;
 
     [[nodiscard]] const ClusterPartition* find(const std::string& partition) const {
         for (const auto& known : partitions) {

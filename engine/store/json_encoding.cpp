@@ -58,7 +58,7 @@ DAISYFLOW_JSON(Benchmark, name, variant, tags, command, kernel, with, setup, tea
                control, profiles_functions, profiles_gpu_kernels, is_baseline, baseline, axes,
                placement, in_place, forbidden_output, has_weak_scaling)
 DAISYFLOW_JSON(PartitionPlan, name, installation, max_task_time, max_jobs, nodes, sources, cpu,
-               pinned)
+               pinned, is_unnamed)
 DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, clock, all_core_clock,
                vector_clock, turbo_clock, flop_dp, flop_sp, loads, vector_loads, load_bytes,
                memory_bandwidth)
@@ -82,7 +82,7 @@ DAISYFLOW_JSON(Part, name, metrics, circumstances, features, status, reason)
 DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, is_sampled)
 DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
                metrics, circumstances, warnings, parts, features, functions, gpu_kernels,
-               computed_wrongly)
+               computed_wrongly, partition)
 DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm, backs_up)
 DAISYFLOW_JSON(Round, first_batch, builds, cases, confirms, new_shapes, new_cases)
 DAISYFLOW_JSON(SuspectedCauses, last_good, first_bad, first_run, also_changed)
