@@ -37,6 +37,7 @@ struct SubmitResult {
     std::string job;
     std::string message;
     double time = 0;
+    std::string notice;  // what the site's plugins told the user about a job that they accepted
 };
 
 // How a task ended, according to Slurm or the system. It is stored because Slurm forgets jobs.

@@ -19,6 +19,6 @@ DAISYFLOW_JSON(Resources, account, qos, reservation, constraint, gpus, cpus, mem
                nodes, tasks)
 DAISYFLOW_JSON(ClusterNode, name, architecture, cpus, threads_per_core, memory, gres, usable,
                is_busy, is_reserved, state, reason)
-DAISYFLOW_JSON(SubmitResult, answer, job, message, time)
+DAISYFLOW_JSON(SubmitResult, answer, job, message, time, notice)
 
 }  // namespace daisyflow
