@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -77,6 +78,9 @@ struct Report {
     std::optional<ValidationResult> nodes;
 
     std::optional<History> history;  // the watched series that the HTML page draws
+
+    // If Slurm ran work in other partitions than planned, `plan` points to this corrected copy.
+    std::shared_ptr<const Plan> corrected_plan;
 
     // Returns null if the metric had no history.
     [[nodiscard]] const MetricChange* find_metric_change(std::size_t index,
