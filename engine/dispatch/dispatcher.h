@@ -35,6 +35,12 @@ struct JobRequest {
     double begin = 0;          // or at this wall time
     bool singleton = false;    // waits for the user's earlier jobs of the same name
     Strings nodes;             // the nodes that it must run on
+
+    Pairs sbatch_variables;  // for sbatch's own environment, in place of this process's SBATCH_*
+
+    [[nodiscard]] bool needs_sbatch() const {
+        return !resources.options.empty() || !sbatch_variables.empty();
+    }
 };
 
 // Some tasks of one job, all in the same state. A plain job is task 0.

@@ -8,11 +8,11 @@
 namespace daisyflow {
 
 DAISYFLOW_JSON(JobRequest, name, token, partition, resources, tasks, time_limit, script,
-               environment, requeueable, after_any, begin, singleton, nodes)
+               environment, requeueable, after_any, begin, singleton, nodes, sbatch_variables)
 DAISYFLOW_JSON(JobState, token, job, tasks, phase, state, reason, node, wait_status, started, ended)
 
 DAISYFLOW_JSON(ClusterPartition, name, state, is_default, oversubscribed, max_time, min_nodes,
-               nodes, hidden_nodes)
+               nodes, hidden_nodes, max_memory, max_memory_per_cpu)
 DAISYFLOW_JSON(Reservation, name, nodes, is_active)
 DAISYFLOW_JSON(Cluster, name, max_array_size, partitions, started, reservations, hides_partitions,
                hides_nodes)

@@ -39,11 +39,36 @@ struct Resources {
     bool exclusive = true;
     int nodes = 0;
     int tasks = 0;  // ranks in all
+    int tasks_per_node = 0;
+    std::uint64_t memory_per_cpu = 0;  // bytes
+    bool all_memory = false;           // --mem=0
+    std::string gres;                  // per node, beside `gpus`
+    std::string exclude;               // a hostlist
+    std::string hint;
+    Strings options;  // further options of sbatch, each as --name or --name=value
 
-    [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1; }
+    bool cpus_are_cores = false;     // `cpus` counts physical cores, as `threads` needs
+    bool memory_is_default = false;  // daisyflow chose the memory, and drops it if a limit objects
+    bool all_gpus = false;           // a validation asks for the GPUs of the node that it tests
+
+    [[nodiscard]] bool has_ranks() const { return nodes > 1 || tasks > 1 || tasks_per_node > 1; }
+    [[nodiscard]] bool names_memory() const {
+        return memory > 0 || memory_per_cpu > 0 || all_memory;
+    }
+    void clear_memory() {
+        memory = memory_per_cpu = 0;
+        all_memory = memory_is_default = false;
+    }
     // clang-tidy 14 wrongly warns about the code that the compiler generates for this.
     // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion)
     auto operator<=>(const Resources&) const = default;
+};
+
+// What sbatch would take from the shell that submits. Later jobs are submitted with it too.
+struct Submitter {
+    std::string host;
+    Pairs limits;            // soft resource limits, as SLURM_RLIMIT_* variables
+    Pairs sbatch_variables;  // the SBATCH_* variables that are left for sbatch to read
 };
 
 // A partition and its limits, as the run uses them.
@@ -139,6 +164,7 @@ struct Plan {
 
     bool local = false;
     std::string slurm_conf;  // SLURM_CONF at submission
+    Submitter submitter;
     KeeperSettings keeper;
     int max_array_size = 1;
     Strings after;  // the directories of local runs that must finish first

@@ -54,7 +54,8 @@ struct TaskEnd {
     Cause cause = Cause::unknown;
     std::string message;
     double time = 0;
-    Pairs absent;  // the unavailable nodes, each with its state
+    Pairs absent;                       // the unavailable nodes, each with its state
+    bool is_over_memory_limit = false;  // it never started, because it asked for too much memory
 };
 
 // Why a worker stopped, as it recorded itself.

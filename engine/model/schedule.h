@@ -30,6 +30,7 @@ struct Schedule {
 
     bool local = false;  // the user's crontab starts it, not Slurm
     std::string slurm_conf;
+    Submitter submitter;
     std::string installation;
     int umask = 0;
     KeeperSettings keeper;  // where its job runs

@@ -35,6 +35,10 @@ struct ClusterPartition {
     int min_nodes = 0;
     std::vector<ClusterNode> nodes;  // those that Slurm shows
     int hidden_nodes = 0;  // how many more it has: private ones, or cloud nodes that are off
+
+    // MaxMemPerNode and MaxMemPerCPU in bytes, its own or else the cluster's; 0: no limit.
+    std::uint64_t max_memory = 0;
+    std::uint64_t max_memory_per_cpu = 0;
 };
 
 struct Reservation {

@@ -23,6 +23,7 @@ struct Partition {
     double max_task_time = 0;
     int max_jobs = 0;
     SourceChoice sources;
+    Pairs slurm;  // defaults for the `slurm` keys; see site/slurm_settings.h
 };
 
 struct Site {
@@ -33,6 +34,7 @@ struct Site {
     std::vector<Partition> partitions;
     Specifications specifications;
     SourceChoice sources;  // for every partition, and for local runs
+    Pairs keeper_slurm;    // the `slurm` keys of keepers; they win over what is chosen for them
 
     [[nodiscard]] const Partition* find(const std::string& name) const;
 };

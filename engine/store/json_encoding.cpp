@@ -62,6 +62,7 @@ DAISYFLOW_JSON(PartitionPlan, name, installation, max_task_time, max_jobs, nodes
 DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, clock, all_core_clock,
                vector_clock, turbo_clock, flop_dp, flop_sp, loads, vector_loads, load_bytes,
                memory_bandwidth)
+DAISYFLOW_JSON(Submitter, host, limits, sbatch_variables)
 DAISYFLOW_JSON(ResourceGroup, target, resources, takes_turns, nodes)
 DAISYFLOW_JSON(Build, id, shape, parameters)
 DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
@@ -76,7 +77,7 @@ DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, i
                umask, inherit_env, local, slurm_conf, keeper, max_array_size, after, lineage,
                against, confirms, notify, specifications, checkout, build_step, targets, shapes,
                benchmarks, builds, node_wait, validation, tasks_copy_workspace, stored_cases,
-               is_partial, warnings, later_commits)
+               is_partial, warnings, later_commits, submitter)
 DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason, note, peak, is_sampled)
 DAISYFLOW_JSON(Part, name, metrics, circumstances, features, status, reason)
 DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, is_sampled)
@@ -98,10 +99,10 @@ DAISYFLOW_JSON(ValidationResult, checks, nodes, not_tested, advice, common_cause
 DAISYFLOW_JSON(Evaluation, assessments, warnings, nodes, missing)
 DAISYFLOW_JSON(CronTiming, cron, zone)
 DAISYFLOW_JSON(Schedule, id, file, timings, lineage, notify, added, remote, file_in_clone, local,
-               slurm_conf, installation, umask, keeper)
+               slurm_conf, installation, umask, keeper, submitter)
 DAISYFLOW_JSON(ScheduledStart, number, due, run, trouble, was_skipped)
 DAISYFLOW_JSON(CancelConditions, deadline, owner, lease)
-DAISYFLOW_JSON(TaskEnd, cause, message, time, absent)
+DAISYFLOW_JSON(TaskEnd, cause, message, time, absent, is_over_memory_limit)
 DAISYFLOW_JSON(TaskRecord, kind, batch, task, purpose, index, id, job, node, result, exit)
 
 void to_json(json& stored, const Tally& tally) {

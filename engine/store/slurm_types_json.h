@@ -16,7 +16,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(SubmitResult::Answer, {
 // clang-format on
 
 DAISYFLOW_JSON(Resources, account, qos, reservation, constraint, gpus, cpus, memory, exclusive,
-               nodes, tasks)
+               nodes, tasks, tasks_per_node, memory_per_cpu, all_memory, gres, exclude, hint,
+               options, cpus_are_cores, memory_is_default, all_gpus)
 DAISYFLOW_JSON(ClusterNode, name, architecture, cpus, threads_per_core, memory, gres, usable,
                is_busy, is_reserved, state, reason)
 DAISYFLOW_JSON(SubmitResult, answer, job, message, time, notice)
