@@ -36,6 +36,9 @@ struct JobRequest {
     bool singleton = false;    // waits for the user's earlier jobs of the same name
     Strings nodes;             // the nodes that it must run on
 
+    // The file for Slurm's own messages, as a pattern of `sbatch --output`; empty: /dev/null.
+    std::string output;
+
     Pairs sbatch_variables;  // for sbatch's own environment, in place of this process's SBATCH_*
 
     [[nodiscard]] bool needs_sbatch() const {

@@ -8,7 +8,8 @@
 namespace daisyflow {
 
 DAISYFLOW_JSON(JobRequest, name, token, partition, resources, tasks, time_limit, script,
-               environment, requeueable, after_any, begin, singleton, nodes, sbatch_variables)
+               environment, requeueable, after_any, begin, singleton, nodes, sbatch_variables,
+               output)
 DAISYFLOW_JSON(JobState, token, job, tasks, phase, state, reason, node, wait_status, started, ended)
 
 DAISYFLOW_JSON(ClusterPartition, name, state, is_default, oversubscribed, max_time, min_nodes,

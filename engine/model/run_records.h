@@ -23,6 +23,10 @@ struct Batch {
     double claimed = 0;                           // wall time
     double alarm = 0;  // if set, this keeper only exists to start at this wall time
     std::optional<std::size_t> backs_up;  // this keeper starts when the keeper of that batch ends
+    double begin = 0;           // if set, this keeper waits for this wall time and for no job
+    bool asks_as_task = false;  // this keeper asks for the same as a task of its resource group
+    bool is_plain = false;      // its one task is a plain job, because the site refuses arrays
+    bool from_node = false;     // its claimant runs in a Slurm job
 };
 
 // The result of submitting a batch.
@@ -32,6 +36,8 @@ struct SubmitResult {
         deferred,   // try later: a limit on queued jobs, or the controller did not answer
         refused,    // it will never be accepted
         abandoned,  // its claimant has gone, and Slurm has no such job
+        barred,     // it was refused to a job, and a login node may have better rights
+        no_arrays,  // it was refused as an array, and may be accepted as plain jobs
     };
     Answer answer = Answer::abandoned;
     std::string job;
@@ -119,6 +125,7 @@ struct RunRecords {
     std::map<std::string, Attempt> attempts;  // by name
     std::vector<Round> resumptions;           // the rounds, oldest first
     std::string cancel_reason;
+    bool lacks_keeper = false;  // keeper jobs have once been unable to move the run forward
 
     [[nodiscard]] bool is_cancelled() const { return !cancel_reason.empty(); }
 

@@ -84,7 +84,8 @@ DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, i
 DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
                metrics, circumstances, warnings, parts, features, functions, gpu_kernels,
                computed_wrongly, partition)
-DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm, backs_up)
+DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm, backs_up,
+               begin, asks_as_task, is_plain, from_node)
 DAISYFLOW_JSON(Round, first_batch, builds, cases, confirms, new_shapes, new_cases)
 DAISYFLOW_JSON(SuspectedCauses, last_good, first_bad, first_run, also_changed)
 DAISYFLOW_JSON(MetricChange, metric, finding, reason, baseline, runs, change, margin, is_drift,

@@ -11,7 +11,8 @@ namespace daisyflow {
 // NOLINTBEGIN(modernize-avoid-c-arrays): the library's macro declares one
 NLOHMANN_JSON_SERIALIZE_ENUM(SubmitResult::Answer, {
     {SubmitResult::Answer::abandoned, "abandoned"}, {SubmitResult::Answer::accepted, "accepted"},
-    {SubmitResult::Answer::deferred, "deferred"}, {SubmitResult::Answer::refused, "refused"}})
+    {SubmitResult::Answer::deferred, "deferred"}, {SubmitResult::Answer::refused, "refused"},
+    {SubmitResult::Answer::barred, "barred"}, {SubmitResult::Answer::no_arrays, "no_arrays"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 // clang-format on
 
