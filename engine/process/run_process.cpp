@@ -147,7 +147,9 @@ Outcome run_process(const Launch& launch, const WaitOptions& watch) {
     return {stopped ? Outcome::End::stopped : Outcome::End::timed_out, 0, seconds};
 }
 
-CapturedProcess capture(Launch launch, double seconds, std::string_view input) {
+CapturedProcess capture(Launch launch, double seconds, std::string_view input,
+                        bool (*is_hopeless)(std::string_view)) {
+    struct Hopeless : std::exception {};
     const Descriptor source(::memfd_create("input", MFD_CLOEXEC));
     if (!source.is_open()) throw_errno("cannot make a child's input");
     source.write_all(input, "a child's input");
@@ -160,8 +162,16 @@ CapturedProcess capture(Launch launch, double seconds, std::string_view input) {
     CapturedProcess captured;
     WaitOptions watch{.deadline = steady_time() + seconds, .stop_grace_seconds = 0.5};
     watch.drains = {{output.reader.get(), [&](auto bytes) { captured.output += bytes; }},
-                    {errors.reader.get(), [&](auto bytes) { captured.errors += bytes; }}};
-    captured.outcome = run_process(launch, watch);
+                    {errors.reader.get(), [&](auto bytes) {
+                         captured.errors += bytes;
+                         if (is_hopeless != nullptr && is_hopeless(captured.errors))
+                             throw Hopeless();
+                     }}};
+    try {
+        captured.outcome = run_process(launch, watch);
+    } catch (const Hopeless&) {
+        captured.outcome.end = Outcome::End::stopped;
+    }
     return captured;
 }
 

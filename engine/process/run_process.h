@@ -83,12 +83,14 @@ struct Outcome {
 // Starts a child in a session of its own, which outlives this process.
 [[nodiscard]] pid_t start_detached(const Launch& launch);
 
-// capture() is for a program with little output. After a stop request it gets half a second.
+// capture() is for a program with little output. After a stop request it gets half a second. It is
+// stopped as soon as `is_hopeless` holds for its error output.
 struct CapturedProcess {
     Outcome outcome;
     std::string output;
     std::string errors;
 };
-[[nodiscard]] CapturedProcess capture(Launch launch, double seconds, std::string_view input = {});
+[[nodiscard]] CapturedProcess capture(Launch launch, double seconds, std::string_view input = {},
+                                      bool (*is_hopeless)(std::string_view) = nullptr);
 
 }  // namespace daisyflow
