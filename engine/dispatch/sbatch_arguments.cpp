@@ -30,6 +30,7 @@ std::string dependency_argument(const JobRequest& request) {
 
 Strings sbatch_arguments(const JobRequest& request) {
     const Resources& asked = request.resources;
+    const std::string output = request.output.empty() ? "/dev/null" : request.output;
     const Pairs values{
         {"job-name", request.name},
         {"comment", request.token},
@@ -42,8 +43,8 @@ Strings sbatch_arguments(const JobRequest& request) {
         // Slurm would fail on a missing folder without saying so; the script checks and redirects.
         {"chdir", "/"},
         {"input", "/dev/null"},
-        {"output", "/dev/null"},
-        {"error", "/dev/null"},
+        {"output", output},
+        {"error", output},
         {"propagate", "NONE"},
         {"account", asked.account},
         {"qos", asked.qos},

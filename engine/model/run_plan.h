@@ -66,8 +66,7 @@ struct Resources {
 
 // What sbatch would take from the shell that submits. Later jobs are submitted with it too.
 struct Submitter {
-    std::string host;
-    Pairs limits;            // soft resource limits, as SLURM_RLIMIT_* variables
+    Pairs variables;         // for the job: SLURM_SUBMIT_DIR and _HOST, SLURM_RLIMIT_* and so on
     Pairs sbatch_variables;  // the SBATCH_* variables that are left for sbatch to read
 };
 

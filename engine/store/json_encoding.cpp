@@ -62,7 +62,7 @@ DAISYFLOW_JSON(PartitionPlan, name, installation, max_task_time, max_jobs, nodes
 DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, clock, all_core_clock,
                vector_clock, turbo_clock, flop_dp, flop_sp, loads, vector_loads, load_bytes,
                memory_bandwidth)
-DAISYFLOW_JSON(Submitter, host, limits, sbatch_variables)
+DAISYFLOW_JSON(Submitter, variables, sbatch_variables)
 DAISYFLOW_JSON(ResourceGroup, target, resources, takes_turns, nodes)
 DAISYFLOW_JSON(Build, id, shape, parameters)
 DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
