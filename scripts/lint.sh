@@ -32,8 +32,14 @@ for rule in validation:regression cli:programs 'worker:yaml|site|workflow'; do
     fi
 done
 
-# The usual build compiles files in batches. This one has a command for each file, and is not built.
-cmake -S . -B build-lint --log-level=NOTICE -DDAISYFLOW_TESTS=ON -DDAISYFLOW_UNITY=OFF
+# Most of clang-tidy's time goes into the standard headers, so it checks the engine in the batches in
+# which it is compiled. Its path analyser reads included sources only if the path says UnifiedSource.
+# Neither of these two configurations is built.
+batched=build-lint/UnifiedSource
+single=build-lint/single
+cmake -S . -B $batched --log-level=NOTICE -DDAISYFLOW_TESTS=ON -DDAISYFLOW_UNITY=ON
+cmake -S . -B $single --log-level=NOTICE -DDAISYFLOW_TESTS=ON -DDAISYFLOW_UNITY=OFF
+mapfile -t batches < <(grep -oP '"file": "\K.*/Unity/[^"]*' $batched/compile_commands.json)
 
 # clang-tidy takes many minutes, so a file is passed over if it has passed before with the same
 # text, project headers, settings and tools.
@@ -43,7 +49,7 @@ settings=$({
     g++ --version
     cat .clang-tidy tests/.clang-tidy cmake/*
 } | sha256sum)
-export passed settings
+export batched single passed settings
 mkdir -p "$passed"
 
 # Only what needs a toolkit or libslurm may be missing from a build.
@@ -52,20 +58,34 @@ is_optional() {
         { echo "lint.sh: no target compiles $1" >&2; return 1; }
 }
 
+text_with_headers() {
+    local files=("$1")
+    [[ $1 != */Unity/* ]] || mapfile -t files < <(grep -oP "#include \"\Q$PWD\E/\K[^\"]*" "$1")
+    g++ -std=c++20 -MM -MG -I. -Iengine "${files[@]}" |
+        grep -oE '(engine|include|kernels|tests)/[^ ]+' | xargs cat
+}
+
 tidy() {
-    local key output arguments=(-p build-lint "$1")
-    # The loops of the other architecture are in no compile command.
+    local key output text=text_with_headers arguments=(-p "$single" "$1")
     case $(uname -m)/$1 in
+        */Unity/*)
+            arguments=(-p "$batched" "$1" --checks=-bugprone-suspicious-include
+                       "--header-filter=/(engine|kernels|tests)/")
+            ;;
+        # The loops of the other architecture are in no compile command.
         x86_64/*loops_neon.cpp) arguments=("$1" -- --target=aarch64-linux-gnu -std=c++20 -I.) ;;
         */tests/kernels/emulated/*) arguments=("$1" -- -std=c++20 -I.) ;; # a script compiles these
         aarch64/*loops_[sa]*.cpp) return 0 ;;
-        *) grep -qF "$PWD/$1\"" build-lint/compile_commands.json || { is_optional "$1"; return; } ;;
+        *)
+            grep -qF "$PWD/$1\"" "$single/compile_commands.json" || { is_optional "$1"; return; }
+            # A file of a batch must also compile alone. These checks see only a file given by name.
+            if ! grep -qF "$PWD/$1\"" "$batched/compile_commands.json"; then
+                text="cat"
+                arguments+=("--checks=-*,misc-unused-*-decls,readability-redundant-preprocessor")
+            fi
+            ;;
     esac
-    key=$({
-        echo "$settings"
-        g++ -std=c++20 -MM -MG -I. -Iengine "$1" | grep -oE '(engine|include|kernels|tests)/[^ ]+' |
-            xargs cat
-    } | sha256sum)
+    key=$({ echo "$settings" && "$text" "$1"; } | sha256sum)
     [ ! -e "$passed/${key%% *}" ] || return 0
     # By default the path analyser spends most of the time lost in the standard library.
     local bound=(-Xclang -analyzer-config -Xclang max-nodes=20000)
@@ -73,7 +93,8 @@ tidy() {
         { echo "$output"; return 1; }
     touch "$passed/${key%% *}"
 }
-export -f is_optional tidy
+export -f is_optional text_with_headers tidy
 # shellcheck disable=SC2016 # $1 is for the inner shell
-printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
+printf '%s\n' "${batches[@]}" "${sources[@]}" |
+    xargs -d '\n' -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
 echo "lint.sh: ${#sources[@]} sources and ${#headers[@]} headers are clean"
