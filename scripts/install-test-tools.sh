@@ -1,6 +1,7 @@
 #!/bin/bash
 # Puts the tools that some tests run into a folder of their own, and prints its path. They are not
-# installed on the host: the two module systems exclude each other, and would enter every login.
+# installed on the host: the two module systems exclude each other, and would enter every login,
+# and Open MPI would replace MPICH as mpirun.
 # Where one cannot be had, its tests report themselves as skipped.
 set -euo pipefail
 
@@ -28,9 +29,14 @@ unpack environment-modules "$paths" ||
     echo "install-test-tools.sh: cannot fetch Environment Modules" >&2
 unpack lmod /usr/share/lmod || echo "install-test-tools.sh: cannot fetch Lmod" >&2
 
-if [ ! -x "$tools/apptainer/bin/apptainer" ] && command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$tools/apptainer" --override-channels \
-        --channel conda-forge apptainer >&2 ||
-            echo "install-test-tools.sh: cannot fetch Apptainer" >&2
-fi
+# from_conda PACKAGE PROGRAM [VERSION]: the package under $tools/PACKAGE, unless PROGRAM is there.
+from_conda() {
+    [ ! -x "$tools/$1/bin/$2" ] && command -v micromamba >/dev/null || return 0
+    micromamba create --quiet --yes --prefix "$tools/$1" --override-channels \
+        --channel conda-forge "$1${3:+=$3}" >&2
+}
+
+from_conda apptainer apptainer || echo "install-test-tools.sh: cannot fetch Apptainer" >&2
+# The mpirun of Open MPI 5 cannot be kept on the loopback interface, which the test cluster uses.
+from_conda openmpi mpirun 4.1 || echo "install-test-tools.sh: cannot fetch Open MPI" >&2
 echo "$tools"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/environment_variables.h"
 #include "base/files.h"
@@ -10,6 +11,7 @@
 #include "model/case_matching.h"
 #include "model/kernel_catalogue.h"
 #include "model/metric_source_catalogue.h"
+#include "model/sbatch_options.h"
 #include "model/shell_script_normalisation.h"
 
 namespace daisyflow {
@@ -92,8 +94,18 @@ void add_work(const Benchmark& benchmark, const Case& one, Strings& parts) {
 // Given only `tasks`, Slurm chooses the number of nodes.
 std::string resources_text(const Resources& resources) {
     const int nodes = resources.tasks > 1 ? resources.nodes : std::max(resources.nodes, 1);
-    return fmt::format("{} {} {} {} {}", nodes, resources.tasks > 0 ? resources.tasks : nodes,
-                       resources.cpus, resources.gpus, resources.exclusive);
+    Strings parts{fmt::format("{} {} {} {} {}", nodes,
+                              resources.tasks > 0 ? resources.tasks : nodes, resources.cpus,
+                              resources.gpus, resources.exclusive)};
+    // With one node, or one rank on each, the two counts above say it all.
+    if (resources.tasks_per_node > 1 && nodes > 1)
+        parts.push_back(fmt::format("tasks_per_node={}", resources.tasks_per_node));
+    if (!resources.hint.empty()) parts.push_back("hint=" + resources.hint);
+    Strings further = split(resources.gres, ",");
+    std::ranges::copy_if(resources.options, std::back_inserter(further), can_change_measurement);
+    std::ranges::sort(further);
+    parts.insert(parts.end(), further.begin(), further.end());
+    return join(parts, " ");
 }
 
 // A rate such as flops_dp depends on how its count is read.

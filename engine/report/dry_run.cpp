@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "dispatch/sbatch_arguments.h"
 #include "report/case_columns.h"
 
 namespace daisyflow {
@@ -57,18 +58,25 @@ std::size_t work_items_in(const Batch& batch) {
 
 std::string describe_resources(const Resources& resources) {
     const auto number = [](int value) { return value > 0 ? std::to_string(value) : ""; };
-    const Pairs all{
-        {"nodes", number(resources.nodes)},
-        {"tasks", number(resources.tasks)},
-        {"cpus", number(resources.cpus)},
-        {"gpus", resources.gpus},
-        {"memory",
-         resources.memory > 0 ? fmt::format("{} MiB", ((resources.memory - 1) >> 20U) + 1) : ""},
-        {"constraint", resources.constraint},
-        {"account", resources.account},
-        {"qos", resources.qos},
-        {"reservation", resources.reservation},
-        {"exclusive", resources.exclusive ? "true" : "false"}};
+    const auto size = [](std::uint64_t bytes) {
+        return bytes > 0 ? fmt::format("{} MiB", mebibytes_of(bytes)) : "";
+    };
+    const Pairs all{{"nodes", number(resources.nodes)},
+                    {"tasks", number(resources.tasks)},
+                    {"tasks_per_node", number(resources.tasks_per_node)},
+                    {"cpus", number(resources.cpus)},
+                    {"hint", resources.cpus_are_cores ? "nomultithread" : resources.hint},
+                    {"gpus", resources.all_gpus ? "all" : resources.gpus},
+                    {"gres", resources.gres},
+                    {"memory", resources.all_memory ? "all" : size(resources.memory)},
+                    {"memory_per_cpu", size(resources.memory_per_cpu)},
+                    {"exclude", resources.exclude},
+                    {"constraint", resources.constraint},
+                    {"account", resources.account},
+                    {"qos", resources.qos},
+                    {"reservation", resources.reservation},
+                    {"options", join(resources.options, " ")},
+                    {"exclusive", resources.exclusive ? "true" : "false"}};
     Strings parts;
     for (const auto& [key, value] : all) {
         if (!value.empty()) parts.push_back(fmt::format("{}: {}", key, value));

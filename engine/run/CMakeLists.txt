@@ -1,1 +1,1 @@
-daisyflow_library(run USES report)
+daisyflow_library(run USES report site)

@@ -11,11 +11,34 @@
 #include "base/units.h"
 #include "dispatch/job_script.h"
 #include "dispatch/slurm_helper_protocol.h"
+#include "model/slurm_gres.h"
+#include "site/slurm_settings.h"
 
 namespace daisyflow {
+namespace {
 
-Environment login_environment(const std::string& slurm_conf) {
+// The number is found only now, because a retest may pair a node with any other.
+Resources with_gpus_of_nodes(const Plan& plan, const ResourceGroup& shape) {
+    Resources resources = shape.resources;
+    if (!resources.all_gpus) return resources;
+    std::optional<int> fewest;
+    for (const ClusterNode& node : plan.targets.at(shape.target).pinned) {
+        if (!contains(shape.nodes, node.name)) continue;
+        int count = 0;
+        for (const Accelerator& gpus : gpus_in_gres(node.gres)) count += gpus.count;
+        fewest = std::min(count, fewest.value_or(count));
+    }
+    resources.all_gpus = false;
+    if (fewest.value_or(0) == 0) return resources;
+    apply_slurm_settings({{"gpus", std::to_string(*fewest)}}, resources);
+    return resources;
+}
+
+}  // namespace
+
+Environment login_environment(const std::string& slurm_conf, const Submitter& submitter) {
     Environment environment{{"PATH", "/usr/local/bin:/usr/bin:/bin"}};
+    environment.insert(submitter.variables.begin(), submitter.variables.end());
     const passwd* user = ::getpwuid(::getuid());
     environment["HOME"] =
         variable("HOME").empty() && user != nullptr ? user->pw_dir : variable("HOME");
@@ -58,12 +81,13 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
                             batch.purpose == JobPurpose::build ? "build" : plan.workflow),
         .token = token_of(plan, number),
         .partition = plan.target_of(batch.shape).name,
-        .resources = shape.resources,
+        .resources = with_gpus_of_nodes(plan, shape),
         .tasks = batch.tasks.size(),
         .time_limit = batch.time_limit,
         .script = job_script(plan, directory, number, batch),
-        .environment = login_environment(plan.slurm_conf),
-        .nodes = shape.nodes};
+        .environment = login_environment(plan.slurm_conf, plan.submitter),
+        .nodes = shape.nodes,
+        .sbatch_variables = plan.submitter.sbatch_variables};
     if (batch.purpose == JobPurpose::keep) {
         request.name = keeper_job_name;
         request.requeueable = true;
@@ -74,6 +98,14 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
         request.name = fmt::format("{}-turn-{}", job_prefix, shape.takes_turns);
         request.singleton = true;
     }
+    return request;
+}
+
+JobRequest trial_request(const Plan& plan, const Batch& batch) {
+    JobRequest request = request_for(plan, RunDirectory("/"), 0, batch);
+    request.tasks = 0;
+    request.singleton = false;
+    request.nodes.clear();
     return request;
 }
 

@@ -10,9 +10,10 @@
 
 namespace daisyflow {
 
-// Returns the variables that login(1) would set; the node's profile adds the rest. Inherited
-// variables do not go through Slurm, because its database may store a job's environment.
-[[nodiscard]] Environment login_environment(const std::string& slurm_conf);
+// Returns the variables that login(1) and sbatch would set; the node's profile adds the rest.
+// Inherited variables do not go through Slurm, because its database may store a job's environment.
+[[nodiscard]] Environment login_environment(const std::string& slurm_conf,
+                                            const Submitter& submitter);
 
 // Returns the variables of this process that the plan's tasks inherit.
 [[nodiscard]] Environment inherited_environment(const Plan& plan);
@@ -28,5 +29,8 @@ namespace daisyflow {
 
 [[nodiscard]] JobRequest request_for(const Plan& plan, const RunDirectory& directory,
                                      std::size_t number, const Batch& batch);
+
+// The same as one job on any node, for asking Slurm about it before the run exists.
+[[nodiscard]] JobRequest trial_request(const Plan& plan, const Batch& batch);
 
 }  // namespace daisyflow

@@ -19,6 +19,7 @@
 #include "store/json_encoding.h"
 #include "store/workspace/snapshot.h"
 #include "submit/prepare_runs.h"
+#include "submit/sbatch_variables.h"
 
 namespace daisyflow {
 namespace {
@@ -103,6 +104,9 @@ std::vector<CronTiming> timings_of(const Workflow& workflow, const std::string& 
 Environment environment_for(Plan plan) {
     plan.local = false;
     Environment environment = inherited_environment(plan);
+    for (const auto& [name, value] : current_environment()) {
+        if (is_sbatch_variable(name)) environment[name] = value;
+    }
     environment["DAISYFLOW_HOME"] = home_directory();
     for (const char* name : {"DAISYFLOW_SCRATCH", "DAISYFLOW_PARTITIONS"}) {
         if (!variable(name).empty()) environment[name] = whole_path(variable(name));
@@ -127,6 +131,7 @@ AddedSchedule add_schedule(const std::string& file, const std::string& branch, b
                       .notify = plan.notify,
                       .local = plan.local,
                       .slurm_conf = plan.slurm_conf,
+                      .submitter = plan.submitter,
                       .installation = plan.installation,
                       .umask = plan.umask,
                       .keeper = plan.keeper};

@@ -19,6 +19,7 @@
 #include "store/workspace/snapshot.h"
 #include "submit/plan_and_create_run.h"
 #include "submit/prepare_runs.h"
+#include "submit/sbatch_variables.h"
 
 namespace daisyflow {
 namespace {
@@ -71,6 +72,8 @@ std::string start_run(const Schedule& schedule, const ScheduleDirectory& directo
     if (!prepared_runs.errors.empty()) throw InputError(join(prepared_runs.errors, "\n"));
     PreparedRun& prepared = prepared_runs.runs.at(0);
     prepared.plan.installation = schedule.installation;
+    prepared.plan.submitter = schedule.submitter;
+    prepared.plan.umask = schedule.umask;
     static_cast<void>(create_run(prepared));
     return prepared.plan.run;
 }
@@ -91,6 +94,10 @@ void notify_of_error(const Schedule& schedule, const ScheduleDirectory& director
 ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double due) {
     const auto schedule = directory.read();
     if (!schedule) return {.trouble = "the schedule was removed", .was_skipped = true};
+    // Only the SBATCH_* variables of `schedule add` count, and not those of this node's login.
+    for (const auto& [name, value] : current_environment()) {
+        if (is_sbatch_variable(name)) ::unsetenv(name.c_str());
+    }
     for (const auto& [name, value] : directory.read_environment())
         ::setenv(name.c_str(), value.c_str(), 1);
     const bool is_a_job = due > 0;

@@ -66,9 +66,10 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after) {
              .resources = schedule.keeper.resources,
              .time_limit = schedule.keeper.time_limit,
              .script = schedule_script(schedule, ScheduleDirectory::of(schedule.id).root(), due),
-             .environment = login_environment(schedule.slurm_conf),
+             .environment = login_environment(schedule.slurm_conf, schedule.submitter),
              .requeueable = true,
-             .begin = due});
+             .begin = due,
+             .sbatch_variables = schedule.submitter.sbatch_variables});
         if (!answer || answer->answer != SubmitResult::Answer::accepted)
             throw SystemError("Slurm did not take the schedule's job: " +
                               (answer ? answer->message : "it gave no answer") +

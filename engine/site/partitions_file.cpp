@@ -14,6 +14,7 @@
 #include "model/run_plan.h"
 #include "site/metric_sources_reader.h"
 #include "site/processor_specifications.h"
+#include "site/slurm_settings.h"
 #include "yaml/typed_fields.h"
 
 namespace daisyflow {
@@ -59,17 +60,22 @@ ExpectedHardware read_expected_hardware(const Field& field) {
     return expected;
 }
 
+Pairs read_slurm_settings(const Field& field) {
+    return checked_slurm_settings(read_slurm_values(field), field.diagnostics());
+}
+
 Partition read_partition(const Field& field) {
     field.allow_keys({"state", "architecture", "cpu", "cores", "memory", "accelerators",
                       "infiniband", "metrics", "installation", "max_task_time", "max_jobs",
-                      "sources"});
+                      "sources", "slurm"});
     Partition partition{.name = field.key().text,
                         .planned = field["state"].choice({"live", "planned"}) == "planned",
                         .outfit = read_expected_hardware(field),
                         .installation = field["installation"].text(),
                         .max_task_time = field["max_task_time"].parsed(parse_duration).value_or(0),
                         .max_jobs = field["max_jobs"].count(1, most_count).value_or(0),
-                        .sources = read_source_choice(field["sources"])};
+                        .sources = read_source_choice(field["sources"]),
+                        .slurm = read_slurm_settings(field["slurm"])};
     if (partition.name == local_partition || partition.name == any_partition) {
         field.error_at_key(
             fmt::format("the name '{}' is reserved; remove this entry", partition.name));
@@ -130,13 +136,14 @@ Site read_site(const Yaml& root, Diagnostics& diagnostics) {
             {},
             "the file is empty; remove it, or draft one with `daisyflow partitions --discover`");
     top.allow_keys({"format", "cluster", "keeper_partition", "inherit_env", "partitions", "sources",
-                    "specifications"},
+                    "specifications", "keeper_slurm"},
                    true);
     Site site{.file = diagnostics.file(),
               .cluster = top["cluster"].text(),
               .keeper_partition = top["keeper_partition"].text(),
               .inherit_env = top["inherit_env"].texts(),
-              .sources = read_source_choice(top["sources"])};
+              .sources = read_source_choice(top["sources"]),
+              .keeper_slurm = read_slurm_settings(top["keeper_slurm"])};
     if (top["specifications"])
         site.specifications = read_specifications(top["specifications"], shipped_specifications());
     for (const Field& entry : top["partitions"].entries()) {

@@ -20,6 +20,8 @@
 #include "store/workspace/snapshot.h"
 #include "submit/cluster_limits.h"
 #include "submit/preflight_resource_check.h"
+#include "submit/sbatch_variables.h"
+#include "submit/whole_node_resources.h"
 #include "workflow/case_expansion.h"
 #include "workflow/partition_check.h"
 
@@ -30,6 +32,14 @@ int current_umask() {
     const mode_t mask = ::umask(0);
     ::umask(mask);
     return static_cast<int>(mask);
+}
+
+void add_slurm_defaults(CaseSelection& selection, const SbatchVariables& variables,
+                        const Site& site) {
+    selection.slurm_defaults = {{any_partition, slurm_defaults_of(variables, nullptr)}};
+    for (const Partition& partition : site.partitions)
+        selection.slurm_defaults.emplace_back(partition.name,
+                                              slurm_defaults_of(variables, &partition));
 }
 
 // Adds the nodes that `nodes: each` expands to, unless the selection has already chosen some.
@@ -63,6 +73,9 @@ Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* c
         }
     }
     add_nodes(selection, cluster);
+    const SbatchVariables variables =
+        read_sbatch_variables(cluster != nullptr ? current_environment() : Environment());
+    add_slurm_defaults(selection, variables, site);
     if (loaded.site.errors.empty())
         check_against_site(*loaded.workflow, selection, site, cluster, loaded.diagnostics);
     Plan plan = expand(*loaded.workflow, selection, loaded.diagnostics);
@@ -80,11 +93,14 @@ Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* c
             combine(site.sources, described != nullptr ? described->sources : SourceChoice());
         if (described != nullptr) target.cpu = described->outfit.cpu;
     }
-    if (cluster != nullptr) plan.slurm_conf = slurm_conf_path();
+    if (cluster == nullptr) return plan;
+    plan.slurm_conf = slurm_conf_path();
+    plan.submitter = current_submitter(variables);
     return plan;
 }
 
 void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster) {
+    const auto dispatcher = slurm_dispatcher(plan.slurm_conf);
     for (const PartitionPlan& target : plan.targets) {
         if (cluster.find(target.name) != nullptr &&
             partition_problem(target.name, loaded.site.site, &cluster).empty())
@@ -95,7 +111,13 @@ void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluste
                         loaded.diagnostics.file()));
     }
     apply_cluster_limits(plan, loaded.site.site, cluster);
-    test_requests(plan, cluster, *slurm_dispatcher(plan.slurm_conf));
+    add_default_memory(plan, cluster);
+    try {
+        test_requests(plan, cluster, *dispatcher);
+    } catch (const InputError&) {
+        if (!drop_refused_defaults(plan, *dispatcher)) throw;
+        test_requests(plan, cluster, *dispatcher);
+    }
     for (const Case& one : plan.cases) {
         const PartitionPlan& target = plan.target_of(one.shape);
         const auto& written = loaded.workflow->definitions[one.benchmark].timeout;

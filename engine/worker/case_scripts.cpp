@@ -14,7 +14,7 @@ namespace {
 
 Pairs variables_of(const Case& one, const Resources& resources) {
     Pairs variables;
-    // Since Slurm 22.05, srun does not inherit --cpus-per-task from the job.
+    // The srun of Slurm 22.05 and 23.02 does not read SLURM_CPUS_PER_TASK.
     if (resources.cpus > 0)
         variables.emplace_back("SRUN_CPUS_PER_TASK", std::to_string(resources.cpus));
     if (one.threads > 0) {
@@ -87,6 +87,8 @@ Script CaseScripts::make(const std::string& text, const std::string& step_name) 
             (script.directory / expand_strictly("cwd", benchmark_.cwd, script.environment))
                 .lexically_normal();
         script.environment["PWD"] = script.directory;
+        if (lookup(benchmark_.env, "SLURM_SUBMIT_DIR") == nullptr)
+            script.environment["SLURM_SUBMIT_DIR"] = script.directory;
     }
     if (prepared_.container.empty() && !std::filesystem::is_directory(script.directory)) {
         throw CaseStopped(

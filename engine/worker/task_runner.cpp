@@ -1,6 +1,7 @@
 #include "worker/task_runner.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +18,7 @@
 #include "worker/build_runner.h"
 #include "worker/case_runner.h"
 #include "worker/case_scripts.h"
+#include "worker/environment/slurm_variables.h"
 #include "worker/faults/full_disk_detection.h"
 #include "worker/faults/oom_kill_detection.h"
 #include "worker/leftover_processes.h"
@@ -39,6 +41,7 @@ Environment task_environment(const RunDirectory& directory, const Plan& plan, co
     // A Slurm task starts from the node's login environment, a local one from the submitter's.
     Environment environment = plan.local ? Environment() : current_environment();
     for (auto& [name, value] : directory.read_environment()) environment[name] = std::move(value);
+    if (!plan.local) correct_slurm_variables(environment, plan.shapes.at(batch.shape).resources);
     environment["DAISYFLOW_RUN"] = plan.run;
     environment["DAISYFLOW_PARTITION"] = plan.target_of(batch.shape).name;
     environment["DAISYFLOW_NODE"] = node_name(plan);
@@ -215,6 +218,8 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
 
     TaskContext context{directory, directory.read_plan(), directory.read_batch(batch),
                         attempt_prefix(batch, task) + random_hex(6)};
+    // The login scripts may have set a umask, and under sbatch a job has the submitter's.
+    ::umask(static_cast<mode_t>(context.plan.umask));
     context.environment = task_environment(directory, context.plan, context.batch);
     remember_secrets(context.environment);
     context.sources.shares_node = !context.plan.local && !context.resources().exclusive;

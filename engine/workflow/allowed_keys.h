@@ -1,5 +1,5 @@
 // Every key of the workflow language. The readers allow no others, and a test compares them with
-// the JSON Schema.
+// the JSON Schema. Those under `slurm` are in site/slurm_settings.h.
 #pragma once
 
 #include "base/named_values.h"
@@ -19,8 +19,6 @@ inline const Strings benchmark{
     "extract",    "primary",  "expect",  "energy",       "threshold",    "profiler", "kernels",
     "control",    "mode",     "loops",   "docc_version", "device",       "sources",  "pass_timeout",
     "fixed_time", "roofline", "nodes",   "in_place",     "scaling"};
-inline const Strings slurm{"account", "qos",    "reservation", "constraint", "gpus",
-                           "cpus",    "memory", "exclusive",   "nodes",      "tasks"};
 inline const Strings range{"from", "to", "step", "factor"};
 inline const Strings extraction{"regex", "json", "from", "file", "match", "unit", "better"};
 inline const Strings bounds{"min", "max"};

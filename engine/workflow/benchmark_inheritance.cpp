@@ -67,11 +67,20 @@ Yaml merge_env(const YamlNode& inherited, const YamlNode& own) {
     return shared(std::move(merged));
 }
 
+// Either way of asking for memory replaces the other.
+Yaml merge_slurm(YamlNode inherited, const YamlNode& own) {
+    if (own.find("memory") != nullptr || own.find("memory_per_cpu") != nullptr) {
+        std::erase_if(inherited.entries,
+                      [](const YamlEntry& old) { return old.key.text.starts_with("memory"); });
+    }
+    return shared(merge(inherited, own, replace));
+}
+
 Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
     if (!inherited.value->is_map() || !own.value->is_map()) return own.value;
     if (own.key.text == "env") return merge_env(*inherited.value, *own.value);
+    if (own.key.text == "slurm") return merge_slurm(*inherited.value, *own.value);
     static const Named<decltype(&replace)> rules{{"with", replace},
-                                                 {"slurm", replace},
                                                  {"tags", replace},
                                                  {"extract", replace},
                                                  {"matrix", merge_matrix_entry},

@@ -95,6 +95,12 @@ public:
     }
 
 private:
+    // What the cases of a benchmark ask for in one partition, and the nodes of each case.
+    struct Request {
+        Resources resources;
+        std::vector<Strings> pins;
+    };
+
     std::vector<Pairs> rows_of(const Matrix& matrix) {
         auto rows =
             matrix.combinations(diagnostics_.failed() ? checked_after_error : max_combinations);
@@ -107,6 +113,7 @@ private:
     void add_benchmark(const BenchmarkDefinition& definition) {
         const Strings partitions = partitions_of(workflow_, definition, selection_);
         if (partitions.empty()) return;
+        requests_.clear();
         auto rows = rows_of(definition.matrix);
         const std::size_t variants = definition.uses_build ? variants_.size() : 1;
         bool has_baseline = false;
@@ -136,13 +143,16 @@ private:
     void add_cases(const BenchmarkDefinition& definition, Case one, std::size_t variant,
                    const Strings& partitions) {
         const std::string device = resolve_device(definition, one, diagnostics_);
-        const Resources resources = resolve_case_values(
-            definition, placement_of(definition, selection_), one, diagnostics_);
+        one.threads = resolve_threads(definition, one, diagnostics_);
+        const auto slurm = substitute_slurm(definition.slurm, one.parameters, diagnostics_);
+        const CaseNeeds needs{definition, slurm, placement_of(definition, selection_), one.threads,
+                              selection_.validation.has_value()};
         const std::string stem = stem_of(definition.benchmark.full_name(), one.parameters);
         const bool is_built = definition.uses_build && one.skip_reason.empty() &&
                               (plan_.copies_sources() || !workflow_.build.software.conda.empty());
         for (const auto& partition : partitions) {
-            for (const Strings& pin : pins_in(partition)) {
+            const auto& [resources, pins] = request_in(partition, needs);
+            for (const Strings& pin : pins) {
                 one.id = fmt::format("{}@{}", stem, pinned_place(partition, pin));
                 const auto named = [&](const auto& only) {
                     return pattern_matches_case(only, definition.benchmark, one.id);
@@ -158,11 +168,40 @@ private:
         }
     }
 
-    // Returns the nodes of each case of the benchmark that is being added.
-    [[nodiscard]] std::vector<Strings> pins_in(const std::string& partition) const {
-        const auto* nodes = lookup(selection_.nodes, partition);
-        if (nodes == nullptr) return {{}};
-        return pinned_nodes_of(plan_.benchmarks.back().placement, *nodes, reserved_);
+    [[nodiscard]] Pairs defaults_in(const std::string& partition) const {
+        const Pairs* defaults = for_partition(selection_.slurm_defaults, partition);
+        return defaults != nullptr ? *defaults : Pairs();
+    }
+
+    // Most rows of a matrix ask for the same, so the answers for one benchmark are kept.
+    const Request& request_in(const std::string& partition, const CaseNeeds& needs) {
+        Strings key{partition, std::to_string(needs.threads)};
+        for (const auto& [name, value] : needs.slurm) key.insert(key.end(), {name, value.text});
+        const auto [place, is_new] = requests_.try_emplace(std::move(key));
+        if (!is_new) return place->second;
+        Request& request = place->second;
+        request.resources = resources_of_case(needs, defaults_in(partition), diagnostics_);
+        request.pins = pins_in(partition, needs, request.resources.exclude);
+        return request;
+    }
+
+    std::vector<Strings> pins_in(const std::string& partition, const CaseNeeds& needs,
+                                 const std::string& exclude) {
+        const auto* all = lookup(selection_.nodes, partition);
+        if (all == nullptr || needs.placement == Placement::any) return {{}};
+        Strings names;
+        if (!selection_.local)
+            diagnostics_.attempt(needs.definition.position,
+                                 [&] { names = parse_hostlist(exclude); });
+        const std::unordered_set<std::string> excluded(names.begin(), names.end());
+        std::vector<ClusterNode> nodes = *all;
+        std::erase_if(nodes, [&](const ClusterNode& node) { return excluded.contains(node.name); });
+        if (nodes.empty()) {
+            diagnostics_.error(
+                needs.definition.position,
+                fmt::format("'exclude' leaves no node of '{}'; exclude fewer", partition));
+        }
+        return pinned_nodes_of(needs.placement, nodes, reserved_);
     }
 
     void add_case(Case one, ResourceGroup group) {
@@ -201,7 +240,11 @@ private:
         Resources& resources = group.resources;
         const bool is_on_cpu = device == "cpu" || device == "all" || device.empty();
         if (resources.has_ranks() || !is_on_cpu) threads = 0;
-        if (resources.has_ranks()) resources.nodes = resources.tasks = resources.cpus = 0;
+        if (resources.has_ranks()) {
+            resources.nodes = resources.tasks = resources.tasks_per_node = resources.cpus = 0;
+            resources.cpus_are_cores = false;
+            fit_options_to_one_process(resources);
+        }
         Case roof{.threads = threads};
         if (!is_on_cpu) roof.parameters.emplace_back("device", device);
         if (threads > 0) roof.parameters.emplace_back("threads", std::to_string(threads));
@@ -240,14 +283,9 @@ private:
     std::size_t build_for(std::size_t target, std::size_t variant) {
         const auto [place, is_new] = builds_.try_emplace({target, variant}, plan_.builds.size());
         if (!is_new) return place->second;
-        // A build is one process, and takes what does not depend on a benchmark's parameters.
         const Pairs& parameters = variants_[variant];
-        ParameterisedValues slurm = workflow_.slurm;
-        std::erase_if(slurm, [&](const auto& entry) {
-            return entry.first == "nodes" || entry.first == "tasks" ||
-                   !needs_only(entry.second, parameters);
-        });
-        Resources resources = resolve_resources(slurm, parameters, diagnostics_);
+        Resources resources = resources_of_build(
+            workflow_.slurm, parameters, defaults_in(plan_.targets[target].name), diagnostics_);
         if (!reserved_.empty()) resources.reservation = plan_.validation->reservation;
         plan_.builds.push_back({stem_of("build", parameters) + "@" + plan_.targets[target].name,
                                 resource_group_for({target, resources}), parameters});
@@ -271,6 +309,7 @@ private:
     Plan plan_;
     double result_bytes_ = 0;
     Strings reserved_;
+    std::map<Strings, Request> requests_;
     std::vector<std::pair<Case, ResourceGroup>> roofs_;  // for each ceiling, without its benchmark
     std::unordered_set<std::string> roof_ids_;
     std::map<std::string, std::size_t> partition_indices_;

@@ -23,6 +23,9 @@ struct CaseSelection {
     // case.
     Named<std::vector<ClusterNode>> nodes;
     std::optional<ValidationSettings> validation;  // then every benchmark is pinned
+
+    // The settings that apply where the workflow has none, for each partition or any_partition.
+    Named<Pairs> slurm_defaults;
 };
 
 [[nodiscard]] Strings partitions_of(const Workflow& workflow, const BenchmarkDefinition& definition,

@@ -13,9 +13,8 @@ namespace daisyflow {
 [[nodiscard]] std::string resolve_device(const BenchmarkDefinition& definition, const Case& one,
                                          Diagnostics& diagnostics);
 
-// Sets the case's `threads`, and gives what it asks of Slurm.
-[[nodiscard]] Resources resolve_case_values(const BenchmarkDefinition& definition,
-                                            Placement placement, Case& one,
-                                            Diagnostics& diagnostics);
+// Returns 0 if the benchmark has no `threads`.
+[[nodiscard]] int resolve_threads(const BenchmarkDefinition& definition, const Case& one,
+                                  Diagnostics& diagnostics);
 
 }  // namespace daisyflow

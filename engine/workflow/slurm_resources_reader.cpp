@@ -2,89 +2,183 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 
 #include "base/environment_variables.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/variable_expansion.h"
-#include "workflow/allowed_keys.h"
+#include "model/work_kind.h"
+#include "site/slurm_settings.h"
 
 namespace daisyflow {
 namespace {
 
-// Slurm keeps some of these counts in 16 bits, with the top values reserved.
-int parse_slurm_count(const std::string& text) {
-    return static_cast<int>(parse_count(text, 1, 32'000));
+void erase_subjects(Pairs& settings, const Strings& subjects) {
+    std::erase_if(settings,
+                  [&](const auto& setting) { return contains(subjects, subject_of(setting)); });
 }
 
-// As sbatch reads it: a bare number is MiB, and "4G" is GiB. Other sizes are as everywhere.
-std::uint64_t parse_memory(const std::string& text) {
-    if (parse_number(text)) return parse_bytes(text + "MiB");
-    const bool bare_prefix = !text.empty() && contains(std::string_view("kKmMgGtT"), text.back()) &&
-                             parse_number(text.substr(0, text.size() - 1));
-    return parse_bytes(bare_prefix ? text + "iB" : text);
+Resources resources_from(const Pairs& own, const Pairs& defaults) {
+    Resources resources;
+    apply_slurm_settings(with_slurm_defaults(own, defaults), resources);
+    return resources;
 }
 
-std::string parse_gpus(const std::string& text) {
-    const auto colon = text.rfind(':');
-    const auto count = parse_number(text.substr(colon + 1));
-    const std::string type = text.substr(0, colon + 1);
-    if (!count || *count < 0 || *count > 1000 || *count != std::floor(*count) ||
-        type.find_first_of(", ") != std::string::npos || type.starts_with("gpu:")) {
-        throw InputError(
-            fmt::format("'{}' does not count GPUs; write 2, or a type and a count "
-                        "such as a10:1",
-                        text));
+Position position_of(const CaseNeeds& needs, const std::string& key) {
+    const Located* value = lookup(needs.slurm, key);
+    return value != nullptr ? value->position : needs.definition.position;
+}
+
+void drop_unsuitable_defaults(const CaseNeeds& needs, Pairs& defaults) {
+    if (!work_kind(needs.definition.benchmark).allows_ranks)
+        erase_subjects(defaults, {"nodes", "tasks"});
+    if (needs.validates) erase_subjects(defaults, {"exclude"});
+    if (needs.placement != Placement::any) erase_subjects(defaults, {"nodes"});
+    std::erase_if(defaults, [&](const auto& setting) {
+        return (setting.first == "tasks" && needs.placement == Placement::pairs) ||
+               (setting.first == "cpus" && parse_number(setting.second) < needs.threads);
+    });
+}
+
+void apply_placement(const CaseNeeds& needs, Resources& resources, Diagnostics& diagnostics) {
+    if (needs.placement == Placement::any) return;
+    const int count = needs.placement == Placement::pairs ? 2 : 1;
+    if (resources.nodes > 0 && resources.nodes != count) {
+        diagnostics.error(
+            position_of(needs, "nodes"),
+            fmt::format("this benchmark runs on {}; remove this{}",
+                        count == 1 ? "each node by itself" : "pairs of nodes",
+                        resources.nodes == 2 ? ", and write 'nodes: pairs' beside 'slurm'" : ""));
     }
-    return *count == 0 ? "" : fmt::format("{}{}", type, *count);
+    if (resources.tasks > 0 && resources.tasks < count) {
+        diagnostics.error(
+            position_of(needs, "tasks"),
+            "one task cannot fill a pair; 'tasks' counts the ranks of both nodes together");
+    }
+    if (count > 1 || resources.tasks > 0) resources.nodes = count;
 }
 
-void set_resource(Resources& resources, const std::string& key, const std::string& text) {
-    if (key == "account") resources.account = text;
-    if (key == "qos") resources.qos = text;
-    if (key == "reservation") resources.reservation = text;
-    if (key == "constraint") resources.constraint = text;
-    if (key == "gpus") resources.gpus = parse_gpus(text);
-    if (key == "cpus") resources.cpus = parse_slurm_count(text);
-    if (key == "memory") resources.memory = parse_memory(text);
-    if (key == "exclusive") resources.exclusive = parse_flag(text);
-    if (key == "nodes") resources.nodes = parse_slurm_count(text);
-    if (key == "tasks") resources.tasks = static_cast<int>(parse_count(text, 1, 10'000'000));
+// Works out `nodes` and `tasks` from `tasks_per_node`, as sbatch does.
+void count_ranks(const CaseNeeds& needs, Resources& resources, Diagnostics& diagnostics) {
+    const int each = resources.tasks_per_node;
+    if (each == 0) return;
+    if (resources.nodes == 0) resources.nodes = std::max(1, (resources.tasks + each - 1) / each);
+    const std::int64_t room = std::int64_t{resources.nodes} * each;
+    if (resources.tasks == 0) resources.tasks = static_cast<int>(room);
+    if (resources.tasks <= room) return;
+    diagnostics.error(
+        position_of(needs, "tasks"),
+        fmt::format("{} tasks do not fit on {} with 'tasks_per_node: {}'; remove one of the two",
+                    resources.tasks, counted(static_cast<std::size_t>(resources.nodes), "node"),
+                    each));
+}
+
+// Slurm would add the nodes of a longer list, and daisyflow has to know of every node.
+void check_node_list(const CaseNeeds& needs, const Resources& resources, Diagnostics& diagnostics) {
+    constexpr std::string_view start = "--nodelist=";
+    for (const std::string& option : resources.options) {
+        if (!option.starts_with(start)) continue;
+        diagnostics.attempt(position_of(needs, "options"), [&] {
+            if (needs.placement != Placement::any)
+                throw InputError("these cases are pinned to their nodes; remove --nodelist");
+            const auto count = std::ssize(parse_hostlist(option.substr(start.size())));
+            if (count > std::max(resources.nodes, 1))
+                throw InputError(
+                    fmt::format("--nodelist names {0} nodes; add 'nodes: {0}'", count));
+        });
+    }
+}
+
+void make_room_for_threads(const CaseNeeds& needs, const Pairs& own, Resources& resources,
+                           Diagnostics& diagnostics) {
+    if (needs.threads == 0) return;
+    if (resources.cpus > 0 && needs.threads > resources.cpus) {
+        diagnostics.error(
+            needs.definition.threads.value_or(Located()).position,
+            fmt::format("{} threads do not fit in 'cpus: {}'; raise that, or remove it",
+                        needs.threads, resources.cpus));
+    }
+    if (resources.exclusive && !resources.has_ranks()) return;
+    if (resources.cpus == 0 && !decides(own, "cpus")) {
+        resources.cpus = needs.threads;
+        std::erase_if(resources.options, [](const auto& option) {
+            return subject_of({"options", option}) == "cpus";
+        });
+    }
+    // Where a core has two hardware threads, Slurm counts each as a CPU.
+    if (decides(own, "hint") || resources.cpus >= 2 * needs.threads) return;
+    apply_slurm_settings({{"hint", ""}}, resources);
+    resources.cpus_are_cores = true;
 }
 
 }  // namespace
 
 ParameterisedValues read_slurm(const Field& field) {
-    field.allow_keys(keys::slurm);
-    ParameterisedValues slurm;
-    for (const Field& entry : field.entries()) {
-        if (entry.parsed(references_in))
-            slurm.emplace_back(entry.key().text, Located{entry.text(), entry.position()});
-    }
+    ParameterisedValues slurm = read_slurm_values(field);
+    std::erase_if(slurm, [&](const auto& entry) {
+        return !field.diagnostics().attempt(
+            entry.second.position, [&] { static_cast<void>(references_in(entry.second.text)); });
+    });
     return slurm;
 }
 
-Resources resolve_resources(const ParameterisedValues& slurm, const Pairs& parameters,
-                            Diagnostics& diagnostics) {
-    Resources resources;
+ParameterisedValues substitute_slurm(const ParameterisedValues& slurm, const Pairs& parameters,
+                                     Diagnostics& diagnostics) {
+    ParameterisedValues values;
     for (const auto& entry : slurm) {
-        diagnostics.attempt(entry.second.position, [&] {
-            set_resource(resources, entry.first, expand_parameters(entry.second.text, parameters));
+        const Located& value = entry.second;
+        diagnostics.attempt(value.position, [&] {
+            values.emplace_back(entry.first,
+                                Located{expand_parameters(value.text, parameters), value.position});
         });
     }
-    if (resources.tasks > 0 && resources.tasks < resources.nodes) {
+    return values;
+}
+
+Resources resources_of_case(const CaseNeeds& needs, Pairs defaults, Diagnostics& diagnostics) {
+    const Pairs own = checked_slurm_settings(needs.slurm, diagnostics);
+    drop_unsuitable_defaults(needs, defaults);
+    Resources resources = resources_from(own, defaults);
+    if (!work_kind(needs.definition.benchmark).allows_ranks && resources.has_ranks()) {
         diagnostics.error(
-            lookup(slurm, "tasks")->position,
-            fmt::format("{} cannot fill {} nodes; 'tasks' counts the ranks of all nodes together",
-                        counted(static_cast<std::size_t>(resources.tasks), "task"),
-                        resources.nodes));
+            needs.definition.position,
+            fmt::format("a kernel is one process on one node; give it 'slurm: {{nodes: 1, {}: 1}}'",
+                        resources.tasks_per_node > 1 ? "tasks_per_node" : "tasks"));
     }
+    apply_placement(needs, resources, diagnostics);
+    count_ranks(needs, resources, diagnostics);
+    check_node_list(needs, resources, diagnostics);
+    make_room_for_threads(needs, own, resources, diagnostics);
+    resources.all_gpus = needs.validates && !decides(own, "gpus");
     return resources;
 }
 
-bool needs_only(const Located& value, const Pairs& parameters) {
-    return expand_variables(value.text, resolver_for(parameters)).undefined.empty();
+Resources resources_of_build(ParameterisedValues slurm, const Pairs& parameters,
+                             const Pairs& defaults, Diagnostics& diagnostics) {
+    std::erase_if(slurm, [&](const auto& entry) {
+        return entry.first == "nodes" || entry.first == "tasks" ||
+               !expand_variables(entry.second.text, resolver_for(parameters)).undefined.empty();
+    });
+    const Pairs own =
+        checked_slurm_settings(substitute_slurm(slurm, parameters, diagnostics), diagnostics);
+    Resources resources = resources_from(own, defaults);
+    resources.nodes = resources.tasks = resources.tasks_per_node = 0;
+    fit_options_to_one_process(resources);
+    return resources;
+}
+
+void fit_options_to_one_process(Resources& resources) {
+    std::erase_if(resources.options, [](const std::string& option) {
+        return option.starts_with("--ntasks-per-") ||
+               (option.starts_with("--nodelist=") &&
+                option.find_first_of(",[") != std::string::npos);
+    });
+    // Slurm takes GPUs for each task only together with a number of tasks.
+    for (const std::string& option : resources.options) {
+        if (option.starts_with("--gpus-per-task=")) resources.tasks = 1;
+    }
 }
 
 }  // namespace daisyflow

@@ -1,4 +1,6 @@
 // A command that calls srun or mpirun is given the figures of its ranks, or none.
+#include <cmath>
+
 #include "tests/end_to_end/sandbox.h"
 
 namespace daisyflow::test {
@@ -84,6 +86,58 @@ TEST_CASE("the ranks of MPICH's mpiexec are timed, and their CPU times added up"
     CHECK(one["circumstances"]["runtime_excludes"] == "mpiexec.hydra");
     CHECK(value_of(one, "cpu_time") >= 0.4);
     CHECK(value_of(one, "cpu_time") < 0.8);
+}
+
+TEST_CASE("MPI programs start the ranks that they would under sbatch, on one node and on two") {
+    Sandbox box;
+    const Path open_mpi = Path(variable("DAISYFLOW_TEST_TOOLS")) / "openmpi/bin";
+    if (skip_unless(box.run("type mpiexec.hydra").status == 0, "mpich") ||
+        skip_unless(path_exists(open_mpi), "openmpi") || !box.start_cluster())
+        return;
+    box.write("count.c", R"(#include <mpi.h>
+#include <stdio.h>
+int main(int count, char** arguments) {
+    int rank, all, here;
+    MPI_Comm node;
+    MPI_Init(&count, &arguments);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &all);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &here);
+    if (rank == 0) printf("ranks %d remote %d\n", all, all - here);
+    return MPI_Finalize();
+})");
+    box.environment["OPEN_MPI"] = open_mpi;
+    box.must("mpicc.mpich count.c -o mpich; OMPI_CC=cc $OPEN_MPI/mpicc count.c -o open");
+    const json report = box.submit(R"(
+parameters:
+  inherit_env: [OPEN_MPI]
+  env: {OMPI_ALLOW_RUN_AS_ROOT: 1, OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: 1, OMPI_MCA_pml: ob1,
+        OMPI_MCA_btl: 'self,tcp', OMPI_MCA_btl_tcp_if_include: lo, OMPI_MCA_oob_tcp_if_include: lo,
+        OMPI_MCA_hwloc_base_binding_policy: none, UCX_NET_DEVICES: lo, PATH: $OPEN_MPI:$PATH}
+steps:
+  run:
+    mpi:
+      measurements: 1
+      extract: {ranks: 'ranks (\d+)', remote: 'remote (\d+)'}
+      variants:
+        open: {command: mpirun -np 2 ./open}
+        open-slots: {command: mpirun ./open, slurm: {cpus: 2}}
+        open-two: {command: mpirun ./open, slurm: {nodes: 2, tasks_per_node: 2}}
+        mpich: {command: mpiexec.hydra -n 2 ./mpich}
+        mpich-two: {command: mpiexec.hydra ./mpich, slurm: {nodes: 2, tasks_per_node: 2}}
+        srun: {command: srun --mpi=pmi2 ./mpich}
+        srun-more: {command: srun --mpi=pmi2 -n 2 ./mpich, slurm: {cpus: 2}}
+        srun-cpus: {command: srun --mpi=pmi2 ./mpich, slurm: {cpus: 2}}
+        srun-two: {command: srun --mpi=pmi2 ./mpich, slurm: {nodes: 2, cpus: 2}}
+)");
+    Strings started;
+    for (const json& one : report["cases"]) {
+        CHECK(one["circumstances"].contains("runtime_excludes"));
+        started.push_back(std::to_string(std::lround(value_of(one, "ranks"))) + "/" +
+                          std::to_string(std::lround(value_of(one, "remote"))));
+    }
+    CHECK(join(started, " ") == "2/0 2/0 4/2 2/0 4/2 1/0 2/0 1/0 2/1");
 }
 
 TEST_CASE("a launcher whose ranks cannot be timed is named beside the number") {

@@ -116,7 +116,7 @@ TEST_CASE("slurm values mean what they mean to sbatch") {
     CHECK(resources("slurm: {memory: 4GB}").memory == 4'000'000'000);
     CHECK(resources("slurm: {gpus: 'a10:2'}").gpus == "a10:2");
     CHECK(resources("threads: 3, slurm: {exclusive: no}") ==
-          Resources{.cpus = 3, .exclusive = false});
+          Resources{.cpus = 3, .exclusive = false, .cpus_are_cores = true});
     CHECK(resources("threads: 3") == Resources{});
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/environment_variables.h"
 #include "model/kernel_catalogue.h"
+#include "site/slurm_settings.h"
 #include "tests/support/workflows.h"
 #include "workflow/allowed_keys.h"
 
@@ -71,7 +72,7 @@ TEST_CASE("the schema has the keys and names that the parser has") {
     const Named<Strings> maps{{"parameters", keys::parameters},
                               {"steps", keys::steps},
                               {"benchmark", keys::benchmark},
-                              {"slurm", keys::slurm},
+                              {"slurm", slurm_keys},
                               {"range", keys::range},
                               {"extraction", keys::extraction},
                               {"bounds", keys::bounds},
@@ -103,6 +104,7 @@ TEST_CASE("the schema and the parser agree on the shape of values") {
          {"command: x, metrics: runtime, partitions: a, env: {A: 1, B: true, C: }",
           "command: x, matrix: {n: 1..3, m: {from: 1, to: 4, factor: 2}, exclude: {n: 1}}",
           "command: x, modules: {a: [gcc], default: clang}, setup: [a, b], timeout: 1:30:00",
+          "command: x, slurm: {gres: [nvme:1], exclude: 'n[1-2]', options: [-La:2]}",
           "command: x, extract: {a: {json: /a, file: f, unit: s}}",
           "command: x, expect: {runtime: {max: {z: 1 s}}, output: ok}",
           "variants: {v: {kernel: stream, with: {op: copy}, tags: {baseline: true}}}"}) {
@@ -115,7 +117,7 @@ TEST_CASE("the schema and the parser agree on the shape of values") {
           "command: x, matrix: {n: {from: 1}}", "command: x, slurm: {mem: 1}",
           "command: x, extract: {a: {unit: s}}", "command: x, extract: {a: {regex: x, match: all}}",
           "command: x, expect: {runtime: 1}", "command: x, energy: maybe",
-          "variants: {v: {comand: x}}"}) {
+          "variants: {v: {comand: x}}", "command: x, slurm: {options: {licenses: a}}"}) {
         check_both_say(false, workflow(keys));
     }
     check_both_say(false, "name: x");

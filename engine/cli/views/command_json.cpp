@@ -18,7 +18,14 @@ Json resources_json(const Resources& resources) {
             {"memory", number_or_null(resources.memory)},
             {"exclusive", resources.exclusive},
             {"nodes", number_or_null(resources.nodes)},
-            {"tasks", number_or_null(resources.tasks)}};
+            {"tasks", number_or_null(resources.tasks)},
+            {"tasks_per_node", number_or_null(resources.tasks_per_node)},
+            {"memory_per_cpu", number_or_null(resources.memory_per_cpu)},
+            {"all_memory", resources.all_memory},
+            {"gres", text_or_null(resources.gres)},
+            {"exclude", text_or_null(resources.exclude)},
+            {"hint", text_or_null(resources.cpus_are_cores ? "nomultithread" : resources.hint)},
+            {"options", resources.options}};
 }
 
 }  // namespace

@@ -229,6 +229,9 @@ int run_launcher(const std::string& launcher, Strings words, fs::path launches =
     const std::string start = now();
     const std::string name = fs::path(launcher).filename();
     const fs::path links = remove_links_from_path(name);
+    // mpirun starts one daemon on each node with srun, which would confine it, and so all of that
+    // node's ranks, to the CPUs of one task.
+    if (name != "srun") ::unsetenv("SRUN_CPUS_PER_TASK");
     if (launches.empty() && !links.empty()) launches = links.parent_path() / "launches";
     const fs::path folder = launches / start;
     const bool prints_help =

@@ -7,93 +7,16 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cmath>
-#include <deque>
 
 #include "base/files.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "dispatch/slurm_limit_reasons.h"
+#include "programs/slurm/job_description.h"
 #include "programs/slurm/libslurm_calls.h"
 
 namespace daisyflow::libslurm {
 namespace {
-
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
-constexpr const char* gpu_resource = "gres/gpu:";
-#else
-constexpr const char* gpu_resource = "gres:gpu:";
-#endif
-
-// A job_desc_msg_t, and the strings that it points to.
-class Description {
-public:
-    explicit Description(const JobRequest& request) {
-        slurm_init_job_desc_msg(&job_);
-        job_.name = keep(request.name);
-        job_.comment = keep(request.token);
-        job_.partition = keep(request.partition);
-        job_.script = keep(request.script);
-        job_.user_id = ::getuid();
-        job_.group_id = ::getgid();
-        job_.time_limit = static_cast<uint32_t>(std::ceil(request.time_limit / 60));
-        job_.requeue = request.requeueable ? 1 : 0;
-        if (request.tasks > 0) job_.array_inx = keep("0-" + std::to_string(request.tasks - 1));
-
-        // Slurm would fail on a missing folder without saying so; the script checks and redirects.
-        job_.work_dir = keep("/");
-        job_.std_in = job_.std_out = job_.std_err = keep("/dev/null");
-        for (const auto& [name, value] : request.environment) {
-            environment_.push_back(keep(std::string(name).append("=").append(value)));
-        }
-        job_.env_size = static_cast<uint32_t>(environment_.size());
-        environment_.push_back(nullptr);
-        job_.environment = environment_.data();
-
-        job_.begin_time = static_cast<time_t>(std::ceil(request.begin));
-        if (request.singleton) job_.dependency = keep("singleton");
-        if (!request.after_any.empty())
-            job_.dependency = keep("afterany:" + join(request.after_any, "?afterany:"));
-        job_.req_nodes = keep(join(request.nodes, ","));
-        set_resources(request.resources);
-    }
-    Description(const Description&) = delete;
-    Description& operator=(const Description&) = delete;
-    ~Description() = default;
-
-    job_desc_msg_t* get() { return &job_; }
-
-private:
-    char* keep(std::string text) {
-        return text.empty() ? nullptr : strings_.emplace_back(std::move(text)).data();
-    }
-
-    void set_resources(const Resources& resources) {
-        job_.account = keep(resources.account);
-        job_.qos = keep(resources.qos);
-        job_.reservation = keep(resources.reservation);
-        job_.features = keep(resources.constraint);
-        if (!resources.gpus.empty()) job_.tres_per_node = keep(gpu_resource + resources.gpus);
-        if (resources.memory > 0) job_.pn_min_memory = ((resources.memory - 1) >> 20U) + 1;
-        if (resources.exclusive) job_.shared = JOB_SHARED_NONE;
-
-        // With only `tasks` given, Slurm takes as many nodes as they need.
-        const auto nodes = static_cast<uint32_t>(std::max(resources.nodes, 1));
-        if (resources.nodes > 0 || resources.tasks == 0) job_.min_nodes = job_.max_nodes = nodes;
-        job_.num_tasks = resources.tasks > 0 ? static_cast<uint32_t>(resources.tasks) : nodes;
-        job_.bitflags |= JOB_NTASKS_SET;
-        const auto cpus = static_cast<uint16_t>(std::max(resources.cpus, 1));
-        job_.min_cpus = job_.num_tasks * cpus;
-        if (resources.cpus > 0) {
-            job_.cpus_per_task = job_.pn_min_cpus = cpus;
-            job_.bitflags |= JOB_CPUS_SET;
-        }
-    }
-
-    job_desc_msg_t job_{};
-    std::deque<std::string> strings_;
-    std::vector<char*> environment_;
-};
 
 // Whether the request certainly did not reach the controller.
 bool was_not_sent(int code) {

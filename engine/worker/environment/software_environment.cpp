@@ -150,6 +150,8 @@ const PreparedEnvironment& prepare_environment(const SoftwareRequest& request, T
 Script make_script(const PreparedEnvironment& prepared, const std::string& text,
                    const Pairs& variables, const Pairs& env, Execution& execution) {
     Script script{&prepared, text, prepared.environment, prepared.workspace};
+    // Job scripts go there to find their files, so it is where a script starts, as under sbatch.
+    script.environment["SLURM_SUBMIT_DIR"] = script.directory;
     for (const auto& [name, value] : variables) script.environment[name] = value;
     for (const auto& name : apply_env(env, script.environment)) {
         execution.warn(

@@ -1,0 +1,87 @@
+#include "submit/whole_node_resources.h"
+
+#include <algorithm>
+#include <map>
+
+#include "run/job_array_packing.h"
+#include "run/slurm_job_requests.h"
+
+namespace daisyflow {
+namespace {
+
+// Under a limit Slurm would refuse --mem=0, or raise the CPUs of each task to pay for it.
+void ask_for_most_memory(const ClusterPartition& partition, Resources& resources) {
+    constexpr std::uint64_t mebibyte = 1U << 20U;
+    const std::uint64_t limit = partition.max_memory;
+    const auto count_within_limit = std::ranges::count_if(
+        partition.nodes, [&](const ClusterNode& node) { return node.memory <= limit; });
+    if (partition.max_memory_per_cpu > 0) {
+        resources.memory_per_cpu = partition.max_memory_per_cpu;
+        for (const ClusterNode& node : partition.nodes) {
+            const std::uint64_t share = node.memory / std::max(node.cpus, 1) / mebibyte * mebibyte;
+            resources.memory_per_cpu = std::min(resources.memory_per_cpu, share);
+        }
+    } else if (limit > 0 && count_within_limit == 0) {
+        resources.memory = limit;
+    } else {
+        // Where the limit lies between the nodes' sizes, no one amount suits them all.
+        resources.all_memory = limit == 0 || count_within_limit == std::ssize(partition.nodes);
+    }
+    resources.memory_is_default = resources.names_memory();
+}
+
+// The last has neither the memory nor the GPUs.
+std::vector<Resources> smaller_requests(const Resources& resources) {
+    std::vector<Resources> requests{resources};
+    if (resources.memory_is_default) requests.emplace_back(resources).clear_memory();
+    const std::size_t with_gpus = resources.all_gpus ? requests.size() : 0;
+    for (std::size_t i = 0; i < with_gpus; ++i) {
+        Resources without = requests[i];
+        without.all_gpus = false;
+        requests.push_back(std::move(without));
+    }
+    return requests;
+}
+
+}  // namespace
+
+void add_default_memory(Plan& plan, const Cluster& cluster) {
+    for (ResourceGroup& shape : plan.shapes) {
+        Resources& resources = shape.resources;
+        const ClusterPartition* partition = cluster.find(plan.targets[shape.target].name);
+        const bool has_memory_for_gpus = std::ranges::any_of(
+            resources.options, [](const auto& one) { return one.starts_with("--mem-per-gpu="); });
+        if (!resources.exclusive || resources.names_memory() || has_memory_for_gpus ||
+            (partition != nullptr && partition->oversubscribed))
+            continue;
+        ask_for_most_memory(partition != nullptr ? *partition : ClusterPartition(), resources);
+    }
+}
+
+bool drop_refused_defaults(Plan& plan, Dispatcher& dispatcher) {
+    std::map<std::pair<std::size_t, Resources>, Resources> granted;
+    for (const Batch& batch : forecast_batches(plan)) {
+        ResourceGroup& shape = plan.shapes[batch.shape];
+        const Resources wanted = shape.resources;
+        const auto [entry, is_new] = granted.try_emplace({shape.target, wanted}, wanted);
+        if (!is_new) continue;
+        const std::vector<Resources> candidates = smaller_requests(wanted);
+        for (const Resources& candidate : candidates) {
+            entry->second = shape.resources = candidate;
+            if (&candidate == &candidates.back() ||
+                dispatcher.test({trial_request(plan, batch)}).at(0).empty())
+                break;
+        }
+        shape.resources = wanted;
+    }
+    bool has_changed = false;
+    for (ResourceGroup& shape : plan.shapes) {
+        const auto entry = granted.find({shape.target, shape.resources});
+        if (entry == granted.end() || entry->second == shape.resources) continue;
+        shape.resources = entry->second;
+        has_changed = true;
+    }
+    return has_changed;
+}
+
+}  // namespace daisyflow
