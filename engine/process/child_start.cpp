@@ -1,7 +1,6 @@
 #include "process/child_start.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -9,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 
@@ -20,18 +20,25 @@
 namespace daisyflow {
 namespace {
 
-// Prepares the arguments of posix_spawn, so that this work is done before the clock starts.
+enum class Leads { group, session };
+
+// Prepares a child's start, so that this work is done before the clock starts. posix_spawn can
+// change folder and close all descriptors only from glibc 2.34 on, and a release runs on 2.28.
 class Spawner {
 public:
     // If `channel` is given, this starts the spawn helper and passes it that as descriptor 3.
-    Spawner(const Launch& launch, short group_flag, int channel = -1)
-        : arguments_(launch.arguments) {
+    Spawner(const Launch& launch, Leads leads, int channel = -1)
+        : arguments_(launch.arguments),
+          directory_(launch.directory),
+          leads_(leads),
+          passed_{launch.input, launch.output, launch.errors} {
         const auto found = find_program(arguments_.at(0), launch.environment, launch.directory);
         if (!found) throw CannotStart("cannot start " + arguments_[0] + ": no such program");
         program_ = *found;
         if (channel >= 0) {
             arguments_.insert(arguments_.begin(), {launch.spawn_helper, program_});
             program_ = launch.spawn_helper;
+            passed_.push_back(channel);
         }
         if (launch.environment != nullptr) {
             for (const auto& [name, value] : *launch.environment) {
@@ -40,20 +47,32 @@ public:
             envp_ = pointers_to(variables_);
         }
         argv_ = pointers_to(arguments_);
-        set_attributes(group_flag);
-        set_files(launch, channel);
+        // A detached worker that inherited a pipe from daisyflow's caller would keep it waiting.
+        for (const std::string& name : list_directory("/proc/self/fd")) {
+            if (std::stoul(name) >= passed_.size()) closed_.push_back(std::stoi(name));
+        }
     }
     Spawner(const Spawner&) = delete;
     Spawner& operator=(const Spawner&) = delete;
-    ~Spawner() {
-        posix_spawn_file_actions_destroy(&actions_);
-        posix_spawnattr_destroy(&attributes_);
-    }
 
     [[nodiscard]] pid_t spawn() const {
-        pid_t pid = 0;
-        const int error = posix_spawn(&pid, program_.c_str(), &actions_, &attributes_, argv_.data(),
-                                      envp_.empty() ? environ : envp_.data());
+        // The child shares this memory until it calls execve, so no handler may run in it.
+        sigset_t all{};
+        sigset_t before{};
+        sigfillset(&all);
+        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        volatile int error = 0;
+        // NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): it makes only system calls
+        const pid_t pid = ::vfork();
+        if (pid == 0) {
+            become_program();
+            error = errno;
+            ::_exit(127);
+        }
+        // NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork)
+        if (pid < 0) error = errno;
+        if (pid > 0 && error != 0) ::waitpid(pid, nullptr, 0);
+        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
         if (error != 0)
             throw CannotStart("cannot start " + arguments_[0] + ": " + std::strerror(error));
         return pid;
@@ -66,45 +85,37 @@ private:
         return pointers;
     }
 
-    void set_attributes(short group_flag) {
-        posix_spawnattr_init(&attributes_);
-        sigset_t signals{};
-        sigemptyset(&signals);
-        posix_spawnattr_setsigmask(&attributes_, &signals);
-        sigfillset(&signals);
-        posix_spawnattr_setsigdefault(&attributes_, &signals);
-        posix_spawnattr_setflags(
-            &attributes_,
-            static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group_flag));
+    // A negative source stands for /dev/null.
+    static bool pass(int source, int target) {
+        if (source < 0) source = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+        return (source == target ? ::fcntl(target, F_SETFD, 0) : ::dup2(source, target)) >= 0;
     }
 
-    void set_files(const Launch& launch, int channel) {
-        posix_spawn_file_actions_init(&actions_);
+    // Runs in the child, and returns only on failure, with errno set.
+    [[gnu::noinline]] void become_program() const {
+        for (int number = 1; number < NSIG; ++number) (void)::signal(number, SIG_DFL);
+        if ((leads_ == Leads::session ? ::setsid() : ::setpgid(0, 0)) < 0) return;
         int target = 0;
-        for (const int source : {launch.input, launch.output, launch.errors}) {
-            if (source >= 0) {
-                posix_spawn_file_actions_adddup2(&actions_, source, target++);
-            } else {
-                posix_spawn_file_actions_addopen(&actions_, target++, "/dev/null", O_RDWR, 0);
-            }
+        for (const int source : passed_) {
+            if (!pass(source, target++)) return;
         }
-        if (channel >= 0) posix_spawn_file_actions_adddup2(&actions_, channel, target++);
-#if __GLIBC_PREREQ(2, 34)
-        // A detached worker that inherited a pipe from daisyflow's caller would keep it waiting.
-        posix_spawn_file_actions_addclosefrom_np(&actions_, target);
-#endif
-        if (!launch.directory.empty()) {
-            posix_spawn_file_actions_addchdir_np(&actions_, launch.directory.c_str());
-        }
+        for (const int descriptor : closed_) ::close(descriptor);
+        if (!directory_.empty() && ::chdir(directory_.c_str()) != 0) return;
+        sigset_t none{};
+        sigemptyset(&none);
+        ::sigprocmask(SIG_SETMASK, &none, nullptr);
+        ::execve(program_.c_str(), argv_.data(), envp_.empty() ? environ : envp_.data());
     }
 
     Strings arguments_;
     Strings variables_;
     Path program_;
+    Path directory_;
+    Leads leads_;
+    std::vector<int> passed_;  // these become the child's descriptors 0, 1, and so on
+    std::vector<int> closed_;
     std::vector<char*> argv_;
     std::vector<char*> envp_;
-    posix_spawnattr_t attributes_{};
-    posix_spawn_file_actions_t actions_{};
 };
 
 bool is_executable_file(const Path& path) {
@@ -117,7 +128,7 @@ bool is_executable_file(const Path& path) {
 
 Child::Child(const Launch& launch) {
     if (!launch.spawn_helper.empty() && start_through_helper(launch)) return;
-    const Spawner spawner(launch, POSIX_SPAWN_SETPGROUP);
+    const Spawner spawner(launch, Leads::group);
     started = steady_time();
     pid = spawner.spawn();
 }
@@ -129,7 +140,7 @@ bool Child::start_through_helper(const Launch& launch) {
     channel_ = Descriptor(ends[0]);
     {
         const Descriptor other_end(ends[1]);
-        spawn_helper_ = Spawner(launch, POSIX_SPAWN_SETPGROUP, other_end.get()).spawn();
+        spawn_helper_ = Spawner(launch, Leads::group, other_end.get()).spawn();
     }
     SpawnReply reply;
     while (::read(channel_.get(), &reply, sizeof reply) < 0 && errno == EINTR) {
@@ -168,7 +179,7 @@ std::optional<Path> find_program(const std::string& name, const Environment* env
 
 pid_t start_detached(const Launch& launch) {
     watch_children();
-    return Spawner(launch, POSIX_SPAWN_SETSID).spawn();
+    return Spawner(launch, Leads::session).spawn();
 }
 
 }  // namespace daisyflow
