@@ -4,6 +4,7 @@ project(daisyflow VERSION 0.1.0 LANGUAGES CXX)
 option(DAISYFLOW_TESTS "Build the tests" OFF)
 option(DAISYFLOW_WERROR "Treat compiler warnings as errors" OFF)
 option(DAISYFLOW_SLURM "Build the Slurm helper if libslurm is found" ON)
+set(DAISYFLOW_RELEASE "" CACHE PATH "Set by scripts/release.sh, to the libraries of a release")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -4,11 +4,13 @@
 # What a cross build makes: every helper, so that none that is added later is forgotten.
 add_custom_target(helpers)
 
+string(COMPARE EQUAL "${DAISYFLOW_RELEASE}" "" uses_host_libraries)
+
 function(install_helpers folder)
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
     list(FILTER targets INCLUDE REGEX "^daisyflow-|^cupti_injection$")
     # A keeper is of no use without libslurm, which a cross build lacks.
-    if(CMAKE_CROSSCOMPILING)
+    if(CMAKE_CROSSCOMPILING AND NOT DAISYFLOW_RELEASE)
         list(REMOVE_ITEM targets daisyflow-keeper)
     endif()
     foreach(target IN LISTS targets)
@@ -17,7 +19,7 @@ function(install_helpers folder)
     endforeach()
     # A site's own libraries, such as its Slurm's, are found where they were at the build.
     list(REMOVE_ITEM targets cupti_injection)
-    set_property(TARGET ${targets} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+    set_property(TARGET ${targets} PROPERTY INSTALL_RPATH_USE_LINK_PATH ${uses_host_libraries})
     get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
     foreach(child IN LISTS children)
         install_helpers(${child})
@@ -25,7 +27,16 @@ function(install_helpers folder)
 endfunction()
 install_helpers(${PROJECT_SOURCE_DIR}/engine)
 
-# A cross build adds its helpers to an installation, and nothing else.
+# In a release, bin/daisyflow starts the program of the machine's architecture.
+if(DAISYFLOW_RELEASE)
+    install(TARGETS daisyflow DESTINATION libexec/daisyflow/${CMAKE_SYSTEM_PROCESSOR})
+    install(PROGRAMS release/daisyflow.sh DESTINATION bin RENAME daisyflow)
+elseif(NOT CMAKE_CROSSCOMPILING)
+    set_property(TARGET daisyflow PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS daisyflow DESTINATION bin)
+endif()
+
+# A cross build adds its programs to an installation, and nothing else.
 if(CMAKE_CROSSCOMPILING)
     return()
 endif()
@@ -42,8 +53,6 @@ add_custom_command(OUTPUT daisyflow.1
     DEPENDS daisyflow man-page.sh VERBATIM)
 add_custom_target(man_page ALL DEPENDS daisyflow.1)
 
-set_property(TARGET daisyflow PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS daisyflow DESTINATION bin)
 install(DIRECTORY ${source}/include/ DESTINATION include)
 install(FILES ${workflows} DESTINATION share/daisyflow/workflows)
 install(FILES ${source}/workflow.schema.json ${source}/engine/site/specifications.yaml
@@ -55,6 +64,11 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 
 install(FILES ${source}/partitions.yaml DESTINATION share/daisyflow RENAME partitions.default.yaml)
 
+# A release is unpacked over an earlier one, so it must not have the next file.
+if(DAISYFLOW_RELEASE)
+    return()
+endif()
+
 # An admin edits this one, and an upgrade must keep that.
 install(CODE "
     set(folder \"\${CMAKE_INSTALL_PREFIX}/share/daisyflow\")
@@ -62,7 +76,7 @@ install(CODE "
         file(INSTALL [[${source}/partitions.yaml]] DESTINATION \"\${folder}\")
     endif()")
 
-set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_FILE_NAME daisyflow-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Benchmark workflows for Slurm clusters")
 set(CPACK_PACKAGE_DESCRIPTION "Runs commands and native kernels as job arrays, and reports on them.")
@@ -71,7 +85,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/conffiles)
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/tarball_contents.cmake)
 set(CPACK_DAISYFLOW_BUILD ${PROJECT_BINARY_DIR})
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/debian_dependencies.cmake)
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)

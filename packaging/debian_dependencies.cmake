@@ -1,8 +1,5 @@
 # Read by CPack. Left to itself it would make the .deb depend on libslurm and on NVIDIA's driver,
 # though daisyflow runs without either.
-if(NOT CPACK_GENERATOR STREQUAL "DEB")
-    return()
-endif()
 
 function(packages_needed_by result)
     set(folder ${CPACK_DAISYFLOW_BUILD}/packaging)
@@ -11,8 +8,7 @@ function(packages_needed_by result)
                     WORKING_DIRECTORY ${folder} OUTPUT_VARIABLE found ERROR_VARIABLE complaints
                     OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE status)
     if(NOT status EQUAL 0)
-        message(FATAL_ERROR "dpkg-shlibdeps failed (${status}); install dpkg-dev, or make only "
-                            "the tarball with -G TGZ\n${complaints}")
+        message(FATAL_ERROR "dpkg-shlibdeps failed (${status}); install dpkg-dev\n${complaints}")
     endif()
     string(REPLACE "shlibs:Depends=" "" found "${found}")
     set(${result} "${found}" PARENT_SCOPE)

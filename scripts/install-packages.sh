@@ -1,5 +1,6 @@
 #!/bin/bash
-# Installs what is missing on Debian 12 or Ubuntu 24.04, for any of: build, test, lint, benchmark.
+# Installs what is missing on Debian 12 or Ubuntu 24.04, for any of: build, test, lint, fuzz,
+# benchmark, release.
 # It never installs, upgrades, removes or configures any part of a Slurm that the host already has.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
@@ -50,10 +51,14 @@ for purpose in "${@:-build}"; do
             slurm_packages+=(slurmctld slurmd slurmdbd slurm-client munge) ;;
         lint) wanted+=(clang-format clang-tidy shellcheck) ;;
         fuzz) wanted+=(clang libclang-rt-dev) ;;
+        release)
+            wanted+=(binutils ccache cmake debootstrap dpkg-dev make ninja-build pkg-config
+                     python3-pip) ;;
         benchmark)
             wanted+=(clpeak hyperfine jq likwid python3-venv time)
             slurm_packages+=(slurmctld slurmd slurm-client munge) ;;
-        *) note "unknown purpose '$purpose'; use build, test, lint, fuzz or benchmark"; exit 2 ;;
+        *) note "unknown purpose '$purpose'; use build, test, lint, fuzz, benchmark or release"
+           exit 2 ;;
     esac
 done
 

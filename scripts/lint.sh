@@ -9,7 +9,7 @@ mapfile -t headers < <(find engine include kernels tests \
     -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
 clang-format --dry-run --Werror "${sources[@]}" "${headers[@]}"
-shellcheck --external-sources scripts/*.sh tests/*/*.sh packaging/*.sh .ci/run
+shellcheck --external-sources scripts/*.sh tests/*/*.sh packaging/{,*/}*.sh .ci/run
 shellcheck --shell=bash packaging/completion.bash
 
 # A folder may include only from those above it in engine/CMakeLists.txt, and kernels from none.

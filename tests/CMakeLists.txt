@@ -45,6 +45,9 @@ add_test(NAME "programs: a compute node needs no yaml-cpp, and daisyflow no libs
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs/libraries_test.sh $<TARGET_FILE:daisyflow>
                  $<TARGET_FILE_DIR:daisyflow-worker>)
 
+add_test(NAME "release: bin/daisyflow changes nothing, and the check finds what a node may lack"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/scripts_test.sh)
+
 foreach(tutorial IN ITEMS benchmark nightly accept-nodes)
     set(name "docs: the commands of tutorials/${tutorial}.md do what it shows")
     add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/tutorials_test.sh ${tutorial})

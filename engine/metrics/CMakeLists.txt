@@ -1,5 +1,3 @@
 daisyflow_library(metrics USES hardware stats PRIVATE nlohmann_json::nlohmann_json utfcpp ${CMAKE_DL_LIBS})
-if(TARGET CUDA::cupti)
-    cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_folder)
-    target_compile_definitions(metrics PRIVATE DAISYFLOW_CUPTI_FOLDER="${cupti_folder}")
-endif()
+string(JOIN : folders ${DAISYFLOW_CUPTI_FOLDERS})
+target_compile_definitions(metrics PRIVATE DAISYFLOW_CUPTI_FOLDERS="${folders}")

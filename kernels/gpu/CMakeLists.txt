@@ -8,7 +8,7 @@ if(DAISYFLOW_HAS_CUDA)
         USES gpu_kernels cuda_driver
         PRIVATE fmt::fmt)
     set_source_files_properties(cuda/cublas_loader.cpp PROPERTIES
-        COMPILE_DEFINITIONS DAISYFLOW_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+        COMPILE_DEFINITIONS DAISYFLOW_CUDA_LIBRARIES="${DAISYFLOW_CUBLAS_FOLDER}")
 endif()
 
 if(DAISYFLOW_HAS_OPENCL)

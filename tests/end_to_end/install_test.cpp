@@ -1,4 +1,4 @@
-// Installations: from the build and from the packages. scripts/clone-test.sh has one from a clone.
+// Installations: from the build and from the .deb. scripts/clone-test.sh has one from a clone.
 #include <unistd.h>
 
 #include "tests/end_to_end/sandbox.h"
@@ -54,19 +54,17 @@ TEST_CASE("an installation can be moved, and an upgrade keeps its partitions fil
     CHECK(site["partitions"][0]["name"] == "ours");
 }
 
-TEST_CASE("the packages hold a working daisyflow, and need no Slurm, CUDA or OpenCL") {
+TEST_CASE("the .deb holds a working daisyflow, and needs no Slurm, CUDA or OpenCL") {
     const Installer box;
     if (skip_unless(box.run("type dpkg-deb dpkg-shlibdeps").status == 0, "dpkg-dev")) return;
     box.must("cpack --config $BUILD/CPackConfig.cmake -B $T/packages");
-    box.must("cd $T; dpkg-deb -x packages/*.deb deb; mkdir tar");
-    const std::string unpack = "tar -xf $T/packages/*.tar.gz -C $T/tar --strip-components 1";
-    box.must(unpack + "; cd $T; diff -r -x partitions.yaml deb/usr tar");
+    box.must("cd $T; dpkg-deb -x packages/*.deb deb");
+    // A release has only the default file.
+    box.must("rm $T/deb/usr/share/daisyflow/partitions.yaml");
     const std::string first_partition =
-        "env -u DAISYFLOW_PARTITIONS $T/tar/bin/daisyflow partitions --json | jq -r "
+        "env -u DAISYFLOW_PARTITIONS $T/deb/usr/bin/daisyflow partitions --json | jq -r "
         "'.partitions[0].name'";
     CHECK(box.must(first_partition) == "bellis4");
-    box.must("echo 'partitions: {ours: {}}' >$T/tar/share/daisyflow/partitions.yaml; " + unpack);
-    CHECK(box.must(first_partition) == "ours");
     box.check_quick_start("$T/deb/usr");
     const std::string needed = box.must("dpkg-deb -f $T/packages/*.deb Depends");
     CHECK_HAS(needed, "libhwloc");

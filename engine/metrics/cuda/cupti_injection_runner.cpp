@@ -12,24 +12,24 @@
 #include "base/time.h"
 #include "metrics/cuda/cupti_injection_protocol.h"
 
-#ifndef DAISYFLOW_CUPTI_FOLDER
-#define DAISYFLOW_CUPTI_FOLDER ""
-#endif
-
 namespace daisyflow {
 namespace {
 
 // A container gets the driver from the host, but no toolkit. The library looks beside itself.
 Path copy_for_container(const Path& folder) {
-    const Path toolkit(DAISYFLOW_CUPTI_FOLDER);
     const auto copy = [&](const Path& file) {
         std::error_code ignored;  // then the container's own CUPTI may serve
         std::filesystem::copy_file(file, folder / file.filename(), ignored);
         return folder / file.filename();
     };
-    for (const auto& name : list_directory(toolkit)) {
-        const bool is_soname = name.starts_with("libcupti.so.") && split(name, ".").size() == 3;
-        if (is_soname || name == "libnvperf_host.so") copy(toolkit / name);
+    // In the library's own order of search; the first copy of a file stays.
+    Strings toolkits = split(DAISYFLOW_CUPTI_FOLDERS, ":");
+    toolkits.insert(toolkits.begin(), injected_library().parent_path());
+    for (const std::string& toolkit : toolkits) {
+        for (const auto& name : list_directory(toolkit)) {
+            const bool is_soname = name.starts_with("libcupti.so.") && split(name, ".").size() == 3;
+            if (is_soname || name == "libnvperf_host.so") copy(Path(toolkit) / name);
+        }
     }
     const Path library = copy(injected_library());
     return path_exists(library) ? library : injected_library();
