@@ -112,24 +112,37 @@ calls_of() {
 submit_calls() { calls_of REQUEST_SUBMIT_BATCH_JOB; }
 drain_queue() { while [ -n "$(squeue -h)" ]; do sleep 0.1; done; }
 
+# Both ways of talking to Slurm take turns with the same bare array.
+ways=(libslurm commands)
+
 measure_cluster() (
     eval "$("$root/scripts/dev-cluster.sh" up "$work/cluster")"
     echo_workflow 100
     for _ in $(rounds 5); do
-        before=$(submit_calls)
-        timed ours daisyflow submit echo.yaml
-        echo $(($(submit_calls) - before)) >>calls
-        drain_queue
+        for way in "${ways[@]}"; do
+            before=$(submit_calls)
+            DAISYFLOW_SLURM=$way timed "ours-$way" daisyflow submit echo.yaml
+            echo $(($(submit_calls) - before)) >>"calls-$way"
+            drain_queue
+        done
         timed theirs bare_array
     done
-    row "100 cases on the test cluster" "$(median ours)" "$(median theirs)" s '<=' 0.5 \
-        "sbatch --array"
-    row "  their submit calls" "$(best calls)" 1 calls '<=' 5 "sbatch --array"
+    for way in "${ways[@]}"; do
+        row "100 cases, through $way" "$(median "ours-$way")" "$(median theirs)" s '<=' 0.2 \
+            "sbatch --array"
+        row "  their submit calls" "$(best "calls-$way")" 1 calls '<=' 5 "sbatch --array"
+    done
     "$root/scripts/dev-cluster.sh" down "$work/cluster"
 )
 
 measure_scale() (
     eval "$("$root/scripts/dev-cluster.sh" up "$work/cluster")"
+    for way in "${ways[@]}"; do DAISYFLOW_SLURM=$way measure_scale_one_way; done
+    "$root/scripts/dev-cluster.sh" down "$work/cluster"
+)
+
+measure_scale_one_way() {
+    rm -f {seconds,kilobytes,submits,polls}-{1000,10000}
     for _ in $(rounds 3); do
         for cases in 1000 10000; do
             echo_workflow $cases
@@ -141,15 +154,14 @@ measure_scale() (
             drain_queue
         done
     done
-    row "10,000 cases on the test cluster" "$(median seconds-10000)" "$(median seconds-1000)" s \
-        '<=' 12 "1,000 cases"
+    row "10,000 cases, through $DAISYFLOW_SLURM" "$(median seconds-10000)" \
+        "$(median seconds-1000)" s '<=' 12 "1,000 cases"
     row "  the client's memory" "$(best kilobytes-10000)" "$(best kilobytes-1000)" KiB '<=' 12 \
         "1,000 cases"
-    row "  the client's memory" "$(best kilobytes-10000)" 195312 KiB '<=' 1 "200 MB"
+    row "  the client's memory" "$(best kilobytes-10000)" 97656 KiB '<=' 1 "100 MB"
     row "  submit calls, with keepers" "$(best submits-10000)" 10 calls '<=' 1 "10 arrays"
     echo "  polls: $(median polls-10000), and $(median polls-1000) for 1,000 cases"
-    "$root/scripts/dev-cluster.sh" down "$work/cluster"
-)
+}
 
 shell_loop() { for _ in {1..1000}; do bash -c 'echo hello'; done; }
 

@@ -25,8 +25,16 @@ daisyflow_tests(unit
     USES views worker counting cpu_kernels kernel_program nlohmann_json::nlohmann_json
          ${RAPIDCHECK_LIBRARY})
 target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/programs/ranks/mpi_launcher_arguments.cpp)
-daisyflow_tests(end_to_end FOLDERS end_to_end USES nlohmann_json::nlohmann_json)
+daisyflow_tests(end_to_end FOLDERS end_to_end USES dispatch nlohmann_json::nlohmann_json)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
+# These run a second time through Slurm's commands. DAISYFLOW_SLURM=commands makes all tests do so.
+foreach(name IN ITEMS "Ctrl-C leaves a Slurm run going" "what can never run is refused"
+                      "slurm keys reach the job" "a detached run waits out a full queue"
+                      "a drained node is untested at once")
+    add_test(NAME "commands: ${name}" COMMAND end_to_end_tests "--test-case=${name}*")
+    set_tests_properties("commands: ${name}" PROPERTIES ENVIRONMENT DAISYFLOW_SLURM=commands
+                         TIMEOUT 300 SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
 add_subdirectory(cupti)
 add_subdirectory(gpu)
 add_subdirectory(numerics)

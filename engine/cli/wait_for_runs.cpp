@@ -32,8 +32,23 @@ void print_report(const Run& run, bool json) {
     warn(report.warnings());
 }
 
+// Returns what the site's plugins have said about the run's jobs, and has not been shown yet.
+std::string new_site_notices(const Run& run) {
+    static Strings shown;
+    Strings lines;
+    for (const BatchState& batch : run.records().batches) {
+        if (!batch.accepted()) continue;
+        for (const std::string& line : split(batch.submission->notice, "\n")) {
+            if (contains(shown, line)) continue;
+            shown.push_back(line);
+            lines.push_back("Slurm says: " + line);
+        }
+    }
+    return join(lines, "\n");
+}
+
 // While it follows one run, it renews the leases of the others too.
-void follow_with_progress(Run& run, const std::deque<Run>& all) {
+void follow_with_progress(Run& run, const std::deque<Run>& all, bool started_them) {
     ProgressDisplay display;
     follow_run(run, [&](const Run& followed, const std::string& error) {
         for (const Run& other : all) {
@@ -41,6 +56,8 @@ void follow_with_progress(Run& run, const std::deque<Run>& all) {
                 renew_lease(other.directory(), other.directory().read_cancel_conditions(),
                             wall_time());
         }
+        if (const auto said = started_them ? new_site_notices(followed) : ""; !said.empty())
+            display.notice(said);
         display.notice(error.empty() ? "" : error + "; still waiting");
         display.show(followed.summary());
         return true;
@@ -107,6 +124,7 @@ int start_and_wait(std::deque<Run>& runs, const CancelConditions& conditions,
         } catch (const Unreachable& error) {
             print_message(error.what());
         }
+        if (const std::string said = new_site_notices(run); !said.empty()) print_message(said);
     }
     return options.detach ? detach_from(runs, options.json) : wait_for_runs(runs, options, true);
 }
@@ -114,7 +132,7 @@ int start_and_wait(std::deque<Run>& runs, const CancelConditions& conditions,
 int wait_for_runs(std::deque<Run>& runs, const StartOptions& options, bool started_them) {
     int status = exit_ok;
     for (auto run = runs.begin(); run != runs.end(); ++run) {
-        if (!run->is_finished()) follow_with_progress(*run, runs);
+        if (!run->is_finished()) follow_with_progress(*run, runs, started_them);
         // A `wait` that only times out must not cancel a run that somebody else started.
         const bool owns_it = stopped_by_user() || started_them;
         if (!run->is_finished() && ((run->plan().local && owns_it) || options.cancel_on_exit)) {

@@ -4,16 +4,12 @@
 
 #include <algorithm>
 
-#include "base/installation_paths.h"
-#include "base/text.h"
 #include "dispatch/slurm_helper_protocol.h"
+#include "dispatch/slurm_route.h"
 #include "process/run_process.h"
 
 namespace daisyflow {
 namespace {
-
-// libslurm gives up by itself after some multiple of MessageTimeout.
-constexpr double helper_seconds = 100;
 
 bool mentions(const std::string& text, std::string_view words) {
     return text.find(words) != std::string::npos;
@@ -54,6 +50,10 @@ public:
 
     Strings test(const std::vector<JobRequest>& requests) override {
         return ask({"test", requests}).objections;
+    }
+
+    Strings partitions_for(const std::vector<JobRequest>& requests) override {
+        return ask({"test", requests}).partitions;
     }
 
     std::optional<SubmitResult> submit(const JobRequest& request) override {
@@ -97,41 +97,14 @@ private:
 };
 
 SlurmReply SlurmDispatcher::ask(const SlurmQuestion& question) const {
-    // libslurm would wait a minute for the file to appear.
-    if (!conf_.empty() && !path_exists(conf_)) {
-        throw SystemError(fmt::format(
-            "SLURM_CONF names {}, which does not exist; correct it, or use --local", conf_));
-    }
-    const Path helper = helper_program("slurm");
-    if (!path_exists(helper)) {
-        throw SystemError(
-            "Slurm is configured here, but this daisyflow was built without libslurm; install "
-            "Slurm's development files and build again, or use --local");
-    }
-    Environment environment = current_environment();
-    if (!conf_.empty()) environment["SLURM_CONF"] = conf_;
-    environment["SLURM_BITSTR_LEN"] = "0";  // or the list of pending elements is cut short
-    const CapturedProcess call =
-        capture({{helper}, &environment}, helper_seconds, encode_question(question));
-    if (call.outcome.end != Outcome::End::exited)
-        throw Unreachable("the call to Slurm " + call.outcome.describe());
-    if (!call.outcome.succeeded() && mentions(call.errors, "establish a configuration source")) {
-        throw Unreachable(
-            "Slurm does not answer: its configuration could not be fetched; try again later, or "
-            "use --local to run on this machine\n" +
-            last_lines(call.errors));
-    }
-    if (!call.outcome.succeeded()) {
-        throw SystemError(
-            fmt::format("libslurm cannot be used; check {}, and build daisyflow again if Slurm was "
-                        "upgraded:\n{}",
-                        conf_.empty() ? "slurm.conf" : conf_, last_lines(call.errors)));
-    }
-    // A plugin may have printed something before the reply, which is the last line.
-    SlurmReply reply = decode_reply(call.output.substr(call.output.rfind('\n') + 1));
-    if (!reply.unreachable.empty())
-        throw Unreachable("Slurm does not answer: " + reply.unreachable);
-    return reply;
+    if (conf_.empty() || path_exists(conf_)) return ask_slurm(question, conf_);
+    // A configless node lacks the submitter's file, and slurmd has told the job of its own.
+    const std::string own = slurm_conf_path();
+    if (!own_job().empty() && own != conf_ && (own.empty() || path_exists(own)))
+        return ask_slurm(question, own);
+    // Slurm would wait a minute for the file to appear.
+    throw SystemError(fmt::format(
+        "SLURM_CONF names {}, which does not exist; correct it, or use --local", conf_));
 }
 
 }  // namespace
@@ -155,10 +128,6 @@ void require_slurm(const std::string& flag) {
     throw SystemError(
         flag +
         " asks Slurm, and none is configured here; run it on a login node, or set SLURM_CONF");
-}
-
-bool supports_slurm(const Path& installation, const std::string& architecture) {
-    return path_exists(helper_program("slurm", installation, architecture));
 }
 
 std::string slurm_conf_path() {

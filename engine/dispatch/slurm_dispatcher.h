@@ -1,5 +1,5 @@
-// Talks to Slurm through a helper process for each call, because libslurm may block, print or exit,
-// and its soname changes with every release.
+// Talks to Slurm through a child process for each call, because libslurm may block, print or exit,
+// and its soname changes with every release. slurm_route.h says which process that is.
 #pragma once
 
 #include <memory>
@@ -16,13 +16,10 @@ namespace daisyflow {
 // Throws a SystemError that names the command-line flag if Slurm is not configured.
 void require_slurm(const std::string& flag);
 
-// Whether the installation has what a node of that architecture needs to talk to Slurm.
-[[nodiscard]] bool supports_slurm(const Path& installation, const std::string& architecture);
-
 // Returns SLURM_CONF as an absolute path, or an empty string if it is not set.
 [[nodiscard]] std::string slurm_conf_path();
 
-// `conf` is the path of slurm.conf; if it is empty, libslurm finds the file. Every call of the
+// `conf` is the path of slurm.conf; if it is empty, Slurm finds the file. Every call of the
 // dispatcher throws SystemError if Slurm is set up wrongly.
 [[nodiscard]] std::unique_ptr<Dispatcher> slurm_dispatcher(std::string conf);
 

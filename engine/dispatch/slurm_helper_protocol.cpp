@@ -18,8 +18,9 @@ DAISYFLOW_JSON(Reservation, name, nodes, is_active)
 DAISYFLOW_JSON(Cluster, name, max_array_size, partitions, started, reservations, hides_partitions,
                hides_nodes)
 DAISYFLOW_JSON(DrainResult, answer, message)
-DAISYFLOW_JSON(SlurmQuestion, verb, requests, jobs, drains)
-DAISYFLOW_JSON(SlurmReply, unreachable, cluster, objections, submission, states, drainages)
+DAISYFLOW_JSON(SlurmQuestion, verb, requests, jobs, drains, is_forced)
+DAISYFLOW_JSON(SlurmReply, unreachable, needs_sbatch, cluster, objections, partitions, submission,
+               states, drainages)
 
 std::string encode_question(const SlurmQuestion& question) {
     return json_line(nlohmann::json(question));

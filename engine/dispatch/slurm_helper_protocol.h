@@ -15,13 +15,16 @@ struct SlurmQuestion {
     std::string verb;  // describe, test, submit, poll, cancel, requeue or drain
     std::vector<JobRequest> requests;
     Strings jobs;
-    Pairs drains;  // nodes, with their reasons
+    Pairs drains;            // nodes, with their reasons
+    bool is_forced = false;  // libslurm must answer, whatever plugins the site has
 };
 
 struct SlurmReply {
-    std::string unreachable;  // why the controller gave no answer
+    std::string unreachable;   // why the controller gave no answer
+    std::string needs_sbatch;  // why libslurm does not suit this site; nothing was asked of Slurm
     Cluster cluster;
     Strings objections;  // why each tested request is rejected; empty if it can run
+    Strings partitions;  // where each tested request would run; empty if Slurm does not say
     std::optional<SubmitResult> submission;  // nothing if the job may or may not exist
     std::vector<JobState> states;            // of the user's jobs that daisyflow named
     std::vector<DrainResult> drainages;      // the result for each node to drain

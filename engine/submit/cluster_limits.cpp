@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/installation_paths.h"
 #include "base/text.h"
-#include "dispatch/slurm_dispatcher.h"
 #include "submit/keeper_job_resources.h"
 #include "workflow/partition_check.h"
 
@@ -54,7 +54,8 @@ void set_partition_limits(PartitionPlan& target, const Site& site,
 bool can_run_keeper(const ClusterPartition& partition, const Path& installation) {
     return partition.min_nodes <= 1 &&
            std::ranges::all_of(partition.nodes, [&](const ClusterNode& node) {
-               return node.architecture.empty() || supports_slurm(installation, node.architecture);
+               return node.architecture.empty() ||
+                      path_exists(helper_program("keeper", installation, node.architecture));
            });
 }
 

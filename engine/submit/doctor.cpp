@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "dispatch/slurm_dispatcher.h"
+#include "dispatch/slurm_route.h"
 #include "model/metric_source_catalogue.h"
 #include "process/signals.h"
 #include "run/wait_loop.h"
@@ -88,6 +89,10 @@ DoctorReport make_doctor_report(const Strings& partitions,
     }
     doctor_report.nodes =
         is_local ? std::vector{diagnose_this_node()} : ask_partitions(partitions, site, notice);
+    if (doctor_report.has_slurm) {
+        doctor_report.uses_slurm_commands = slurm_route().uses_commands;
+        doctor_report.slurm_route_reason = slurm_route().reason;
+    }
     const Specifications known = with_shipped(site.specifications);
     for (NodeDiagnosis& node : doctor_report.nodes) {
         if (is_local) node.partition = local_partition;

@@ -15,6 +15,8 @@ struct DoctorReport {
     std::string home_error;
     bool has_slurm = false;
     std::string slurm_error;
+    bool uses_slurm_commands = false;  // or else libslurm
+    std::string slurm_route_reason;
     std::vector<NodeDiagnosis> nodes;
 
     // A missing metric source is not a fault, because runs still work.

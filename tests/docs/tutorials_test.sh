@@ -62,6 +62,7 @@ done >"$scratch/tutorial"
 # The environment is empty, so that a CI service's variables do not choose the branch.
 (cd "$scratch/checkout" &&
     env -i PATH="$PATH" HOME="$scratch" TMPDIR="$scratch" DAISYFLOW_LOCK_FILE="$scratch/lock" \
+        DAISYFLOW_SLURM="${DAISYFLOW_SLURM:-}" \
         SLURM_CONF="$scratch/no-cluster-yet" bash "$scratch/tutorial" </dev/null) || true
 
 fail() {

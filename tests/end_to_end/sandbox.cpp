@@ -60,6 +60,8 @@ Sandbox::Sandbox()
     environment["SLURM_CONF"] = root() / "cluster/slurm.conf";
     // Or the local runs of all tests would take turns.
     environment["DAISYFLOW_LOCK_FILE"] = root() / "lock";
+    if (const std::string way = variable("DAISYFLOW_SLURM"); !way.empty())
+        environment["DAISYFLOW_SLURM"] = way;
     // A Slurm task has $T from here.
     scratch_.write(".bash_profile", "export T=$HOME\n");
 }
@@ -76,9 +78,7 @@ Sandbox::~Sandbox() {
 }
 
 bool Sandbox::start_cluster(const std::string& extra_conf) {
-    const bool is_there = run("type slurmctld slurmd munged && ls $(dirname $(which "
-                              "daisyflow))/../libexec/*/*/*-slurm")
-                              .status == 0;
+    const bool is_there = run("type slurmctld slurmd munged sbatch").status == 0;
     if (skip_unless(is_there, "slurm")) return false;
     has_cluster_ = true;
     must("EXTRA_CONF=" + shell_quoted(extra_conf) + " cluster up");

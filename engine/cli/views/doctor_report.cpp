@@ -78,6 +78,11 @@ std::string text_doctor_report(const DoctorReport& doctor_report) {
     std::string slurm = doctor_report.slurm_error.empty()
                             ? "answers; `doctor --partition NAME` looks at a node"
                             : doctor_report.slurm_error;
+    if (doctor_report.slurm_error.empty()) {
+        slurm += fmt::format("\nReached through: {}, because {}",
+                             doctor_report.uses_slurm_commands ? "Slurm's commands" : "libslurm",
+                             doctor_report.slurm_route_reason);
+    }
     if (!doctor_report.has_slurm) slurm = "none is configured, so workflows run on this machine";
     std::string text = format_prose(fmt::format(
         "Slurm: {}\nPartitions file: {}\nRuns: {}\n", slurm,
@@ -88,10 +93,14 @@ std::string text_doctor_report(const DoctorReport& doctor_report) {
 }
 
 std::string json_doctor_report(const DoctorReport& doctor_report) {
+    const bool answers = doctor_report.has_slurm && doctor_report.slurm_error.empty();
+    const char* way = doctor_report.uses_slurm_commands ? "commands" : "libslurm";
     Json json{
         {"slurm",
          {{"configured", doctor_report.has_slurm},
-          {"reason", text_or_null(doctor_report.slurm_error)}}},
+          {"reason", text_or_null(doctor_report.slurm_error)},
+          {"through", text_or_null(answers ? way : "")},
+          {"because", text_or_null(answers ? doctor_report.slurm_route_reason : "")}}},
         {"home",
          {{"directory", doctor_report.home}, {"reason", text_or_null(doctor_report.home_error)}}},
         {"partitions_file", text_or_null(doctor_report.partitions_file)},

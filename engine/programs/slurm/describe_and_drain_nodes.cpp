@@ -16,40 +16,39 @@ std::string text_of(const char* text) {
     return text == nullptr ? "" : text;
 }
 
-// Uses the words of sinfo, because later releases no longer export Slurm's own function.
-std::string state_of(const node_info_t& node, bool is_busy) {
-    const auto base = node.node_state & NODE_STATE_BASE;
-    const auto has = [&](auto flag) { return (node.node_state & flag) != 0; };
-    std::string state = "unknown";
-    if (base == NODE_STATE_IDLE) state = "idle";
-    if (base == NODE_STATE_ALLOCATED) state = "allocated";
-    if (base == NODE_STATE_MIXED) state = "mixed";
-    if (base == NODE_STATE_FUTURE) state = "future";
-    if (has(NODE_STATE_COMPLETING)) state = "completing";
-    if (has(NODE_STATE_FAIL)) state = "failing";
-    if (has(NODE_STATE_DRAIN)) state = is_busy ? "draining" : "drained";
-    if (base == NODE_STATE_DOWN) state = "down";
-    if (has(NODE_STATE_RES)) state += ", reserved";
-    if (has(NODE_STATE_POWERED_DOWN)) state += ", powered down";
-    if (has(NODE_STATE_NO_RESPOND)) state += ", not responding";
-    return state;
+// Later releases no longer export Slurm's own function for this.
+Strings state_words(const node_info_t& node) {
+    static const Named<std::uint64_t> bases{{"DOWN", NODE_STATE_DOWN},
+                                            {"IDLE", NODE_STATE_IDLE},
+                                            {"ALLOCATED", NODE_STATE_ALLOCATED},
+                                            {"MIXED", NODE_STATE_MIXED},
+                                            {"FUTURE", NODE_STATE_FUTURE}};
+    static const Named<std::uint64_t> flags{{"COMPLETING", NODE_STATE_COMPLETING},
+                                            {"FAIL", NODE_STATE_FAIL},
+                                            {"DRAIN", NODE_STATE_DRAIN},
+                                            {"RESERVED", NODE_STATE_RES},
+                                            {"POWERED_DOWN", NODE_STATE_POWERED_DOWN},
+                                            {"NOT_RESPONDING", NODE_STATE_NO_RESPOND}};
+    Strings words;
+    for (const auto& [word, base] : bases) {
+        if ((node.node_state & NODE_STATE_BASE) == base) words.push_back(word);
+    }
+    for (const auto& [word, flag] : flags) {
+        if ((node.node_state & flag) != 0) words.push_back(word);
+    }
+    return words;
 }
 
 ClusterNode node_from(const node_info_t& node) {
-    const auto base = node.node_state & NODE_STATE_BASE;
-    const bool is_busy = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
-    return {.name = node.name,
-            .architecture = text_of(node.arch),
-            .cpus = node.cpus,
-            .threads_per_core = node.threads > 0 ? node.threads : 1,
-            .memory = node.real_memory << 20U,
-            .gres = text_of(node.gres),
-            .usable = base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE &&
-                      (node.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) == 0,
-            .is_busy = is_busy,
-            .is_reserved = (node.node_state & NODE_STATE_RES) != 0,
-            .state = state_of(node, is_busy),
-            .reason = text_of(node.reason)};
+    ClusterNode described{.name = node.name,
+                          .architecture = text_of(node.arch),
+                          .cpus = node.cpus,
+                          .threads_per_core = node.threads > 0 ? node.threads : 1,
+                          .memory = node.real_memory << 20U,
+                          .gres = text_of(node.gres),
+                          .reason = text_of(node.reason)};
+    set_node_state(described, state_words(node));
+    return described;
 }
 
 std::string state_of(const partition_info_t& partition) {
@@ -96,7 +95,7 @@ void throw_unreachable() {
     throw Unreachable(slurm_strerror(errno));
 }
 
-Cluster describe_cluster() {
+Cluster Client::describe() {
     slurm_conf_t* conf = nullptr;
     if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) throw_unreachable();
     Cluster cluster{text_of(conf->cluster_name), static_cast<int>(conf->max_array_sz)};
@@ -123,26 +122,27 @@ Cluster describe_cluster() {
     return cluster;
 }
 
-DrainResult drain(std::string node, std::string reason) {
-    using Answer = DrainResult::Answer;
+std::optional<std::string> Client::reason_of(const std::string& node) {
     node_info_msg_t* reply = nullptr;
-    if (slurm_load_node_single(&reply, node.data(), SHOW_ALL) != SLURM_SUCCESS) throw_unreachable();
-    const bool is_known = reply->record_count > 0 && reply->node_array[0].name != nullptr;
-    const std::string present = is_known ? text_of(reply->node_array[0].reason) : "";
+    if (slurm_load_node_single(&reply, std::string(node).data(), SHOW_ALL) != SLURM_SUCCESS)
+        throw_unreachable();
+    std::optional<std::string> reason;
+    if (reply->record_count > 0 && reply->node_array[0].name != nullptr)
+        reason = text_of(reply->node_array[0].reason);
     slurm_free_node_info_msg(reply);
-    if (!is_known) return {Answer::refused, "Slurm does not show the node"};
-    if (!present.empty() && !present.starts_with(drain_prefix))
-        return {Answer::kept_reason, present};
+    return reason;
+}
 
+SlurmFailure Client::drain(const std::string& node, const std::string& reason) {
+    std::string name = node;
+    std::string text = reason;
     update_node_msg_t update{};
     slurm_init_update_node_msg(&update);
-    update.node_names = node.data();
+    update.node_names = name.data();
     update.node_state = NODE_STATE_DRAIN;
-    update.reason = reason.data();
-    if (slurm_update_node(&update) == SLURM_SUCCESS) return {Answer::drained};
-    const bool lacks_privilege = errno == ESLURM_USER_ID_MISSING || errno == ESLURM_ACCESS_DENIED;
-    return {Answer::refused,
-            lacks_privilege ? "this user may not drain nodes" : slurm_strerror(errno)};
+    update.reason = text.data();
+    if (slurm_update_node(&update) == SLURM_SUCCESS) return {};
+    return classify_failure(slurm_strerror(errno));
 }
 
 }  // namespace daisyflow::libslurm

@@ -1,31 +1,28 @@
-// The calls that daisyflow makes to libslurm. They compile against Slurm 22.05 to 26.05. Each
-// throws Unreachable if the controller does not answer.
+// The calls that daisyflow makes to libslurm. They compile against Slurm 22.05 to 26.05.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "dispatch/dispatcher.h"
-#include "model/slurm_cluster.h"
+#include "dispatch/slurm_client.h"
 
 namespace daisyflow::libslurm {
 
-[[nodiscard]] Cluster describe_cluster();
+class Client : public SlurmClient {
+public:
+    Cluster describe() override;
+    JobAnswer test(const JobRequest& request) override;
+    JobAnswer submit(const JobRequest& request) override;
+    std::vector<QueuedJob> list_own_jobs() override;
+    void cancel(const Strings& jobs) override;
+    void requeue(const std::string& job) override;
+    std::optional<std::string> reason_of(const std::string& node) override;
+    SlurmFailure drain(const std::string& node, const std::string& reason) override;
+};
 
-// Drains the node unless somebody else has set a reason for it.
-[[nodiscard]] DrainResult drain(std::string node, std::string reason);
-
-// Returns why the request could never run, or an empty string if it could after any wait.
-[[nodiscard]] std::string why_rejected(const JobRequest& request);
-
-[[nodiscard]] std::optional<SubmitResult> submit(const JobRequest& request);
-[[nodiscard]] std::vector<JobState> list_jobs();
-void cancel(const std::string& job);
-void requeue(std::string job);
-
-// Whether the user has, or has just had, any job in the queue besides daisyflow's keepers.
-[[nodiscard]] bool has_other_jobs();
+// Returns which plugins of this site only sbatch would run, or an empty string.
+[[nodiscard]] std::string why_sbatch_is_needed();
 
 // Throws Unreachable with the errno of the call that has just failed.
 [[noreturn]] void throw_unreachable();

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <csignal>
-#include <ctime>
 #include <map>
 #include <memory>
 #include <span>
@@ -17,7 +16,7 @@
 namespace daisyflow::libslurm {
 namespace {
 
-std::string reason_of(const slurm_job_info_t& job) {
+std::string pending_reason(const slurm_job_info_t& job) {
     if (job.state_desc != nullptr && *job.state_desc != '\0') return job.state_desc;
     // The function is renamed between releases, and no longer declared in the later ones.
     for (const char* name : {"slurm_job_state_reason_string", "slurm_job_reason_string"}) {
@@ -38,12 +37,10 @@ std::string name_of_end(uint32_t base_state) {
 }
 
 JobState::Phase phase_of(const slurm_job_info_t& job) {
-    // While a job is completing its processes may live; but on a dead node it completes for hours.
-    constexpr time_t longest_completion = 60;
     const uint32_t base = job.job_state & JOB_STATE_BASE;
     if (base == JOB_PENDING) return JobState::Phase::pending;
-    const bool completing = (job.job_state & JOB_COMPLETING) != 0 &&
-                            std::time(nullptr) < job.end_time + longest_completion;
+    const bool completing =
+        (job.job_state & JOB_COMPLETING) != 0 && may_still_run(static_cast<double>(job.end_time));
     return base == JOB_RUNNING || base == JOB_SUSPENDED || completing ? JobState::Phase::running
                                                                       : JobState::Phase::ended;
 }
@@ -59,60 +56,41 @@ JobState state_of(const slurm_job_info_t& job) {
                    .ended = static_cast<double>(job.end_time)};
     if (job.array_task_str != nullptr && *job.array_task_str != '\0')
         state.tasks = parse_array_elements(job.array_task_str);
-    if (state.phase == JobState::Phase::pending) state.reason = reason_of(job);
+    if (state.phase == JobState::Phase::pending) state.reason = pending_reason(job);
     if ((job.job_state & JOB_STATE_BASE) > JOB_SUSPENDED)
         state.state = name_of_end(job.job_state & JOB_STATE_BASE);
     return state;
 }
 
-template <typename Visit>
-void for_each_own_job(const Visit& visit) {
-    job_info_msg_t* jobs = nullptr;
-    if (slurm_load_job_user(&jobs, ::getuid(), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
-        throw_unreachable();
-    if (jobs == nullptr) return;
-    const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owned(jobs,
-                                                                           slurm_free_job_info_msg);
-    for (const auto& job : std::span(jobs->job_array, jobs->record_count)) visit(job);
-}
-
-bool starts_with(const char* text, std::string_view start) {
-    return text != nullptr && std::string_view(text).starts_with(start);
-}
-
 }  // namespace
 
-std::vector<JobState> list_jobs() {
-    std::vector<JobState> states;
-    for_each_own_job([&](const slurm_job_info_t& job) {
-        if (starts_with(job.name, job_prefix) || starts_with(job.comment, job_prefix))
-            states.push_back(state_of(job));
-    });
-    return states;
+std::vector<QueuedJob> Client::list_own_jobs() {
+    job_info_msg_t* reply = nullptr;
+    if (slurm_load_job_user(&reply, ::getuid(), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        throw_unreachable();
+    if (reply == nullptr) return {};
+    const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owned(reply,
+                                                                           slurm_free_job_info_msg);
+    std::vector<QueuedJob> jobs;
+    jobs.reserve(reply->record_count);
+    for (const auto& job : std::span(reply->job_array, reply->record_count))
+        jobs.push_back({job.name == nullptr ? "" : job.name, state_of(job)});
+    return jobs;
 }
 
-bool has_other_jobs() {
-    constexpr time_t recently = 10;
-    bool found = false;
-    for_each_own_job([&](const slurm_job_info_t& job) {
-        const bool is_queued =
-            phase_of(job) != JobState::Phase::ended || job.end_time + recently > std::time(nullptr);
-        found = found || (is_queued && !starts_with(job.name, keeper_job_name));
-    });
-    return found;
-}
-
-void requeue(std::string job) {
+void Client::requeue(const std::string& job) {
     job_array_resp_msg_t* response = nullptr;
-    if (slurm_requeue2(job.data(), 0, &response) != SLURM_SUCCESS) throw_unreachable();
+    if (slurm_requeue2(std::string(job).data(), 0, &response) != SLURM_SUCCESS) throw_unreachable();
     slurm_free_job_array_resp(response);
 }
 
-void cancel(const std::string& job) {
-    if (slurm_kill_job2(job.c_str(), SIGKILL, 0, nullptr) == SLURM_SUCCESS) return;
-    if (errno != ESLURM_ALREADY_DONE && errno != ESLURM_INVALID_JOB_ID &&
-        errno != ESLURM_TRANSITION_STATE_NO_UPDATE) {
-        throw_unreachable();
+void Client::cancel(const Strings& jobs) {
+    for (const std::string& job : jobs) {
+        if (slurm_kill_job2(job.c_str(), SIGKILL, 0, nullptr) == SLURM_SUCCESS) continue;
+        if (errno != ESLURM_ALREADY_DONE && errno != ESLURM_INVALID_JOB_ID &&
+            errno != ESLURM_TRANSITION_STATE_NO_UPDATE) {
+            throw_unreachable();
+        }
     }
 }
 
