@@ -112,10 +112,12 @@ JobAnswer SlurmCommands::submit(const JobRequest& request) {
             answer.job = job_id_in(line);
         }
     }
-    if (answer.job.empty()) {
-        return {call.outcome.succeeded() ? SlurmFailure{SlurmFailure::Kind::no_answer}
-                                         : failure_of_sbatch(call)};
-    }
+    if (call.outcome.succeeded() && answer.job.empty()) return {{SlurmFailure::Kind::no_answer}};
+    // A wrapper may fail after it has submitted, or print a number of its own when it refuses.
+    const auto is_the_job = [&](const QueuedJob& job) { return job.state.job == answer.job; };
+    if (!call.outcome.succeeded() &&
+        (answer.job.empty() || std::ranges::none_of(list_own_jobs(), is_the_job)))
+        return {failure_of_sbatch(call)};
     // The reason of a job with several partitions may be that of only one.
     if (contains(request.partition, ',')) return answer;
     try {

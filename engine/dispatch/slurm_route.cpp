@@ -27,7 +27,8 @@ SlurmRoute first_route() {
     if (is_wrapped) return {true, false, true, sbatch->string() + " is a wrapper around sbatch"};
     if (!path_exists(helper_program("slurm")))
         return {true, false, false, "this daisyflow was built without libslurm"};
-    return {false, false, false, "it works here, and the site has no rule that needs sbatch"};
+    return {false, false, false,
+            "it suits this site; a job with options that only sbatch knows goes through sbatch"};
 }
 
 SlurmRoute& current_route() {

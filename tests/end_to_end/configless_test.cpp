@@ -18,6 +18,7 @@ std::string lookup_fails(const std::string& cause) {
 TEST_CASE("benchmarks run on this machine only if Slurm's client knows of no cluster") {
     Sandbox box;
     box.environment.erase("SLURM_CONF");
+    box.environment.erase("DAISYFLOW_SLURM");
     const bool is_bare =
         box.run("ls /etc/slurm*/slurm.conf || ls /run/slurm/conf || ls /usr/local/etc/slurm.conf")
             .status != 0;

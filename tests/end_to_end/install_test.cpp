@@ -80,6 +80,7 @@ TEST_CASE("a build with libslurm, CUDA and OpenCL works where they cannot be loa
         readelf -d $BUILD/libexec/*/*/daisyflow-slurm | grep -o 'libslurm[.a-z0-9]*' | xargs touch
         touch libOpenCL.so.1 libcuda.so.1 libnvidia-ml.so.1)");
     box.environment["LD_LIBRARY_PATH"] = box.root() / "void";
+    box.environment.erase("DAISYFLOW_SLURM");
     box.must("daisyflow init --from quickstart");
     const json report = box.run("daisyflow submit --local --json quickstart.yaml").document();
     CHECK(report.at("counts").at("passed") == 7);

@@ -142,7 +142,9 @@ cp $from/$helpers/daisyflow-{worker,keeper,spawn} $T/own/$helpers)");
         "SLURM_TIME_FORMAT=relative SLURM_CLUSTERS=x UNRELATED=4711\n";
     box.write("../.bash_profile", "export T=$HOME\n[ -z $SLURM_JOB_DEPENDENCY ] || " + steering);
     box.write("bench.yaml", build_then_note);
-    box.must(steering + "daisyflow submit --detach bench.yaml");
+    // The nodes do not have the submitter's slurm.conf either.
+    box.must(steering + R"(export SLURM_CONF=$T/cluster/login.conf; cp $T/cluster/{slurm,login}.conf
+daisyflow submit --detach bench.yaml; rm $SLURM_CONF)");
     CHECK(statuses(box.await_report()) == "passed");
     CHECK(box.run("grep -E 'UNRELATED|SBATCH|SLURM_EXPORT_ENV|DEPENDENCY' $T/variables").out == "");
 
@@ -168,7 +170,7 @@ TEST_CASE(
     Sandbox box;
     if (!start_with_both_ways(box)) return;
     box.write("../wrappers/sbatch", R"sh(#!/bin/bash
-[ ! -e $HOME/closed ] || { echo "Submissions open on Monday."; exit 1; }
+[ ! -e $HOME/closed ] || { echo "Submissions open on Monday."; echo 4711; exit 1; }
 grep -q '^#!' "${@: -1}" || exit 1
 echo "Welcome to the cluster"; echo "${PROJECT-} ${CI_TOKEN-}" >>$HOME/wrapped
 VIA_WRAPPER=1 exec )sh" + box.must("which sbatch") +
