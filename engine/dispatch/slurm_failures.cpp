@@ -53,6 +53,13 @@ bool was_not_answered(const std::string& error) {
                               "Connection forced closed"});
 }
 
+// libslurm prints these when it cannot send a request or read the reply.
+bool is_protocol_trouble(const std::string& line) {
+    return has_any_of(
+        line, {"slurm_unpack_received_msg", "slurm_receive_msg", "slurm_send_node_msg", "auth_g_",
+               "Invalid Protocol Version", "Munge encode", "Munge decode"});
+}
+
 // The last is sbatch's own sentence for the others.
 bool is_full_queue(const std::string& error) {
     return has_any_of(error, {std::strerror(EAGAIN), "MaxJobCount limit reached",
@@ -99,8 +106,12 @@ SlurmFailure classify_failure(const std::string& error, Strings details) {
     if (was_not_answered(error)) return failure(Kind::no_answer, error);
     if (is_full_queue(error)) return failure(Kind::temporary, "the queue is full (MaxJobCount)");
     if (is_busy_cluster(error)) return failure(Kind::temporary, error);
-    // This is slurm.ERROR of a Lua plugin.
-    if (error == "Unspecified error") return failure(Kind::refused, "the site's rules refuse it");
+    // This is slurm.ERROR of a Lua plugin, but also what a reply of another release gives.
+    if (error == unspecified_error) {
+        return std::ranges::any_of(details, is_protocol_trouble)
+                   ? failure(Kind::no_answer, error)
+                   : failure(Kind::refused, "the site's rules refuse it");
+    }
     return failure(Kind::refused, error);
 }
 

@@ -27,6 +27,7 @@ struct SlurmFailure {
     }
 };
 
+inline constexpr const char* unspecified_error = "Unspecified error";
 inline constexpr const char* unsuitable_nodes = "Requested node configuration is not available";
 inline constexpr const char* unsuitable_partition =
     "Requested partition configuration not available now";

@@ -32,6 +32,14 @@ TEST_CASE("Slurm's errors are told apart by their words, those of later releases
     }
 }
 
+TEST_CASE("a reply that libslurm cannot read is no refusal, although it has the same error") {
+    // libslurm 22.05 prints this for a controller of 24.11.
+    const Strings printed = slurm_messages_in(
+        "daisyflow-slurm: error: slurm_unpack_received_msg: [[localhost]:22000] Incompatible "
+        "versions of client and server code\n");
+    CHECK(classify_failure("Unspecified error", printed).kind == SlurmFailure::Kind::no_answer);
+}
+
 TEST_CASE("a policy error is temporary only if Slurm names a limit that can clear") {
     using Kind = SlurmFailure::Kind;
     const auto failure = [](const char* printed) {

@@ -191,7 +191,8 @@ VIA_WRAPPER=1 exec )sh" + box.must("which sbatch") +
     CHECK_HAS(closed.err, "Submissions open on Monday.");
     box.environment = plain;
 
-    box.write("plugin.c", R"(#include <slurm/spank.h>
+    box.write("plugin.c", R"(#include <stddef.h>
+#include <slurm/spank.h>
 SPANK_PLUGIN(colour, 1)
 static int take(int value, const char* text, int remote) { return 0; }
 struct spank_option spank_options[] = {{"colour", "name", "", 1, 0, take}, SPANK_OPTIONS_TABLE_END};
