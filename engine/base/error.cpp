@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "base/exception_message.h"
+#include "base/file_streaming.h"
 #include "base/text.h"
 
 namespace daisyflow {
@@ -100,7 +101,9 @@ std::string message_of(const std::exception& error) {
 
 void throw_errno(const std::string& action) {
     const int code = errno;
-    throw SystemError(action + ": " + std::generic_category().message(code));
+    const std::string message = action + ": " + std::generic_category().message(code);
+    if (code == ESTALE) throw StaleFile(message);
+    throw SystemError(message);
 }
 
 int report_errors(const std::function<int()>& body) {

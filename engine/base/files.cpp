@@ -6,22 +6,25 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 
 #include "base/error.h"
 #include "base/file_streaming.h"
+#include "base/shared_file_system.h"
 #include "base/text.h"
 
 namespace daisyflow {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t block_bytes = 1U << 16U;
+
+Descriptor open_afresh(const Path& path, int flags, mode_t mode = 0) {
+    return Descriptor(
+        call_afresh(path, [&] { return ::open(path.c_str(), flags | O_CLOEXEC, mode); }));
+}
 
 // Returns a closed descriptor if the file does not exist.
 Descriptor open_at(const Path& path, std::size_t offset) {
-    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    Descriptor file = open_afresh(path, O_RDONLY);
     if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return file;
     if (!file.is_open() ||
         (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0))
@@ -48,28 +51,24 @@ public:
     TemporaryFile(const Path& target, const Producer& produce, mode_t mode)
         : path_(target.parent_path() / (".draft-" + random_hex(16))) {
         try {
-            const Descriptor file(::open(name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+            Descriptor file = open_afresh(path_, O_WRONLY | O_CREAT | O_EXCL, mode);
             if (!file.is_open()) throw_errno("cannot write " + target.string());
             write_in_blocks(produce,
                             [&](std::string_view block) { file.write_all(block, target); });
             if (::fdatasync(file.get()) != 0 && errno != EINVAL) {
                 throw_errno("cannot write " + target.string());
             }
+            file.close(target);
         } catch (...) {
-            ::unlink(name());
+            ::unlink(path_.c_str());
             throw;
         }
     }
     TemporaryFile(const TemporaryFile&) = delete;
     TemporaryFile& operator=(const TemporaryFile&) = delete;
-    ~TemporaryFile() { ::unlink(name()); }
+    ~TemporaryFile() { ::unlink(path_.c_str()); }
 
-    [[nodiscard]] const char* name() const { return path_.c_str(); }
-
-    void replace(const Path& target) const {
-        if (std::rename(name(), target.c_str()) != 0)
-            throw_errno("cannot write " + target.string());
-    }
+    [[nodiscard]] const Path& path() const { return path_; }
 
 private:
     Path path_;
@@ -78,11 +77,15 @@ private:
 }  // namespace
 
 std::optional<std::string> read_if_present(const Path& path, std::size_t offset, std::size_t most) {
-    const Descriptor file = open_at(path, offset);
-    if (!file.is_open()) return std::nullopt;
-    std::string content;
-    for (bool has_more = true; has_more && content.size() < most;)
-        has_more = read_more(file, path, std::min(block_bytes, most - content.size()), content);
+    std::optional<std::string> content;
+    repeat_while_stale([&] {
+        content.reset();
+        const Descriptor file = open_at(path, offset);
+        if (!file.is_open()) return;
+        std::string& text = content.emplace();
+        for (bool has_more = true; has_more && text.size() < most;)
+            has_more = read_more(file, path, std::min(block_bytes, most - text.size()), text);
+    });
     return content;
 }
 
@@ -108,17 +111,17 @@ std::string read_file(const Path& path) {
 }
 
 Descriptor open_for_append(const Path& path, mode_t mode) {
-    Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode));
+    Descriptor file = open_afresh(path, O_WRONLY | O_CREAT | O_APPEND, mode);
     if (!file.is_open()) throw_errno("cannot write " + path.string());
     return file;
 }
 
 void replace_file(const Path& path, std::string_view content, mode_t mode) {
-    TemporaryFile(path, content, mode).replace(path);
+    publish(TemporaryFile(path, content, mode).path(), path);
 }
 
 void replace_file_with(const Path& path, const Producer& produce) {
-    TemporaryFile(path, produce, 0666).replace(path);
+    publish(TemporaryFile(path, produce, 0666).path(), path);
 }
 
 void write_in_blocks(const Producer& produce, const Sink& destination) {
@@ -135,58 +138,37 @@ void write_in_blocks(const Producer& produce, const Sink& destination) {
 }
 
 bool write_once(const Path& path, std::string_view content) {
-    const TemporaryFile temporary(path, content, 0666);
-    if (::link(temporary.name(), path.c_str()) == 0) return true;
-    if (errno == EEXIST) {
-        // NFS repeats a request whose reply was lost, and then fails although the link exists.
-        struct stat status {};
-        return ::stat(temporary.name(), &status) == 0 && status.st_nlink == 2;
-    }
-    // The file system has no hard links.
-    if (::renameat2(AT_FDCWD, temporary.name(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) {
-        return true;
-    }
-    if (errno != EEXIST) throw_errno("cannot write " + path.string());
-    return false;
+    return publish_once(TemporaryFile(path, content, 0666).path(), path);
 }
 
 void make_directories(const Path& path) {
     std::error_code error;
-    fs::create_directories(path, error);
-    if (error) throw SystemError("cannot create " + path.string() + ": " + error.message());
+    const int result = call_afresh(path, [&] {
+        std::filesystem::create_directories(path, error);
+        // A folder exists but cannot be seen if this host remembers it as absent.
+        errno = error == std::errc::file_exists ? ENOENT : error.value();
+        return error ? -1 : 0;
+    });
+    if (result != 0) throw SystemError("cannot create " + path.string() + ": " + error.message());
 }
 
 Strings list_directory(const Path& path) {
-    Strings names;
     std::error_code error;
-    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
-         entry.increment(error)) {
-        std::string name = entry->path().filename();
-        if (!name.starts_with('.')) names.push_back(std::move(name));
-    }
+    Strings names = names_in_folder(path, error);
     if (error && error != std::errc::no_such_file_or_directory) {
         throw SystemError("cannot list " + path.string() + ": " + error.message());
     }
+    std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
     std::sort(names.begin(), names.end());
     return names;
 }
 
 bool path_exists(const Path& path) {
-    return ::access(path.c_str(), F_OK) == 0;
+    return call_afresh(path, [&] { return ::access(path.c_str(), F_OK); }) == 0;
 }
 
-void remove_tree(const Path& path) {
-    std::error_code error;
-    fs::remove_all(path, error);
-    if (!error) return;
-    for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
-         entry.increment(error)) {
-        std::error_code ignored;
-        if (fs::is_directory(entry->symlink_status(ignored))) {
-            fs::permissions(entry->path(), fs::perms::owner_all, fs::perm_options::add, ignored);
-        }
-    }
-    fs::remove_all(path, error);
+bool own_path_exists(const Path& path) {
+    return ::access(path.c_str(), F_OK) == 0;
 }
 
 TemporaryFolder::TemporaryFolder(const Path& parent) {

@@ -30,6 +30,11 @@ std::string script_of(const Start& start) {
     return fmt::format(
         R"(#!/bin/sh
 run={run}
+if [ ! -d "$run/{writable}" ]; then
+    # NFS remembers that a name was absent until its folder is listed.
+    above=$run/{writable}
+    while [ -n "$above" ] && ! ls -f "$above" >/dev/null 2>&1; do above=${{above%/*}}; done
+fi
 [ -d "$run/{writable}" ] && [ -w "$run/{writable}" ] || exit {no_directory}
 umask 077 # the login scripts may print anything
 exec >>"$run/{log}" 2>&1

@@ -107,13 +107,13 @@ Counts profile_with_perf(const Strings& /*keys*/, const PassTarget& target) {
     const Path file = target.folder / "samples";
     PassRequest request{.wrapper = recorder(perf, file, samples_per_second(target)),
                         .time_limit = target.time_limit};
+    std::optional<RegionFifos> fifos;
     if (target.has_region) {
         // The protocol is perf's own, so the program speaks to it directly.
-        request.environment = make_region_fifos(target.folder / "perf");
-        request.wrapper.insert(
-            request.wrapper.end(),
-            {"--delay=-1", fmt::format("--control=fifo:{},{}", request.environment[0].second,
-                                       request.environment[1].second)});
+        request.environment = fifos.emplace().variables();
+        request.wrapper.insert(request.wrapper.end(),
+                               {"--delay=-1", fmt::format("--control=fifo:{},{}", fifos->control(),
+                                                          fifos->answers())});
     }
     request.wrapper.insert(request.wrapper.end(), {"--quiet", "--"});
     const PassOutcome outcome = target.run(request);

@@ -19,26 +19,36 @@ Descriptor open_fifo(const std::string& path) {
 
 }  // namespace
 
-Pairs make_region_fifos(const Path& stem) {
-    Pairs variables{{"PERF_CTL_FIFO", stem.string() + "-control"},
-                    {"PERF_ACK_FIFO", stem.string() + "-answers"}};
-    for (const auto& [name, path] : variables) {
+const Path& region_fifo_folder() {
+    // /tmp is the second choice, since a node without a disk may have it on a file server.
+    static const TemporaryFolder folder(::access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
+    return folder.path();
+}
+
+RegionFifos::RegionFifos() {
+    const std::string stem = region_fifo_folder() / random_hex(8);
+    control_ = stem + "-control";
+    answers_ = stem + "-answers";
+    for (const auto& path : {control_, answers_}) {
         if (::mkfifo(path.c_str(), 0600) != 0) throw_errno("cannot make " + path);
     }
-    variables.emplace_back("DAISY_CI_MEASUREMENT_MODE", "control");
-    return variables;
 }
 
-RegionChannel::RegionChannel(const Path& stem, std::function<void(bool)> on_region)
-    : variables_(make_region_fifos(stem)),
-      control_(open_fifo(variables_[0].second)),
-      answers_(open_fifo(variables_[1].second)),
+RegionFifos::~RegionFifos() {
+    ::unlink(control_.c_str());
+    ::unlink(answers_.c_str());
+}
+
+Pairs RegionFifos::variables() const {
+    return {{"PERF_CTL_FIFO", control_},
+            {"PERF_ACK_FIFO", answers_},
+            {"DAISY_CI_MEASUREMENT_MODE", "control"}};
+}
+
+RegionChannel::RegionChannel(std::function<void(bool)> on_region)
+    : control_(open_fifo(fifos_.control())),
+      answers_(open_fifo(fifos_.answers())),
       on_region_(std::move(on_region)) {}
-
-RegionChannel::~RegionChannel() {
-    ::unlink(variables_[0].second.c_str());
-    ::unlink(variables_[1].second.c_str());
-}
 
 PipeReader RegionChannel::drain() {
     return {control_.get(), [this](std::string_view bytes) {

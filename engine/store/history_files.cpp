@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <unordered_map>
@@ -77,8 +78,18 @@ std::string_view take_last_cell(std::string_view& line) {
     return std::exchange(line, line.substr(0, start)).substr(start + 1);
 }
 
-Strings read_header(LineReader& lines, const Path& file) {
-    Strings header = cells_of(lines.next().value_or(""));
+// Returns the first two lines. A line that the file lacks is empty.
+std::array<std::string, 2> first_lines(const Path& file) {
+    std::array<std::string, 2> first;
+    repeat_while_stale([&] {
+        LineReader lines(file);
+        for (std::string& line : first) line = lines.next().value_or("");
+    });
+    return first;
+}
+
+Strings parse_header(std::string_view line, const Path& file) {
+    Strings header = cells_of(line);
     if (header.size() < 2 || header[0] != magic) throw DamagedFile();
     if (number_in<int>(header[1]) > history_format)
         throw InputError(
@@ -96,7 +107,7 @@ public:
     // Adds all of the run, or nothing.
     void add_run(const Path& file, bool is_accepted) {
         LineReader lines(file);
-        const Strings header = read_header(lines, file);
+        const Strings header = parse_header(lines.next().value_or(""), file);
         const PastRun run{file.stem(), number_in<double>(header[5]), is_accepted,
                           header.size() == cells_in_older_header || header[6] == "complete"};
         std::vector<std::uint32_t> contexts;
@@ -198,8 +209,7 @@ std::optional<HistoryKey> history_key_in(const Path& folder) {
     std::exception_ptr unreadable;
     for (const auto& name : list_directory(folder)) {
         try {
-            LineReader lines(folder / name);
-            const Strings header = read_header(lines, folder / name);
+            const Strings header = parse_header(first_lines(folder / name)[0], folder / name);
             if (HistoryKey named{header[2], header[3], header[4]}; folder_of(named) == folder)
                 return named;
         } catch (const DamagedFile&) {
@@ -279,8 +289,7 @@ bool has_older_files(const HistoryKey& key) {
         std::ranges::find_if(names, [](const auto& name) { return name.ends_with(entry_suffix); });
     if (first == names.end()) return false;
     try {
-        return cells_of(LineReader(folder / *first).next().value_or("")).size() <=
-               cells_in_older_header;
+        return cells_of(first_lines(folder / *first)[0]).size() <= cells_in_older_header;
     } catch (const SystemError&) {
         return true;  // an unreadable file may be an older one
     }
@@ -314,8 +323,9 @@ History read_history(const HistoryKey& key, const HistoryFilter& filter, Strings
     for (const std::string& run : runs) {
         const Path file = folder / (run + std::string(entry_suffix));
         try {
-            reader.add_run(file,
-                           std::ranges::binary_search(names, run + std::string(acceptance_suffix)));
+            const bool is_accepted =
+                std::ranges::binary_search(names, run + std::string(acceptance_suffix));
+            repeat_while_stale([&] { reader.add_run(file, is_accepted); });
         } catch (const DamagedFile&) {
             add_new(warnings, file.string() +
                                   " is damaged, and was left out of the history; "
@@ -334,9 +344,9 @@ std::vector<RecordedCommit> read_commits(const HistoryKey& key) {
     for (const auto& name : list_directory(folder)) {
         if (!name.ends_with(entry_suffix)) continue;
         try {
-            LineReader lines(folder / name);
-            const auto created = number_in<double>(read_header(lines, folder / name)[5]);
-            const Strings cells = cells_of(lines.next().value_or(""));
+            const auto lines = first_lines(folder / name);
+            const auto created = number_in<double>(parse_header(lines[0], folder / name)[5]);
+            const Strings cells = cells_of(lines[1]);
             for (std::size_t i = 2; cells[0] == "c" && i < cells.size(); i += 2) {
                 if (cells[i - 1] == "commit" && seen.insert(cells[i]).second)
                     commits.push_back({cells[i], created});

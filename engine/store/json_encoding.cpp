@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
+#include <istream>
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/shared_file_system.h"
 #include "store/slurm_types_json.h"
 
 namespace daisyflow {
@@ -182,8 +183,6 @@ void encode(const Evaluation& evaluation, const Sink& sink) {
 }
 
 std::optional<Evaluation> read_stored_evaluation(const Path& file) {
-    // This also says why a file cannot be read, which a stream does not.
-    if (!read_if_present(file, 0, 1)) return std::nullopt;
     MetricChanges assessments;
     bool is_in_assessments = false;
     const auto take_case = [&](int depth, json::parse_event_t event, json& parsed) {
@@ -194,8 +193,12 @@ std::optional<Evaluation> read_stored_evaluation(const Path& file) {
         assessments.push_back(parsed.get<std::vector<MetricChange>>());
         return false;
     };
-    auto evaluation =
-        decode_with<Evaluation>([&] { return json::parse(std::ifstream(file), take_case); }, file);
+    Evaluation evaluation;
+    const bool is_present = read_as_stream(file, [&](std::istream& stream) {
+        assessments.clear();
+        evaluation = decode_with<Evaluation>([&] { return json::parse(stream, take_case); }, file);
+    });
+    if (!is_present) return std::nullopt;
     evaluation.assessments = std::move(assessments);
     const auto has_unknown_check = [&](const NodeVerdict& node) {
         return node.marks.size() > evaluation.nodes->checks.size();

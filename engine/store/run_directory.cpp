@@ -10,6 +10,7 @@
 #include "base/credential_detection.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/shared_file_system.h"
 #include "process/process_table.h"
 #include "store/json_encoding.h"
 
@@ -44,6 +45,18 @@ std::string drains_name(std::size_t rounds) {
     return fmt::format("drained-{}.json", rounds);
 }
 
+// For a file that other hosts create and remove. Listing a folder makes NFS ask the server, whereas
+// looking up a name may repeat an earlier answer.
+bool is_listed(const Path& file) {
+    std::error_code error;
+    return contains(names_in_folder(file.parent_path(), error), file.filename().string()) ||
+           (error && path_exists(file));
+}
+
+std::optional<std::string> read_if_listed(const Path& file, std::size_t most = std::string::npos) {
+    return is_listed(file) ? read_if_present(file, 0, most) : std::nullopt;
+}
+
 void read_new_rounds(const Path& folder, const Strings& names, std::vector<Round>& all) {
     while (std::ranges::binary_search(names, round_name(all.size()))) {
         const Path file = folder / round_name(all.size());
@@ -64,9 +77,8 @@ mode_t mode_of_copies(const Plan& plan, const std::string& workflow_text) {
         std::ranges::any_of(plan.benchmarks, has_credential, &Benchmark::env) ||
         !credentials_in("", workflow_text).empty() || plan.notify.find("://") != std::string::npos)
         return S_IRUSR | S_IWUSR;
-    struct stat original {};
-    return ::stat(plan.file.c_str(), &original) == 0 ? (original.st_mode & DEFFILEMODE) | S_IWUSR
-                                                     : DEFFILEMODE;
+    const auto original = fresh_status(plan.file);
+    return original ? (original->st_mode & DEFFILEMODE) | S_IWUSR : DEFFILEMODE;
 }
 
 }  // namespace
@@ -127,7 +139,8 @@ bool RunDirectory::has_plan() const {
 }
 
 bool RunDirectory::was_removed() const {
-    return ::access((root_ / plan_name).c_str(), F_OK) != 0 && errno == ENOENT;
+    const Path plan = root_ / plan_name;
+    return call_afresh(plan, [&] { return ::access(plan.c_str(), F_OK); }) != 0 && errno == ENOENT;
 }
 
 Plan RunDirectory::read_plan() const {
@@ -160,8 +173,9 @@ void RunDirectory::write_cancel_conditions(const CancelConditions& conditions) c
 }
 
 CancelConditions RunDirectory::read_cancel_conditions() const {
-    return read_stored<CancelConditions>(root_ / cancel_conditions_name)
-        .value_or(CancelConditions());
+    const Path file = root_ / cancel_conditions_name;
+    const auto text = read_if_listed(file);
+    return text ? decode<CancelConditions>(*text, file) : CancelConditions();
 }
 
 void RunDirectory::write_environment(const Environment& inherited) const {
@@ -208,7 +222,14 @@ void RunDirectory::request_cancel(const std::string& reason) const {
 }
 
 bool RunDirectory::cancel_requested() const {
-    return path_exists(root_ / cancel_name);
+    return is_listed(root_ / cancel_name);
+}
+
+RunDirectory::StopSigns RunDirectory::read_stop_signs() const {
+    std::error_code error;
+    const Strings names = names_in_folder(root_, error);
+    return {contains(names, cancel_name) || (!contains(names, plan_name) && was_removed()),
+            contains(names, cancel_conditions_name)};
 }
 
 void RunDirectory::write_evaluation(const Evaluation& evaluation) const {
@@ -216,7 +237,8 @@ void RunDirectory::write_evaluation(const Evaluation& evaluation) const {
 }
 
 std::optional<Evaluation> RunDirectory::read_evaluation() const {
-    return read_stored_evaluation(root_ / evaluation_name);
+    const Path file = root_ / evaluation_name;
+    return is_listed(file) ? read_stored_evaluation(file) : std::nullopt;
 }
 
 bool RunDirectory::claim_notification(std::size_t rounds) const {
@@ -237,11 +259,11 @@ void RunDirectory::mark_finished(const RunSummary& summary) const {
 }
 
 bool RunDirectory::is_finished() const {
-    return path_exists(root_ / summary_name);
+    return is_listed(root_ / summary_name);
 }
 
 std::optional<RunSummary> RunDirectory::read_summary() const {
-    const auto text = read_if_present(root_ / summary_name);
+    const auto text = read_if_listed(root_ / summary_name);
     if (!text) return std::nullopt;
     try {
         auto summary = decode<RunSummary>(*text, root_ / summary_name);
@@ -254,7 +276,7 @@ std::optional<RunSummary> RunDirectory::read_summary() const {
 
 std::optional<Tally> RunDirectory::read_reported_tally() const {
     // The report can be very large, and these fields come first in it.
-    std::string head = read_if_present(report_file(), 0, 1U << 16U).value_or("");
+    std::string head = read_if_listed(report_file(), 1U << 16U).value_or("");
     const auto last = head.find(R"(,"regressions":)");
     if (last == std::string::npos) return std::nullopt;
     head.resize(std::min(head.find(',', last + 1), head.size()));
@@ -281,7 +303,6 @@ std::optional<Tally> RunDirectory::read_reported_tally() const {
 }
 
 void RunDirectory::read_new_batches(RunRecords& records) const {
-    // Listing a folder makes NFS ask the server, whereas looking up a name may hit a stale cache.
     const Strings names = list_directory(batches());
     const auto listed = [&](const std::string& name) {
         return std::ranges::binary_search(names, name);
@@ -301,7 +322,7 @@ void RunDirectory::read_new_batches(RunRecords& records) const {
         }
     }
     read_new_rounds(batches(), names, records.resumptions);
-    records.cancel_reason = read_if_present(root_ / cancel_name).value_or("");
+    records.cancel_reason = read_if_listed(root_ / cancel_name).value_or("");
 }
 
 }  // namespace daisyflow

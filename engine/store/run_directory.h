@@ -1,20 +1,25 @@
 // The run directory holds everything that is known about a run. Nodes share it over a file system
 // whose locks may not work, so every file is written once, appended to by one process, or derived.
 //
-//     creator                     the process that is still creating the run, and its scratch
-//     folder plan.jsonl                  the plan, then a line for each case workflow.yaml as it
-//     was submitted environment                 what tasks inherit; private, and removed when the
-//     run finishes batches/N.json              a job array or keeper job; creating this file claims
-//     it batches/N.submission.json   the result of submitting it batches/N.task-T.json       how a
-//     task ended, if its worker could not record that batches/resume-K.json       a round: cases
-//     that were resumed, are measured again or were added records/ATTEMPT.jsonl       appended to
-//     by one start of a worker logs/, output/              what was printed, and the files that
-//     were kept terms.json                  the cancel conditions: the deadline and the owning
-//     client cancel                      the reason for cancelling the run judgement.json the
-//     evaluation, made once when the run finished notified-K                  claims the
-//     notification that the run finished after K rounds drained-K.json              the nodes that
-//     a validation drained after K rounds report.json, report.html    derived summary.json derived;
-//     it comes last and marks the run as finished
+// clang-format off
+//     creator                     the process that is creating the run, and its scratch folder
+//     plan.jsonl                  the plan, then a line for each case
+//     workflow.yaml               as it was submitted
+//     environment                 what tasks inherit; private, and removed when the run finishes
+//     batches/N.json              a job array or keeper job; creating this file claims it
+//     batches/N.submission.json   the result of submitting it
+//     batches/N.task-T.json       how a task ended, if its worker could not record that
+//     batches/resume-K.json       a round: cases that were resumed, measured again or added
+//     records/ATTEMPT.jsonl       appended to by one start of a worker
+//     logs/, output/              what was printed, and the files that were kept
+//     terms.json                  the cancel conditions: the deadline and the owning client
+//     cancel                      the reason for cancelling the run
+//     judgement.json              the evaluation, made once when the run finished
+//     notified-K                  claims the notification that the run finished after K rounds
+//     drained-K.json              the nodes that a validation drained after K rounds
+//     report.json, report.html    derived
+//     summary.json                derived; it comes last and marks the run as finished
+// clang-format on
 #pragma once
 
 #include <cstddef>
@@ -88,6 +93,13 @@ public:
 
     void request_cancel(const std::string& reason = "the run was cancelled") const;
     [[nodiscard]] bool cancel_requested() const;
+
+    // What a worker must know before each case, from one listing.
+    struct StopSigns {
+        bool is_stopped = false;  // the run was cancelled or removed
+        bool has_cancel_conditions = false;
+    };
+    [[nodiscard]] StopSigns read_stop_signs() const;
 
     void write_evaluation(const Evaluation& evaluation) const;
     [[nodiscard]] std::optional<Evaluation> read_evaluation() const;

@@ -26,12 +26,46 @@ void apply(TaskRecord record, Attempt& attempt) {
     }
 }
 
+// Moves `offset` past each record that it reads.
+void read_records(const Path& file, std::size_t& offset, RunRecords& records) {
+    const std::string attempt = file.stem();
+    const std::string name = file.filename();
+    LineReader lines(file, offset);
+    while (const auto line = lines.next()) {
+        // NFS shows zeros where bytes have yet to arrive; they are read again next time.
+        if (line->find('\0') != std::string_view::npos) break;
+        try {
+            auto record = decode<TaskRecord>(*line, name);
+            apply(std::move(record), records.attempts[attempt]);
+        } catch (const SystemError&) {
+            // A damaged record affects only its own case, which runs again.
+        }
+        offset += line->size() + 1;
+    }
+}
+
 }  // namespace
 
 RecordWriter::RecordWriter(const Path& file)
     : name_(file), file_(open_for_append(file)), syncer_([this] { sync_now_and_then(); }) {}
 
 RecordWriter::~RecordWriter() {
+    if (syncer_.joinable()) stop_syncing();
+}
+
+void RecordWriter::close() {
+    stop_syncing();
+    throw_if_lost();
+    file_.close(name_);
+}
+
+void RecordWriter::throw_if_lost() const {
+    if (sync_error_ == 0) return;
+    errno = sync_error_;
+    throw_errno("cannot write " + name_);
+}
+
+void RecordWriter::stop_syncing() {
     {
         const std::lock_guard lock(mutex_);
         closing_ = true;
@@ -43,10 +77,7 @@ RecordWriter::~RecordWriter() {
 void RecordWriter::append(const TaskRecord& record) {
     file_.write_all(encode(record), name_);
     const std::lock_guard lock(mutex_);
-    if (sync_error_ != 0) {
-        errno = sync_error_;
-        throw_errno("cannot write " + name_);
-    }
+    throw_if_lost();
     if (!std::exchange(dirty_, true)) changed_.notify_one();
 }
 
@@ -67,22 +98,10 @@ void RecordReader::read_new(const RunDirectory& directory, RunRecords& records,
                             const std::string& prefix) {
     for (const auto& name : list_directory(directory.records())) {
         if (!name.starts_with(prefix)) continue;
-        const std::string attempt = Path(name).stem();
-        const auto known = records.attempts.find(attempt);
+        const auto known = records.attempts.find(Path(name).stem());
         if (known != records.attempts.end() && known->second.exit) continue;
         std::size_t& offset = offsets_[name];
-        LineReader lines(directory.records() / name, offset);
-        while (const auto line = lines.next()) {
-            // NFS shows zeros where bytes have yet to arrive; they are read again next time.
-            if (line->find('\0') != std::string_view::npos) break;
-            try {
-                auto record = decode<TaskRecord>(*line, name);
-                apply(std::move(record), records.attempts[attempt]);
-            } catch (const SystemError&) {
-                // A damaged record affects only its own case, which runs again.
-            }
-            offset += line->size() + 1;
-        }
+        repeat_while_stale([&] { read_records(directory.records() / name, offset, records); });
     }
 }
 

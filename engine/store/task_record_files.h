@@ -24,7 +24,13 @@ public:
     // Syncs within about a second. Throws SystemError, also if an earlier record was lost.
     void append(const TaskRecord& record);
 
+    // Syncs the last records. Throws SystemError if any record was lost.
+    void close();
+
 private:
+    void stop_syncing();
+    void throw_if_lost() const;
+
     // Runs in its own thread, so that a slow disk never delays the end of a timed repetition.
     void sync_now_and_then();
 

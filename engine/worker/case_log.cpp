@@ -51,6 +51,7 @@ void Log::publish() {
         struct stat folder {};
         if (::stat(path_.parent_path().c_str(), &folder) == 0)
             ::fchmod(file_.get(), folder.st_mode & 0666U);
+        file_.close(path_);
     } catch (const SystemError& error) {
         error_ = error.what();
     }

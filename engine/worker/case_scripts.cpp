@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "base/shared_file_system.h"
 #include "worker/environment/apptainer.h"
 #include "worker/environment/software_environment.h"
 #include "worker/leftover_processes.h"
@@ -24,6 +25,12 @@ Pairs variables_of(const Case& one, const Resources& resources) {
     }
     variables.insert(variables.end(), one.parameters.begin(), one.parameters.end());
     return variables;
+}
+
+bool is_folder(const Path& path) {
+    struct stat status {};
+    return call_afresh(path, [&] { return ::stat(path.c_str(), &status); }) == 0 &&
+           S_ISDIR(status.st_mode);
 }
 
 constexpr const char* first_step = "1";
@@ -71,7 +78,7 @@ CaseScripts::~CaseScripts() {
     if (is_untouched(output_) && ::rename(output_.c_str(), spare_folder(task_).c_str()) == 0)
         return;
     ::rmdir((output_ / first_step).c_str());
-    if (::rmdir(output_.c_str()) != 0 && path_exists(output_))
+    if (::rmdir(output_.c_str()) != 0 && own_path_exists(output_))
         execution_.result().output = output_.lexically_relative(task_.directory.root());
 }
 
@@ -90,7 +97,7 @@ Script CaseScripts::make(const std::string& text, const std::string& step_name) 
         if (lookup(benchmark_.env, "SLURM_SUBMIT_DIR") == nullptr)
             script.environment["SLURM_SUBMIT_DIR"] = script.directory;
     }
-    if (prepared_.container.empty() && !std::filesystem::is_directory(script.directory)) {
+    if (prepared_.container.empty() && !is_folder(script.directory)) {
         throw CaseStopped(
             Status::failed,
             fmt::format("the working directory {} does not exist on {}; {}",

@@ -49,7 +49,7 @@ PassOutcome run_pass(const PassSetup& setup, const PassRequest& request, const P
     std::optional<RegionChannel> channel;
     std::vector<PipeReader> readers;
     if (setup.has_region) {
-        channel.emplace(folder / "region", [&](bool is_inside) {
+        channel.emplace([&](bool is_inside) {
             switch_meter(is_inside);
             if (request.on_region) request.on_region(is_inside);
         });

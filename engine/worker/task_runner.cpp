@@ -89,6 +89,9 @@ public:
         allowance_ = limit > 0 ? limit - task_margin(limit) : INFINITY;
         deadline_ = started + allowance_;
         if (context.plan.local) local_lock_.emplace(context.plan.run);
+        if (const std::string actual = variable("SLURM_JOB_PARTITION");
+            !context.plan.local && actual != context.partition())
+            other_partition_ = actual;
     }
 
     WorkerExit run() {
@@ -108,6 +111,7 @@ public:
         }
         context_.copies.clear();  // so that the next task finds them free
         records_.append(end);
+        records_.close();
         return *end.exit;
     }
 
@@ -116,7 +120,10 @@ private:
 
     bool must_stop() {
         const RunDirectory& directory = context_.directory;
-        if (stop_requested() || directory.was_removed()) return true;
+        const RunDirectory::StopSigns signs = directory.read_stop_signs();
+        if (stop_requested() || signs.is_stopped) return true;
+        run_deadline_ = 0;
+        if (!signs.has_cancel_conditions) return false;
         run_deadline_ = enforce_cancel_conditions(directory, wall_time()).deadline;
         return directory.cancel_requested();
     }
@@ -187,6 +194,7 @@ private:
         mark_lost_if_disk_full(result, context_);
         result.node = node_;
         result.job = job_;
+        result.partition = other_partition_;
         record.kind = TaskRecord::Kind::result;
         record.result = std::move(result);
         records_.append(record);
@@ -198,6 +206,7 @@ private:
     RecordWriter records_;
     std::string node_;
     std::string job_;
+    std::string other_partition_;  // where Slurm runs the task, if that is not where it was sent
     std::optional<LocalRunLock> local_lock_;
     double allowance_ = 0;
     double deadline_ = 0;

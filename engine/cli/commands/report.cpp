@@ -24,8 +24,9 @@ int report(const ReportOptions& options) {
     } else {
         // A link, a pipe or a device is written to, not replaced.
         if (std::filesystem::is_regular_file(output)) std::filesystem::resize_file(output, 0);
-        const Descriptor file = open_for_append(output);
+        Descriptor file = open_for_append(output);
         write_in_blocks(text, [&](std::string_view block) { file.write_all(block, output); });
+        file.close(output);
     }
     return exit_ok;
 }

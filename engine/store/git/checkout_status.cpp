@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/shared_file_system.h"
 #include "base/text.h"
 #include "store/git/ci_job_variables.h"
 #include "store/home_directory.h"
@@ -154,6 +155,8 @@ Checkout read_checkout(const Path& workspace, const CheckoutOutputs& outputs) {
     } catch (const GitFailure& error) {
         return {.folder = workspace, .failure = error.what()};
     }
+    std::erase_if(checkout.untracked,
+                  [](const Path& file) { return is_removed_name(file.filename().native()); });
     outputs.remove_from(checkout.untracked);
     return checkout;
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/shared_file_system.h"
 #include "base/text.h"
 #include "store/git/checkout_status.h"
 
@@ -84,9 +85,10 @@ private:
             return;
         }
         std::error_code error;
-        for (fs::directory_iterator entry(folder, error), end;
-             !error && entry != end && !tree_.size.exceeds(limit_); entry.increment(error))
-            add(entry->path(), join_relative(name, entry->path().filename()));
+        // A huge folder is not read to its end. The product may wrap around.
+        const std::size_t most = std::max(limit_.files, 2 * limit_.files);
+        for (const auto& inner : names_in_folder(folder, error, most))
+            add(folder / inner, join_relative(name, inner));
         if (error && content_ != TreeContent::workspace)
             throw SystemError(fmt::format("cannot list {}: {}", folder.string(), error.message()));
     }
@@ -113,7 +115,8 @@ private:
     void add(const Path& path, const std::string& name, bool is_in_git = false) {
         struct stat status {};
         if (tree_.size.exceeds(limit_) || tree_.entries.contains(name) ||
-            is_left_out(path, is_in_git) || ::lstat(path.c_str(), &status) != 0)
+            is_left_out(path, is_in_git) || is_removed_name(path.filename().native()) ||
+            call_afresh(path, [&] { return ::lstat(path.c_str(), &status); }) != 0)
             return;
         add_parents(name);
         if (S_ISLNK(status.st_mode)) {
@@ -132,7 +135,8 @@ private:
 
     // A workspace may hold other people's files, which its commands could not read either.
     [[nodiscard]] bool is_readable(const Path& file) const {
-        return content_ != TreeContent::workspace || ::access(file.c_str(), R_OK) == 0;
+        return content_ != TreeContent::workspace ||
+               call_afresh(file, [&] { return ::access(file.c_str(), R_OK); }) == 0;
     }
 
     // git's objects can be large and are never changed, so a copy links to them.
@@ -212,11 +216,11 @@ FileTree list_tree(const Path& root, TreeContent content, const std::vector<Path
 }
 
 std::vector<Path> entries_of(const Path& folder, std::size_t most) {
-    std::vector<Path> entries;
     std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end;
-         !error && entry != end && entries.size() < most; entry.increment(error))
-        entries.push_back(entry->path());
+    const Strings names = names_in_folder(folder, error, most);
+    std::vector<Path> entries;
+    entries.reserve(names.size());
+    for (const auto& name : names) entries.push_back(folder / name);
     return entries;
 }
 

@@ -8,9 +8,13 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <functional>
+#include <utility>
 
 #include "base/error.h"
+#include "base/file_streaming.h"
 #include "base/regex_and_glob.h"
+#include "base/shared_file_system.h"
 #include "process/signals.h"
 #include "store/workspace/absolute_path_search.h"
 
@@ -27,6 +31,24 @@ void stop_if_requested() {
     if (stop_requested()) throw SystemError("the copying of the workspace was interrupted");
 }
 
+// Returns a closed descriptor if the file does not exist.
+Descriptor open_source(const Path& path, struct stat& status) {
+    Descriptor file(
+        call_afresh(path, [&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
+    if (file.is_open() ? ::fstat(file.get(), &status) != 0 : errno != ENOENT)
+        throw_errno("cannot read " + path.string());
+    return file;
+}
+
+// Starts again if another host replaces the file that `copy` reads.
+void copy_until_whole(const Path& target, const std::function<void()>& copy) {
+    bool is_repeat = false;
+    repeat_while_stale([&] {
+        if (std::exchange(is_repeat, true)) ::unlink(target.c_str());
+        copy();
+    });
+}
+
 Descriptor create_file(const Path& path, mode_t mode) {
     Descriptor file(
         ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
@@ -37,8 +59,13 @@ Descriptor create_file(const Path& path, mode_t mode) {
 
 void copy_data(const Descriptor& from, const Descriptor& to, off_t size, const std::string& name,
                bool may_stop) {
-    for (off_t at = 0; (at = ::lseek(from.get(), at, SEEK_DATA)) >= 0 && at < size;) {
-        const off_t end = std::min({::lseek(from.get(), at, SEEK_HOLE), at + chunk_bytes, size});
+    const auto seek = [&](off_t at, int kind) {
+        const off_t found = ::lseek(from.get(), at, kind);
+        if (found < 0 && errno != ENXIO) throw_errno("cannot copy to " + name);
+        return found < 0 ? size : found;
+    };
+    for (off_t at = 0; (at = seek(at, SEEK_DATA)) < size;) {
+        const off_t end = std::min({seek(at, SEEK_HOLE), at + chunk_bytes, size});
         if (may_stop) stop_if_requested();
         ::lseek(to.get(), at, SEEK_SET);
         const auto sent = ::sendfile(to.get(), from.get(), &at, static_cast<size_t>(end - at));
@@ -97,24 +124,36 @@ void TreeCopy::restore(const std::string& name) const {
 void TreeCopy::copy_entry(const std::string& name, const TreeEntry& entry) const {
     stop_if_requested();
     const std::string target = destination_ / name;
-    if (entry.kind != TreeEntry::Kind::file) {
-        const int made = entry.kind == TreeEntry::Kind::link
-                             ? ::symlink(entry.source.c_str(), target.c_str())
-                             : ::mkdir(target.c_str(), (entry.mode & ACCESSPERMS) | S_IRWXU);
-        if (made != 0) throw_errno("cannot create " + target);
+    if (entry.kind == TreeEntry::Kind::file)
+        return copy_until_whole(target, [&] { copy_file(name, entry); });
+    const bool is_link = entry.kind == TreeEntry::Kind::link;
+    if ((is_link ? ::symlink(entry.source.c_str(), target.c_str())
+                 : ::mkdir(target.c_str(), (entry.mode & ACCESSPERMS) | S_IRWXU)) == 0)
         return;
-    }
-    const Descriptor from(::open(entry.source.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    if (!from.is_open() && errno == ENOENT) return;  // it was removed since it was listed
+    // NFS repeats a request whose reply was lost, and then finds what the first one has made.
+    const int failure = errno;
+    std::error_code error;
+    refresh_path(target);
+    if (failure == EEXIST && (is_link ? fs::read_symlink(target, error) == entry.source
+                                      : fs::is_directory(fs::symlink_status(target, error))))
+        return;
+    errno = failure;
+    throw_errno("cannot create " + target);
+}
+
+void TreeCopy::copy_file(const std::string& name, const TreeEntry& entry) const {
+    const std::string target = destination_ / name;
     struct stat status {};
-    if (!from.is_open() || ::fstat(from.get(), &status) != 0)
-        throw_errno("cannot read " + entry.source);
-    const Descriptor to = create_file(target, entry.mode);
+    const Descriptor from = open_source(entry.source, status);
+    if (!from.is_open()) return;  // it was removed since it was listed
+    Descriptor to = create_file(target, entry.mode);
 
     const bool may_change =
         !replacements_.empty() && (rewrite_ == Rewrite::all_files || steers_build(name, entry));
     std::string content(may_change ? std::min<off_t>(status.st_size, 4096) : 0, '\0');
-    content.resize(std::max<ssize_t>(::pread(from.get(), content.data(), content.size(), 0), 0));
+    const auto got = ::pread(from.get(), content.data(), content.size(), 0);
+    if (got < 0) throw_errno("cannot read " + entry.source);
+    content.resize(got);
     const bool is_program = content.starts_with("\177ELF");
     const bool is_searched = !content.empty() && status.st_size <= most_searched_bytes &&
                              (is_program || !contains(content, '\0'));
@@ -129,6 +168,7 @@ void TreeCopy::copy_entry(const std::string& name, const TreeEntry& entry) const
     const std::array<timespec, 2> times{
         {{0, UTIME_OMIT}, {(entry.modified - fraction) / second, fraction}}};
     ::futimens(to.get(), times.data());
+    to.close(target);
 }
 
 bool TreeCopy::is_in_copy(const std::string& original, std::string_view rest) const {
@@ -159,11 +199,14 @@ bool TreeCopy::replace_paths(std::string& content, bool must_keep_length) const 
 }
 
 void copy_sparse_file(const Path& from, const Path& to) {
-    const Descriptor source(::open(from.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    struct stat status {};
-    if (!source.is_open() || ::fstat(source.get(), &status) != 0)
-        throw_errno("cannot read " + from.string());
-    copy_data(source, create_file(to, status.st_mode), status.st_size, to, false);
+    copy_until_whole(to, [&] {
+        struct stat status {};
+        const Descriptor source = open_source(from, status);
+        if (!source.is_open()) throw_errno("cannot read " + from.string());
+        Descriptor copy = create_file(to, status.st_mode);
+        copy_data(source, copy, status.st_size, to, false);
+        copy.close(to);
+    });
 }
 
 }  // namespace daisyflow

@@ -27,6 +27,7 @@ public:
 
 private:
     void copy_entry(const std::string& name, const TreeEntry& entry) const;
+    void copy_file(const std::string& name, const TreeEntry& entry) const;
     [[nodiscard]] bool replace_paths(std::string& content, bool must_keep_length) const;
     [[nodiscard]] bool is_in_copy(const std::string& original, std::string_view rest) const;
 

@@ -6,6 +6,8 @@
 
 #include <cerrno>
 
+#include "base/file_streaming.h"
+#include "base/shared_file_system.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
@@ -20,8 +22,7 @@ struct RegularFile {
     FileTimes times;  // from before it was read
 };
 
-// Returns nothing if the file is missing. An unreadable file fails the case, not the task.
-std::optional<RegularFile> read_regular_file(const Path& path) {
+std::optional<RegularFile> try_to_read(const Path& path) {
     const auto refuse = [&](const std::string& why) {
         throw BadOutput(fmt::format("cannot read {}: {}", path.string(), why));
     };
@@ -31,7 +32,9 @@ std::optional<RegularFile> read_regular_file(const Path& path) {
     };
     // Merely opening a device or a pipe can have an effect.
     require_regular(times_of(path));
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    // A rank on another node may have written it.
+    const Descriptor file(call_afresh(
+        path, [&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC); }));
     if (!file.is_open() && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
     // Opening the file has made NFS refresh its cached timestamps.
     const auto times = file.is_open() ? times_of(file) : std::nullopt;
@@ -43,9 +46,21 @@ std::optional<RegularFile> read_regular_file(const Path& path) {
         const auto got = ::read(file.get(), chunk.data(), chunk.size());
         if (got == 0) break;
         if (got > 0) result.content.append(chunk, 0, static_cast<std::size_t>(got));
+        if (got < 0 && errno == ESTALE) throw_errno("cannot read " + path.string());
         if (got < 0 && errno != EINTR) refuse(std::generic_category().message(errno));
     }
     return result;
+}
+
+// Returns nothing if the file is missing. An unreadable file fails the case, not the task.
+std::optional<RegularFile> read_regular_file(const Path& path) {
+    std::optional<RegularFile> file;
+    try {
+        repeat_while_stale([&] { file = try_to_read(path); });
+    } catch (const StaleFile& error) {
+        throw BadOutput(error.what());
+    }
+    return file;
 }
 
 // A claim holds the identity of a process and the time when the claim expires.
@@ -61,7 +76,10 @@ ResultFileGuard::ResultFileGuard(Path file, const Path& claims, const Execution&
     : file_(std::move(file)) {
     if (!claims.empty()) claim(claims, execution);
     // Anything other than a regular file is not an error yet, since the command may replace it.
-    if (std::error_code ignored; !std::filesystem::is_regular_file(file_, ignored)) return;
+    struct stat status {};
+    if (call_afresh(file_, [&] { return ::stat(file_.c_str(), &status); }) != 0 ||
+        !S_ISREG(status.st_mode))
+        return;
     const auto old = read_regular_file(file_);
     if (!old) return;
     old_size_ = old->content.size();

@@ -101,7 +101,7 @@ std::optional<Repetition> time_command(Script script, bool has_region, const Met
     std::optional<RegionChannel> channel;
     std::vector<PipeReader> readers;
     if (has_region) {
-        channel.emplace(execution.log_folder() / ".region", switch_meters);
+        channel.emplace(switch_meters);
         for (const auto& [name, value] : channel->variables()) script.environment[name] = value;
         readers.push_back(channel->drain());
     }
@@ -128,7 +128,8 @@ std::optional<Repetition> time_command(Script script, bool has_region, const Met
         throw CaseStopped(
             Status::failed,
             "the command never marked a region, so nothing was measured; have it call "
-            "daisyflow_enable() of daisyflow/control.h, or remove 'control'");
+            "daisyflow_enable() of daisyflow/control.h on this node, where it can open "
+            "$PERF_CTL_FIFO, or remove 'control'");
     }
 
     repetition.whole = *outcome;

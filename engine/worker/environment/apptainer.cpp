@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iomanip>
 #include <set>
 #include <sstream>
 
 #include "base/installation_paths.h"
+#include "base/shared_file_system.h"
 #include "base/text.h"
+#include "metrics/region_control_fifo.h"
 #include "worker/environment/container_launcher_client.h"
 
 namespace daisyflow {
@@ -57,7 +60,9 @@ Path local_image(const std::string& image, const Path& apptainer,
                       Launch{{apptainer, verb, "--force", partial, address},
                              &prepared.environment,
                              prepared.workspace});
-    std::filesystem::rename(partial, file);
+    // Replacing an image that a task on another node runs would leave it with a stale handle.
+    static_cast<void>(publish_once(partial, file));
+    remove_tree(partial);
     return file;
 }
 
@@ -84,6 +89,8 @@ Strings container_arguments(const std::string& image, const PreparedEnvironment&
         if (path_exists(folder) && folder != container_workspace)
             add_mount(arguments, folder, folder);
     }
+    if (std::ranges::any_of(task.plan.benchmarks, &Benchmark::control))
+        add_mount(arguments, region_fifo_folder(), region_fifo_folder());
     arguments.push_back(file);
     return arguments;
 }

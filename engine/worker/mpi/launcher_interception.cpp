@@ -117,7 +117,7 @@ void LauncherInterceptor::intercept(Script& script) const {
 void LauncherInterceptor::prepare(Script& script, std::vector<PipeReader>& readers) {
     if (uses_links_ && script.prepared->container.empty()) intercept(script);
     if (!is_first_) return;
-    if (path_exists(folder_ / "launches")) remove_tree(folder_ / "launches");
+    if (own_path_exists(folder_ / "launches")) remove_tree(folder_ / "launches");
     earlier_children_ = children_of(std::to_string(::getpid()));
     timer_ = Descriptor(::timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
     if (!timer_.is_open()) throw_errno("cannot make a timer");
@@ -158,7 +158,7 @@ void LauncherInterceptor::scan_processes() {
 std::vector<LauncherCall> LauncherInterceptor::take() {
     is_first_ = false;
     std::vector<LauncherCall> calls;
-    if (const Path records = folder_ / "launches"; path_exists(records)) {
+    if (const Path records = folder_ / "launches"; own_path_exists(records)) {
         calls = read_launches(records);
         remove_tree(records);
     }

@@ -32,11 +32,12 @@ void require_own_build(TaskContext& task, const Path& build_directory, const Pat
 
 bool prepare_workspace(TaskContext& task, const Case& one) {
     const Path original = workspace_in(task.plan, build_directory_of(task, one));
-    if (!task.plan.works_in_copy(one) || !path_exists(original)) return false;
+    if (!task.plan.works_in_copy(one)) return false;
     if (const auto known = task.copies.find(original); known != task.copies.end()) {
         known->second.restore();
         return false;
     }
+    if (!path_exists(original)) return false;
     if (task.copies.size() >= most_open_folders) task.copies.clear();
     return task.copies
         .try_emplace(original, task.plan, task.directory, original, task.resources().has_ranks())

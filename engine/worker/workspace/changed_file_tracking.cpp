@@ -10,6 +10,7 @@
 #include <deque>
 #include <set>
 
+#include "base/shared_file_system.h"
 #include "store/workspace/file_listing.h"
 
 namespace daisyflow {
@@ -42,7 +43,8 @@ FileStamps stamps_below(const Path& root, const std::string& name, std::size_t m
         const std::string next = waiting.front();
         const Path path = next.empty() ? root : root / next;
         struct stat status {};
-        if ((next.empty() ? ::stat : ::lstat)(path.c_str(), &status) != 0) continue;
+        const auto look = [&] { return (next.empty() ? ::stat : ::lstat)(path.c_str(), &status); };
+        if (is_removed_name(path.filename().native()) || call_afresh(path, look) != 0) continue;
         if (!S_ISDIR(status.st_mode)) {
             stamps[next] = {status.st_ino, status.st_mode, status.st_size,
                             to_nanoseconds(status.st_mtim), to_nanoseconds(status.st_ctim)};

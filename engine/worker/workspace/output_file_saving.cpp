@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -54,8 +55,10 @@ KeptFiles keep_files(const Path& root, const Strings& names, const Path& folder,
         for (const auto& [bytes, name] : sizes) {
             if (TreeSize{kept.files + 1, kept.bytes + bytes}.exceeds(limit)) break;
             make_directories((destination / name).parent_path());
+            // The folder is new, so EEXIST means that NFS has repeated the request.
             if (!options.may_link ||
-                ::link((root / name).c_str(), (destination / name).c_str()) != 0)
+                (::link((root / name).c_str(), (destination / name).c_str()) != 0 &&
+                 errno != EEXIST))
                 copy_sparse_file(root / name, destination / name);
             kept = {kept.files + 1, kept.bytes + bytes};
         }
