@@ -26,11 +26,17 @@ daisyflow_tests(unit
          ${RAPIDCHECK_LIBRARY})
 target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/programs/ranks/mpi_launcher_arguments.cpp)
 daisyflow_tests(end_to_end FOLDERS end_to_end USES dispatch nlohmann_json::nlohmann_json)
+add_library(file_system_faults MODULE preload/file_system_faults.cpp)
+target_link_libraries(file_system_faults PRIVATE ${CMAKE_DL_LIBS})
+# Programs that were built without a sanitizer load it.
+target_compile_options(file_system_faults PRIVATE -O0 -U_FORTIFY_SOURCE -Wno-shadow -fno-sanitize=all)
+add_dependencies(end_to_end_tests file_system_faults)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
 # These run a second time through Slurm's commands. DAISYFLOW_SLURM=commands makes all tests do so.
 foreach(name IN ITEMS "Ctrl-C leaves a Slurm run going" "what can never run is refused"
                       "slurm keys reach the job" "a detached run waits out a full queue"
-                      "a drained node is untested at once")
+                      "a drained node is untested at once" "a run needs neither the list"
+                      "a result is filed under")
     add_test(NAME "commands: ${name}" COMMAND end_to_end_tests "--test-case=${name}*")
     set_tests_properties("commands: ${name}" PROPERTIES ENVIRONMENT DAISYFLOW_SLURM=commands
                          TIMEOUT 300 SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
+#include "base/hostlist.h"
 #include "dispatch/slurm_helper_protocol.h"
 #include "dispatch/slurm_route.h"
 #include "process/run_process.h"
@@ -42,6 +45,22 @@ bool client_finds_slurm() {
     // The name server did not answer. A machine that runs MUNGE is taken for part of a cluster.
     const auto munge = try_client({"munge", "--no-input"});
     return munge && munge->outcome.succeeded();
+}
+
+// The controller marks the nodes of a new reservation only some seconds after it has begun.
+Cluster with_reserved_nodes(Cluster cluster) {
+    std::set<std::string> reserved;
+    for (const Reservation& reservation : cluster.reservations) {
+        if (!reservation.is_active || reservation.nodes.empty()) continue;
+        for (auto& name : parse_hostlist(reservation.nodes)) reserved.insert(std::move(name));
+    }
+    for (ClusterPartition& partition : cluster.partitions) {
+        for (ClusterNode& node : partition.nodes) {
+            if (reserved.contains(node.name) && !std::exchange(node.is_reserved, true))
+                node.state += ", reserved";
+        }
+    }
+    return cluster;
 }
 
 class SlurmDispatcher : public Dispatcher {
@@ -84,7 +103,7 @@ public:
     void requeue(const std::string& job) override {
         static_cast<void>(ask({"requeue", {}, {job}}));
     }
-    Cluster describe() override { return ask({"describe"}).cluster; }
+    Cluster describe() override { return with_reserved_nodes(ask({"describe"}).cluster); }
 
     std::vector<DrainResult> drain(const Pairs& reasons) override {
         return ask({.verb = "drain", .drains = reasons}).drainages;

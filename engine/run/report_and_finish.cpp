@@ -1,10 +1,12 @@
 #include "run/report_and_finish.h"
 
 #include "base/error.h"
+#include "base/shared_file_system.h"
 #include "report/html/history_loading.h"
 #include "report/html/page.h"
 #include "report/json.h"
 #include "report/markdown.h"
+#include "run/actual_partitions.h"
 #include "run/evaluators.h"
 #include "run/notify_command.h"
 #include "stats/speedups.h"
@@ -30,8 +32,8 @@ Result result_of(const WorkState& work, JobPurpose purpose, std::size_t index,
         logs.push_back(RunDirectory::task_log(*work.batch, std::to_string(work.task)));
     }
     for (const auto& log : logs) {
-        std::error_code error;
-        if (std::filesystem::file_size(directory.root() / log, error) == 0 || error) continue;
+        const auto status = fresh_status(directory.root() / log);
+        if (!status || status->st_size == 0) continue;
         result.log = log;
         break;
     }
@@ -89,7 +91,8 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const RunSta
         }
         add_missing_metrics(plan.benchmark_of(one), result);
     }
-    report.comparisons = compare_with_baselines(plan, report.cases);
+    file_under_actual_partitions(report);
+    report.comparisons = compare_with_baselines(*report.plan, report.cases);
     if (run_state.is_complete()) report.evaluation = directory.read_evaluation();
     if (report.evaluation && report.evaluation->assessments.size() != plan.cases.size())
         report.evaluation.reset();

@@ -80,7 +80,7 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
         .name = fmt::format("{}-{}", job_prefix,
                             batch.purpose == JobPurpose::build ? "build" : plan.workflow),
         .token = token_of(plan, number),
-        .partition = plan.target_of(batch.shape).name,
+        .partition = plan.target_of(batch.shape).is_unnamed ? "" : plan.target_of(batch.shape).name,
         .resources = with_gpus_of_nodes(plan, shape),
         .tasks = batch.tasks.size(),
         .time_limit = batch.time_limit,

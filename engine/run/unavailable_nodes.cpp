@@ -53,7 +53,10 @@ public:
         Pairs idle;
         for (const auto& name : shape.nodes) {
             const ClusterNode* node = find_node(partition, name);
-            if (node == nullptr) {
+            if (node == nullptr && partition != nullptr && partition->hidden_nodes > 0) {
+                // Slurm hides a cloud node that it has powered down, and starts it for the job.
+                idle.emplace_back(name, after_waiting("powered down", reason));
+            } else if (node == nullptr) {
                 out_of_service.emplace_back(name, "it has left the partition");
             } else if (std::string why = why_out_of_service(*node, *partition); !why.empty()) {
                 out_of_service.emplace_back(name, std::move(why));

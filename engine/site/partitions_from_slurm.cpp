@@ -24,9 +24,15 @@ std::string draft_accelerators(const std::string& gres) {
 
 std::string draft_partition(const ClusterPartition& partition) {
     std::string text = fmt::format("  {}:\n    # {}, {}", yaml_scalar(partition.name),
-                                   counted(partition.nodes.size(), "node"), partition.state);
+                                   counted(partition.nodes.size() + partition.hidden_nodes, "node"),
+                                   partition.state);
     if (partition.max_time > 0) text += ", jobs of up to " + format_duration(partition.max_time);
     text += '\n';
+    if (partition.hidden_nodes > 0) {
+        text +=
+            fmt::format("    # Slurm does not describe {} of them, which may be powered down.\n",
+                        partition.hidden_nodes);
+    }
     if (partition.nodes.empty()) return text;
     const ClusterNode& smallest =
         *std::ranges::min_element(partition.nodes, {}, &ClusterNode::cpus);

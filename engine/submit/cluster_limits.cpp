@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "base/installation_paths.h"
 #include "base/text.h"
@@ -27,7 +28,8 @@ const ClusterPartition& require_in_service(const std::string& name, const Cluste
             fmt::format("partition '{}' is {}; choose another, or ask the cluster's admin", name,
                         partition.state));
     }
-    if (std::ranges::none_of(partition.nodes, &ClusterNode::usable)) {
+    if (partition.hidden_nodes == 0 &&
+        std::ranges::none_of(partition.nodes, &ClusterNode::usable)) {
         throw SystemError(fmt::format(
             "every node of partition '{}' is down or drained; `sinfo -R` says why", name));
     }
@@ -36,8 +38,8 @@ const ClusterPartition& require_in_service(const std::string& name, const Cluste
 
 void set_partition_limits(PartitionPlan& target, const Site& site,
                           const ClusterPartition& partition) {
-    target.nodes =
-        std::max(1, static_cast<int>(std::ranges::count_if(partition.nodes, &ClusterNode::usable)));
+    const auto usable = std::ranges::count_if(partition.nodes, &ClusterNode::usable);
+    target.nodes = std::max(1, static_cast<int>(usable) + partition.hidden_nodes);
     target.max_task_time = partition.max_time;
     target.max_jobs = default_max_jobs + static_cast<int>(target.pinned.size());
     const Partition* described = site.find(target.name);
@@ -105,8 +107,10 @@ KeeperSettings place_keeper(const Plan& plan, const Site& site, const Cluster& c
 void skip_oversized_cases(Plan& plan, const Cluster& cluster) {
     std::vector<int> cores;
     for (const PartitionPlan& target : plan.targets) {
-        int& most = cores.emplace_back();
-        for (const ClusterNode& node : partition_named(target.name, cluster).nodes)
+        const ClusterPartition& partition = partition_named(target.name, cluster);
+        // If the nodes are not known, the worker skips such a case.
+        int& most = cores.emplace_back(partition.hidden_nodes > 0 ? INT_MAX : 0);
+        for (const ClusterNode& node : partition.nodes)
             most = std::max(most, node.cpus / node.threads_per_core);
     }
     for (Case& one : plan.cases) {
@@ -132,6 +136,10 @@ void apply_cluster_limits(Plan& plan, const Site& site, const Cluster& cluster) 
                                              : require_in_service(target.name, cluster));
     plan.keeper = place_keeper(plan, site, cluster);
     size_keeper_job(plan, site, cluster);
+    // A site that chooses the partitions may refuse any job that names one.
+    if (site.keeper_partition.empty() && !plan.keeper.partitions.empty() &&
+        std::ranges::all_of(plan.targets, &PartitionPlan::is_unnamed))
+        plan.keeper.partitions = {""};
     skip_oversized_cases(plan, cluster);
 
     const std::string word = random_hex(16);

@@ -26,9 +26,11 @@ void size_keeper_job(Plan& plan, const Site& site, const Cluster& cluster) {
              {partition.max_time, described != nullptr ? described->max_task_time : 0}) {
             if (most > 0) keeper.time_limit = std::min(keeper.time_limit, most);
         }
-        has_room = has_room && std::ranges::any_of(partition.nodes, [&](const ClusterNode& node) {
-                       return node.usable && node.memory >= memory;
-                   });
+        const auto is_large = [&](const ClusterNode& node) {
+            return node.usable && node.memory >= memory;
+        };
+        has_room = has_room &&
+                   (partition.hidden_nodes > 0 || std::ranges::any_of(partition.nodes, is_large));
     }
     if (has_room) keeper.resources.memory = memory;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/hostlist.h"
 #include "base/installation_paths.h"
@@ -12,6 +13,7 @@
 #include "dispatch/slurm_dispatcher.h"
 #include "model/metric_source_catalogue.h"
 #include "process/process_table.h"
+#include "run/job_array_packing.h"
 #include "run/slurm_job_requests.h"
 #include "run/unavailable_nodes.h"
 #include "site/processor_specifications.h"
@@ -19,6 +21,8 @@
 #include "store/home_directory.h"
 #include "store/workspace/snapshot.h"
 #include "submit/cluster_limits.h"
+#include "submit/default_partitions.h"
+#include "submit/hidden_partitions.h"
 #include "submit/preflight_resource_check.h"
 #include "submit/sbatch_variables.h"
 #include "submit/whole_node_resources.h"
@@ -59,19 +63,8 @@ void add_nodes(CaseSelection& selection, const Cluster* cluster) {
     }
 }
 
-}  // namespace
-
-Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* cluster) {
-    if (!loaded.workflow) return {};
+Plan plan_for(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* cluster) {
     const Site& site = loaded.site.site;
-    if (cluster != nullptr) {
-        const auto usual = std::ranges::find_if(cluster->partitions, &ClusterPartition::is_default);
-        if (usual != cluster->partitions.end()) selection.default_partition = usual->name;
-        for (const auto& name : selection.partitions) {
-            const std::string problem = partition_problem(name, site, cluster);
-            if (!problem.empty()) throw InputError("--partition: " + problem);
-        }
-    }
     add_nodes(selection, cluster);
     const SbatchVariables variables =
         read_sbatch_variables(cluster != nullptr ? current_environment() : Environment());
@@ -99,12 +92,68 @@ Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* c
     return plan;
 }
 
-void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster) {
+}  // namespace
+
+void add_routing_partitions(Cluster& cluster, LoadedWorkflow& loaded,
+                            const CaseSelection& selection) {
+    const auto has_nodes = [&](const std::string& name) {
+        const ClusterPartition* partition = cluster.find(name);
+        return partition != nullptr && (!partition->nodes.empty() || partition->hidden_nodes > 0);
+    };
+    if (!loaded.workflow || cluster.hides_partitions) return;
+    CaseSelection trial = selection;
+    trial.default_partition = likely_partition(cluster);
+    if (std::ranges::all_of(loaded.workflow->definitions, [&](const BenchmarkDefinition& one) {
+            return std::ranges::all_of(partitions_of(*loaded.workflow, one, trial), has_nodes);
+        }))
+        return;
+    const Cluster unchecked{.hides_partitions = true};
+    const Diagnostics before = loaded.diagnostics;
+    const Plan plan = plan_for(loaded, std::move(trial), &unchecked);
+    if (std::exchange(loaded.diagnostics, before).failed()) return;
+    Strings asked;
+    for (const Batch& batch : forecast_batches(plan)) {
+        const std::string& name = plan.target_of(batch.shape).name;
+        if (has_nodes(name) || contains(asked, name)) continue;
+        asked.push_back(name);
+        add_routing_partition(cluster, trial_request(plan, batch),
+                              *slurm_dispatcher(plan.slurm_conf));
+    }
+}
+
+Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* cluster) {
+    if (!loaded.workflow) return {};
+    if (cluster == nullptr) return plan_for(loaded, std::move(selection), cluster);
+    for (const auto& name : selection.partitions) {
+        const std::string problem = partition_problem(name, loaded.site.site, cluster);
+        if (!problem.empty()) throw InputError("--partition: " + problem);
+    }
+    const std::string listed = listed_partitions(*cluster);
+    selection.default_partition = likely_partition(*cluster);
+    const Diagnostics before = loaded.diagnostics;
+    Plan plan = plan_for(loaded, selection, cluster);
+    if (!loaded.errors().empty()) return plan;
+    selection.routed = routed_benchmarks(plan, *loaded.workflow, selection, listed,
+                                         *slurm_dispatcher(plan.slurm_conf));
+    if (!selection.routed.empty()) {
+        loaded.diagnostics = before;
+        plan = Plan();  // frees its memory
+        plan = plan_for(loaded, selection, cluster);
+    }
+    // Of several partitions, the jobs name the chosen one, so that a build runs where it was made.
+    if (listed.empty()) mark_unnamed_partitions(plan, *loaded.workflow, selection);
+    return plan;
+}
+
+void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, Cluster cluster,
+                                bool is_dry_run) {
     const auto dispatcher = slurm_dispatcher(plan.slurm_conf);
+    if (cluster.hides_partitions)
+        add_hidden_partitions(cluster, plan, loaded.site.site, *dispatcher, !is_dry_run);
     for (const PartitionPlan& target : plan.targets) {
-        if (cluster.find(target.name) != nullptr &&
-            partition_problem(target.name, loaded.site.site, &cluster).empty())
-            continue;
+        const std::string problem = partition_problem(target.name, loaded.site.site, &cluster);
+        if (problem.empty()) continue;
+        if (!variable("SBATCH_PARTITION").empty()) throw InputError("SBATCH_PARTITION: " + problem);
         throw InputError(
             fmt::format("{} names no partition, and Slurm has no default one in service; add "
                         "'parameters: {{partitions: [NAME]}}', or use --partition",

@@ -18,13 +18,19 @@ struct PreparedRun {
     std::optional<FileTree> build_sources;  // if they have been listed already
 };
 
+// A site's plugin may accept the name of a partition that Slurm lacks, or that has no nodes, and
+// send the job elsewhere. Each such name in the workflow is described like that other partition.
+void add_routing_partitions(Cluster& cluster, LoadedWorkflow& loaded,
+                            const CaseSelection& selection);
+
 // Expands the workflow and checks it against the site, and against the cluster if there is one.
 // Errors in the file go to its diagnostics, and the plan must then not be used.
 [[nodiscard]] Plan make_plan(LoadedWorkflow& loaded, CaseSelection selection,
                              const Cluster* cluster);
 
 // Refuses what the cluster could never run, and warns of timeouts that it will cut short.
-void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, const Cluster& cluster);
+void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, Cluster cluster,
+                                bool is_dry_run = false);
 
 // Makes the run directory, copies the sources and writes the plan. Nothing is submitted.
 [[nodiscard]] RunDirectory create_run(PreparedRun& prepared);

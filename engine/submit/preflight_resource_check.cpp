@@ -78,13 +78,19 @@ std::vector<Batch> kinds_of_batch(const Plan& plan) {
 
 void test_requests(const Plan& plan, const Cluster& cluster, Dispatcher& dispatcher) {
     std::vector<JobRequest> requests;
+    Strings names;  // of their partitions
     for (const Batch& batch : kinds_of_batch(plan)) {
-        require_room(plan.shapes[batch.shape].resources,
-                     *cluster.find(plan.target_of(batch.shape).name));
-        JobRequest& request = requests.emplace_back(request_for(plan, RunDirectory("/"), 0, batch));
-        request.tasks = 0;
-        request.singleton = false;
-        request.nodes.clear();
+        const JobRequest& request = requests.emplace_back(trial_request(plan, batch));
+        const PartitionPlan& target = plan.target_of(batch.shape);
+        const ClusterPartition& partition = *cluster.find(target.name);
+        names.push_back(target.name);
+        try {
+            if (partition.hidden_nodes == 0) require_room(request.resources, partition);
+        } catch (const std::runtime_error&) {
+            // A site's plugin may send a job that is too large to another partition.
+            const std::string actual = dispatcher.partitions_for({request}).at(0);
+            if (actual.empty() || actual == target.name) throw;
+        }
     }
     const Strings rejections = dispatcher.test(requests);
     for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -95,8 +101,7 @@ void test_requests(const Plan& plan, const Cluster& cluster, Dispatcher& dispatc
                 fmt::format("--reservation: Slurm takes no job in '{0}': {1}; `scontrol show "
                             "reservation {0}` says whether it has begun, and is for you",
                             reservation, rejections[i]));
-        throw InputError(
-            refusal(requests[i].partition, requests[i].resources, "Slurm says: " + rejections[i]));
+        throw InputError(refusal(names[i], requests[i].resources, "Slurm says: " + rejections[i]));
     }
 }
 

@@ -92,6 +92,7 @@ PreparedRuns prepare_runs(SubmitRequest request) {
         [](const PreparedRun& prepared) { return prepared.source.errors().empty(); });
     if (is_readable && !request.selection.local) cluster = describe_slurm_cluster();
     for (PreparedRun& prepared : prepared_runs.runs) {
+        if (cluster) add_routing_partitions(*cluster, prepared.source, request.selection);
         prepared.plan =
             make_plan(prepared.source, request.selection, cluster ? &*cluster : nullptr);
         add_all_new(prepared_runs.errors, prepared.source.errors());
@@ -104,7 +105,9 @@ PreparedRuns prepare_runs(SubmitRequest request) {
     for (PreparedRun& prepared : prepared_runs.runs) {
         if (prepared_runs.errors.empty()) {
             place_in_history(prepared.plan, request, prepared_runs.notes);
-            if (cluster) check_plan_against_cluster(prepared.plan, prepared.source, *cluster);
+            if (cluster)
+                check_plan_against_cluster(prepared.plan, prepared.source, *cluster,
+                                           request.is_dry_run);
             avoid_file_conflicts(prepared, prepared_runs.notes);
         }
         add_all_new(prepared_runs.notes, prepared.source.diagnostics.warnings());

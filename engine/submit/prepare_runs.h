@@ -21,6 +21,7 @@ struct SubmitRequest {
     std::string against;
     std::string project;     // the history's project; empty: as git and the CI say
     std::string own_branch;  // the history's branch; empty: as git and the CI say
+    bool is_dry_run = false;
 };
 
 struct PreparedRuns {

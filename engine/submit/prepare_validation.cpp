@@ -106,6 +106,12 @@ CaseSelection select_nodes(const ValidationRequest& request, const Cluster& clus
     // The site is left out, so that a partition which is only planned can be validated.
     if (const auto problem = partition_problem(request.partition, {}, &cluster); !problem.empty())
         throw InputError(problem);
+    if (const auto why = why_nodes_are_hidden(request.partition, cluster);
+        !why.empty() && (cluster.hides_nodes || request.nodes.empty())) {
+        throw SystemError(
+            fmt::format("a validation needs the list of nodes, and {}{}", why,
+                        cluster.hides_nodes ? "" : ", or name nodes that are up with --nodes"));
+    }
     const auto nodes = chosen_nodes(request.nodes, *cluster.find(request.partition));
     return {.partitions = {request.partition},
             .nodes = {{request.partition, nodes}},

@@ -13,6 +13,8 @@ namespace {
 void ask_for_most_memory(const ClusterPartition& partition, Resources& resources) {
     constexpr std::uint64_t mebibyte = 1U << 20U;
     const std::uint64_t limit = partition.max_memory;
+    // The limit may be more than a hidden node has.
+    if (partition.hidden_nodes > 0 && (limit > 0 || partition.max_memory_per_cpu > 0)) return;
     const auto count_within_limit = std::ranges::count_if(
         partition.nodes, [&](const ClusterNode& node) { return node.memory <= limit; });
     if (partition.max_memory_per_cpu > 0) {

@@ -19,7 +19,9 @@ Strings partitions_of(const Workflow& workflow, const BenchmarkDefinition& defin
     }
     if (own) return names;
     if (!selection.partitions.empty()) return selection.partitions;
-    return names.empty() ? Strings{selection.default_partition} : names;
+    if (!names.empty()) return names;
+    const std::string* routed = lookup(selection.routed, definition.benchmark.full_name());
+    return {routed != nullptr ? *routed : selection.default_partition};
 }
 
 Placement placement_of(const BenchmarkDefinition& definition, const CaseSelection& selection) {

@@ -17,6 +17,7 @@ struct CaseSelection {
     // listed here.
     Strings partitions;
     std::string default_partition = any_partition;
+    Pairs routed;  // the benchmarks that Slurm sends elsewhere instead, each with its partition
     Strings only;  // patterns for benchmarks or case ids; empty: all
 
     // The nodes of each partition, for `nodes: each`. If they are unknown, the benchmark has one

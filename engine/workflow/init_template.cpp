@@ -48,7 +48,8 @@ std::string partitions_line(const Site& site, const Cluster* cluster) {
     for (std::size_t i = 0; cluster != nullptr && i < cluster->partitions.size(); ++i) {
         const ClusterPartition& partition = cluster->partitions[i];
         const bool in_service = partition.state == "up" &&
-                                std::ranges::any_of(partition.nodes, &ClusterNode::usable) &&
+                                (partition.hidden_nodes > 0 ||
+                                 std::ranges::any_of(partition.nodes, &ClusterNode::usable)) &&
                                 partition_problem(partition.name, site, cluster).empty();
         if (in_service)
             names.insert(partition.is_default ? names.begin() : names.end(),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/spelling_suggestion.h"
+#include "base/text.h"
 #include "model/metric_source_catalogue.h"
 
 namespace daisyflow {
@@ -55,7 +56,23 @@ void check_per_partition_keys(const Workflow& workflow, const Site& site, const 
         report_problem(
             key.position,
             fmt::format("unknown partition '{}'; {}", key.text, suggestion(key.text, known)),
-            cluster, diagnostics);
+            cluster != nullptr && cluster->hides_partitions ? nullptr : cluster, diagnostics);
+    }
+}
+
+// Running on only the nodes that Slurm shows would pass a part off as the whole.
+void require_node_lists(const Workflow& workflow, const CaseSelection& selection,
+                        const Cluster& cluster, Diagnostics& diagnostics) {
+    for (const BenchmarkDefinition& definition : workflow.definitions) {
+        if (definition.benchmark.placement == Placement::any) continue;
+        for (const auto& partition : partitions_of(workflow, definition, selection)) {
+            const std::string why = why_nodes_are_hidden(partition, cluster);
+            if (why.empty()) continue;
+            diagnostics.error(definition.position,
+                              fmt::format("'nodes: each' and 'nodes: pairs' need the list of "
+                                          "nodes, and {}, or remove 'nodes'",
+                                          why));
+        }
     }
 }
 
@@ -79,6 +96,19 @@ void check_against_site(const Workflow& workflow, const CaseSelection& selection
         }
     }
     check_per_partition_keys(workflow, site, cluster, diagnostics);
+    if (cluster != nullptr && !selection.validation)
+        require_node_lists(workflow, selection, *cluster, diagnostics);
+}
+
+std::string why_nodes_are_hidden(const std::string& name, const Cluster& cluster) {
+    if (cluster.hides_nodes)
+        return "Slurm shows it only to operators (PrivateData); have one of them run this";
+    const ClusterPartition* partition = cluster.find(name);
+    if (partition == nullptr || partition->hidden_nodes == 0) return "";
+    return fmt::format(
+        "Slurm hides {} of '{}', as it does cloud nodes that are powered down; have an admin set "
+        "PrivateData=cloud",
+        counted(static_cast<std::size_t>(partition->hidden_nodes), "node"), name);
 }
 
 std::string partition_problem(const std::string& name, const Site& site, const Cluster* cluster) {
@@ -93,6 +123,7 @@ std::string partition_problem(const std::string& name, const Site& site, const C
         for (const auto& partition : cluster->partitions) known.push_back(partition.name);
         if (name == local_partition)
             return "Slurm has no partition 'local'; use --local to run on this machine";
+        if (cluster->hides_partitions) return "";  // a trial submit will tell
         return fmt::format("unknown partition '{}': Slurm has none of that name; {}", name,
                            suggestion(name, known));
     }

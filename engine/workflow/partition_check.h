@@ -20,4 +20,7 @@ void check_against_site(const Workflow& workflow, const CaseSelection& selection
 [[nodiscard]] std::string partition_problem(const std::string& name, const Site& site,
                                             const Cluster* cluster);
 
+// Why the list of the partition's nodes is incomplete, with the remedy; empty if it is whole.
+[[nodiscard]] std::string why_nodes_are_hidden(const std::string& name, const Cluster& cluster);
+
 }  // namespace daisyflow

@@ -53,6 +53,18 @@ std::string reasons_of(const json& report, const std::string& name) {
     return join(find_node(report, name).at("reasons"), "\n");
 }
 
+TEST_CASE("users cannot reach a failed node in a reservation that has only just begun") {
+    Partition box;
+    if (!box.start_with()) return;
+    // The controller marks reserved nodes every five seconds, so a short run may end before that.
+    box.must(
+        "echo crash >$T/tansy1; scontrol create reservation ReservationName=new Nodes=tansy1 "
+        "Users=$(id -un) StartTime=now Duration=infinite Flags=maint,ignore_jobs");
+    const json report = box.validate("--nodes tansy1 --reservation new", 1);
+    CHECK(find_node(report, "tansy1").at("verdict") == "failed");
+    CHECK(report.dump().find("can reach") == std::string::npos);
+}
+
 TEST_CASE("one slow node among eight is singled out, and drained only on request") {
     Partition box;
     if (!box.start_with()) return;

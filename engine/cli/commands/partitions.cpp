@@ -5,13 +5,20 @@
 #include "dispatch/slurm_dispatcher.h"
 #include "site/partitions_from_slurm.h"
 #include "workflow/file_loading.h"
+#include "workflow/partition_check.h"
 
 namespace daisyflow::cli {
 namespace {
 
 int discover(bool json) {
     require_slurm("--discover");
-    const std::string draft = draft_partitions_file(describe_slurm_cluster());
+    const Cluster cluster = describe_slurm_cluster();
+    if (cluster.hides_nodes) {
+        throw SystemError("--discover needs the list of nodes, and " +
+                          why_nodes_are_hidden("", cluster) +
+                          ", or write partitions.yaml yourself");
+    }
+    const std::string draft = draft_partitions_file(cluster);
     Diagnostics diagnostics("");
     const Yaml root = json ? parse_yaml(draft, diagnostics) : nullptr;
     print(root ? json_site(read_site(root, diagnostics)) : draft);

@@ -11,6 +11,7 @@ int submit(const SubmitOptions& options) {
                           options.event,   options.branch,
                           options.confirm, options.against};
     request.selection.local = options.local || options.partitions == Strings{local_partition};
+    request.is_dry_run = options.dry_run;
     return start_prepared_runs(prepare_runs(request), conditions, options);
 }
 

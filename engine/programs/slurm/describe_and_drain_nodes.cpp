@@ -2,6 +2,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 #include <span>
@@ -75,6 +76,8 @@ ClusterPartition partition_from(const partition_info_t& partition,
                 described.nodes.push_back(node_from(nodes[i]));
         }
     }
+    described.hidden_nodes = std::max(
+        0, static_cast<int>(partition.total_nodes) - static_cast<int>(described.nodes.size()));
     return described;
 }
 
@@ -83,10 +86,20 @@ std::vector<Reservation> list_reservations() {
     reserve_info_msg_t* reply = nullptr;
     if (slurm_load_reservations(0, &reply) != SLURM_SUCCESS || reply == nullptr) return {};
     std::vector<Reservation> reservations;
-    for (const auto& one : std::span(reply->reservation_array, reply->record_count))
-        reservations.push_back({text_of(one.name), text_of(one.node_list)});
+    // The controller's clock counts, and this is its time when it wrote the reply.
+    const time_t now = reply->last_update;
+    for (const auto& one : std::span(reply->reservation_array, reply->record_count)) {
+        reservations.push_back({text_of(one.name), text_of(one.node_list),
+                                one.start_time <= now && now < one.end_time});
+    }
     slurm_free_reservation_info_msg(reply);
     return reservations;
+}
+
+// Whether a call that loads a list has failed because PrivateData denies it to this user.
+bool is_denied(int result) {
+    if (result != SLURM_SUCCESS && errno != ESLURM_ACCESS_DENIED) throw_unreachable();
+    return result != SLURM_SUCCESS;
 }
 
 }  // namespace
@@ -107,18 +120,20 @@ Cluster Client::describe() {
 #endif
 
     node_info_msg_t* nodes = nullptr;
-    if (slurm_load_node(0, &nodes, SHOW_ALL | SHOW_FUTURE) != SLURM_SUCCESS) throw_unreachable();
+    cluster.hides_nodes = is_denied(slurm_load_node(0, &nodes, SHOW_ALL | SHOW_FUTURE));
     const std::unique_ptr<node_info_msg_t, void (*)(node_info_msg_t*)> owned_nodes(
         nodes, slurm_free_node_info_msg);
     partition_info_msg_t* partitions = nullptr;
-    if (slurm_load_partitions(0, &partitions, SHOW_ALL) != SLURM_SUCCESS) throw_unreachable();
+    cluster.hides_partitions = is_denied(slurm_load_partitions(0, &partitions, SHOW_ALL));
     const std::unique_ptr<partition_info_msg_t, void (*)(partition_info_msg_t*)> owned_partitions(
         partitions, slurm_free_partition_info_msg);
-    for (const auto& partition : std::span(partitions->partition_array, partitions->record_count)) {
-        cluster.partitions.push_back(
-            partition_from(partition, {nodes->node_array, nodes->record_count}));
-    }
     cluster.reservations = list_reservations();
+    cluster.hides_nodes = cluster.hides_nodes || cluster.hides_partitions;
+    if (cluster.hides_partitions) return cluster;
+    std::span<const node_info_t> shown;
+    if (!cluster.hides_nodes) shown = {nodes->node_array, nodes->record_count};
+    for (const auto& partition : std::span(partitions->partition_array, partitions->record_count))
+        cluster.partitions.push_back(partition_from(partition, shown));
     return cluster;
 }
 
