@@ -8,7 +8,12 @@
 namespace daisyflow {
 namespace {
 
+// Lists the variables that a job had before its login. A wrapper, a plugin or a prolog has set
+// them and will do so for the next job, which would unset them if a keeper passed them to sbatch.
+constexpr const char* own_variables = "DAISYFLOW_JOB_VARIABLES";
+
 bool is_for_sbatch(const std::string& name, const std::string& value, bool has_site_code) {
+    static const Strings of_this_job = split(variable(own_variables), "\n");
     static const Strings needed{"PATH", "LD_LIBRARY_PATH", "KRB5CCNAME", "SLURM_SACK_SOCKET"};
     // A shell cannot undo these, or the node sets them itself.
     static const Strings lasting{"SHELLOPTS", "BASHOPTS",    "UID",    "EUID",
@@ -17,8 +22,8 @@ bool is_for_sbatch(const std::string& name, const std::string& value, bool has_s
     // sbatch refuses a script with a carriage return.
     return contains(needed, name) ||
            (has_site_code && is_variable_name(name) && !contains(lasting, name) &&
-            !name.starts_with("SLURM") && !contains(value, '\r') &&
-            credentials_in(name, value).empty());
+            name != own_variables && !contains(of_this_job, name) && !name.starts_with("SLURM") &&
+            !contains(value, '\r') && credentials_in(name, value).empty());
 }
 
 }  // namespace
@@ -43,6 +48,7 @@ SbatchInput sbatch_input(const JobRequest& request, const Environment& own, bool
         }
         input.environment[name] = value;
     }
+    if (has_site_code) undo += fmt::format("export {}=\"$(env | cut -d= -f1)\"\n", own_variables);
     // A keeper's sbatch would give its own.
     for (const auto& [name, value] : request.environment) {
         if (name.starts_with("SLURM_SUBMIT_") && !contains(value, '\r'))

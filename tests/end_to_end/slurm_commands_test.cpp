@@ -49,7 +49,7 @@ json ask_with_commands(const Sandbox& box, const SlurmQuestion& question) {
 
 json same_answer(const Sandbox& box, const SlurmQuestion& question) {
     box.write("question", encode_question(question));
-    json of_library = box.run("$HELPER <question").document();
+    json of_library = box.run("SLURM_BITSTR_LEN=0 $HELPER <question").document();
     json of_commands = ask_with_commands(box, question);
     for (json* reply : {&of_library, &of_commands}) {
         // Their order, and the times of a job that has not ended, mean nothing.
@@ -85,12 +85,12 @@ TEST_CASE("Slurm's commands give the same answers as libslurm") {
         return;
     box.must(R"sh(
 scontrol update NodeName=aster1 State=DRAIN Reason=$'fan [2] State=IDLE\nNodeName=x' Comment='CPUTot=9'
-scontrol create reservation ReservationName=now Nodes=chamomile1 Users=$(id -un) Start=now Duration=9
+scontrol create reservation ReservationName=soon Nodes=chamomile1 Users=$(id -un) Start=now+1hour Duration=9
 job() { sbatch --parsable -o /dev/null -J daisyflow-job "$@"; }
 job --comment=$'two|lines\n7|N/A|RUNNING' --wrap 'exit 3'
 job --wrap 'kill -9 $$'
 job -H --array=$(seq -s, 0 3 150),152 --wrap true
-job -p zinnia --wrap 'sleep 600'
+job -p zinnia --exclusive --wrap 'sleep 600'
 job -H -J other --wrap true)sh");
     box.await("[ $(squeue -h -t failed | wc -l)$(squeue -h -t running | wc -l) = 21 ]");
     box.await("! sinfo -h -p bellis4 -o %T | grep -v idle");
@@ -129,7 +129,7 @@ TEST_CASE("Slurm's commands take over from a helper that is missing or broken or
 
     box.must(R"(from=$(dirname $(which daisyflow))/.. helpers=libexec/daisyflow/$(uname -m)
 mkdir -p $T/own/$helpers; cp -r $from/{bin,share} $T/own
-cp $from/$helpers/daisyflow-{worker,keeper,spawn} $T/own/$helpers)");
+cp $from/$helpers/daisyflow-{worker,keeper,spawn,count} $T/own/$helpers)");
     box.environment["PATH"].insert(0, (box.root() / "own/bin:").string());
     const auto install_helper = [&](const std::string& script) {
         box.write("helper", "#!/bin/bash\nreal=" + box.environment["HELPER"] + "\n" + script);
@@ -146,7 +146,8 @@ cp $from/$helpers/daisyflow-{worker,keeper,spawn} $T/own/$helpers)");
     box.must(steering + R"(export SLURM_CONF=$T/cluster/login.conf; cp $T/cluster/{slurm,login}.conf
 daisyflow submit --detach bench.yaml; rm $SLURM_CONF)");
     CHECK(statuses(box.await_report()) == "passed");
-    CHECK(box.run("grep -E 'UNRELATED|SBATCH|SLURM_EXPORT_ENV|DEPENDENCY' $T/variables").out == "");
+    CHECK(box.run("grep -E 'UNRELATED|^SBATCH|SLURM_EXPORT_ENV|DEPENDENCY' $T/variables").out ==
+          "");
 
     install_helper(
         R"(echo '{"unreachable": "Zero Bytes were transmitted or received"}' | head -c -1)");
@@ -184,7 +185,7 @@ VIA_WRAPPER=1 exec )sh" + box.must("which sbatch") +
     run_detached(box);
     CHECK_HAS(box.trace("job"), "Account=wrapped");
     CHECK(box.must("head -1 $T/wrapped") == "p7");
-    CHECK(box.must("grep -E 'VIA_WRAPPER|PROJECT=p7|^PATH=.*wrappers' $T/variables") ==
+    CHECK(box.must("grep -E 'VIA_WRAPPER=|PROJECT=p7|^PATH=.*wrappers' $T/variables") ==
           "VIA_WRAPPER=1");
     const Ran closed = box.run("touch $T/closed; daisyflow submit bench.yaml");
     CHECK(closed.status == 2);
