@@ -39,7 +39,7 @@ fi
 # This build's programs get the libraries that Debian 13 has only in other versions.
 helper=$PWD/build/libexec/daisyflow/$(uname -m)/daisyflow-slurm
 mount -t tmpfs tmpfs "$root/usr/local/lib"
-ldd build/bin/daisyflow build/tests/end_to_end_tests "$(dirname "$helper")"/daisyflow-* |
+{ ldd build/bin/daisyflow build/tests/end_to_end_tests "${helper%-*}"-* 2>/dev/null || true; } |
     awk '$3 ~ /^\// { print $3 }' | sort -u | while read -r library; do
     [ -e "$root/usr/lib/$(uname -m)-linux-gnu/${library##*/}" ] || cp "$library" "$root/usr/local/lib"
 done
