@@ -33,6 +33,4 @@ private:
     double alarmed_ = 0;
 };
 
-[[nodiscard]] Source thermal_source();
-
 }  // namespace daisyflow

@@ -6,8 +6,6 @@
 
 namespace daisyflow {
 
-[[nodiscard]] Source perf_source();
-
 // Reads the lines of `perf report`: samples, nanoseconds, object and function, separated by tabs.
 // Most systems let an ordinary user sample only user mode. The time in the kernel is then taken
 // from the target's system time.

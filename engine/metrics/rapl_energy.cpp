@@ -1,5 +1,5 @@
-#include "metrics/rapl_energy.h"
-
+// The source `rapl`: the energy counters of the CPU packages and their memory, under
+// /sys/class/powercap. They cover the whole node, not one program.
 #include <fmt/core.h>
 
 #include <condition_variable>
@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "base/units.h"
 #include "hardware/cpu_identity.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 namespace {
@@ -134,6 +135,7 @@ private:
 
 }  // namespace
 
+// A counter wraps around within minutes, so the meter also reads it every `interval` seconds.
 Source rapl_source(double interval) {
     return {.names = {"rapl"},
             .why_unavailable = [](const Environment&) { return why_no_rapl(); },

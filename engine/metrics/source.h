@@ -59,6 +59,15 @@ struct Source {
 // Wraps a probe so that it runs once for each probe_key().
 [[nodiscard]] Probe cached(Probe probe);
 
+// Each source's file says how it measures.
+[[nodiscard]] Source callgrind_source();
+[[nodiscard]] Source cupti_source();
+[[nodiscard]] Source likwid_source(bool shares_node);
+[[nodiscard]] Source nvml_source();
+[[nodiscard]] Source perf_source();
+[[nodiscard]] Source rapl_source(double interval = 5);
+[[nodiscard]] Source thermal_source();
+
 // All sources, in the order in which their passes run. `shares_node` says that other jobs may be
 // using the node's counters.
 [[nodiscard]] std::vector<Source> make_sources(bool shares_node);

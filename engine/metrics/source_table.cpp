@@ -1,11 +1,5 @@
 // The table of sources. Everything that probes, reads or runs a source finds it here.
-#include "metrics/counted/callgrind_runner.h"
-#include "metrics/cpu_temperature.h"
-#include "metrics/cuda/cupti_source.h"
-#include "metrics/cuda/nvml_source.h"
-#include "metrics/likwid/perfctr_runner.h"
-#include "metrics/perf_profile.h"
-#include "metrics/rapl_energy.h"
+#include "metrics/source.h"
 
 namespace daisyflow {
 

@@ -31,7 +31,7 @@ endif()
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(CAPSTONE_LIBRARY capstone REQUIRED)
 daisyflow_library(counting SOURCES count/*.cpp EXCLUDE _main
-    USES model PRIVATE ${ZYDIS_LIBRARY} ${CAPSTONE_LIBRARY})
+    USES model PRIVATE ${ZYDIS_LIBRARY} ${CAPSTONE_LIBRARY} nlohmann_json::nlohmann_json)
 daisyflow_helper(count SOURCES count/*_main.cpp USES counting nlohmann_json::nlohmann_json)
 
 # These two run inside containers.

@@ -1,9 +1,8 @@
 // The RAPL meter, on a made-up sysfs.
-#include "metrics/rapl_energy.h"
-
 #include <chrono>
 #include <thread>
 
+#include "metrics/source.h"
 #include "tests/support/system_root.h"
 
 namespace daisyflow {

@@ -1,5 +1,5 @@
-#include "metrics/counted/callgrind_runner.h"
-
+// The sources `counted` and `modelled`: one pass under Valgrind's callgrind, which tells how often
+// each instruction ran and simulates the caches.
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/inotify.h>
@@ -15,6 +15,7 @@
 #include "base/time.h"
 #include "hardware/cpu_identity.h"
 #include "metrics/counted/counts_json.h"
+#include "metrics/source.h"
 #include "process/run_process.h"
 
 namespace daisyflow {

@@ -1,5 +1,6 @@
-#include "metrics/cuda/cupti_source.h"
-
+// The source `cupti`: the hardware counts of any CUDA program's kernels. The driver loads a library
+// of ours into the program, in separate passes. A key that is not in the metric catalogue is taken
+// as the name of one of the chip's counters.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "base/time.h"
 #include "metrics/cuda/counter_extrapolation.h"
 #include "metrics/cuda/cupti_injection_runner.h"
+#include "metrics/source.h"
 #include "model/work_kind.h"
 #include "process/run_process.h"
 

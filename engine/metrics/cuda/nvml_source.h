@@ -13,8 +13,6 @@
 
 namespace daisyflow {
 
-[[nodiscard]] Source nvml_source();
-
 // The meter for the pass, which samples everything for as long as it lives. It reads the GPUs with
 // these PCI addresses, such as "0000:3B:00.0", or all GPUs if there are none.
 [[nodiscard]] std::unique_ptr<Meter> make_nvml_meter(const Strings& pci_bus_ids);

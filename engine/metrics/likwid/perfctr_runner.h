@@ -49,6 +49,4 @@ private:
     std::string last_failure_;
 };
 
-[[nodiscard]] Source likwid_source(bool shares_node);
-
 }  // namespace daisyflow

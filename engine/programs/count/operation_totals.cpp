@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "metrics/counted/callgrind_runner.h"
+#include "metrics/counted/counts_json.h"
 #include "programs/count/elf_code_reader.h"
 
 namespace daisyflow {
