@@ -1,11 +1,9 @@
 #include "metrics/cuda/counter_extrapolation.h"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
+#include <boost/core/demangle.hpp>
 #include <cmath>
-#include <cstdlib>
-#include <memory>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -13,11 +11,9 @@
 namespace daisyflow {
 namespace {
 
+// Only C++ symbols are mangled: "f" would come out as "float".
 std::string demangled(const std::string& symbol) {
-    if (!symbol.starts_with("_Z")) return symbol;  // "f" would come out as "float"
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-    return name ? name.get() : symbol;
+    return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
 }
 
 // One recipe over many kernels.

@@ -91,14 +91,10 @@ double sum_of(const Named<double>& terms, const std::vector<WantedCounter>& coun
 
 }  // namespace
 
-const std::vector<CounterRecipe>& counter_recipes() {
-    static const std::vector<CounterRecipe> recipes = make_recipes();
-    return recipes;
-}
-
 std::optional<CounterRecipe> recipe_for(const std::string& key) {
-    const auto known = std::ranges::find(counter_recipes(), key, &CounterRecipe::key);
-    if (known != counter_recipes().end()) return *known;
+    static const std::vector<CounterRecipe> recipes = make_recipes();
+    const auto known = std::ranges::find(recipes, key, &CounterRecipe::key);
+    if (known != recipes.end()) return *known;
     if (key.empty() || find_metric_key(key) != nullptr ||
         key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string::npos)
         return std::nullopt;

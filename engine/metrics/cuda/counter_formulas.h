@@ -27,8 +27,6 @@ struct CounterRecipe {
     bool needs_pass_without_replay = false;
 };
 
-[[nodiscard]] const std::vector<CounterRecipe>& counter_recipes();
-
 // A name outside the catalogue of keys is taken for a counter's own. Nothing if it can be neither.
 [[nodiscard]] std::optional<CounterRecipe> recipe_for(const std::string& key);
 

@@ -1,4 +1,5 @@
-// Running a case's program with the injected library in it.
+// Runs a case's program with the injected library in it: first to trace its launches, and then to
+// count a sample of them.
 #pragma once
 
 #include <string>
@@ -10,23 +11,9 @@ namespace daisyflow {
 // Missing from a build without CUPTI.
 [[nodiscard]] Path injected_library();
 
-struct InjectedRun {
-    std::string failure;  // with the remedy; empty if the program succeeded
-    double seconds = 0;
-    Strings records;  // the text of each process's file
-};
-
-class InjectedRunner {
-public:
-    explicit InjectedRunner(const PassTarget& target);
-
-    // cupti_injection_protocol.h describes `pass_config`. `name` is the name of the pass's folder.
-    [[nodiscard]] InjectedRun run(const std::string& name, const std::string& pass_config,
-                                  double time_limit) const;
-
-private:
-    const PassTarget* target_;
-    Path library_;
-};
+// Adds the table of kernels, `gpu_time` and the keys that have a recipe to `counts`. Gives the
+// reason if nothing could be measured.
+[[nodiscard]] std::string run_cupti_passes(const Strings& keys, const PassTarget& target,
+                                           Counts& counts);
 
 }  // namespace daisyflow
