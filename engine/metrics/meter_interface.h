@@ -20,10 +20,18 @@ struct Reading {
 };
 
 // Appends a note to a figure's notes, unless it is already there.
-void add_note(std::string& notes, const std::string& note);
+inline void add_note(std::string& notes, const std::string& note) {
+    if (notes.find(note) == std::string::npos) notes += (notes.empty() ? "" : "; ") + note;
+}
 
 // Removes energy and power from a reading that includes the start of a "container" or "launcher".
-void leave_out_energy(Reading& reading, const std::string& whose);
+inline void leave_out_energy(Reading& reading, const std::string& whose) {
+    std::erase_if(reading.figures, [](const auto& figure) {
+        return figure.first == "energy" || figure.first == "power";
+    });
+    assign(reading.reasons, "energy",
+           "it would include the " + whose + "'s start; mark the work with 'control: true'");
+}
 
 // A meter that does not work says so in its readings, and never throws.
 class Meter {

@@ -1,7 +1,6 @@
 // Against the CSV of real runs, and against the group files of the installed LIKWID.
 #include "base/environment_variables.h"
 #include "base/text.h"
-#include "metrics/likwid/group_formula.h"
 #include "metrics/likwid/perfctr_csv.h"
 #include "tests/support/scratch.h"
 

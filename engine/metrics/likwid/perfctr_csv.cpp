@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "metrics/likwid/group_formula.h"
 
 namespace daisyflow {
 namespace {

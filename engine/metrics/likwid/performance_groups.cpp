@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
+#include <charconv>
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -145,6 +148,70 @@ void count_hbm_too(const Path& folder, const std::string& cpu_type,
     groups.push_back({"DDR_HBM", file.events.size(), metrics_in(file, cpu_type)});
 }
 
+// An error becomes NaN, which propagates to the result.
+class FormulaParser {
+public:
+    using Names = std::function<std::optional<double>(std::string_view)>;
+
+    FormulaParser(std::string_view text, const Names& names) : rest_(text), names_(names) {}
+
+    double whole() {
+        const double value = sum();
+        return rest_.empty() ? value : NAN;
+    }
+
+private:
+    bool take(char sign) {
+        rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t")));
+        if (!rest_.starts_with(sign)) return false;
+        rest_.remove_prefix(1);
+        return true;
+    }
+
+    double sum() {
+        for (double value = product();;) {
+            if (take('+')) {
+                value += product();
+            } else if (take('-')) {
+                value -= product();
+            } else {
+                return value;
+            }
+        }
+    }
+
+    double product() {
+        for (double value = atom();;) {
+            if (take('*')) {
+                value *= atom();
+            } else if (take('/')) {
+                value /= atom();
+            } else {
+                return value;
+            }
+        }
+    }
+
+    double atom() {
+        if (take('(')) {
+            const double value = sum();
+            return take(')') ? value : NAN;
+        }
+        if (!rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_[0])) != 0) {
+            double number = NAN;
+            rest_.remove_prefix(std::from_chars(rest_.begin(), rest_.end(), number).ptr -
+                                rest_.begin());
+            return number;
+        }
+        const std::string_view name = rest_.substr(0, rest_.find_first_of("+-*/() \t"));
+        rest_.remove_prefix(name.size());
+        return names_(name).value_or(NAN);
+    }
+
+    std::string_view rest_;
+    const Names& names_;
+};
+
 }  // namespace
 
 bool has_hbm(const std::string& cpu_name) {
@@ -216,6 +283,12 @@ Strings fewest_likwid_groups(const std::vector<LikwidGroup>& groups, const Strin
         }
     }
     return best;
+}
+
+std::optional<double> evaluate_formula(std::string_view formula,
+                                       const FormulaParser::Names& value_of) {
+    const double value = FormulaParser(formula, value_of).whole();
+    return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace daisyflow

@@ -5,6 +5,8 @@
 // checked, which also works for CPUs that are newer than this code.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,12 @@ struct LikwidGroup {
 [[nodiscard]] std::vector<LikwidGroup> read_likwid_groups(const Path& folder,
                                                           const std::string& cpu_type,
                                                           bool with_hbm = false);
+
+// A formula has numbers, names, + - * / and parentheses. Gives nothing if it is malformed, or
+// `value_of` knows no value for one of its names.
+[[nodiscard]] std::optional<double> evaluate_formula(
+    std::string_view formula,
+    const std::function<std::optional<double>(std::string_view)>& value_of);
 
 // By the model's name, since LIKWID has the same groups for the models with and without it.
 [[nodiscard]] bool has_hbm(const std::string& cpu_name);

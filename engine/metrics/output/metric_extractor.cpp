@@ -109,8 +109,7 @@ Quantity read_json(const Found& found, const Extraction& wanted) {
                                     quote_line(found.text->text(), found.where)));
     }
     const std::string text = value.text + " " + value.unit;
-    // The commas between JSON's values say nothing about the decimal mark.
-    return read_quantity(Capture("", text, value.text.size()), wanted);
+    return read_quantity(Capture(text, value.text.size()), wanted);
 }
 
 Quantity read_match(const Found& found, const Pattern& pattern, const Extraction& wanted) try {

@@ -13,7 +13,6 @@
 #include "base/localised_numbers.h"
 #include "base/text.h"
 #include "metrics/output/metric_extractor.h"
-#include "metrics/output/unit_parser.h"
 
 namespace daisyflow {
 namespace {
@@ -192,7 +191,7 @@ void refuse_doubtful_commas(const Capture& capture, Span run) {
                                  (before.ends_with('[') && after.starts_with(']')) ||
                                  (before.ends_with('(') && after.starts_with(')'));
         const bool is_pair = !value_with('.', digits) && !contains(digits, '.') &&
-                             !has_unit_at(capture.line, run.end) && mark_in(capture.output) != ',';
+                             !capture.has_unit_at(run.end) && mark_in(capture.output) != ',';
         // In 256,125.5 the digits before the group may be another field. In 1,234,567 they are not.
         const bool follows_field = std::ranges::count(digits, ',') == 1 &&
                                    run.begin + digits.find(',') < capture.group.begin;
@@ -241,7 +240,7 @@ std::optional<PrintedNumber> with_bare_exponent(const Capture& capture, Span run
     const std::size_t begin = offset_in(capture.line, found->group);
     const Span whole{begin, begin + found->group.size()};
     const std::size_t sign = whole.end - exponent_size;
-    if (!whole.holds(run) || capture.asks_for(sign) || has_unit_at(capture.line, whole.end))
+    if (!whole.holds(run) || capture.asks_for(sign) || capture.has_unit_at(whole.end))
         return std::nullopt;
     if (!capture.group.holds(whole) && sign - begin < "0.123"sv.size()) {
         throw BadOutput(fmt::format(

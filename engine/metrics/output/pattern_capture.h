@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/regex_and_glob.h"
@@ -23,12 +25,21 @@ struct Span {
     bool operator==(const Span&) const = default;
 };
 
+// The word, or the quotient of words, that follows a number. It need not be a unit.
+struct UnitWord {
+    std::string text;
+    Span span;
+    bool is_attached = false;  // no space stands before it
+    bool is_far = false;       // a tab or several spaces do
+};
+
 struct Capture {
     // What `pattern` matched in `text`.
     Capture(std::string_view text, const Pattern& regex, const Pattern::Match& found);
 
-    // The first `size` bytes of `value`, which comes from a JSON document in `text`.
-    Capture(std::string_view text, std::string_view value, std::size_t size);
+    // The first `size` bytes of `value`, which comes from a JSON document. It has no `output`,
+    // because the commas between JSON's values say nothing about the decimal mark.
+    Capture(std::string_view value, std::size_t size);
 
     // Whether the pattern would still find this figure if `part` of the line read `other`.
     [[nodiscard]] bool matches_with(Span part, std::string_view other) const;
@@ -40,6 +51,11 @@ struct Capture {
     // Whether the pattern has a place of its own, outside its group, for the digits around
     // `offset`: `\d+\D+(\d+)` has one for the first number, but `.*(\d+)` has none.
     [[nodiscard]] bool asks_for_digits(std::size_t offset) const;
+
+    // The word after the number that ends at `offset`, or after its error as in "1.2 ± 0.1 ms".
+    // Nothing if the word is the label of what follows, as in "1.5 min 1.2 max 1.9".
+    [[nodiscard]] std::optional<UnitWord> word_after(std::size_t offset) const;
+    [[nodiscard]] bool has_unit_at(std::size_t offset) const;
 
     [[nodiscard]] std::string_view before(std::size_t offset) const {
         return line.substr(0, offset);

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "metrics/output/duration_parser.h"
 #include "metrics/output/metric_extractor.h"
-#include "metrics/output/unit_parser.h"
 #include "model/unit_conversion.h"
 
 namespace daisyflow {
@@ -35,7 +34,7 @@ std::optional<UnitWord> unit_in_label(const Capture& capture, std::size_t number
         R"((?i:time|latency|duration|elapsed|wall|total|mean|avg|\bt)\(s\)\W*\z)");
     if (plural.found_in(capture.before(number)) && !names_time.found_in(capture.before(number)))
         return std::nullopt;
-    auto word = word_after(capture.line, offset_in(capture.line, found->group));
+    auto word = capture.word_after(offset_in(capture.line, found->group));
     // The "min" of "time (min):" is as likely to be the minimum.
     return word && is_unit(word->text) && lower_case(word->text) != "min" ? word : std::nullopt;
 }
@@ -67,18 +66,18 @@ bool may_be_label(const Capture& capture, const UnitWord& word) {
     static const Pattern number(R"(\A[ \t]*[:=]?[ \t]*[-+]?\.?\d[\d.]*)");
     if (word.is_attached) return false;
     const auto next = number.find(capture.line.substr(word.span.end));
-    return next && !has_unit_at(capture.line, word.span.end + next->whole.size());
+    return next && !capture.has_unit_at(word.span.end + next->whole.size());
 }
 
 Read without_declared_unit(const Capture& capture, const PrintedNumber& number) {
     Read read{{number.value, ""}, number.span.end};
-    auto word = word_after(capture.line, read.end);
+    auto word = capture.word_after(read.end);
     if (word && (word->is_attached || word->text.size() > 2) && !is_kelvin(capture, *word, "")) {
         if (const auto multiplier = multiplier_of(word->text)) {
             read.end = word->span.end;
             if (!may_change(capture, *word)) return read;
             read.quantity.value *= *multiplier;
-            word = word_after(capture.line, read.end);
+            word = capture.word_after(read.end);
         }
     }
     const bool has_unit = word && (is_unit(word->text) || multiplier_of(word->text)) &&
@@ -118,13 +117,13 @@ Read in_declared_unit(const Capture& capture, const PrintedNumber& number,
     const auto convert = [&](double value, const UnitWord& word) {
         return convert_unit(value, word.text, wanted.unit, wanted.scale);
     };
-    if (const auto word = word_after(capture.line, number.span.end)) {
+    if (const auto word = capture.word_after(number.span.end)) {
         // 1.2k MB/s, or 1.2 million cells.
         const auto multiplier = multiplier_of(word->text);
         Read as_printed{{number.value * wanted.scale, wanted.unit}, word->span.end};
         if (multiplier && !may_change(capture, *word)) return as_printed;
         const bool is_temperature = is_kelvin(capture, *word, wanted.unit);
-        if (const auto next = word_after(capture.line, word->span.end); multiplier && next) {
+        if (const auto next = capture.word_after(word->span.end); multiplier && next) {
             if (const auto value = convert(number.value * *multiplier, *next)) {
                 if (is_temperature) require_same(*value, as_printed.quantity.value, *next);
                 return {{*value, wanted.unit}, next->span.end};
