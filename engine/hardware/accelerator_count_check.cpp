@@ -78,7 +78,7 @@ private:
     }
 
     [[nodiscard]] bool fits(const Accelerator& wanted, const std::string& id) const {
-        return is_npu(id) ? matches_npu_name(wanted.model, inventory_.text(id))
+        return is_npu(id) ? npu_named(wanted.model) == inventory_.text(id)
                           : matches_gpu_name(wanted.model, inventory_.text(id), known_);
     }
 

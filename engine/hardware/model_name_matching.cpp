@@ -45,18 +45,6 @@ bool has_words(const std::string& name, const Strings& words) {
     return std::ranges::all_of(words, [&](const auto& word) { return has_word(name, word); });
 }
 
-// The PCI ids do not tell a Hailo-8 from an 8L, or an n150 from an n300.
-std::string npu_named(const std::string& stated) {
-    static const Pairs families{{"coral|edge.?tpu", "Coral Edge TPU"},
-                                {"hailo(.?8|$)", "Hailo-8L"},
-                                {"wormhole|n150|n300|^tenstorrent$", "Tenstorrent Wormhole n150"},
-                                {"metis|^axelera$", "Axelera Metis"}};
-    for (const auto& [pattern, name] : families) {
-        if (Pattern(pattern).found_in(lower_case(stated))) return name;
-    }
-    return "";
-}
-
 const std::string& design_of(const Specification& cpu) {
     return cpu.design.empty() ? cpu.name : cpu.design;
 }
@@ -112,8 +100,16 @@ bool matches_gpu_name(const std::string& stated, const std::string& found,
     return has_words(found, words);
 }
 
-bool matches_npu_name(const std::string& stated, const std::string& found) {
-    return npu_named(stated) == found;
+// The PCI ids do not tell a Hailo-8 from an 8L, or an n150 from an n300.
+std::string npu_named(const std::string& stated) {
+    static const Pairs families{{"coral|edge.?tpu", "Coral Edge TPU"},
+                                {"hailo(.?8|$)", "Hailo-8L"},
+                                {"wormhole|n150|n300|^tenstorrent$", "Tenstorrent Wormhole n150"},
+                                {"metis|^axelera$", "Axelera Metis"}};
+    for (const auto& [pattern, name] : families) {
+        if (Pattern(pattern).found_in(lower_case(stated))) return name;
+    }
+    return "";
 }
 
 std::string canonical_architecture(const std::string& name) {

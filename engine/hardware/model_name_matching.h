@@ -20,8 +20,8 @@ enum class NameMatch { same, different, unknown };
 [[nodiscard]] bool matches_gpu_name(const std::string& stated, const std::string& found,
                                     const Specifications& known);
 
-// `found` is a name of hardware/devices/pci_usb_scan.h.
-[[nodiscard]] bool matches_npu_name(const std::string& stated, const std::string& found);
+// The name that hardware/devices/pci_usb_scan.h has for this NPU; empty if it is none of them.
+[[nodiscard]] std::string npu_named(const std::string& stated);
 
 // One name for each of "arm64" and "aarch64", "amd64" and "x86_64".
 [[nodiscard]] std::string canonical_architecture(const std::string& name);

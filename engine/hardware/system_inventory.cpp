@@ -17,9 +17,7 @@ namespace daisyflow {
 namespace {
 
 std::string first_match(const char* pattern, const std::string& text) {
-    Strings found;
-    Pattern(pattern).for_each_match(text, [&](std::string_view one) { found.emplace_back(one); });
-    return found.empty() ? "" : found.front();
+    return std::string(Pattern(pattern).next(text).value_or(Pattern::Match()).group);
 }
 
 // Lists entries such as "node0" to "node11" in the order of their numbers.

@@ -1,8 +1,7 @@
 // This node's processors together, as one device whose compute units are its cores.
 #pragma once
 
-#include "hardware/devices/gpu_architectures.h"
-#include "model/processor_specification.h"
+#include "hardware/devices/theoretical_peaks.h"
 
 namespace daisyflow {
 

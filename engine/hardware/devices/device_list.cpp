@@ -72,9 +72,8 @@ DeviceList device_list_of(const Named<ApiDevices>& listings, const Specification
     return device_list;
 }
 
-DeviceList find_node_devices(const Specifications& known, const Environment* environment) {
-    return device_list_of({{"cuda", list_devices("cuda", environment)},
-                           {"opencl", list_devices("opencl", environment)}},
+DeviceList find_node_devices(const Specifications& known) {
+    return device_list_of({{"cuda", list_devices("cuda")}, {"opencl", list_devices("opencl")}},
                           known);
 }
 

@@ -43,8 +43,7 @@ inline const Strings device_rates{"flops_sp", "flops_dp", "memory_bandwidth"};
 [[nodiscard]] DeviceList device_list_of(const Named<ApiDevices>& listings,
                                         const Specifications& known);
 
-// Asks CUDA and OpenCL in that environment, or in this process's if it is null.
-[[nodiscard]] DeviceList find_node_devices(const Specifications& known,
-                                           const Environment* environment = nullptr);
+// Asks CUDA and OpenCL for the listings.
+[[nodiscard]] DeviceList find_node_devices(const Specifications& known);
 
 }  // namespace daisyflow

@@ -9,34 +9,19 @@
 namespace daisyflow {
 namespace {
 
-const std::vector<BusDevice>& known_devices() {
-    const auto npu = [](const char* bus, const char* ids, const char* name, Quantity rating,
-                        const char* format, int most_lanes = 0) {
-        return BusDevice{.kind = "npu",
-                         .name = name,
-                         .bus = bus,
-                         .ids = ids,
-                         .rating = rating,
-                         .rated_format = format,
-                         .most_lanes = most_lanes};
-    };
-    const auto gpu = [](const char* ids, const char* name, int most_lanes = 0) {
-        return BusDevice{
-            .kind = "gpu", .name = name, .bus = "pci", .ids = ids, .most_lanes = most_lanes};
-    };
-    static const std::vector<BusDevice> table{
-        npu("pci", "1e52:401e", "Tenstorrent Wormhole n150", {262e12, "FLOP/s"}, "fp8"),
-        npu("pci", "1f9d:1100", "Axelera Metis", {214e12, "op/s"}, "int8"),
-        npu("pci", "1f9d:11aa", "Axelera Metis", {214e12, "op/s"}, "int8"),
-        npu("pci", "1e60:2864", "Hailo-8L", {13e12, "op/s"}, "int8", 2),
-        npu("pci", "1ac1:089a", "Coral Edge TPU", {4e12, "op/s"}, "int8"),
-        // A USB Coral has one id before its firmware is loaded, and another after.
-        npu("usb", "1a6e:089a", "Coral Edge TPU", {4e12, "op/s"}, "int8"),
-        npu("usb", "18d1:9302", "Coral Edge TPU", {4e12, "op/s"}, "int8"),
-        gpu("10de:2236", "NVIDIA A10"), gpu("10de:25b6", "NVIDIA A16 or A2", 4),
-        gpu("10de:27b8", "NVIDIA L4"), gpu("10de:2330", "NVIDIA H100 SXM")};
-    return table;
-}
+const std::vector<BusDevice> known_devices{
+    {"npu", "Tenstorrent Wormhole n150", "pci", "1e52:401e", 0, Quantity{262e12, "FLOP/s"}, "fp8"},
+    {"npu", "Axelera Metis", "pci", "1f9d:1100", 0, Quantity{214e12, "op/s"}, "int8"},
+    {"npu", "Axelera Metis", "pci", "1f9d:11aa", 0, Quantity{214e12, "op/s"}, "int8"},
+    {"npu", "Hailo-8L", "pci", "1e60:2864", 2, Quantity{13e12, "op/s"}, "int8"},
+    {"npu", "Coral Edge TPU", "pci", "1ac1:089a", 0, Quantity{4e12, "op/s"}, "int8"},
+    // A USB Coral has one id before its firmware is loaded, and another after.
+    {"npu", "Coral Edge TPU", "usb", "1a6e:089a", 0, Quantity{4e12, "op/s"}, "int8"},
+    {"npu", "Coral Edge TPU", "usb", "18d1:9302", 0, Quantity{4e12, "op/s"}, "int8"},
+    {"gpu", "NVIDIA A10", "pci", "10de:2236"},
+    {"gpu", "NVIDIA A16 or A2", "pci", "10de:25b6", 4},
+    {"gpu", "NVIDIA L4", "pci", "10de:27b8"},
+    {"gpu", "NVIDIA H100 SXM", "pci", "10de:2330"}};
 
 std::string id_in(const Path& file) {
     const std::string text = lower_case(system_value(file));
@@ -63,9 +48,8 @@ void scan(const std::string& bus, const char* vendor_file, const char* product_f
     for (const std::string& address : list_directory(system_root() / folder)) {
         const std::string ids =
             id_in(folder / address / vendor_file) + ":" + id_in(folder / address / product_file);
-        const auto known = std::ranges::find_if(known_devices(), [&](const BusDevice& one) {
-            return one.bus == bus && one.ids == ids;
-        });
+        const auto known = std::ranges::find_if(
+            known_devices, [&](const BusDevice& one) { return one.bus == bus && one.ids == ids; });
         std::error_code no_driver;
         const std::string driver =
             std::filesystem::read_symlink(system_root() / folder / address / "driver", no_driver)
@@ -73,7 +57,7 @@ void scan(const std::string& bus, const char* vendor_file, const char* product_f
         // A virtual function is a share of a device that is listed too.
         if (path_exists(system_root() / folder / address / "physfn")) continue;
         auto device =
-            known != known_devices().end() ? *known : other_gpu(folder / address, ids, driver);
+            known != known_devices.end() ? *known : other_gpu(folder / address, ids, driver);
         if (!device) continue;
         device->address = address;
         device->driver = driver;

@@ -13,16 +13,16 @@ namespace daisyflow {
 struct BusDevice {
     std::string kind;  // "npu" or "gpu"
     std::string name;
-    std::string bus;      // "pci" or "usb"
-    std::string address;  // "0000:3b:00.0", or USB's port: "2-1"
-    std::string ids;      // of the vendor and the product: "1e52:401e"
-    std::string driver;   // the kernel's; empty if none has taken the device
+    std::string bus;     // "pci" or "usb"
+    std::string ids;     // of the vendor and the product: "1e52:401e"
+    int most_lanes = 0;  // that its board wires to PCI Express, where its chip offers more
 
     // An NPU's speed as its maker rates it, in the narrow format that it is built for.
     std::optional<Quantity> rating;
     std::string rated_format;
 
-    int most_lanes = 0;  // that its board wires to PCI Express, where its chip offers more
+    std::string address;  // "0000:3b:00.0", or USB's port: "2-1"
+    std::string driver;   // the kernel's; empty if none has taken the device
 };
 
 // Lists the devices with known ids, and other GPUs that are meant to compute, sorted by address.
