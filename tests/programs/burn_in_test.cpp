@@ -31,7 +31,7 @@ private:
 class Scripted : public Kernel {
 public:
     explicit Scripted(std::function<double(double)> seconds) : seconds_(std::move(seconds)) {}
-    [[nodiscard]] KnownWork work() const override { return {}; }
+    [[nodiscard]] KnownWork work() const override { return {.flop_sp = 100}; }
     double repeat(Region& /*region*/) override {
         std::this_thread::sleep_for(std::chrono::microseconds(200));
         return seconds_(steady_time() - start_);
@@ -57,8 +57,8 @@ private:
 };
 
 KernelReport burn_for_a_second(std::function<double(double)> seconds) {
-    std::vector<BurnInLoad> loads;
-    loads.push_back({std::make_unique<Scripted>(std::move(seconds)), "flops_sp", 100});
+    BurnInLoads loads;
+    loads.emplace_back("flops_sp", std::make_unique<Scripted>(std::move(seconds)));
     Meters meters;
     meters.push_back(std::make_unique<BrieflyHot>());
     KernelReport report;

@@ -2,15 +2,18 @@
 // metrics/kernel_report.h.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/time.h"
 #include "kernels/cpu/instruction_sets.h"
 #include "kernels/cpu/kernel_factories.h"
 #include "metrics/cpu_temperature.h"
 #include "metrics/likwid/marker_api.h"
 #include "model/kernel_catalogue.h"
 #include "process/process_table.h"
-#include "programs/cpu/per_core_and_numa_runs.h"
 #include "programs/kernel_runner/burn_in_loop.h"
+#include "stats/sample_statistics.h"
 
 namespace daisyflow {
 namespace {
@@ -29,13 +32,9 @@ Meters meters_for(const KernelRequest& request) {
 }
 
 void burn_in(const KernelRequest& request, const cpu::KernelConfig& config, KernelReport& report) {
-    std::vector<BurnInLoad> loads;
-    auto arithmetic = cpu::make_peak_flops(config, cpu::Precision::sp);
-    auto memory = cpu::make_stream(config, cpu::StreamOp::triad);
-    const auto flop = arithmetic->work().flop_sp;
-    const auto volume = memory->work().memory_volume;
-    loads.push_back({std::move(arithmetic), "flops_sp", flop});
-    loads.push_back({std::move(memory), "memory_bandwidth", volume});
+    BurnInLoads loads;
+    loads.emplace_back("flops_sp", cpu::make_peak_flops(config, cpu::Precision::sp));
+    loads.emplace_back("memory_bandwidth", cpu::make_stream(config, cpu::StreamOp::triad));
     CpuThermalSensors heat;
     run_burn_in(loads, request, meters_for(request), report, [&] { heat.sample(); });
     report.readings.push_back(heat.final_reading(report.seconds.front()));
@@ -61,6 +60,87 @@ KernelReport measure(const cpu::Loops* loops, const KernelRequest& request,
     return report;
 }
 
+// Keeps the total time short on hundreds of cores. The warm-up lets an idle core's clock rise.
+void shorten_for_single_cores(KernelRequest& request) {
+    if (request.count("measurements") == 0)
+        assign<std::string>(request.options, "measurements", "5");
+    if (request.count("warmup") == 0) assign<std::string>(request.options, "warmup", "1");
+    for (const cpu::KernelFactory& factory : cpu::kernel_factories) {
+        if (factory.name == request.kernel && request.count("iterations") == 0)
+            assign(request.options, "iterations", std::to_string(factory.iterations_per_core));
+    }
+}
+
+KernelReport measure_group(const cpu::CoreGroup& group, const KernelRequest& request,
+                           const cpu::Topology& topology, const cpu::Loops* loops) {
+    std::vector<std::size_t> cores = group.cores;
+    cores.resize(std::clamp<std::size_t>(request.count("threads"), 1, cores.size()));
+    topology.take_memory_from(group);
+    KernelReport part =
+        attempt_kernel([&] { return measure(loops, request, cpu::ThreadTeam(topology, cores)); });
+    part.name = group.name;
+    for (const std::size_t core : cores) part.cpus.push_back(topology.cpu_of(core));
+    part.sockets = cores.size() == group.cores.size() ? group.sockets : 0;
+    if (!group.kind.empty()) part.circumstances.emplace_back("core_kind", group.kind);
+    return part;
+}
+
+// A core is measured for only a few milliseconds, which one daemon can disturb. Slow cores are
+// therefore measured again: only a core that is really slow will be slow twice.
+void measure_slow_cores_again(
+    std::vector<KernelReport>& parts, const std::vector<cpu::CoreGroup>& groups,
+    const std::function<KernelReport(const cpu::CoreGroup&)>& measure_one) {
+    constexpr double slow_factor = 1.05;
+    constexpr std::size_t most_again = 16;
+    const auto seconds_of = [&](std::size_t i) { return median(parts[i].seconds); };
+    std::vector<std::pair<double, std::size_t>> slow_cores;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        std::vector<double> of_its_kind;
+        for (std::size_t k = 0; k < parts.size(); ++k) {
+            if (!parts[k].seconds.empty() && groups[k].kind == groups[i].kind)
+                of_its_kind.push_back(seconds_of(k));
+        }
+        if (!parts[i].seconds.empty() && seconds_of(i) > slow_factor * median(of_its_kind))
+            slow_cores.emplace_back(-seconds_of(i) / median(of_its_kind), i);
+    }
+    std::ranges::sort(slow_cores);
+    slow_cores.resize(std::min(slow_cores.size(), most_again));
+    for (const auto& [slowdown, i] : slow_cores) {
+        KernelReport again = measure_one(groups[i]);
+        if (again.seconds.empty() || median(again.seconds) < seconds_of(i))
+            parts[i] = std::move(again);
+    }
+}
+
+// `per: numa` and `per: core` run the kernel on each group of cores in turn.
+// Gives a part for each group among the request's first `cores`. At most `threads` cores of a group
+// work. If the request names a `part`, as in a pass, it gives only that part's report.
+KernelReport measure_cpu_parts(KernelRequest request, const cpu::Topology& topology,
+                               const cpu::Loops* loops) {
+    const bool is_per_core = request.text("per") == "core";
+    const std::size_t cores =
+        request.count("cores") > 0 ? request.count("cores") : topology.cores();
+    const auto groups = is_per_core ? topology.single_cores(cores) : topology.domains(cores);
+    if (is_per_core) shorten_for_single_cores(request);
+    const auto measure_one = [&](const cpu::CoreGroup& group) {
+        return measure_group(group, request, topology, loops);
+    };
+    if (const auto only = std::ranges::find(groups, request.text("part"), &cpu::CoreGroup::name);
+        only != groups.end())
+        return measure_one(*only);
+    const double duration = request.number("duration");
+    if (static_cast<double>(groups.size()) * duration > request.deadline - steady_time()) {
+        return {.failed =
+                    std::to_string(groups.size()) +
+                    " parts take their 'duration' in turn, which does not fit; raise 'timeout'"};
+    }
+    KernelReport report;
+    for (const cpu::CoreGroup& group : groups) report.parts.push_back(measure_one(group));
+    for (int round = 0; round < 2 && is_per_core && duration == 0; ++round)
+        measure_slow_cores_again(report.parts, groups, measure_one);
+    return report;
+}
+
 KernelReport run_kernel(const KernelRequest& request) {
     const std::string isa = request.text("isa");
     auto choices = cpu::supported_loops();
@@ -70,8 +150,7 @@ KernelReport run_kernel(const KernelRequest& request) {
         return {.skipped = fmt::format("the processor of {} has no {}", host_name(), isa)};
 
     const cpu::Topology topology;
-    if (!request.text("per").empty())
-        return measure_cpu_parts(request, topology, std::bind_front(measure, choices.front()));
+    if (!request.text("per").empty()) return measure_cpu_parts(request, topology, choices.front());
     const cpu::ThreadTeam team(topology, std::max<std::uint64_t>(1, request.count("threads")));
     return measure(choices.front(), request, team);
 }

@@ -77,7 +77,7 @@ Reading as_power(Reading reading, double seconds) {
 
 class LoadLoop {
 public:
-    LoadLoop(const std::vector<BurnInLoad>& loads, const Meters& meters, KernelReport& report)
+    LoadLoop(const BurnInLoads& loads, const Meters& meters, KernelReport& report)
         : loads_(loads), meters_(meters), report_(report) {}
 
     void run_window(double until, const std::function<void()>& after_each_round) {
@@ -89,8 +89,8 @@ public:
         for (const auto& meter : meters_) meter->start();
         do {
             for (std::size_t i = 0; i < loads_.size(); ++i)
-                seconds[i] += loads_[i].kernel->repeat(unobserved);
-            const Figures observed = loads_.front().kernel->observed();
+                seconds[i] += loads_[i].second->repeat(unobserved);
+            const Figures observed = loads_.front().second->observed();
             if (const double* clock = lookup(observed, "frequency")) clocks.push_back(*clock);
             ++turns;
             after_each_round();
@@ -100,8 +100,10 @@ public:
 
         Reading rates{"analytic"};
         for (std::size_t i = 0; i < loads_.size(); ++i) {
-            if (const auto amount = loads_[i].amount)
-                rates.figures.emplace_back(loads_[i].rate, turns * *amount / seconds[i]);
+            const auto& [rate, kernel] = loads_[i];
+            const Named<double> work = work_by_key(kernel->work());
+            if (const double* amount = lookup(work, base_metrics_of(rate).front()))
+                rates.figures.emplace_back(rate, turns * *amount / seconds[i]);
         }
         leading_rates_.push_back(rates.figures.at(0).second);
         report_.readings.push_back(std::move(rates));
@@ -123,7 +125,7 @@ public:
     }
 
 private:
-    const std::vector<BurnInLoad>& loads_;
+    const BurnInLoads& loads_;
     const Meters& meters_;
     KernelReport& report_;
     std::vector<double> leading_rates_;
@@ -141,9 +143,8 @@ std::optional<double> sag_of(const std::vector<double>& rates) {
     return std::max(0.0, 1 - end / start);
 }
 
-void run_burn_in(const std::vector<BurnInLoad>& loads, const KernelRequest& request,
-                 const Meters& meters, KernelReport& report,
-                 const std::function<void()>& after_each_round) {
+void run_burn_in(const BurnInLoads& loads, const KernelRequest& request, const Meters& meters,
+                 KernelReport& report, const std::function<void()>& after_each_round) {
     const bool is_together = request.count("together") > 0;
     if (is_together) await_the_others();
     const double start = steady_time();

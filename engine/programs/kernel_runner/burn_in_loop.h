@@ -13,11 +13,8 @@
 
 namespace daisyflow {
 
-struct BurnInLoad {
-    std::unique_ptr<Kernel> kernel;
-    std::string rate;              // the metric key of `amount` per second
-    std::optional<double> amount;  // of one repetition
-};
+// Each kernel, under the metric key of the rate that it is to give.
+using BurnInLoads = Named<std::unique_ptr<Kernel>>;
 
 // The fraction by which the rate fell from the start of a series to its end, or 0. Start and end
 // are the medians of the first and last tenth. Gives nothing if the series is too short.
@@ -25,8 +22,7 @@ struct BurnInLoad {
 
 // Adds at most a hundred samples of each rate, and the `sag` of the first. `after_each_round` is
 // called between two rounds of the loads. A wrong result ends it, and fails the report.
-void run_burn_in(const std::vector<BurnInLoad>& loads, const KernelRequest& request,
-                 const Meters& meters, KernelReport& report,
-                 const std::function<void()>& after_each_round = {});
+void run_burn_in(const BurnInLoads& loads, const KernelRequest& request, const Meters& meters,
+                 KernelReport& report, const std::function<void()>& after_each_round = {});
 
 }  // namespace daisyflow

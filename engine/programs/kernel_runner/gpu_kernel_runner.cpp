@@ -1,5 +1,4 @@
-#include "programs/kernel_runner/gpu_kernel_runner.h"
-
+// Runs the requested kernel on one device, and reports its results with the device's peaks.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "metrics/cuda/nvml_samples.h"
 #include "model/kernel_catalogue.h"
 #include "programs/kernel_runner/burn_in_loop.h"
+#include "programs/kernel_runner/gpu_program.h"
 
 namespace daisyflow {
 namespace {
@@ -90,17 +90,15 @@ private:
     }
 
     KernelReport burn_in() {
-        std::vector<BurnInLoad> loads;
-        auto arithmetic = gpu::make_peak_flops(config(stated_rate(Instruction::fma, Precision::sp)),
-                                               Precision::sp);
-        auto memory = gpu::make_stream(config(), gpu::StreamOp::triad);
-        const auto flop = arithmetic->work().flop_sp;
-        const auto volume = memory->work().memory_volume;
-        loads.push_back({std::move(arithmetic), "flops_sp", flop});
-        loads.push_back({std::move(memory), "memory_bandwidth", volume});
-        // Nothing draws more power than the matrix units.
+        BurnInLoads loads;
+        const double stated = stated_rate(Instruction::fma, Precision::sp);
+        loads.emplace_back("flops_sp", gpu::make_peak_flops(config(stated), Precision::sp));
+        loads.emplace_back("memory_bandwidth", gpu::make_stream(config(), gpu::StreamOp::triad));
+        // Nothing draws more power than the matrix units. They get about two thirds of the time.
+        constexpr std::uint64_t iteration_multiplier = 8;
         try {
-            if (api_.make_gemm) loads.push_back(matrix_load());
+            if (api_.make_gemm)
+                loads.emplace_back("flops_tensor_fp16", make_gemm("fp16", iteration_multiplier));
         } catch (const Unsupported& reason) {
             report_.warnings.push_back(
                 fmt::format("its matrix units were idle: {}", reason.what()));
@@ -112,16 +110,6 @@ private:
                 no_nvml_reading("only NVIDIA's GPUs have their sensors read"));
         run_burn_in(loads, request_, sensors, report_);
         return report_;
-    }
-
-    BurnInLoad matrix_load() {
-        // This gives the matrix units about two thirds of the time.
-        constexpr std::uint64_t iteration_multiplier = 8;
-        auto kernel = make_gemm("fp16", iteration_multiplier);
-        const KnownWork work = kernel->work();
-        const double* flop = lookup(work.other, "flop_tensor_fp16");
-        return {std::move(kernel), "flops_tensor_fp16",
-                flop != nullptr ? std::optional(*flop) : std::nullopt};
     }
 
     [[nodiscard]] Precision precision() const {

@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "hardware/devices/cuda_opencl_query.h"
 #include "process/process_table.h"
-#include "programs/kernel_runner/gpu_kernel_runner.h"
 
 namespace daisyflow {
 namespace {

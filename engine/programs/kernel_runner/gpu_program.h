@@ -26,6 +26,10 @@ struct GpuApi {
         make_gemm;
 };
 
+// On the device with this number. gpu_kernel_runner.cpp has the table of kernels.
+[[nodiscard]] KernelReport run_gpu_kernel(const GpuApi& api, const KernelRequest& request,
+                                          std::size_t number);
+
 int gpu_main(int argc, char** argv, const GpuApi& api);
 
 }  // namespace daisyflow

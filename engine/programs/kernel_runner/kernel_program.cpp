@@ -28,22 +28,6 @@ KernelRequest read_request(const Strings& arguments) {
     return request;
 }
 
-void describe_work(const KnownWork& work, KernelReport& report) {
-    const Named<std::optional<double>> totals{{"flop_dp", work.flop_dp},
-                                              {"flop_sp", work.flop_sp},
-                                              {"memory_volume", work.memory_volume},
-                                              {"loads", work.loads},
-                                              {"load_volume", work.load_volume}};
-    for (const auto& [key, amount] : totals) {
-        if (amount) report.work.emplace_back(key, *amount);
-    }
-    report.work.insert(report.work.end(), work.other.begin(), work.other.end());
-    if (!work.memory_volume && !work.why_no_memory_volume.empty())
-        report.reasons.emplace_back("memory_volume", work.why_no_memory_volume);
-    if (work.working_set > 0)
-        report.circumstances.emplace_back("size", std::to_string(work.working_set));
-}
-
 class MeteredRegion : public Region {
 public:
     explicit MeteredRegion(const Meters& meters) : meters_(&meters) {}
@@ -100,9 +84,29 @@ Meters KernelRequest::meters(const MeterRequest& device) const {
     return make_meters(split(text("meters"), ","), device);
 }
 
+Named<double> work_by_key(const KnownWork& work) {
+    const Named<std::optional<double>> totals{{"flop_dp", work.flop_dp},
+                                              {"flop_sp", work.flop_sp},
+                                              {"memory_volume", work.memory_volume},
+                                              {"loads", work.loads},
+                                              {"load_volume", work.load_volume}};
+    Named<double> amounts;
+    for (const auto& [key, amount] : totals) {
+        if (amount) amounts.emplace_back(key, *amount);
+    }
+    amounts.insert(amounts.end(), work.other.begin(), work.other.end());
+    return amounts;
+}
+
 void measure_repetitions(Kernel& kernel, const KernelRequest& request, const Meters& meters,
                          KernelReport& report) {
-    describe_work(kernel.work(), report);
+    const KnownWork work = kernel.work();
+    report.work = work_by_key(work);
+    if (!work.memory_volume && !work.why_no_memory_volume.empty())
+        report.reasons.emplace_back("memory_volume", work.why_no_memory_volume);
+    if (work.working_set > 0)
+        report.circumstances.emplace_back("size", std::to_string(work.working_set));
+
     Region unobserved;
     for (auto left = request.count("warmup"); left > 0; --left)
         static_cast<void>(kernel.repeat(unobserved));

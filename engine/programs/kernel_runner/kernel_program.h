@@ -31,6 +31,8 @@ struct KernelRequest {
     [[nodiscard]] Meters meters(const MeterRequest& device) const;
 };
 
+[[nodiscard]] Named<double> work_by_key(const KnownWork& work);
+
 // Warms up, repeats as often as the request says (with a `duration`, for that long), and adds the
 // work, seconds and readings to the report. In a source's pass it marks the measured region just
 // as a command under `control: true` does.
