@@ -1,8 +1,11 @@
 // The observer of a tracing pass, which records every launch and the times of its kernels.
+// CUPTI's records of these need no permission for counters.
+#include <cupti_activity.h>
+
+#include <cstdlib>
 #include <unordered_map>
 
 #include "programs/cupti/injected/cupti_errors.h"
-#include "programs/cupti/injected/kernel_activity_records.h"
 #include "programs/cupti/injected/launch_observer.h"
 
 namespace daisyflow::injected {
@@ -16,17 +19,29 @@ std::string spaced(Numbers... numbers) {
     return ((' ' + std::to_string(numbers)) + ...);
 }
 
+void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+    constexpr std::size_t buffer_bytes = 1U << 20U;
+    *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+    *size = *buffer == nullptr ? 0 : buffer_bytes;
+    *most_records = 0;
+}
+
+// There is one in a process. It is never freed: CUPTI calls back while the process exits.
+class Tracer;
+Tracer* tracer = nullptr;
+
 class Tracer : public LaunchObserver {
 public:
     Tracer(bool waits_for_each, RecordFile& records)
         : waits_for_each_(waits_for_each), records_(&records) {
-        receive_kernel_runs([this](const KernelRun& run) { record(run); });
-        record_kernel_runs(true);
+        tracer = this;
+        check(cuptiActivityRegisterCallbacks(lend_buffer, take_buffer), "trace kernels");
+        check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "trace kernels");
     }
 
     void before(const LaunchCall& launch) override {
         if (kernels_ > most_kernels) {
-            record_kernel_runs(false);
+            check(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "trace kernels");
             throw PermanentError(too_many);
         }
         if (!launch.in_region) note_outside(launch.correlation);
@@ -41,17 +56,16 @@ public:
             spaced(launch.id.first, launch.id.second, launch.during_capture ? 1 : 0) + '\n');
         if (!waits_for_each_ || launch.during_capture) return;
         check(cuCtxSynchronize(), "finish a kernel");
-        if (!flush_kernel_runs())
-            throw PermanentError("CUPTI dropped some of its records of kernels");
+        if (!flush()) throw PermanentError("CUPTI dropped some of its records of kernels");
         records_->write();
     }
 
     void context_may_end() override {
-        static_cast<void>(flush_kernel_runs());  // finish() reports any loss
+        static_cast<void>(flush());  // finish() reports any loss
     }
 
     bool finish() override {
-        const bool is_whole = flush_kernel_runs();
+        const bool is_whole = flush();
         if (kernels_ > most_kernels) throw PermanentError(too_many);
         return is_whole;
     }
@@ -79,13 +93,44 @@ private:
         return next != outside_.begin() && correlation <= std::prev(next)->second;
     }
 
-    void record(const KernelRun& run) {
-        if (is_outside(run.correlation) || ++kernels_ > most_kernels) return;
-        const auto [name, is_new] = names_.try_emplace(run.symbol, names_.size());
+    // Has CUPTI hand over all that it holds. False if it has dropped any, now or earlier.
+    [[nodiscard]] bool flush() const {
+        check(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "hand over its trace");
+        return !has_dropped_;
+    }
+
+    // CUPTI calls this from any thread.
+    static void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                                     std::size_t /*size*/, std::size_t filled) {
+        std::size_t dropped = 0;
+        cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+        if (dropped > 0) tracer->has_dropped_ = true;
+        try {
+            const std::lock_guard lock(tracer->buffer_mutex_);
+            for (CUpti_Activity* activity = nullptr;
+                 cuptiActivityGetNextRecord(buffer, filled, &activity) == CUPTI_SUCCESS;) {
+                // Later versions of the record only add to its end.
+                if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+                    tracer->record(*reinterpret_cast<const CUpti_ActivityKernel9*>(activity));
+            }
+        } catch (const std::exception&) {
+            tracer->has_dropped_ = true;
+        }
+        std::free(buffer);
+    }
+
+    // Both times are 0 if the kernel had not ended. A graph's nodes rise in the order of creation.
+    void record(const CUpti_ActivityKernel9& run) {
+        if (is_outside(run.correlationId) || ++kernels_ > most_kernels) return;
+        const char* symbol = run.name == nullptr || *run.name == 0 ? "?" : run.name;
+        const auto [name, is_new] = names_.try_emplace(symbol, names_.size());
         if (is_new) records_->add("name " + name->first + '\n');
+        const std::int64_t blocks = std::int64_t{run.gridX} * run.gridY * run.gridZ;
+        const auto threads =
+            static_cast<std::uint64_t>(blocks) * run.blockX * run.blockY * run.blockZ;
         records_->add("kernel" +
-                      spaced(run.correlation, run.gpu, name->second, run.threads, run.start,
-                             run.end, run.stream, run.node, run.is_clustered ? 1 : 0) +
+                      spaced(run.correlationId, run.deviceId, name->second, threads, run.start,
+                             run.end, run.streamId, run.graphNodeId, run.clusterX > 0 ? 1 : 0) +
                       '\n');
     }
 
@@ -94,6 +139,9 @@ private:
     bool has_launched_ = false;
     bool last_was_outside_ = false;
     std::atomic<std::size_t> kernels_ = 0;
+    std::atomic<bool> has_dropped_ = false;
+
+    std::mutex buffer_mutex_;
     std::unordered_map<std::string, std::size_t> names_;
 
     std::mutex mutex_;
