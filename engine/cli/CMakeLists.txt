@@ -1,4 +1,4 @@
-# What the commands print is a target of its own, which the unit tests link.
+# The longest outputs are a target of their own, which the unit tests link.
 daisyflow_library(views SOURCES views/*.cpp USES schedule PRIVATE nlohmann_json::nlohmann_json)
 daisyflow_library(cli EXCLUDE "^views/|^main"
     USES views PRIVATE cpu_topology numerics_report nlohmann_json::nlohmann_json)

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "base/named_values.h"
+#include "regression/history_queries.h"
+#include "submit/prepare_validation.h"
 
 namespace daisyflow::cli {
 
@@ -23,29 +25,17 @@ struct StartOptions : OutputOptions {
 };
 
 struct NewRunOptions : StartOptions {
-    bool local = false;
     bool dry_run = false;
 };
 
 struct SubmitOptions : NewRunOptions {
-    Strings files;
-    Strings partitions;
-    Strings only;
-    std::string event;
-    std::string branch;
-    bool confirm = false;
-    std::string against;
+    SubmitRequest request;
 };
 int submit(const SubmitOptions& options);
 
 struct ValidateOptions : NewRunOptions {
-    std::string partition;
-    std::string nodes;  // a hostlist
-    std::string reservation;
-    std::string workflow;
+    ValidationRequest request;
     std::string wait;
-    bool drain = false;
-    std::string drain_at_most;
 };
 int validate(const ValidateOptions& options);
 
@@ -103,11 +93,8 @@ struct ScheduleOptions : OutputOptions {
 int schedule(const ScheduleOptions& options);
 
 struct HistoryOptions : OutputOptions {
-    std::string workflow;
+    HistoryQuery query;
     std::string format = "text";
-    std::string branch;
-    std::string project;
-    bool all = false;
 };
 int history(const HistoryOptions& options);
 

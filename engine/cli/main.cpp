@@ -96,23 +96,27 @@ private:
         const auto [app, options] =
             add("submit", submit, "Run workflows, show progress and print the report",
                 "bench.yaml --partition zinnia");
-        app.add_option("FILE", options.files, files_help)->required();
+        SubmitRequest& request = options.request;
+        app.add_option("FILE", request.files, files_help)->required();
         add_start_options(app, options);
-        app.add_flag("--local", options.local, "Run once on this machine, not on Slurm");
+        app.add_flag("--local", request.selection.local, "Run once on this machine, not on Slurm");
         app.add_flag("--dry-run", options.dry_run, dry_run_help);
-        add_partition_list(app, options.partitions, "Run on these partitions instead: a,b");
+        add_partition_list(app, request.selection.partitions,
+                           "Run on these partitions instead: a,b");
         // It takes one string at a time, or CLI11 would split a case's id at brackets and commas.
         app.add_option_function<std::string>(
                "--only",
-               [&only = options.only](const std::string& pattern) { only.push_back(pattern); },
+               [&only = request.selection.only](const std::string& pattern) {
+                   only.push_back(pattern);
+               },
                "Run only this benchmark or case; takes * and may be repeated")
             ->trigger_on_parse();
-        app.add_option("--event", options.event,
+        app.add_option("--event", request.event,
                        "Run only the workflows whose 'on' has this event");
-        app.add_option("--branch", options.branch, "The event's branch; a pull request's target");
-        app.add_flag("--confirm", options.confirm,
+        app.add_option("--branch", request.branch, "The event's branch; a pull request's target");
+        app.add_flag("--confirm", request.confirms,
                      "Measure again what looks regressed, and fail if it still does");
-        app.add_option("--against", options.against,
+        app.add_option("--against", request.against,
                        "Compare with this branch's history; implies --confirm")
             ->check([](const std::string& name) { return name.empty() ? "name a branch" : ""; });
     }
@@ -140,22 +144,23 @@ private:
             add("validate", validate,
                 "Test every node of a partition, and say which are fit for service",
                 "zinnia --nodes 'zinnia[01-32]' --reservation new");
-        app.add_option("PARTITION", options.partition, "The partition whose nodes to test");
-        app.add_option("--nodes", options.nodes, "Test only these nodes, given as a hostlist")
+        ValidationRequest& request = options.request;
+        app.add_option("PARTITION", request.partition, "The partition whose nodes to test");
+        app.add_option("--nodes", request.nodes, "Test only these nodes, given as a hostlist")
             ->check(check_not_empty);
-        app.add_option("--reservation", options.reservation,
+        app.add_option("--reservation", request.reservation,
                        "Test its nodes inside this reservation")
             ->check(check_not_empty);
-        app.add_option("--workflow", options.workflow,
+        app.add_option("--workflow", request.workflow,
                        "A file of your own, or burn-in; by default a quick one")
             ->check(check_not_empty);
         app.add_option("--wait", options.wait,
                        "How long to wait for a busy node: minutes, 2h; by default 10");
-        app.add_flag("--drain", options.drain, "Drain the nodes that fail");
-        app.add_option("--drain-at-most", options.drain_at_most,
+        app.add_flag("--drain", request.drains, "Drain the nodes that fail");
+        app.add_option("--drain-at-most", request.drain_at_most,
                        "Nodes that may be drained: 3, or a share of the partition; by default 10%")
             ->check(check_not_empty);
-        app.add_flag("--local", options.local, "Test this machine, without Slurm");
+        app.add_flag("--local", request.local, "Test this machine, without Slurm");
         app.add_flag("--dry-run", options.dry_run, dry_run_help);
         add_start_options(app, options);
     }
@@ -206,11 +211,13 @@ private:
         const auto [app, options] =
             add("history", history, "Show a workflow's trends and change points",
                 "nightly --format csv");
-        app.add_option("WORKFLOW", options.workflow, "Its name or its file")->required();
+        app.add_option("WORKFLOW", options.query.workflow, "Its name or its file")->required();
         app.add_option("--format", options.format, "text, json or csv");
-        app.add_option("--branch", options.branch, "Only this branch");
-        app.add_option("--project", options.project, "By default that of the working directory");
-        app.add_flag("--all", options.all, "Also the metrics that are not checked for regressions");
+        app.add_option("--branch", options.query.branch, "Only this branch");
+        app.add_option("--project", options.query.project,
+                       "By default that of the working directory");
+        app.add_flag("--all", options.query.all_metrics,
+                     "Also the metrics that are not checked for regressions");
 
         const auto comparing =
             add("compare", compare, "Compare run B with run A", "20261224 20261225");

@@ -94,6 +94,12 @@ int detach_from(const std::deque<Run>& runs, bool json) {
 
 }  // namespace
 
+double duration_of_flag(const std::string& flag, const std::string& value) try {
+    return parse_duration(value);
+} catch (const InputError& error) {
+    throw InputError(flag + ": " + error.what());
+}
+
 CancelConditions cancel_conditions_of(const StartOptions& options) {
     CancelConditions conditions;
     if (options.cancel_on_exit && options.detach) {
@@ -101,12 +107,8 @@ CancelConditions cancel_conditions_of(const StartOptions& options) {
             "with --detach, --cancel-on-exit would cancel the run at once; use --deadline");
     }
     if (options.cancel_on_exit) conditions = {.owner = identity_of(::getpid())};
-    try {
-        if (!options.deadline.empty())
-            conditions.deadline = wall_time() + parse_duration(options.deadline);
-    } catch (const InputError& error) {
-        throw InputError(std::string("--deadline: ") + error.what());
-    }
+    if (!options.deadline.empty())
+        conditions.deadline = wall_time() + duration_of_flag("--deadline", options.deadline);
     return conditions;
 }
 

@@ -9,6 +9,9 @@
 
 namespace daisyflow::cli {
 
+// Throws an InputError that names the flag.
+[[nodiscard]] double duration_of_flag(const std::string& flag, const std::string& value);
+
 // Reads --deadline and --cancel-on-exit. Throws InputError.
 [[nodiscard]] CancelConditions cancel_conditions_of(const StartOptions& options);
 

@@ -41,6 +41,11 @@ struct PipeReader {
     std::function<void(std::string_view)> sink;
 };
 
+[[nodiscard]] std::vector<int> descriptors_of(const std::vector<PipeReader>& readers);
+
+// Reads at most one pipe capacity from each, so that it returns even if a writer never pauses.
+void read_pipes(const std::vector<PipeReader>& readers);
+
 struct WaitOptions {
     double deadline = 0;             // by steady_time()
     double stop_grace_seconds = 0;   // how long the child may continue after a stop request

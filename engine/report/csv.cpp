@@ -1,11 +1,11 @@
-#include "report/csv.h"
-
+// Reports and histories for a spreadsheet: a row for each figure, with numbers in base units.
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "base/time.h"
 #include "regression/spreadsheet_csv.h"
 #include "report/footnotes.h"
+#include "report/output_formats.h"
 
 namespace daisyflow {
 namespace {

@@ -8,6 +8,8 @@
 #include "base/time.h"
 #include "dispatch/sbatch_arguments.h"
 #include "report/case_columns.h"
+#include "report/json.h"
+#include "report/streaming_json_writer.h"
 
 namespace daisyflow {
 namespace {
@@ -27,6 +29,26 @@ std::string case_tables(const Plan& plan) {
         text += format_table(table.columns, table.rows) + '\n';
     }
     return text;
+}
+
+Json resources_json(const Resources& resources) {
+    return {{"account", text_or_null(resources.account)},
+            {"qos", text_or_null(resources.qos)},
+            {"reservation", text_or_null(resources.reservation)},
+            {"constraint", text_or_null(resources.constraint)},
+            {"gpus", text_or_null(resources.gpus)},
+            {"cpus", number_or_null(resources.cpus)},
+            {"memory", number_or_null(resources.memory)},
+            {"exclusive", resources.exclusive},
+            {"nodes", number_or_null(resources.nodes)},
+            {"tasks", number_or_null(resources.tasks)},
+            {"tasks_per_node", number_or_null(resources.tasks_per_node)},
+            {"memory_per_cpu", number_or_null(resources.memory_per_cpu)},
+            {"all_memory", resources.all_memory},
+            {"gres", text_or_null(resources.gres)},
+            {"exclude", text_or_null(resources.exclude)},
+            {"hint", text_or_null(resources.cpus_are_cores ? "nomultithread" : resources.hint)},
+            {"options", resources.options}};
 }
 
 }  // namespace
@@ -119,6 +141,34 @@ std::string text_dry_run(const Plan& plan, const std::vector<Batch>& batches) {
             hours.if_all_time_out);
     }
     return text + format_prose(cost);
+}
+
+void json_dry_run(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink) {
+    const NodeHours hours = node_hours_of(plan, batches);
+    const Json head{{"format", run_format},
+                    {"workflow", plan.workflow},
+                    {"file", plan.file},
+                    {"node_hours", hours.asked},
+                    {"node_hours_if_all_time_out", hours.if_all_time_out}};
+    JsonWriter document(sink, head);
+    document.begin_list("jobs");
+    for (const Batch& batch : batches) {
+        document.add({{"purpose", batch.purpose == JobPurpose::build ? "build" : "cases"},
+                      {"partition", plan.target_of(batch.shape).name},
+                      {"pinned", plan.shapes[batch.shape].nodes},
+                      {"count", work_items_in(batch)},
+                      {"tasks", batch.tasks.size()},
+                      {"time_limit", number_or_null(batch.time_limit)},
+                      {"slurm", resources_json(plan.shapes[batch.shape].resources)}});
+    }
+    document.begin_list("cases");
+    for (const Case& one : plan.cases) {
+        Json json = case_json(plan, one);
+        json["status"] = name_of(one.skip_reason.empty() ? Status::pending : Status::skipped);
+        json["reason"] = text_or_null(one.skip_reason);
+        document.add(json);
+    }
+    document.finish();
 }
 
 }  // namespace daisyflow

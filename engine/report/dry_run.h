@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_streaming.h"
 #include "model/run_plan.h"
 #include "model/run_records.h"
 
@@ -28,5 +29,6 @@ struct NodeHours {
 [[nodiscard]] std::string describe_resources(const Resources& resources);
 
 [[nodiscard]] std::string text_dry_run(const Plan& plan, const std::vector<Batch>& batches);
+void json_dry_run(const Plan& plan, const std::vector<Batch>& batches, const Sink& sink);
 
 }  // namespace daisyflow

@@ -1,5 +1,4 @@
-#include "report/junit.h"
-
+// The JUnit report, for CI systems. Each case is a test, and a confirmed regression fails it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "base/time.h"
 #include "regression/missing_figure_warnings.h"
 #include "report/footnotes.h"
+#include "report/output_formats.h"
 #include "report/regression_text.h"
 #include "report/xml_escaping.h"
 

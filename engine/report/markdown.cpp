@@ -1,5 +1,5 @@
-#include "report/markdown.h"
-
+// The Markdown report, for a pull request's comment, a mail or a chat. Text from users and programs
+// goes in code spans, so that it cannot act as markup or mention anyone.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "report/footnotes.h"
+#include "report/output_formats.h"
 #include "report/regression_text.h"
 #include "report/validation/node_verdicts_text.h"
 #include "stats/speedups.h"

@@ -5,12 +5,7 @@
 #include "base/error.h"
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
-#include "report/csv.h"
-#include "report/html/page.h"
 #include "report/json.h"
-#include "report/junit.h"
-#include "report/markdown.h"
-#include "report/text.h"
 
 namespace daisyflow {
 namespace {

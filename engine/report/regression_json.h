@@ -3,6 +3,7 @@
 
 #include "model/run_history.h"
 #include "report/json_values.h"
+#include "stats/change_points.h"
 
 namespace daisyflow {
 
@@ -30,6 +31,13 @@ inline void add_metric_change(Json& json, const MetricChange& found) {
     json["confirmed"] = found.is_confirmed;
     json["drift"] = found.is_drift;
     add_suspected_causes(json, found.culprits);
+}
+
+inline Json change_point_json(const ChangePoint& change) {
+    return {{"index", change.index},
+            {"relative", change.relative()},
+            {"before", change.before},
+            {"after", change.after}};
 }
 
 }  // namespace daisyflow

@@ -23,6 +23,10 @@ std::string describe_change(const MetricChange& found) {
         describe_change(*found.change + *found.margin));
 }
 
+std::string describe_change(const ChangePoint& change) {
+    return change.relative() ? describe_change(*change.relative()) : "from 0";
+}
+
 std::string describe_suspected_causes(const SuspectedCauses& causes) {
     constexpr std::size_t digits = 12;
     Strings parts = causes.also_changed;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/run_report.h"
+#include "stats/change_points.h"
 
 namespace daisyflow {
 
@@ -13,6 +14,9 @@ namespace daisyflow {
 
 // "+20.3% (+18.1% to +22.5%)"; empty where there is no baseline.
 [[nodiscard]] std::string describe_change(const MetricChange& found);
+
+// "+20.3%", or "from 0".
+[[nodiscard]] std::string describe_change(const ChangePoint& change);
 
 // "commits 1a2b3c4..5d6e7f8; kernel: 6.1 to 6.8"; empty if nothing is known to have changed.
 [[nodiscard]] std::string describe_suspected_causes(const SuspectedCauses& causes);

@@ -1,15 +1,14 @@
-#include "report/text.h"
-
+// The text report, for a terminal.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "report/insertion_ordered_map.h"
+#include "report/output_formats.h"
 #include "report/regression_text.h"
-#include "report/text_figure_tables.h"
-#include "report/text_profile_tables.h"
+#include "report/text_sections.h"
 #include "report/text_wrapping.h"
 #include "report/validation/node_verdicts_text.h"
 
@@ -18,45 +17,31 @@ namespace {
 
 constexpr std::size_t most_problems = 20;
 
-// Collects remarks on cases. One that many cases share, such as a failed build, is given once.
-class Remarks {
-public:
-    void add(const std::string& id, const std::string& text) {
-        const auto [place, is_new] = places_.try_emplace(text, remarks_.size());
-        if (is_new) remarks_.push_back({id, text});
-        ++remarks_[place->second].cases;
-    }
+// The ids of the cases, by remark. One that many cases share, such as a failed build, is given
+// once.
+using Remarks = InsertionOrderedMap<std::string, Strings>;
 
-    [[nodiscard]] std::string format() const {
-        std::string text;
-        for (std::size_t i = 0; i < std::min(remarks_.size(), most_problems); ++i) {
-            const Remark& remark = remarks_[i];
-            text += remark.id +
-                    (remark.cases > 1 ? fmt::format(" and {} more", remark.cases - 1) : "") +
-                    remark.text + '\n';
-        }
-        if (remarks_.size() > most_problems) {
-            text += fmt::format("... and {} more, in `daisyflow report --json`\n",
-                                remarks_.size() - most_problems);
-        }
-        return text.empty() ? "" : text + '\n';
+std::string list_remarks(const Remarks& remarks) {
+    const auto& entries = remarks.entries();
+    std::string text;
+    for (std::size_t i = 0; i < std::min(entries.size(), most_problems); ++i) {
+        const auto& [remark, ids] = entries[i];
+        text +=
+            fmt::format("{}{}: {}\n", ids[0],
+                        ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "", remark);
     }
-
-private:
-    struct Remark {
-        std::string id;
-        std::string text;
-        std::size_t cases = 0;
-    };
-    std::vector<Remark> remarks_;
-    std::map<std::string, std::size_t> places_;
-};
+    if (entries.size() > most_problems) {
+        text += fmt::format("... and {} more, in `daisyflow report --json`\n",
+                            entries.size() - most_problems);
+    }
+    return text.empty() ? "" : text + '\n';
+}
 
 std::string problems_and_changes(const Report& report) {
     Remarks problems;
     Remarks notices;
     const auto add_warnings = [&](const std::string& id, const Result& result) {
-        for (const auto& warning : result.warnings) notices.add(id, ": warning: " + warning);
+        for (const auto& warning : result.warnings) notices["warning: " + warning].push_back(id);
     };
     for (std::size_t i = 0; i < report.builds.size(); ++i)
         add_warnings(report.plan->builds[i].id, report.builds[i]);
@@ -65,17 +50,17 @@ std::string problems_and_changes(const Report& report) {
         const std::string& id = report.plan->cases[i].id;
         add_warnings(id, result);
         if (result.reason.empty()) continue;
-        std::string text = fmt::format(": {}: {}", name_of(result.status), result.reason);
+        std::string text = fmt::format("{}: {}", name_of(result.status), result.reason);
         for (const auto& line : split(result.tail, "\n")) text += "\n    | " + line;
         if (!result.log.empty())
             text += "\n    log: " + (Path(report.directory) / result.log).string();
-        (result.status == Status::skipped ? notices : problems).add(id, text);
+        (result.status == Status::skipped ? notices : problems)[text].push_back(id);
     }
     Remarks changes;
     for (const NotableChange& one : notable_changes(report))
-        changes.add(report.plan->cases[one.index].id,
-                    ": " + describe_metric_change(*one.found, *one.metric));
-    std::string text = notices.format() + problems.format() + changes.format();
+        changes[describe_metric_change(*one.found, *one.metric)].push_back(
+            report.plan->cases[one.index].id);
+    std::string text = list_remarks(notices) + list_remarks(problems) + list_remarks(changes);
     for (const auto& warning : report.warnings()) text += "warning: " + warning + '\n';
     const std::string counts = describe_change_counts(report);
     return counts.empty() ? text : text + counts + '\n';

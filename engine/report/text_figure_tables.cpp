@@ -1,5 +1,4 @@
-#include "report/text_figure_tables.h"
-
+// The main tables of the text report, which have a row of figures for each case.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +7,9 @@
 #include "model/work_kind.h"
 #include "report/case_columns.h"
 #include "report/footnotes.h"
+#include "report/insertion_ordered_map.h"
 #include "report/regression_text.h"
+#include "report/text_sections.h"
 #include "stats/speedups.h"
 
 namespace daisyflow {
@@ -165,7 +166,7 @@ private:
         add_new(figures.keys, metric->key);
         if (!metric->value) {
             row.insert(row.end(), {"n/a", ""});
-            add_reason(*metric);
+            add_new(reasons_[metric->reason], metric->key);
             return;
         }
         add_new(figures.sources, metric->source);
@@ -200,19 +201,13 @@ private:
         return cells;
     }
 
-    void add_reason(const Metric& metric) {
-        auto known = std::ranges::find(reasons_, metric.reason, &Named<Strings>::value_type::first);
-        if (known == reasons_.end() && reasons_.size() > most_reasons) return;
-        if (known == reasons_.end()) known = reasons_.insert(known, {metric.reason, {}});
-        add_new(known->second, metric.key);
-    }
-
     [[nodiscard]] std::string notes() const {
         std::string text;
         for (const auto& line : footnotes_.lines()) text += line + '\n';
-        for (std::size_t i = 0; i < std::min(reasons_.size(), most_reasons); ++i)
-            text += fmt::format("n/a: {}: {}\n", join(reasons_[i].second, ", "), reasons_[i].first);
-        if (reasons_.size() > most_reasons)
+        const auto& reasons = reasons_.entries();
+        for (std::size_t i = 0; i < std::min(reasons.size(), most_reasons); ++i)
+            text += fmt::format("n/a: {}: {}\n", join(reasons[i].second, ", "), reasons[i].first);
+        if (reasons.size() > most_reasons)
             text += "... and more reasons, in `daisyflow report --json`\n";
         return format_prose(text);
     }
@@ -222,7 +217,7 @@ private:
     std::vector<Strings> rows_;
     std::vector<Figures> figures_;  // the primary one first
     Footnotes footnotes_;
-    Named<Strings> reasons_;  // why values are missing, each with its metrics
+    InsertionOrderedMap<std::string, Strings> reasons_;  // the metrics, by why they have no value
 };
 
 }  // namespace

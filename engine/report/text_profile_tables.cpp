@@ -1,5 +1,4 @@
-#include "report/text_profile_tables.h"
-
+// The tables below a text report's figures: top functions, GPU kernels, and features side by side.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/footnotes.h"
+#include "report/text_sections.h"
 #include "report/text_table.h"
 
 namespace daisyflow {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "report/insertion_ordered_map.h"
 
 namespace daisyflow {
 namespace {
@@ -250,15 +251,11 @@ std::string format_table(const TableColumns& columns, const std::vector<Strings>
 }
 
 std::string format_remarks(const Pairs& remarks) {
-    Strings distinct;
-    std::map<std::string, Strings> subjects;
-    for (const auto& [subject, remark] : remarks) {
-        if (!subjects.contains(remark)) distinct.push_back(remark);
-        add_new(subjects[remark], subject);
-    }
+    InsertionOrderedMap<std::string, Strings> by_remark;
+    for (const auto& [subject, remark] : remarks) add_new(by_remark[remark], subject);
     std::string text;
-    for (const auto& remark : distinct)
-        text += fmt::format("{}: {}\n", join(subjects[remark], ", "), remark);
+    for (const auto& [remark, subjects] : by_remark.entries())
+        text += fmt::format("{}: {}\n", join(subjects, ", "), remark);
     return format_prose(text);
 }
 

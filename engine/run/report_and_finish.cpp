@@ -2,10 +2,8 @@
 
 #include "base/error.h"
 #include "base/shared_file_system.h"
-#include "report/html/history_loading.h"
-#include "report/html/page.h"
 #include "report/json.h"
-#include "report/markdown.h"
+#include "report/output_formats.h"
 #include "run/actual_partitions.h"
 #include "run/evaluators.h"
 #include "run/notify_command.h"

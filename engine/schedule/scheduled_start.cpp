@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "process/signals.h"
-#include "report/markdown.h"
+#include "report/output_formats.h"
 #include "run/notify_command.h"
 #include "run/run.h"
 #include "schedule/slurm_job_chain.h"

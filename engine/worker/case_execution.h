@@ -11,7 +11,7 @@
 #include "model/result.h"
 #include "process/run_process.h"
 #include "worker/case_log.h"
-#include "worker/command/output_filter_processes.h"
+#include "worker/leftover_processes.h"
 #include "worker/task_context.h"
 
 namespace daisyflow {

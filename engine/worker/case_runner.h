@@ -1,13 +1,26 @@
-// Runs one case: its setup, its command or kernel, and its teardown.
+// Runs one case: its setup, its command or kernel, the check of its figures, and its teardown.
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
-#include "worker/case_execution.h"
+#include "worker/case_scripts.h"
 
 namespace daisyflow {
 
 // Throws CaseStopped or Interrupted.
 void run_case(std::size_t index, TaskContext& task, Execution& execution);
+
+// The outcome of measuring a case's command or kernel.
+struct Measurement {
+    std::vector<Part> parts;       // one for each device
+    bool has_failed_pass = false;  // see run_passes()
+};
+
+// There is one of these for each kind of work.
+[[nodiscard]] Measurement measure_command(CaseScripts& scripts, TaskContext& task,
+                                          Execution& execution);
+[[nodiscard]] Measurement measure_kernel(CaseScripts& scripts, TaskContext& task,
+                                         Execution& execution);
 
 }  // namespace daisyflow

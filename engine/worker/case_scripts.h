@@ -9,12 +9,6 @@
 
 namespace daisyflow {
 
-// The outcome of measuring a case's command or kernel.
-struct Measurement {
-    std::vector<Part> parts;       // one for each device
-    bool has_failed_pass = false;  // see run_passes()
-};
-
 class CaseScripts {
 public:
     CaseScripts(std::size_t index, TaskContext& task, Execution& execution);

@@ -1,5 +1,4 @@
-#include "worker/kernel_case_runner.h"
-
+// Measures a case that runs one of daisyflow's kernels, in a helper program.
 #include <fmt/core.h>
 
 #include "base/installation_paths.h"
@@ -10,6 +9,7 @@
 #include "model/kernel_catalogue.h"
 #include "model/variable_expansion.h"
 #include "worker/case_hardware_peaks.h"
+#include "worker/case_runner.h"
 #include "worker/faults/lost_gpu_detection.h"
 #include "worker/kernel_device_selection.h"
 #include "worker/profiling_passes.h"
@@ -103,10 +103,7 @@ private:
         return std::move(parts_);
     }
 
-    [[nodiscard]] std::string option(const char* name) const {
-        const std::string* value = lookup(options_, name);
-        return value == nullptr ? "" : *value;
-    }
+    [[nodiscard]] std::string option(const char* name) const { return value_in(options_, name); }
 
     [[nodiscard]] std::string api() const { return api_of(option("device")); }
     [[nodiscard]] std::string program() const {

@@ -55,7 +55,7 @@ bool is_within_limit(const Workflow& workflow, const CaseSelection& selection,
         diagnostics.error(
             definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
             std::max(cases, builds) > max_combinations
-                ? too_many_combinations_message()
+                ? too_many_combinations_message
                 : "the cases' names and parameters pass the limit of 512 MiB; shorten them, or "
                   "split the workflow");
         return false;

@@ -57,7 +57,7 @@ Strings read_axis(const Field& field, std::size_t& budget) {
             more->push_back(std::move(value->text));
         }
         if (!more || more->size() > budget) {
-            item.error(too_many_combinations_message());
+            item.error(too_many_combinations_message);
             budget = 0;
             break;
         }
@@ -191,11 +191,6 @@ void require_in_matrix(const Field& entry, const Matrix& matrix) {
         entry.error(fmt::format("'{}' is never '{}'; spell it as the matrix does: {}", name,
                                 value->text, shortened(join(values, ", "), most_shown)));
     }
-}
-
-std::string too_many_combinations_message() {
-    return "the workflow passes the limit of 1,000,000 combinations, counted before 'exclude'; "
-           "shrink a matrix, or split the workflow";
 }
 
 }  // namespace daisyflow

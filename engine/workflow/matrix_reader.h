@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 
 #include "workflow/parameter_matrix.h"
 #include "yaml/typed_fields.h"
@@ -16,6 +15,8 @@ namespace daisyflow {
 // Reports a value that `matrix` does not have for the entry's key.
 void require_in_matrix(const Field& entry, const Matrix& matrix);
 
-[[nodiscard]] std::string too_many_combinations_message();
+inline constexpr const char* too_many_combinations_message =
+    "the workflow passes the limit of 1,000,000 combinations, counted before 'exclude'; "
+    "shrink a matrix, or split the workflow";
 
 }  // namespace daisyflow

@@ -11,12 +11,15 @@
 #include "model/variable_expansion.h"
 #include "workflow/allowed_keys.h"
 #include "workflow/expectations_reader.h"
-#include "workflow/roofline_benchmarks.h"
 
 namespace daisyflow {
 namespace {
 
 constexpr const char* output_key = "output";
+
+// `roofline: true` asks for these, which place a case on a roofline.
+const Strings roofline_keys{"flops_dp", "flops_sp", "memory_bandwidth", "operational_intensity_dp",
+                            "operational_intensity_sp"};
 
 std::string checked_regex(const std::string& text) {
     if (const int groups = Pattern(text).groups(); groups > 1) {

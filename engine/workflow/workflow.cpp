@@ -12,7 +12,6 @@
 #include "workflow/benchmark_reader.h"
 #include "workflow/environment_reader.h"
 #include "workflow/matrix_reader.h"
-#include "workflow/roofline_benchmarks.h"
 #include "workflow/slurm_resources_reader.h"
 #include "yaml/typed_fields.h"
 
@@ -123,6 +122,26 @@ void read_benchmark(const Field& field, const Yaml& defaults, Workflow& workflow
                                              other->second));
         workflow.definitions[i].benchmark.is_baseline = false;
     }
+}
+
+// The benchmark `ceiling`, with a variant for each roof. Its cases are added for each partition or
+// pinned node, device and number of threads that a case with `roofline` has.
+std::vector<BenchmarkDefinition> ceiling_definitions(Position position) {
+    const auto ceiling = [&](const char* key, const char* kernel, Pairs options) {
+        options.emplace_back("device", "${device:-cpu}");
+        return BenchmarkDefinition{.benchmark = {.name = "ceiling",
+                                                 .variant = key,
+                                                 .kernel = kernel,
+                                                 .with = std::move(options),
+                                                 .warmup = 1,
+                                                 .timeout = default_timeout},
+                                   .position = position,
+                                   .uses_build = false,
+                                   .is_ceiling = true};
+    };
+    return {ceiling("flops_dp", "peak_flops", {{"precision", "dp"}}),
+            ceiling("flops_sp", "peak_flops", {{"precision", "sp"}}),
+            ceiling("memory_bandwidth", "stream", {{"op", "triad"}})};
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "process/run_process.h"
-#include "report/html/page.h"
+#include "report/output_formats.h"
 #include "stats/speedups.h"
 #include "tests/support/workflows.h"
 

@@ -4,24 +4,27 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "cli/views/command_json.h"
+#include "report/json_values.h"
 #include "submit/plan_and_create_run.h"
 
 namespace daisyflow::cli {
 
 int check(const CheckOptions& options) {
-    std::vector<CheckedWorkflow> checked;
+    Json checked = Json::array();
     Strings site_errors;  // printed once, not for each workflow
     int status = exit_ok;
     for (const Path& file : workflow_files(options.files)) {
         LoadedWorkflow loaded = load_workflow(file);
         const Plan plan = make_plan(loaded, {}, nullptr);
         const Strings errors = loaded.errors();
-        checked.push_back(
-            {file, errors.empty() ? plan.cases.size() : 0, loaded.diagnostics.warnings(), errors});
+        const Strings warnings = loaded.diagnostics.warnings();
+        checked.push_back({{"file", file.string()},
+                           {"cases", errors.empty() ? plan.cases.size() : 0},
+                           {"warnings", warnings},
+                           {"errors", errors}});
         if (std::exchange(site_errors, loaded.site.errors) != loaded.site.errors)
             print_message(site_errors);
-        print_message(checked.back().warnings);
+        print_message(warnings);
         print_message(loaded.diagnostics.errors());
         if (!errors.empty()) status = exit_bad_input;
         if (options.json) continue;
@@ -31,7 +34,7 @@ int check(const CheckOptions& options) {
                                     errors.empty() ? counted(plan.cases.size(), "case") + builds
                                                    : counted(errors.size(), "error"))));
     }
-    if (options.json) print(json_checks(checked));
+    if (options.json) print(json_line(Json{{"workflows", checked}}) + '\n');
     return status;
 }
 

@@ -1,8 +1,17 @@
 // `daisyflow compare` compares the figures of two runs.
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "cli/views/history_changes_compare.h"
+#include "model/case_matching.h"
 #include "regression/history_queries.h"
+#include "regression/metric_changes.h"
+#include "report/regression_json.h"
+#include "report/regression_text.h"
+#include "report/streaming_json_writer.h"
+#include "report/text_table.h"
 #include "run/run.h"
 #include "store/home_directory.h"
 
@@ -14,6 +23,79 @@ Report without_verdicts(const Run& run) {
     Report report = run.report();
     report.evaluation.reset();
     return report;
+}
+
+// The cases of a run, split by whether another run has them too.
+struct Overlap {
+    CaseIndices in_both;
+    Strings only_here;
+};
+
+Overlap overlap_of(const Report& here, const Report& other) {
+    const auto places = same_cases(*here.plan, *other.plan);
+    Overlap overlap;
+    for (std::size_t i = 0; i < here.plan->cases.size(); ++i) {
+        const std::string& id = here.plan->cases[i].id;
+        places[i] ? overlap.in_both.push_back(i) : overlap.only_here.push_back(id);
+    }
+    return overlap;
+}
+
+void text_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
+                     const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier);
+    std::vector<Strings> rows;
+    for (const std::size_t i : overlap.in_both) {
+        const std::string& id = later.plan->cases[i].id;
+        if (found[i].empty())
+            rows.push_back({id, "", "", "", "", "", "one of the runs has no figures for it"});
+        for (const MetricChange& one : found[i]) {
+            const Metric& metric = *later.cases[i].find_metric(one.metric);
+            if (!one.is_watched && !metric.is_estimate()) continue;
+            rows.push_back({id, one.metric, std::string(name_of(one.finding)), describe_change(one),
+                            format_quantity(*one.baseline, metric.unit),
+                            format_quantity(*metric.value, metric.unit),
+                            one.finding == ChangeKind::unchanged || !one.reason.empty()
+                                ? one.reason
+                                : describe_suspected_causes(one.culprits)});
+        }
+    }
+    sink(fmt::format("A is run {}, and B is run {}.\n\n", earlier.plan->run, later.plan->run));
+    sink(format_table({{"case", Cell::group},
+                       {"metric", Cell::key},
+                       {"verdict"},
+                       {"change"},
+                       {"A", Cell::number},
+                       {"B", Cell::number},
+                       {"remark", Cell::reason, Priority::bookkeeping}},
+                      rows));
+    const auto name_unmatched = [&](const Report& report, const Strings& ids) {
+        if (ids.empty()) return;
+        sink(format_prose(
+            fmt::format("Only in {}: {}\n", report.plan->run, shortened(join(ids, ", "), 1000))));
+    };
+    name_unmatched(earlier, overlap_of(earlier, later).only_here);
+    name_unmatched(later, overlap.only_here);
+}
+
+void json_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
+                     const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier);
+    JsonWriter document(sink, {{"a", earlier.plan->run},
+                               {"b", later.plan->run},
+                               {"only_in_a", overlap_of(earlier, later).only_here},
+                               {"only_in_b", overlap.only_here}});
+    document.begin_list("cases");
+    for (const std::size_t i : overlap.in_both) {
+        Json metrics = Json::object();
+        for (const MetricChange& one : found[i]) {
+            const Metric& metric = *later.cases[i].find_metric(one.metric);
+            add_metric_change(
+                metrics[one.metric] = {{"value", metric.value}, {"unit", metric.unit}}, one);
+        }
+        document.add({{"id", later.plan->cases[i].id}, {"metrics", std::move(metrics)}});
+    }
+    document.finish();
 }
 
 }  // namespace

@@ -1,14 +1,172 @@
 // `daisyflow history` shows a workflow's trends and change points.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
 #include "base/error.h"
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
+#include "base/time.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "cli/views/history_changes_compare.h"
 #include "regression/history_queries.h"
-#include "report/csv.h"
+#include "regression/metric_changes.h"
+#include "report/output_formats.h"
+#include "report/regression_json.h"
+#include "report/regression_text.h"
+#include "report/streaming_json_writer.h"
+#include "report/text_table.h"
+#include "stats/change_points.h"
+#include "stats/sample_statistics.h"
 
 namespace daisyflow::cli {
+namespace {
+
+std::vector<double> values_of(const Series& series) {
+    std::vector<double> values;
+    values.reserve(series.points.size());
+    for (const Point& point : series.points) values.push_back(point.value);
+    return values;
+}
+
+// Draws the series as up to 20 bars, each the median of its runs. The scale spans at least 10%, so
+// that noise looks flat.
+std::string sparkline(const std::vector<double>& values) {
+    static const Strings bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const std::size_t count = std::min<std::size_t>(values.size(), 20);
+    std::vector<double> heights;
+    for (std::size_t i = 0; i < count; ++i) {
+        heights.push_back(median(
+            {values.begin() + static_cast<std::ptrdiff_t>(i * values.size() / count),
+             values.begin() + static_cast<std::ptrdiff_t>((i + 1) * values.size() / count)}));
+    }
+    const auto [low, high] = std::ranges::minmax(heights);
+    const double range = std::max(high - low, 0.1 * std::abs(high));
+    std::string line;
+    for (const double height : heights)
+        line += bars.at(
+            range > 0 ? static_cast<std::size_t>(std::lround(7 * (height - low) / range)) : 0);
+    return line;
+}
+
+SuspectedCauses suspected_causes_at(const History& history, const Series& series,
+                                    std::size_t index) {
+    const Point& first = series.points[index];
+    SuspectedCauses causes = suspected_causes_between(
+        history.contexts[series.points[index - 1].context], history.contexts[first.context]);
+    causes.first_run = history.runs[first.run].id;
+    return causes;
+}
+
+// Says how a series differs from the previous one with the same case and metric.
+std::string distinction_of(const SeriesKey& key, const SeriesKey& earlier) {
+    if (key.hardware != earlier.hardware) return "on " + key.hardware;
+    if (key.source != earlier.source) return "from " + key.source;
+    return key.unit != earlier.unit ? "changed unit" : "changed definition";
+}
+
+std::string text_of(const History& history) {
+    std::vector<const Series*> sorted;
+    for (const Series& series : history.series) sorted.push_back(&series);
+    std::ranges::stable_sort(sorted, {}, [](const Series* series) {
+        return std::tie(series->key.case_id, series->key.metric);
+    });
+    std::vector<Strings> rows;
+    std::string changes;
+    for (std::size_t i = 0; i < sorted.size(); ++i) {
+        const Series& series = *sorted[i];
+        const SeriesKey& key = series.key;
+        const auto values = values_of(series);
+        const bool is_apart = i > 0 && sorted[i - 1]->key.case_id == key.case_id &&
+                              sorted[i - 1]->key.metric == key.metric;
+        const Point& latest = series.points.back();
+        rows.push_back(
+            {key.case_id,
+             is_apart ? fmt::format("{} ({})", key.metric, distinction_of(key, sorted[i - 1]->key))
+                      : key.metric,
+             format_quantity(latest.value, key.unit),
+             std::string(latest.is_accepted ? "accepted" : name_of(latest.finding)),
+             sparkline(values), std::to_string(values.size())});
+        for (const ChangePoint& change : find_change_points(values)) {
+            const SuspectedCauses causes = suspected_causes_at(history, series, change.index);
+            const std::string why = describe_suspected_causes(causes);
+            changes += format_prose(fmt::format(
+                "{} {}: {} at run {}, from {} to {}{}\n", key.case_id, key.metric,
+                describe_change(change), causes.first_run, format_quantity(change.before, key.unit),
+                format_quantity(change.after, key.unit), why.empty() ? "" : "; " + why));
+        }
+    }
+    const HistoryKey& history_key = history.lineage;
+    return format_prose(fmt::format(
+               "{} of {}{}: {}, {} to {}\n\n", history_key.workflow, history_key.project,
+               history_key.branch.empty() ? "" : ", branch " + history_key.branch,
+               counted(history.runs.size(), "run"),
+               format_utc(history.runs.front().created, "%Y-%m-%d"),
+               format_utc(history.runs.back().created, "%Y-%m-%d"))) +
+           format_table({{"case", Cell::group},
+                         {"metric", Cell::key},
+                         {"latest", Cell::number},
+                         {"verdict"},
+                         {"trend"},
+                         {"runs", Cell::number}},
+                        rows) +
+           '\n' + (changes.empty() ? "No change points.\n" : changes);
+}
+
+// `first_run` is how many runs of other histories come before this one's in the document.
+Json json_of(const History& history, const Series& series, std::size_t first_run) {
+    const auto values = values_of(series);
+    std::vector<std::size_t> runs;
+    for (const Point& point : series.points) runs.push_back(first_run + point.run);
+    const SeriesKey& key = series.key;
+    Json json{{"project", history.lineage.project},
+              {"branch", text_or_null(history.lineage.branch)},
+              {"case", key.case_id},
+              {"metric", key.metric},
+              {"unit", key.unit},
+              {"source", key.source},
+              {"hardware", key.hardware},
+              {"definition", key.definition},
+              {"verdict", name_of(series.points.back().finding)},
+              {"runs", runs},
+              {"values", values},
+              {"changes", Json::array()}};
+    for (const ChangePoint& change : find_change_points(values))
+        add_suspected_causes(json["changes"].emplace_back(change_point_json(change)),
+                             suspected_causes_at(history, series, change.index));
+    return json;
+}
+
+void text_history(const std::vector<History>& histories, const Sink& sink) {
+    const char* separator = "";
+    for (const History& history : histories) {
+        sink(std::exchange(separator, "\n"));
+        sink(text_of(history));
+    }
+}
+
+void json_history(const std::vector<History>& histories, const Sink& sink) {
+    JsonWriter document(sink, {{"workflow", histories.at(0).lineage.workflow}});
+    document.begin_list("runs");
+    for (const History& history : histories) {
+        for (const PastRun& run : history.runs)
+            document.add({{"run", run.id},
+                          {"created", format_utc(run.created)},
+                          {"accepted", run.is_accepted}});
+    }
+    document.begin_list("series");
+    std::size_t first_run = 0;
+    for (const History& history : histories) {
+        for (const Series& series : history.series)
+            document.add(json_of(history, series, first_run));
+        first_run += history.runs.size();
+    }
+    document.finish();
+}
+
+}  // namespace
 
 int history(const HistoryOptions& options) {
     static const Named<void (*)(const std::vector<History>&, const Sink&)> formats{
@@ -18,9 +176,9 @@ int history(const HistoryOptions& options) {
     if (format == nullptr)
         throw InputError("unknown format '" + name + "'; " + suggestion(name, names_of(formats)));
     Strings warnings;
-    const auto histories = find_histories(
-        {options.workflow, options.project, options.branch, options.all || name == "csv"},
-        warnings);
+    HistoryQuery query = options.query;
+    if (name == "csv") query.all_metrics = true;
+    const auto histories = find_histories(query, warnings);
     warn(warnings);
     print_pieces([&](const Sink& sink) { (*format)(histories, sink); });
     return exit_ok;

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "cli/views/command_json.h"
+#include "report/json_values.h"
 #include "run/prune_run_files.h"
 #include "store/home_directory.h"
 
@@ -38,7 +38,7 @@ int prune(const PruneOptions& options) {
         });
         if (outcome != exit_ok) status = outcome;
     }
-    print(options.json ? json_pruned(pruned, bytes)
+    print(options.json ? json_line(Json{{"runs", pruned}, {"bytes", bytes}}) + '\n'
                        : fmt::format("Freed {} in {}; results and logs are kept.\n",
                                      format_quantity(static_cast<double>(bytes), "B"),
                                      counted(pruned.size(), "run")));

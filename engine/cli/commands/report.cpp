@@ -1,7 +1,6 @@
 // `daisyflow report` writes a run's report in the chosen format.
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "report/html/history_loading.h"
 #include "report/output_formats.h"
 #include "run/run.h"
 #include "store/home_directory.h"

@@ -28,19 +28,19 @@ std::string describe_metric(const Metric& metric) {
 // Lists every figure and circumstance, for the collapsed details under the case's name.
 std::string unfolded(const DeviceResult& device_result) {
     std::string items;
-    for (const Metric& metric : *device_result.metrics)
+    for (const Metric& metric : device_result.metrics)
         items += element("li", describe_metric(metric), is_estimated(metric) ? "estimate" : "");
     Strings facts;
-    for (const auto& [name, value] : *device_result.circumstances)
+    for (const auto& [name, value] : device_result.circumstances)
         facts.push_back(fmt::format("{}: {}", name, value));
     if (!facts.empty()) items += element("li", join(facts, " · "), "remark");
     return "<ul>" + items + "</ul>";
 }
 
-std::string row_name(const PageData& page_data, const DeviceResult& device_result) {
-    std::string name = shortened(page_data.case_of(device_result).id, widest_id);
+std::string row_name(const DeviceResult& device_result) {
+    std::string name = shortened(device_result.one.id, widest_id);
     if (!device_result.part.empty()) name += " " + device_result.part;
-    const std::string parts = page_data.hidden_parts_of(device_result);
+    const std::string parts = device_result.hidden_parts();
     return parts.empty() ? name : fmt::format("{} ({})", name, parts);
 }
 
@@ -73,7 +73,7 @@ std::string cases_section(const PageData& page_data) {
     std::size_t unfolded_bytes = 0;
     std::size_t bare = 0;
     for (const DeviceResult& device_result : page_data.results) {
-        const std::string name = row_name(page_data, device_result);
+        const std::string name = row_name(device_result);
         std::string cells;
         if (unfolded_bytes < most_unfolded_bytes) {
             cells =
@@ -84,11 +84,10 @@ std::string cases_section(const PageData& page_data) {
             cells = cell(name, "name");
             ++bare;
         }
-        cells += status_cell(device_result.status) +
-                 cell(page_data.report.cases[device_result.index].node) +
-                 value_cell(find_metric(*device_result.metrics, "runtime"), table.footnotes);
+        cells += status_cell(device_result.status) + cell(device_result.whole.node) +
+                 value_cell(find_metric(device_result.metrics, "runtime"), table.footnotes);
         cells += cell(device_result.primary != nullptr ? device_result.primary->key : "") +
-                 figure_cells(device_result.primary, *device_result.metrics, table.footnotes);
+                 figure_cells(device_result.primary, device_result.metrics, table.footnotes);
         table.add_row(is_judged ? cells + verdict_cell(page_data.report, device_result) : cells);
     }
     if (bare == 0) return table.html();
@@ -101,10 +100,10 @@ std::string cases_section(const PageData& page_data) {
 std::string sources_section(const PageData& page_data) {
     std::set<std::string_view> used;
     for (const DeviceResult& device_result : page_data.results) {
-        for (const Metric& metric : *device_result.metrics) {
+        for (const Metric& metric : device_result.metrics) {
             if (metric.value) used.insert(metric.source);
         }
-        if (!page_data.report.cases[device_result.index].functions.empty()) used.insert("perf");
+        if (!device_result.whole.functions.empty()) used.insert("perf");
     }
     std::string list;
     for (const SourceKind& kind : source_kinds()) {

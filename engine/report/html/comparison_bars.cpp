@@ -9,6 +9,7 @@
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "report/html/worst_median_best.h"
+#include "report/insertion_ordered_map.h"
 #include "stats/speedups.h"
 #include "validation/comparable_figures.h"
 
@@ -61,8 +62,9 @@ std::string efficiency_cell(const Report& report, std::size_t index, Footnotes& 
 }
 
 // How long `inventory` or `numerics` took says nothing of the hardware.
-bool is_worth_comparing(const PageData& page_data, const DeviceResult& device_result) {
-    const Benchmark& benchmark = page_data.benchmark_of(device_result);
+bool is_worth_comparing(const Row& row) {
+    const DeviceResult& device_result = *row.device_result;
+    const Benchmark& benchmark = device_result.benchmark;
     return device_result.primary != nullptr &&
            (work_kind(benchmark).runtime_is_a_result || !benchmark.primary.empty() ||
             device_result.primary->key != "runtime");
@@ -84,39 +86,31 @@ void add_rows(const std::vector<const DeviceResult*>& results, std::vector<Row>&
 
 // Groups the rows by case, in the workflow's order. Retests appear only in the table of cases.
 Named<std::vector<Row>> groups_of(const PageData& page_data) {
-    std::map<std::string, std::size_t> numbers;
     using Kind = std::pair<std::size_t, std::string>;  // the partition and the metric
-    Named<std::map<Kind, std::vector<const DeviceResult*>>> stems;
-    const Plan& plan = *page_data.report.plan;
+    InsertionOrderedMap<std::string, std::map<Kind, std::vector<const DeviceResult*>>> stems;
     for (const DeviceResult& device_result : page_data.results) {
-        const Case& one = page_data.case_of(device_result);
-        if (one.repeats ||
-            (page_data.is_pinned(device_result) && device_result.status == Status::skipped))
+        if (device_result.one.repeats ||
+            (device_result.is_pinned() && device_result.status == Status::skipped))
             continue;
-        const auto [number, is_new] = numbers.try_emplace(check_of(one.id), stems.size());
-        if (is_new) stems.emplace_back().first = number->first;
-        const Kind kind{plan.shapes[one.shape].target,
+        const Kind kind{device_result.group.target,
                         device_result.primary != nullptr ? device_result.primary->key : ""};
-        stems[number->second].second[kind].push_back(&device_result);
+        stems[check_of(device_result.one.id)][kind].push_back(&device_result);
     }
     Named<std::vector<Row>> groups;
-    for (const auto& [stem, kinds] : stems) {
+    for (const auto& [stem, kinds] : stems.entries()) {
         std::vector<Row> rows;
         for (const auto& kind : kinds) add_rows(kind.second, rows);
-        const auto counts = [&](const Row& row) {
-            return is_worth_comparing(page_data, *row.device_result);
-        };
-        if (rows.size() > 1 && std::ranges::any_of(rows, counts))
+        if (rows.size() > 1 && std::ranges::any_of(rows, is_worth_comparing))
             groups.emplace_back(stem, std::move(rows));
     }
     return groups;
 }
 
-std::string where_of(const PageData& page_data, const Row& row) {
+std::string where_of(const Row& row) {
     const DeviceResult& device_result = *row.device_result;
     Strings remarks;
     if (!row.rank.empty()) remarks.push_back(row.rank);
-    if (const std::string parts = page_data.hidden_parts_of(device_result); !parts.empty())
+    if (const std::string parts = device_result.hidden_parts(); !parts.empty())
         remarks.push_back(parts);
     if (device_result.status != Status::passed) remarks.emplace_back(name_of(device_result.status));
     return remarks.empty() ? device_result.place
@@ -133,13 +127,12 @@ std::string partitions_section(const PageData& page_data) {
             const DeviceResult& device_result = *row.device_result;
             const Metric* metric = device_result.primary;
             Bar bar = metric != nullptr ? bar_among(*metric, group) : Bar();
-            const std::string& kind = page_data.is_pinned(device_result)
-                                          ? page_data.partition_of(device_result)
-                                          : device_result.place;
+            const std::string& kind =
+                device_result.is_pinned() ? device_result.partition : device_result.place;
             bar.series = colours.try_emplace(kind, colours.size()).first->second;
-            table.add_row(cell(stem, "name") + cell(where_of(page_data, row), "name") +
+            table.add_row(cell(stem, "name") + cell(where_of(row), "name") +
                               cell(metric != nullptr ? figure_name(*metric) : "") + bar_cell(bar) +
-                              figure_cells(metric, *device_result.metrics, table.footnotes),
+                              figure_cells(metric, device_result.metrics, table.footnotes),
                           &row == &group.front());
         }
     }

@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
+#include "report/insertion_ordered_map.h"
 #include "report/regression_text.h"
 
 namespace daisyflow::html {
@@ -33,16 +33,16 @@ public:
     explicit Notices(std::string_view style) : style_(style) {}
 
     void add(const std::string& id, const std::string& text, const Result* logged = nullptr) {
-        const auto [place, is_new] = places_.try_emplace(
-            logged != nullptr ? text + '\n' + logged->tail : text, notices_.size());
-        if (is_new) notices_.push_back({{}, text, logged});
-        notices_[place->second].ids.push_back(id);
+        Notice& notice = notices_[logged != nullptr ? text + '\n' + logged->tail : text];
+        if (notice.ids.empty()) notice = {{}, text, logged};
+        notice.ids.push_back(id);
     }
 
     [[nodiscard]] std::string html() const {
+        const auto& notices = notices_.entries();
         std::string html;
-        for (std::size_t i = 0; i < std::min(notices_.size(), most_notices); ++i) {
-            const auto& [ids, text, logged] = notices_[i];
+        for (std::size_t i = 0; i < std::min(notices.size(), most_notices); ++i) {
+            const auto& [ids, text, logged] = notices[i].second;
             html += fmt::format(R"(<div class="notice {}">{}{})", style_,
                                 element("b", first_few(ids, 200)),
                                 element("p", shortened(text, longest_notice)));
@@ -51,7 +51,7 @@ public:
                 html += element("p", "In the run directory: " + logged->log, "remark");
             html += "</div>\n";
         }
-        return html + left_out(notices_.size() - std::min(notices_.size(), most_notices), "notice");
+        return html + left_out(notices.size() - std::min(notices.size(), most_notices), "notice");
     }
 
 private:
@@ -61,8 +61,7 @@ private:
         const Result* logged = nullptr;
     };
     std::string_view style_;
-    std::vector<Notice> notices_;
-    std::map<std::string, std::size_t> places_;
+    InsertionOrderedMap<std::string, Notice> notices_;
 };
 
 bool has_inconclusive_verdict(const Report& report) {

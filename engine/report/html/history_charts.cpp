@@ -5,24 +5,47 @@
 #include <cmath>
 #include <set>
 
+#include "base/exception_message.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
 #include "regression/history_series_lookup.h"
 #include "regression/metric_changes.h"
-#include "report/html/history_loading.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "report/html/svg_plot.h"
+#include "report/output_formats.h"
 #include "report/regression_text.h"
 #include "stats/change_points.h"
+#include "store/history_key_upgrade.h"
 
-namespace daisyflow::html {
+namespace daisyflow {
+namespace html {
 namespace {
 
 constexpr std::size_t most_runs = 365;
 constexpr std::size_t most_history_markers = 60;
 constexpr std::size_t most_searched = 200;  // series, for change points
+
+// This holds a year of nightly runs with a hundred cases, or ten runs with ten thousand.
+constexpr std::size_t most_history_bytes = 24U << 20U;
+constexpr std::size_t most_cases_with_charts = 2000;  // the page is full long before
+
+// Returns the passed cases. If there are too many, it prefers those that changed, and then those
+// that have a history. The report must have been evaluated.
+CaseIndices cases_with_history_charts(const Report& report) {
+    std::vector<int> urgency(report.cases.size());
+    CaseIndices cases;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (report.cases[i].status == Status::passed) cases.push_back(i);
+        urgency[i] = report.evaluation->assessments[i].empty() ? 0 : 1;
+    }
+    for (const NotableChange& one : notable_changes(report)) urgency[one.index] = 2;
+    std::ranges::stable_sort(cases, std::greater(), [&](std::size_t i) { return urgency[i]; });
+    cases.resize(std::min(cases.size(), most_cases_with_charts));
+    std::ranges::sort(cases);
+    return cases;
+}
 
 struct PastValue {
     const PastRun* run;
@@ -170,4 +193,25 @@ std::string history_section(const PageData& page_data) {
     return charts.html();
 }
 
-}  // namespace daisyflow::html
+}  // namespace html
+
+void load_history(Report& report) {
+    const Plan& plan = *report.plan;
+    if (!report.evaluation || plan.lineage.project.empty()) return;
+    HistoryKey key = plan.lineage;
+    if (!plan.against.empty()) key.branch = plan.against;
+    try {
+        Strings warnings;  // The evaluation has reported these already.
+        report.history =
+            read_series(key,
+                        {.before = plan.run,
+                         .only_watched = true,
+                         .most_bytes = html::most_history_bytes,
+                         .cases = ids_of(plan, html::cases_with_history_charts(report))},
+                        &plan, warnings);
+    } catch (const std::runtime_error& error) {
+        add_new(report.evaluation->warnings, "the history cannot be read: " + message_of(error));
+    }
+}
+
+}  // namespace daisyflow

@@ -12,6 +12,10 @@
 
 namespace daisyflow::html {
 
+// The content of page.css and page.js, which the build puts into the program.
+extern const std::string_view style_sheet;
+extern const std::string_view script;
+
 // This many colours can be told apart. The last is grey.
 inline constexpr std::size_t max_series = 8;
 inline constexpr std::size_t neutral_series = max_series - 1;

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
+#include "report/insertion_ordered_map.h"
 #include "report/validation/figure_ranges.h"
 #include "report/validation/node_verdicts_text.h"
 
@@ -54,19 +54,16 @@ std::string state_of(const NodeVerdict& node) {
 
 // Nodes with the same verdict and evidence, such as a drained rack, share a row.
 std::string evidence_table(const ValidationResult& validation) {
-    std::map<std::string, std::size_t> numbers;
-    Named<Strings> rows;
+    InsertionOrderedMap<std::string, Strings> rows;
     for (const NodeVerdict& node : validation.nodes) {
         if (node.fitness == NodeStatus::passed && node.warnings.empty()) continue;
         const std::string cells =
             fmt::format(R"({}<td class="prose">{}</td>{})", node_status_cell(node.fitness),
                         list_of(evidence_on(node), most_reasons), cell(state_of(node), "name"));
-        const auto [number, is_new] = numbers.try_emplace(cells, rows.size());
-        if (is_new) rows.emplace_back(cells, Strings());
-        rows[number->second].second.push_back(node.name);
+        rows[cells].push_back(node.name);
     }
     Table table({"nodes", "verdict", "evidence", "in Slurm"}, most_evidence_bytes);
-    for (const auto& [cells, names] : rows)
+    for (const auto& [cells, names] : rows.entries())
         table.add_row(cell(format_hostlist(names), "hosts") + cells, true);
     return table.html();
 }

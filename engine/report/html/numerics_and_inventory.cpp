@@ -13,6 +13,7 @@
 #include "model/kernel_catalogue.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
+#include "report/insertion_ordered_map.h"
 #include "validation/comparable_figures.h"
 
 namespace daisyflow::html {
@@ -26,21 +27,11 @@ bool is_inventory(const Plan& plan, const Case& one) {
     return kernel_kind(plan.benchmark_of(one).kernel).is_inventory;
 }
 
-// The features of a case or a part, and the nodes on which they were the same.
-struct FeatureSet {
-    std::string start;
-    Strings nodes;
-    std::string part;
-    const Pairs* features;
+// The features of a case or a part, under a name with the nodes on which they were the same.
+using FeatureSets = Named<Pairs>;
 
-    [[nodiscard]] std::string name() const {
-        return start + shortened(format_hostlist(nodes), widest_hostlist) + part;
-    }
-};
-
-std::vector<FeatureSet> numerics_of(const Report& report) {
-    std::vector<FeatureSet> all;
-    std::map<std::tuple<std::string, std::string, Pairs>, std::size_t> numbers;
+FeatureSets numerics_of(const Report& report) {
+    InsertionOrderedMap<std::tuple<std::string, std::string, Pairs>, Strings> alike;
     const Plan& plan = *report.plan;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = plan.cases[i];
@@ -50,13 +41,18 @@ std::vector<FeatureSet> numerics_of(const Report& report) {
             const std::string start = nodes.empty() ? one.id
                                                     : fmt::format("{}@{}/", check_of(one.id),
                                                                   plan.target_of(one.shape).name);
-            const auto [number, is_new] = numbers.try_emplace({start, part, features}, all.size());
-            if (is_new) all.push_back({start, {}, part, &features});
-            Strings& so_far = all[number->second].nodes;
+            Strings& so_far = alike[{start, part, features}];
             so_far.insert(so_far.end(), nodes.begin(), nodes.end());
         };
         if (report.cases[i].parts.empty()) add("", report.cases[i].features);
         for (const Part& part : report.cases[i].parts) add(" " + part.name, part.features);
+    }
+    FeatureSets all;
+    for (const auto& [key, nodes] : alike.entries()) {
+        const auto& [start, part, features] = key;
+        all.emplace_back(
+            fmt::format("{}{}{}", start, shortened(format_hostlist(nodes), widest_hostlist), part),
+            features);
     }
     return all;
 }
@@ -89,10 +85,10 @@ struct Grid {
 };
 
 // A row for each format, or else each unit, in each case.
-std::string feature_table(const std::vector<FeatureSet>& all, bool is_of_formats) {
+std::string feature_table(const FeatureSets& all, bool is_of_formats) {
     Grid grid;
-    for (const FeatureSet& feature_set : all) {
-        for (const auto& [name, value] : *feature_set.features) {
+    for (const auto& [where, features] : all) {
+        for (const auto& [name, value] : features) {
             if ((std::ranges::count(name, '.') > 1) == is_of_formats) grid.add(name, value);
         }
     }
@@ -102,10 +98,10 @@ std::string feature_table(const std::vector<FeatureSet>& all, bool is_of_formats
     for (const auto& owner : grid.owners) {
         const std::string label = owner.empty() ? "all" : owner.substr(0, owner.size() - 1);
         bool is_first = true;
-        for (const FeatureSet& feature_set : all) {
-            const std::string cells = grid.cells_of(owner, *feature_set.features);
+        for (const auto& [where, features] : all) {
+            const std::string cells = grid.cells_of(owner, features);
             if (!cells.empty())
-                table.add_row(cell(label) + cell(feature_set.name(), "name") + cells,
+                table.add_row(cell(label) + cell(where, "name") + cells,
                               std::exchange(is_first, false));
         }
     }
@@ -137,7 +133,7 @@ void add_values(Table& table, const std::string& feature,
 }  // namespace
 
 std::string numerics_section(const PageData& page_data) {
-    std::vector<FeatureSet> all = numerics_of(page_data.report);
+    FeatureSets all = numerics_of(page_data.report);
     const std::size_t count = all.size();
     all.resize(std::min(count, most_feature_sets));
     return feature_table(all, true) + feature_table(all, false) +
@@ -149,8 +145,8 @@ std::string inventory_section(const PageData& page_data) {
     const Plan& plan = *report.plan;
     struct Inventory {
         std::size_t count = 0;
-        Strings features;
-        std::map<std::string, std::map<std::string, Strings>> nodes;  // by feature and value
+        // The nodes, by feature and value.
+        InsertionOrderedMap<std::string, std::map<std::string, Strings>> nodes;
     };
     std::map<std::pair<std::size_t, std::size_t>, Inventory>
         inventories;  // by target and benchmark
@@ -159,17 +155,15 @@ std::string inventory_section(const PageData& page_data) {
         if (!is_inventory(plan, one) || one.repeats || report.cases[i].features.empty()) continue;
         Inventory& inventory = inventories[{plan.shapes[one.shape].target, one.benchmark}];
         ++inventory.count;
-        for (const auto& [name, value] : report.cases[i].features) {
-            if (!inventory.nodes.contains(name)) inventory.features.push_back(name);
+        for (const auto& [name, value] : report.cases[i].features)
             inventory.nodes[name][value].push_back(report.cases[i].node);
-        }
     }
     ChartGrid charts;
     for (const auto& [key, inventory] : inventories) {
         if (!charts.has_space()) continue;
         Table table({"feature", "value", "nodes"});
-        for (const auto& name : inventory.features)
-            add_values(table, name, inventory.nodes.at(name), inventory.count);
+        for (const auto& [name, by_value] : inventory.nodes.entries())
+            add_values(table, name, by_value, inventory.count);
         charts.add(plan.targets[key.first].name, plan.benchmarks[key.second].full_name(),
                    table.html());
     }

@@ -1,5 +1,5 @@
-#include "report/html/page.h"
-
+// The report for a browser: one file that loads nothing. It is complete without its script, which
+// only sorts and filters the tables.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "report/html/assets.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
+#include "report/output_formats.h"
 #include "stats/speedups.h"
 
 namespace daisyflow {
@@ -70,17 +70,20 @@ std::vector<DeviceResult> device_results_of(const Report& report) {
         if (result.parts.size() <= most_parts)
             all_parts += std::max<std::size_t>(1, result.parts.size());
     }
+    const Plan& plan = *report.plan;
     std::vector<DeviceResult> results;
     results.reserve(report.cases.size());
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
-        const Case& one = report.plan->cases[i];
+        const Case& one = plan.cases[i];
         const Result& result = report.cases[i];
-        const std::string place = report.plan->place_of(one.shape);
+        const std::string place = plan.place_of(one.shape);
         const auto add = [&](const std::string& part, const auto& measured) {
             const Metric* primary =
-                find_metric(measured.metrics, key_shown(*report.plan, one, measured.metrics));
-            results.push_back({i, part, part.empty() ? place : join({place, part}, " "),
-                               measured.status, &measured.metrics, &measured.circumstances,
+                find_metric(measured.metrics, key_shown(plan, one, measured.metrics));
+            results.push_back({i, one, plan.benchmark_of(one), plan.shapes[one.shape],
+                               plan.target_of(one.shape).name, result, part,
+                               part.empty() ? place : join({place, part}, " "), measured.status,
+                               measured.metrics, measured.circumstances,
                                primary != nullptr && primary->value ? primary : nullptr});
         };
         if (result.parts.size() < 2 || result.parts.size() > most_parts ||
@@ -120,7 +123,11 @@ constexpr std::string_view page = R"(<!DOCTYPE html>
 {7}</body></html>
 )";
 
-std::string page_of(const Report& report) {
+}  // namespace
+}  // namespace html
+
+std::string html_report(const Report& report) {
+    using namespace html;
     const PageData page_data{report, device_results_of(report)};
     std::string links;
     std::string body;
@@ -134,13 +141,6 @@ std::string page_of(const Report& report) {
     return fmt::format(page, escaped(report.plan->workflow), name_of(report.tally.overall_status()),
                        style_sheet, script, escaped(subtitle_of(*report.plan)), headline(report),
                        links, body);
-}
-
-}  // namespace
-}  // namespace html
-
-std::string html_report(const Report& report) {
-    return html::page_of(report);
 }
 
 }  // namespace daisyflow

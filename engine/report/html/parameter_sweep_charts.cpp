@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -14,6 +13,7 @@
 #include "report/html/sections.h"
 #include "report/html/svg_plot.h"
 #include "report/html/worst_median_best.h"
+#include "report/insertion_ordered_map.h"
 
 namespace daisyflow::html {
 namespace {
@@ -30,9 +30,7 @@ using Curve = std::map<double, Sample>;
 struct Sweep {
     std::string benchmark;
     std::string parameter;
-    std::string unit;  // of the parameter
     Named<Curve> curves;
-    std::map<std::string, std::size_t> numbers;  // of the curves
 };
 
 // Caches parsed parameters, because each one that is not a number costs an exception.
@@ -52,12 +50,12 @@ private:
     std::map<std::string, std::optional<Quantity>> known_;
 };
 
-std::string curve_name(const PageData& page_data, const DeviceResult& device_result,
-                       const std::string& swept, const std::string& place) {
-    const Benchmark& benchmark = page_data.benchmark_of(device_result);
+std::string curve_name(const DeviceResult& device_result, const std::string& swept,
+                       const std::string& place) {
+    const Benchmark& benchmark = device_result.benchmark;
     Strings words;
     if (!benchmark.variant.empty()) words.push_back(benchmark.variant);
-    for (const auto& [name, value] : page_data.case_of(device_result).parameters) {
+    for (const auto& [name, value] : device_result.one.parameters) {
         if (name != swept && contains(benchmark.axes, name))
             words.push_back(fmt::format("{}={}", name, value));
     }
@@ -65,38 +63,31 @@ std::string curve_name(const PageData& page_data, const DeviceResult& device_res
     return join(words, ", ");
 }
 
-Curve& curve_of(Sweep& sweep, const std::string& name) {
-    const auto [number, is_new] = sweep.numbers.try_emplace(name, sweep.curves.size());
-    if (is_new) sweep.curves.emplace_back(name, Curve());
-    return sweep.curves[number->second].second;
-}
-
 std::vector<Sweep> sweeps_of(const PageData& page_data) {
-    std::vector<Sweep> sweeps;
-    std::map<Strings, std::size_t> numbers;
+    // The key is the benchmark, the parameter and its unit, and the figure and its unit.
+    InsertionOrderedMap<Strings, InsertionOrderedMap<std::string, Curve>> found;
     Quantities quantities;
     for (const DeviceResult& device_result : page_data.results) {
-        const Benchmark& benchmark = page_data.benchmark_of(device_result);
-        if (page_data.case_of(device_result).repeats) continue;
+        const Benchmark& benchmark = device_result.benchmark;
+        if (device_result.one.repeats) continue;
         if (device_result.primary == nullptr || std::abs(*device_result.primary->value) > largest)
             continue;
-        for (const auto& [name, text] : page_data.case_of(device_result).parameters) {
+        for (const auto& [name, text] : device_result.one.parameters) {
             if (!contains(benchmark.axes, name)) continue;
             const auto& quantity = quantities.of(text);
             if (!quantity || std::abs(quantity->value) > largest) continue;
-            const auto [number, is_new] =
-                numbers.try_emplace({benchmark.name, name, quantity->unit,
-                                     device_result.primary->key, device_result.primary->unit},
-                                    sweeps.size());
-            if (is_new) sweeps.push_back({benchmark.name, name, quantity->unit});
-            curve_of(sweeps[number->second],
-                     curve_name(page_data, device_result, name, device_result.place))
-                .try_emplace(quantity->value, Sample{&text, &device_result});
+            auto& curves = found[{benchmark.name, name, quantity->unit, device_result.primary->key,
+                                  device_result.primary->unit}];
+            curves[curve_name(device_result, name, device_result.place)].try_emplace(
+                quantity->value, Sample{&text, &device_result});
         }
     }
-    for (Sweep& sweep : sweeps)
+    std::vector<Sweep> sweeps;
+    for (const auto& [key, curves] : found.entries()) {
+        Sweep sweep{key[0], key[1], curves.entries()};
         std::erase_if(sweep.curves, [](const auto& curve) { return curve.second.size() < 2; });
-    std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.curves.empty(); });
+        if (!sweep.curves.empty()) sweeps.push_back(std::move(sweep));
+    }
     return sweeps;
 }
 
@@ -119,21 +110,18 @@ std::vector<double> levels_of(const Named<Curve>& curves) {
 }
 
 // Replaces curves that differ only in their nodes by the worst, the median and the best of them.
-void thin_out(Sweep& sweep, const PageData& page_data) {
-    std::map<std::string, std::size_t> numbers;
-    std::vector<Named<Curve>> families;
+void thin_out(Sweep& sweep) {
+    InsertionOrderedMap<std::string, Named<Curve>> families;
     for (auto& named : sweep.curves) {
         const DeviceResult& device_result = *named.second.begin()->second.device_result;
-        const std::string name = page_data.is_pinned(device_result)
-                                     ? curve_name(page_data, device_result, sweep.parameter,
-                                                  page_data.partition_of(device_result))
-                                     : named.first;
-        const auto [number, is_new] = numbers.try_emplace(name, families.size());
-        if (is_new) families.emplace_back();
-        families[number->second].push_back(std::move(named));
+        const std::string name =
+            device_result.is_pinned()
+                ? curve_name(device_result, sweep.parameter, device_result.partition)
+                : named.first;
+        families[name].push_back(std::move(named));
     }
     sweep.curves.clear();
-    for (auto& family : families) {
+    for (const auto& [name, family] : families.entries()) {
         if (family.size() <= 3) {
             sweep.curves.insert(sweep.curves.end(), family.begin(), family.end());
             continue;
@@ -141,7 +129,7 @@ void thin_out(Sweep& sweep, const PageData& page_data) {
         const Better better = family[0].second.begin()->second.device_result->primary->better;
         for (const auto& [index, rank] : representatives(levels_of(family), better))
             sweep.curves.emplace_back(fmt::format("{}, {}", family[index].first, rank),
-                                      std::move(family[index].second));
+                                      family[index].second);
     }
 }
 
@@ -192,8 +180,8 @@ Axis figure_axis(const Sweep& sweep, const Metric& metric) {
                : linear_axis(metric.key, metric.unit, std::min(low, 0.0), std::max(high, 0.0));
 }
 
-void draw_curve(Plot& plot, const PageData& page_data, const std::string& name, const Curve& curve,
-                std::size_t series, Footnotes& footnotes) {
+void draw_curve(Plot& plot, const std::string& name, const Curve& curve, std::size_t series,
+                Footnotes& footnotes) {
     std::vector<PlotPoint> plot_points;
     Strings sources;
     Strings marks;
@@ -219,8 +207,8 @@ void draw_curve(Plot& plot, const PageData& page_data, const std::string& name, 
                 {{x, std::ranges::min(metric.samples)}, {x, std::ranges::max(metric.samples)}},
                 series, "thin");
         plot.marker({x, *metric.value}, series, is_estimated(metric),
-                    fmt::format("{}: {} {}", page_data.case_of(*sample.device_result).id,
-                                value_text(metric), spread_text(metric)));
+                    fmt::format("{}: {} {}", sample.device_result->one.id, value_text(metric),
+                                spread_text(metric)));
     }
 }
 
@@ -230,7 +218,7 @@ std::string sweeps_section(const PageData& page_data) {
     ChartGrid charts;
     for (Sweep& sweep : sweeps_of(page_data)) {
         if (!charts.has_space()) continue;
-        if (sweep.curves.size() > max_series) thin_out(sweep, page_data);
+        if (sweep.curves.size() > max_series) thin_out(sweep);
         const std::size_t curves = sweep.curves.size();
         sweep.curves.resize(std::min(curves, max_series));
         const Metric& metric = *sweep.curves.begin()->second.begin()->second.device_result->primary;
@@ -238,7 +226,7 @@ std::string sweeps_section(const PageData& page_data) {
         std::size_t series = 0;
         Footnotes footnotes;
         for (const auto& [name, curve] : sweep.curves)
-            draw_curve(plot, page_data, name, curve, series++, footnotes);
+            draw_curve(plot, name, curve, series++, footnotes);
         std::string subtitle = fmt::format("{} by {}", metric.key, sweep.parameter);
         if (metric.better != Better::unknown)
             subtitle += fmt::format("; {} is better", name_of(metric.better));

@@ -7,6 +7,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/variable_expansion.h"
@@ -61,48 +62,41 @@ struct Roof {
 
 using RoofKey = std::tuple<std::string, std::string, int>;  // place, device, threads
 
-std::string fact_of(const DeviceResult& device_result, std::string_view name) {
-    return value_in(*device_result.circumstances, name);
-}
-
 const Metric* positive(const DeviceResult& device_result, const std::string& key) {
-    const Metric* metric = find_metric(*device_result.metrics, key);
+    const Metric* metric = find_metric(device_result.metrics, key);
     return metric != nullptr && metric->value.value_or(0) > 0 ? metric : nullptr;
 }
 
-RoofKey key_of(const PageData& page_data, const DeviceResult& device_result) {
-    const Plan& plan = *page_data.report.plan;
-    const Case& one = page_data.case_of(device_result);
-    std::string device = fact_of(device_result, "device");
+RoofKey key_of(const DeviceResult& device_result) {
+    const Case& one = device_result.one;
+    std::string device = value_in(device_result.circumstances, "device");
     if (device.empty())
-        device = lower_case(expand_parameters(plan.benchmark_of(one).device, one.parameters));
+        device = lower_case(expand_parameters(device_result.benchmark.device, one.parameters));
     if (device.empty()) device = "cpu";
     if (device == "cuda") device = "cuda:0";
-    const bool is_pinned = device == "cpu" && !plan.shapes[one.shape].resources.has_ranks();
-    return {plan.place_of(one.shape), device, is_pinned ? one.threads : 0};
+    const bool is_pinned = device == "cpu" && !device_result.group.resources.has_ranks();
+    return {pinned_place(device_result.partition, device_result.group.nodes), device,
+            is_pinned ? one.threads : 0};
 }
 
 void add_ceiling(Roof& roof, const DeviceResult& device_result, const std::string& key) {
     const Metric* metric = positive(device_result, key);
     if (metric == nullptr) return;
-    roof.hardware = fact_of(device_result, "gpu");
+    roof.hardware = value_in(device_result.circumstances, "gpu");
     if (roof.hardware.empty())
-        roof.hardware = fmt::format("{}, cores used: {}", fact_of(device_result, "cpu"),
-                                    fact_of(device_result, "cores"));
+        roof.hardware =
+            fmt::format("{}, cores used: {}", value_in(device_result.circumstances, "cpu"),
+                        value_in(device_result.circumstances, "cores"));
     (key == "memory_bandwidth" ? roof.bandwidth : roof.rates.at(key == "flops_sp" ? 1 : 0)) =
         metric;
 }
 
-void add_case(Roof& roof, const PageData& page_data, const DeviceResult& device_result,
-              const std::string& name) {
-    const Case& one = page_data.case_of(device_result);
+void add_case(Roof& roof, const DeviceResult& device_result, const std::string& name) {
     // The ceilings are those of one node, and not of one of its cores or NUMA domains.
-    const ResourceGroup& shape = page_data.report.plan->shapes[one.shape];
-    const bool is_on_cpu = std::get<1>(key_of(page_data, device_result)) == "cpu";
-    const bool is_share_of_cpu =
-        is_on_cpu && page_data.report.cases[device_result.index].parts.size() > 1;
+    const ResourceGroup& shape = device_result.group;
+    const bool is_on_cpu = std::get<1>(key_of(device_result)) == "cpu";
+    const bool is_share_of_cpu = is_on_cpu && device_result.whole.parts.size() > 1;
     const bool fits = shape.resources.nodes <= 1 && shape.nodes.size() <= 1 && !is_share_of_cpu;
-    const Benchmark& benchmark = page_data.benchmark_of(device_result);
     std::vector<Placed> found;
     double highest = 0;
     for (std::size_t i = 0; fits && i < precisions.size(); ++i) {
@@ -116,7 +110,7 @@ void add_case(Roof& roof, const PageData& page_data, const DeviceResult& device_
     for (const Placed& placed : found) {
         if (placed.plot_point().y >= least_share * highest) roof.placed.push_back(placed);
     }
-    if (found.empty() && contains(benchmark.metrics, "operational_intensity_dp"))
+    if (found.empty() && contains(device_result.benchmark.metrics, "operational_intensity_dp"))
         roof.unplaced.push_back(name);
 }
 
@@ -256,7 +250,7 @@ std::string figure_of(const Roof& roof) {
 
 std::string roofline_section(const PageData& page_data) {
     const auto is_ceiling = [&](const DeviceResult& device_result) {
-        const Benchmark& benchmark = page_data.benchmark_of(device_result);
+        const Benchmark& benchmark = device_result.benchmark;
         return benchmark.name == "ceiling" && work_kind(benchmark).measures_hardware &&
                (benchmark.variant == "flops_dp" || benchmark.variant == "flops_sp" ||
                 benchmark.variant == "memory_bandwidth");
@@ -264,18 +258,18 @@ std::string roofline_section(const PageData& page_data) {
     std::map<RoofKey, Roof> roofs;
     for (const DeviceResult& device_result : page_data.results) {
         if (is_ceiling(device_result) && device_result.status == Status::passed)
-            add_ceiling(roofs[key_of(page_data, device_result)], device_result,
-                        page_data.benchmark_of(device_result).variant);
+            add_ceiling(roofs[key_of(device_result)], device_result,
+                        device_result.benchmark.variant);
     }
     if (roofs.empty()) return "";
     for (const DeviceResult& device_result : page_data.results) {
-        RoofKey key = key_of(page_data, device_result);
+        RoofKey key = key_of(device_result);
         const bool has_own = roofs.contains(key);
-        if (!has_own) std::get<0>(key) = page_data.partition_of(device_result);
+        if (!has_own) std::get<0>(key) = device_result.partition;
         const auto roof = roofs.find(key);
         if (roof == roofs.end() || is_ceiling(device_result)) continue;
-        const Case& one = page_data.case_of(device_result);
-        add_case(roof->second, page_data, device_result, has_own ? check_of(one.id) : one.id);
+        const Case& one = device_result.one;
+        add_case(roof->second, device_result, has_own ? check_of(one.id) : one.id);
     }
     ChartGrid charts;
     for (const auto& [key, roof] : roofs) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "kernels/numerics/model_parameter_names.h"
+#include "report/insertion_ordered_map.h"
 #include "report/numerics/matrix_unit_report.h"
 
 namespace daisyflow {
@@ -50,14 +51,14 @@ Pairs short_features(const UnitAnalysis& unit) {
 class Owners {
 public:
     void add(const Pairs& features, const std::string& owner) {
-        for (const auto& [name, value] : features)
-            entry(entry(owners_, name), value).push_back(owner);
+        for (const auto& [name, value] : features) owners_[name][value].push_back(owner);
     }
 
     // "16" where all agree, else "4 (wmma), 8 (mma, wgmma)".
     [[nodiscard]] Pairs merged() const {
         Pairs features;
-        for (const auto& [name, values] : owners_) {
+        for (const auto& [name, by_value] : owners_.entries()) {
+            const auto& values = by_value.entries();
             Strings parts;
             for (const auto& [value, owners] : values)
                 parts.push_back(fmt::format("{} ({})", value, join(owners, ", ")));
@@ -67,15 +68,7 @@ public:
     }
 
 private:
-    template <typename Value>
-    static Value& entry(Named<Value>& pairs, const std::string& name) {
-        for (auto& [key, value] : pairs) {
-            if (key == name) return value;
-        }
-        return pairs.emplace_back(name, Value{}).second;
-    }
-
-    Named<Named<Strings>> owners_;
+    InsertionOrderedMap<std::string, InsertionOrderedMap<std::string, Strings>> owners_;
 };
 
 Pairs device_features(const DeviceAnalysis& device) {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/insertion_ordered_map.h"
 #include "stats/sample_statistics.h"
 #include "validation/comparable_figures.h"
 
@@ -47,19 +47,17 @@ Strings row_of(const Plan& plan, std::vector<const NodeFigure*> figures, Footnot
 
 std::vector<Strings> figure_ranges(const Report& report, Footnotes& footnotes) {
     const std::vector<NodeFigure> all = figures_in(report, true);
-    std::vector<std::vector<const NodeFigure*>> kinds;
-    std::map<std::string, std::size_t> places;
+    if (all.empty()) return {};
+    InsertionOrderedMap<std::string, std::vector<const NodeFigure*>> kinds;
     for (const NodeFigure& figure : all) {
-        const auto [place, is_new] = places.try_emplace(figure.kind.joined(), kinds.size());
-        if (is_new) kinds.emplace_back();
+        auto& alike = kinds[figure.kind.joined()];
         // Only suspect nodes are retested, so retests would bias the median.
-        if (is_new || !report.plan->cases[figure.index].repeats)
-            kinds[place->second].push_back(&figure);
+        if (alike.empty() || !report.plan->cases[figure.index].repeats) alike.push_back(&figure);
     }
-    if (kinds.empty()) return {};
     std::vector<Strings> rows{
         {"check", "figure", "lowest", "median", "highest", "worst on", "hardware"}};
-    for (auto& figures : kinds) rows.push_back(row_of(*report.plan, std::move(figures), footnotes));
+    for (const auto& [kind, figures] : kinds.entries())
+        rows.push_back(row_of(*report.plan, figures, footnotes));
     return rows;
 }
 

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "report/insertion_ordered_map.h"
 #include "report/text_table.h"
 #include "report/validation/figure_ranges.h"
 
@@ -19,17 +20,11 @@ constexpr std::size_t most_logs = 10;
 
 // Nodes with the same verdict and the same evidence share a row.
 std::string node_table(const ValidationResult& result) {
-    using Verdict = std::pair<NodeStatus, Strings>;
-    std::vector<std::pair<Verdict, Strings>> groups;
-    std::map<Verdict, std::size_t> places;
-    for (const NodeVerdict& node : result.nodes) {
-        const auto [place, is_new] =
-            places.try_emplace({node.fitness, evidence_on(node)}, groups.size());
-        if (is_new) groups.emplace_back(place->first, Strings());
-        groups[place->second].second.push_back(node.name);
-    }
+    InsertionOrderedMap<std::pair<NodeStatus, Strings>, Strings> groups;
+    for (const NodeVerdict& node : result.nodes)
+        groups[{node.fitness, evidence_on(node)}].push_back(node.name);
     std::vector<Strings> rows;
-    for (const auto& [verdict, names] : groups) {
+    for (const auto& [verdict, names] : groups.entries()) {
         rows.push_back({format_hostlist(names), std::string(name_of(verdict.first))});
         for (const auto& line : verdict.second) {
             if (rows.back().size() > 2) rows.emplace_back(2);

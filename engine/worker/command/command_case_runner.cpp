@@ -1,5 +1,4 @@
-#include "worker/command/command_case_runner.h"
-
+// Measures a case that runs a user's command: its warm-ups, timed repetitions and passes.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -12,6 +11,7 @@
 #include "model/variable_expansion.h"
 #include "stats/sample_statistics.h"
 #include "worker/case_hardware_peaks.h"
+#include "worker/case_runner.h"
 #include "worker/command/cached_result_detection.h"
 #include "worker/command/metric_notes.h"
 #include "worker/command/output_reader.h"

@@ -84,7 +84,9 @@ WorkingCopy::WorkingCopy(const Plan& plan, const RunDirectory& directory, Path o
     copier_.emplace(tree_, path_, original_);
     try {
         if (is_new_) {
-            create(plan);
+            make_scratch(plan);
+            copier_->copy_all();
+            link_neighbours(original_, path_, folder_);
         } else {
             restore(out_of_date(tree_, path_));
         }
@@ -116,12 +118,6 @@ bool WorkingCopy::take_over(const Path& scratch) {
     if (taken == names.end()) return false;
     folder_ = scratch / taken->substr(0, taken->size() - mark.size());
     return true;
-}
-
-void WorkingCopy::create(const Plan& plan) {
-    make_scratch(plan);
-    copier_->copy_all();
-    link_neighbours(original_, path_, folder_);
 }
 
 const Strings& WorkingCopy::changes() {

@@ -36,7 +36,6 @@ public:
 
 private:
     [[nodiscard]] bool take_over(const Path& scratch);
-    void create(const Plan& plan);
     void restore(const Strings& names) const;
 
     Path original_;

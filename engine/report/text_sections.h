@@ -1,4 +1,4 @@
-// The main tables of the text report, which have a row of figures for each case.
+// The tables of the text report.
 #pragma once
 
 #include <string>
@@ -9,5 +9,8 @@ namespace daisyflow {
 
 // Each benchmark gets a table, followed by its footnotes and the reasons for missing figures.
 [[nodiscard]] std::string text_figure_tables(const Report& report);
+
+// The tables below those: top functions, GPU kernels, and features side by side.
+[[nodiscard]] std::string text_details(const Report& report);
 
 }  // namespace daisyflow

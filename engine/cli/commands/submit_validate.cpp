@@ -1,5 +1,4 @@
-#include "cli/start_runs.h"
-
+// `daisyflow submit` runs workflows, and `daisyflow validate` tests the nodes of a partition.
 #include <fmt/core.h>
 
 #include <deque>
@@ -7,8 +6,8 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "cli/commands.h"
 #include "cli/console_output.h"
-#include "cli/views/command_json.h"
 #include "cli/wait_for_runs.h"
 #include "process/signals.h"
 #include "report/dry_run.h"
@@ -49,8 +48,7 @@ void announce(const Plan& plan) {
     }
 }
 
-}  // namespace
-
+// Prints their errors, or shows a dry run, or runs them. Returns the exit status.
 int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& conditions,
                         const NewRunOptions& options) {
     print_message(prepared_runs.notes);
@@ -70,6 +68,23 @@ int start_prepared_runs(PreparedRuns prepared_runs, const CancelConditions& cond
     }
     for (const Run& run : runs) announce(run.plan());
     return start_and_wait(runs, conditions, options);
+}
+
+}  // namespace
+
+int submit(const SubmitOptions& options) {
+    const CancelConditions conditions = cancel_conditions_of(options);
+    SubmitRequest request = options.request;
+    if (request.selection.partitions == Strings{local_partition}) request.selection.local = true;
+    request.is_dry_run = options.dry_run;
+    return start_prepared_runs(prepare_runs(std::move(request)), conditions, options);
+}
+
+int validate(const ValidateOptions& options) {
+    const CancelConditions conditions = cancel_conditions_of(options);
+    ValidationRequest request = options.request;
+    if (!options.wait.empty()) request.wait = duration_of_flag("--wait", options.wait);
+    return start_prepared_runs(prepare_validation(std::move(request)), conditions, options);
 }
 
 }  // namespace daisyflow::cli
