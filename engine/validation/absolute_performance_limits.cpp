@@ -1,12 +1,14 @@
-#include "validation/absolute_performance_limits.h"
-
+// The limits that a kernel must meet on any sound node.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <tuple>
 
 #include "base/units.h"
 #include "model/kernel_catalogue.h"
 #include "model/work_kind.h"
+#include "validation/evidence_checks.h"
 
 namespace daisyflow {
 namespace {
@@ -22,8 +24,10 @@ constexpr double reachable_bandwidth = 12e9;
 constexpr double unreachable_bandwidth = 25e9;
 constexpr double cores_of_a_server = 8;
 
-constexpr double most_sag = 0.1;
-constexpr double most_overheated = 0.01;
+// Figures that are shares, each with the most that it may be.
+constexpr std::array upper_limits{
+    std::tuple("sag", 0.1, "{} sagged by {:.0f}%"),
+    std::tuple("overheated", 0.01, "{} was throttled for {:.0f}% of the time")};
 
 // Gives 0 if there are too few cores to load the memory.
 double least_share(const Metric& metric, const Pairs& circumstances) {
@@ -55,51 +59,65 @@ bool is_meant_to_reach_the_ceiling(const Benchmark& benchmark, const Pairs& circ
            lookup(benchmark.with, "isa") == nullptr && !may_be_small;
 }
 
-LimitCheck check_ceiling(const std::string& headline, const std::vector<Metric>& metrics,
-                         const Pairs& circumstances) {
-    const Metric* metric = with_a_peak(headline, metrics);
-    if (metric == nullptr)
-        return {.key = headline,
-                .not_tested = "against a ceiling: that of this hardware is not known"};
-    const double least = least_share(*metric, circumstances);
-    if (least == 0)
-        return {.key = headline,
-                .not_tested = "against a ceiling: too few cores to load the memory"};
-    LimitCheck check{.key = headline, .share_of_peak = *metric->value / *metric->peak};
-    if (*check.share_of_peak < least) {
-        check.fault = fmt::format("{:.0f}% of its ceiling of {} (the least is {:.0f}%)",
-                                  100 * *check.share_of_peak,
-                                  format_quantity(*metric->peak, metric->unit), 100 * least);
+void check_ceiling(const std::string& check, const PartView& part, CaseEvidence& case_evidence) {
+    const Metric* metric = with_a_peak(part.headline, *part.metrics);
+    const double least = metric != nullptr ? least_share(*metric, part.circumstances) : 0;
+    if (least == 0) {
+        case_evidence.not_tested.push_back(check + " against a ceiling: " +
+                                           (metric != nullptr
+                                                ? "too few cores to load the memory"
+                                                : "that of this hardware is not known"));
+        return;
     }
-    return check;
+    const double share = *metric->value / *metric->peak;
+    case_evidence.share_of_peak = std::min(case_evidence.share_of_peak.value_or(share), share);
+    Evidence& evidence =
+        case_evidence.evidence[fmt::format("limit {} {}", part.name, part.headline)];
+    evidence.severity = 1 - share;
+    if (share < least)
+        evidence.faults = {fmt::format("{} {:.0f}% of its ceiling of {} (the least is {:.0f}%){}",
+                                       check, 100 * share,
+                                       format_quantity(*metric->peak, metric->unit), 100 * least,
+                                       describe_part_location(part.name))};
 }
 
-LimitCheck check_share(const Metric& metric, double most, const char* wording) {
-    if (!metric.value)
-        return {.key = metric.key,
-                .not_tested = fmt::format("for '{}': {}", metric.key, metric.reason)};
-    if (*metric.value <= most) return {metric.key};
-    return {metric.key, fmt::format(fmt::runtime(wording), 100 * *metric.value)};
+void check_part(const Benchmark& benchmark, const std::string& check, const PartView& part,
+                CaseEvidence& case_evidence) {
+    const auto has_expect = [&](const std::string& key) {
+        return std::ranges::count(benchmark.expect, key, &Expectation::metric) > 0;
+    };
+    if (is_meant_to_reach_the_ceiling(benchmark, part.circumstances) && !has_expect(part.headline))
+        check_ceiling(check, part, case_evidence);
+    for (const auto& [key, most, wording] : upper_limits) {
+        const Metric* metric = find_metric(*part.metrics, key);
+        if (metric == nullptr || has_expect(key)) continue;
+        if (!metric->value) {
+            case_evidence.not_tested.push_back(
+                fmt::format("{} for '{}': {}", check, key, metric->reason));
+            continue;
+        }
+        Evidence& evidence = case_evidence.evidence[fmt::format("limit {} {}", part.name, key)];
+        if (*metric->value > most)
+            evidence.faults = {fmt::format(fmt::runtime(wording), check, 100 * *metric->value) +
+                               describe_part_location(part.name)};
+    }
 }
 
 }  // namespace
 
-std::vector<LimitCheck> check_limits(const Benchmark& benchmark, const std::string& headline,
-                                     const std::vector<Metric>& metrics,
-                                     const Pairs& circumstances) {
-    std::vector<LimitCheck> checks;
-    if (!work_kind(benchmark).measures_hardware) return checks;
-    if (is_meant_to_reach_the_ceiling(benchmark, circumstances))
-        checks.push_back(check_ceiling(headline, metrics, circumstances));
-    if (const Metric* sag = find_metric(metrics, "sag"))
-        checks.push_back(check_share(*sag, most_sag, "sagged by {:.0f}%"));
-    if (const Metric* heat = find_metric(metrics, "overheated"))
-        checks.push_back(
-            check_share(*heat, most_overheated, "was throttled for {:.0f}% of the time"));
-    std::erase_if(checks, [&](const LimitCheck& check) {
-        return std::ranges::count(benchmark.expect, check.key, &Expectation::metric) > 0;
-    });
-    return checks;
+void check_limits(const Benchmark& benchmark, const std::string& check, const Result& result,
+                  CaseEvidence& case_evidence) {
+    for (const PartView& part : parts_of(benchmark, result)) {
+        if (const std::string* absent = lookup(part.circumstances, "not_probed"))
+            add_new(case_evidence.not_tested, fmt::format("part of {}: {}", check, *absent));
+        if (work_kind(benchmark).measures_hardware)
+            check_part(benchmark, check, part, case_evidence);
+    }
+    for (const Part& part : result.parts) {
+        if (part.status == Status::skipped)
+            case_evidence.not_tested.push_back(
+                fmt::format("{}{}: {}", check, describe_part_location(part.name), part.reason));
+    }
 }
 
 }  // namespace daisyflow

@@ -10,21 +10,33 @@
 
 namespace daisyflow {
 
+// A case that a node takes part in.
+struct NodeCase {
+    std::size_t index;
+    const CaseEvidence* evidence;
+    std::string partner;  // the other node of a pair; empty if the case has none
+
+    [[nodiscard]] bool is_measured() const {
+        return evidence->state == CaseEvidence::State::measured;
+    }
+};
+
 // The evidence about one node in one check.
 struct CheckEvidence {
-    std::vector<std::size_t> cases;  // the indices of the cases that the node takes part in
-    std::size_t measured = 0;        // how many of those cases were measured
+    std::vector<NodeCase> cases;
+    std::size_t measured = 0;  // how many of those cases were measured
+    bool is_absent = false;    // the node is unavailable
+    std::string why_unmeasured;
     bool is_applicable = true;
     bool has_conclusive_fault = false;
     bool is_far_behind = false;           // in every pair that was measured
     bool is_behind_peer_history = false;  // its worst fault is against the earlier passes
+    bool has_sound_partner = false;       // it was measured with one, so a fault is its own
 
     // The latest fault of each subject that no case has found sound, the most severe first.
     Strings faults;
     Strings doubts;  // the same for faults that are neither confirmed nor ruled out
-
-    // Faults that another case has refuted, each with the index of the case that had it.
-    std::vector<std::pair<std::size_t, std::string>> refuted;
+    Pairs refuted;   // faults that another case has refuted, each after the partner that it had
 
     [[nodiscard]] bool is_cleared() const {
         return measured > 0 && faults.empty() && doubts.empty();
@@ -32,22 +44,11 @@ struct CheckEvidence {
 };
 
 using EvidenceByNode = std::map<std::string, CheckEvidence>;
+using EvidenceTable = Named<EvidenceByNode>;  // by check, in the plan's order
 
-struct EvidenceTable {
-    Strings checks;
-    std::vector<EvidenceByNode> by_check;
-};
-
+// The table points into `evidence_by_case`. `absent` has the reason for each unavailable node.
 [[nodiscard]] EvidenceTable evidence_table_of(const Plan& plan,
-                                              const std::vector<CaseEvidence>& evidence_by_case);
-
-// The other node of a pair; empty if the case has none.
-[[nodiscard]] std::string partner_in(const Plan& plan, std::size_t index, const std::string& node);
-
-// Whether the node was measured with a sound partner, so that a fault can only be its own.
-[[nodiscard]] bool has_healthy_partner(const Plan& plan,
-                                       const std::vector<CaseEvidence>& evidence_by_case,
-                                       const EvidenceByNode& evidence_by_node,
-                                       const std::string& node);
+                                              const std::vector<CaseEvidence>& evidence_by_case,
+                                              const std::map<std::string, std::string>& absent);
 
 }  // namespace daisyflow

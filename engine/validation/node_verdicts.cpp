@@ -22,164 +22,118 @@ Strings shortened_list(Strings lines, const std::string& check) {
     return lines;
 }
 
-class VerdictBuilder {
-public:
-    VerdictBuilder(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
-                   const std::map<std::string, std::string>& absent)
-        : plan_(plan), evidence_by_case_(evidence_by_case), absent_(absent) {}
-
-    NodeVerdict verdict_on(const std::string& node, const EvidenceTable& evidence_table) {
-        NodeVerdict verdict{node};
-        bool was_measured = false;
-        Strings unfinished;
-        for (std::size_t i = 0; i < evidence_table.checks.size(); ++i) {
-            const EvidenceByNode& evidence_by_node = evidence_table.by_check[i];
-            const CheckResult& check_result = verdict.marks.emplace_back(
-                result_of(node, evidence_table.checks[i], evidence_by_node));
-            was_measured = was_measured || evidence_by_node.at(node).measured > 0;
-            add_all_new(verdict.warnings, check_result.warnings);
-            if (check_result.fitness == NodeStatus::failed)
-                add_all_new(verdict.reasons, check_result.reasons);
-            if (check_result.fitness == NodeStatus::untested &&
-                evidence_by_node.at(node).is_applicable)
-                add_all_new(unfinished, check_result.reasons);
+// A fault that a faulty partner explains is left out.
+Strings describe_refuted(const CheckEvidence& own, const EvidenceByNode& by_node) {
+    const std::string how_often =
+        own.measured == 2 ? ", but only in one of two measurements"
+                          : fmt::format(", but not in all of {} measurements", own.measured);
+    Strings lines;
+    for (const auto& [partner, fault] : own.refuted) {
+        if (partner.empty()) {
+            lines.push_back(fault + how_often);
+        } else if (by_node.at(partner).is_cleared()) {
+            lines.push_back(fmt::format("{}, but only with {}", fault, partner));
         }
-        if (!verdict.reasons.empty()) {
-            verdict.fitness = NodeStatus::failed;
-            add_all_new(verdict.warnings, unfinished);
-        } else if (unfinished.empty() && was_measured) {
-            verdict.fitness = NodeStatus::passed;
-        } else {
-            verdict.reasons =
-                unfinished.empty() ? Strings{"every check was skipped on it"} : unfinished;
-        }
-        return verdict;
     }
+    return lines;
+}
 
-    // A line that applies to all tested nodes does not list them.
-    [[nodiscard]] Strings not_tested(std::size_t tested) const {
-        Strings lines;
-        for (const auto& [line, nodes] : not_tested_)
-            lines.push_back(nodes.size() >= tested
-                                ? line
-                                : fmt::format("{} (on {})", line, format_hostlist(nodes)));
-        return lines;
+std::string describe_partners(const CheckEvidence& own) {
+    Strings partners;
+    for (const NodeCase& one : own.cases) {
+        if (!one.partner.empty() && one.evidence->has_faults()) add_new(partners, one.partner);
     }
+    if (partners.empty()) return "";
+    return ", with " + join(partners, " and with ") +
+           (own.has_sound_partner ? "" : "; no sound node was there to tell which end is at fault");
+}
 
-private:
-    CheckResult result_of(const std::string& node, const std::string& check,
-                          const EvidenceByNode& evidence_by_node) {
-        const CheckEvidence& check_evidence = evidence_by_node.at(node);
-        CheckResult check_result;
-        for (const std::size_t index : check_evidence.cases)
-            add_case(evidence_by_case_[index], node, check, check_result);
-        Strings refuted;
-        const std::string how_often =
-            check_evidence.measured == 2
-                ? ", but only in one of two measurements"
-                : fmt::format(", but not in all of {} measurements", check_evidence.measured);
-        for (const auto& [index, fault] : check_evidence.refuted) {
-            const std::string partner = partner_in(plan_, index, node);
-            if (!partner.empty() && !evidence_by_node.at(partner).is_cleared()) continue;
-            refuted.push_back(partner.empty()
-                                  ? fault + how_often
-                                  : fmt::format("{}, but only with {}", fault, partner));
-        }
-        add_all_new(check_result.warnings, shortened_list(std::move(refuted), check));
-        if (check_evidence.is_cleared()) {
-            for (const std::size_t index : check_evidence.cases)
-                add_all_new(check_result.reasons, evidence_by_case_[index].missing_evidence);
-            if (check_result.reasons.empty()) check_result.fitness = NodeStatus::passed;
-        } else if (check_evidence.measured == 0) {
-            check_result.reasons = {why_unmeasured(node, check_evidence)};
-        } else if (check_evidence.faults.empty()) {
-            check_result.reasons = shortened_list(check_evidence.doubts, check);
-            if (evidence_by_case_[check_evidence.cases.back()].state !=
-                CaseEvidence::State::measured)
-                check_result.reasons.push_back("it could not be measured again: " +
-                                               why_unmeasured(node, check_evidence));
-        } else if (check_evidence.measured == 1 && !check_evidence.has_conclusive_fault) {
-            check_result.reasons = {
-                fmt::format("it is suspect, and could not be measured again: {}; {}",
-                            check_evidence.faults.front(), why_unmeasured(node, check_evidence))};
-        } else {
-            check_result.fitness = NodeStatus::failed;
-            // Each fault in an inventory needs a repair of its own, so all are listed.
-            const bool is_inventory =
-                kernel_kind(plan_.benchmark_of(plan_.cases[check_evidence.cases[0]]).kernel)
-                    .is_inventory;
-            check_result.reasons =
-                is_inventory ? check_evidence.faults : shortened_list(check_evidence.faults, check);
-            for (auto& reason : check_result.reasons)
-                reason += describe_partners(node, evidence_by_node);
-        }
-        return check_result;
+CheckResult result_of(const Plan& plan, const std::string& check, const CheckEvidence& own) {
+    CheckResult result;
+    for (const NodeCase& one : own.cases) {
+        add_all_new(result.warnings, one.evidence->warnings);
+        result.against_peers = std::max(result.against_peers, one.evidence->against_peers);
+        result.share_of_peak = std::max(result.share_of_peak, one.evidence->share_of_peak);
     }
-
-    void add_case(const CaseEvidence& case_evidence, const std::string& node,
-                  const std::string& check, CheckResult& check_result) {
-        add_all_new(check_result.warnings, case_evidence.warnings);
-        if (case_evidence.against_peers)
-            check_result.against_peers =
-                std::max(check_result.against_peers, case_evidence.against_peers);
-        if (case_evidence.share_of_peak)
-            check_result.share_of_peak =
-                std::max(check_result.share_of_peak, case_evidence.share_of_peak);
-        if (case_evidence.state == CaseEvidence::State::not_applicable)
-            note_not_tested(check + ": " + case_evidence.reason, node);
-        for (const auto& line : case_evidence.not_tested) note_not_tested(line, node);
+    if (own.is_cleared()) {
+        for (const NodeCase& one : own.cases)
+            add_all_new(result.reasons, one.evidence->missing_evidence);
+        if (result.reasons.empty()) result.fitness = NodeStatus::passed;
+    } else if (own.measured == 0) {
+        result.reasons = {own.why_unmeasured};
+    } else if (own.faults.empty()) {
+        result.reasons = shortened_list(own.doubts, check);
+        if (!own.cases.back().is_measured())
+            result.reasons.push_back("it could not be measured again: " + own.why_unmeasured);
+    } else if (own.measured == 1 && !own.has_conclusive_fault) {
+        result.reasons = {fmt::format("it is suspect, and could not be measured again: {}; {}",
+                                      own.faults.front(), own.why_unmeasured)};
+    } else {
+        result.fitness = NodeStatus::failed;
+        // Each fault in an inventory needs a repair of its own, so all are listed.
+        const Benchmark& benchmark = plan.benchmark_of(plan.cases[own.cases[0].index]);
+        const bool is_inventory = kernel_kind(benchmark.kernel).is_inventory;
+        result.reasons = is_inventory ? own.faults : shortened_list(own.faults, check);
+        for (auto& reason : result.reasons) reason += describe_partners(own);
     }
+    return result;
+}
 
-    void note_not_tested(const std::string& line, const std::string& node) {
-        const auto [place, is_new] = places_.try_emplace(line, not_tested_.size());
-        if (is_new) not_tested_.emplace_back(line, Strings());
-        Strings& nodes = not_tested_[place->second].second;
-        if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
+NodeVerdict verdict_on(const Plan& plan, const std::string& node, const EvidenceTable& table) {
+    NodeVerdict verdict{node};
+    bool was_measured = false;
+    Strings unfinished;
+    for (const auto& [check, by_node] : table) {
+        const CheckEvidence& own = by_node.at(node);
+        CheckResult& result = verdict.marks.emplace_back(result_of(plan, check, own));
+        add_all_new(result.warnings, shortened_list(describe_refuted(own, by_node), check));
+        was_measured = was_measured || own.measured > 0;
+        add_all_new(verdict.warnings, result.warnings);
+        if (result.fitness == NodeStatus::failed) add_all_new(verdict.reasons, result.reasons);
+        if (result.fitness == NodeStatus::untested && own.is_applicable)
+            add_all_new(unfinished, result.reasons);
     }
-
-    [[nodiscard]] std::string why_unmeasured(const std::string& node,
-                                             const CheckEvidence& check_evidence) const {
-        if (const auto found = absent_.find(node); found != absent_.end()) return found->second;
-        const std::string& reason = evidence_by_case_[check_evidence.cases.back()].reason;
-        return reason.empty() ? "the run ended first" : reason;
+    if (!verdict.reasons.empty()) {
+        verdict.fitness = NodeStatus::failed;
+        add_all_new(verdict.warnings, unfinished);
+    } else if (unfinished.empty() && was_measured) {
+        verdict.fitness = NodeStatus::passed;
+    } else {
+        verdict.reasons =
+            unfinished.empty() ? Strings{"every check was skipped on it"} : unfinished;
     }
+    return verdict;
+}
 
-    [[nodiscard]] std::string describe_partners(const std::string& node,
-                                                const EvidenceByNode& evidence_by_node) const {
-        Strings partners;
-        for (const std::size_t index : evidence_by_node.at(node).cases) {
-            const std::string partner = partner_in(plan_, index, node);
-            if (!partner.empty() && evidence_by_case_[index].has_faults())
-                add_new(partners, partner);
-        }
-        if (partners.empty()) return "";
-        return fmt::format(", with {}{}", join(partners, " and with "),
-                           has_healthy_partner(plan_, evidence_by_case_, evidence_by_node, node)
-                               ? ""
-                               : "; no sound node was there to tell which end is at fault");
+Strings not_tested_on(const std::string& node, const EvidenceTable& table) {
+    Strings lines;
+    for (const auto& check : table) {
+        for (const NodeCase& one : check.second.at(node).cases)
+            add_all_new(lines, one.evidence->not_tested);
     }
-
-    const Plan& plan_;
-    const std::vector<CaseEvidence>& evidence_by_case_;
-    const std::map<std::string, std::string>& absent_;
-    Named<Strings> not_tested_;  // what was not tested, and on which nodes
-    std::map<std::string, std::size_t> places_;
-};
+    return lines;
+}
 
 }  // namespace
 
-ValidationResult judge_nodes(const Plan& plan, const std::vector<CaseEvidence>& evidence_by_case,
-                             const EvidenceTable& evidence_table,
-                             const std::map<std::string, std::string>& absent) {
-    VerdictBuilder builder(plan, evidence_by_case, absent);
-    ValidationResult result{evidence_table.checks};
+ValidationResult judge_nodes(const Plan& plan, const EvidenceTable& table) {
+    ValidationResult result{names_of(table)};
+    std::map<std::string, Strings> not_tested_nodes;  // by what was not tested
     std::size_t tested = 0;
     for (const ClusterNode& node : plan.targets.at(0).pinned) {
-        result.nodes.push_back(builder.verdict_on(node.name, evidence_table));
+        result.nodes.push_back(verdict_on(plan, node.name, table));
         tested += result.nodes.back().fitness == NodeStatus::untested ? 0 : 1;
+        for (const auto& line : not_tested_on(node.name, table)) {
+            if (!not_tested_nodes.contains(line)) result.not_tested.push_back(line);
+            not_tested_nodes[line].push_back(node.name);
+        }
     }
     std::ranges::stable_sort(result.nodes, {}, &NodeVerdict::fitness);
-    result.not_tested = builder.not_tested(tested);
+    // A line that applies to all tested nodes does not list them.
+    for (std::string& line : result.not_tested) {
+        if (const Strings& nodes = not_tested_nodes.at(line); nodes.size() < tested)
+            line += fmt::format(" (on {})", format_hostlist(nodes));
+    }
     return result;
 }
 

@@ -1,5 +1,7 @@
 #include "validation/peer_history.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -145,6 +147,13 @@ bool is_relevant_history(const History& history, const Plan& plan) {
            std::ranges::any_of(history.contexts, [&](const Pairs& context) {
                return nodes.contains(value_in(context, "node"));
            });
+}
+
+std::string EarlierFailure::describe_unresolved() const {
+    return fmt::format(
+        "it failed in run {} ({}), and this run cannot show that it was repaired; validate it "
+        "together with a node that passed",
+        run, reasons.at(0));
 }
 
 PeerHistory::PeerHistory(const std::vector<History>& histories) {

@@ -30,6 +30,9 @@ struct EarlierFailure {
     std::string run;
     std::string workflow;
     Strings reasons;
+
+    // The reason for a node that is untested because this run cannot clear the failure.
+    [[nodiscard]] std::string describe_unresolved() const;
 };
 
 using EarlierFailures = std::map<std::string, EarlierFailure>;  // by check

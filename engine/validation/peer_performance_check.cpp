@@ -1,5 +1,4 @@
-#include "validation/peer_performance_check.h"
-
+// Compares each node's figures with those of its peers.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 
 #include "base/units.h"
 #include "stats/sample_statistics.h"
+#include "validation/evidence_checks.h"
 #include "validation/peer_groups.h"
 
 namespace daisyflow {
@@ -15,33 +15,24 @@ namespace {
 using Of = NamedReference::Of;
 
 // Divides a node's chance of a false alarm among its checks, and then among each check's figures
-// (the Bonferroni correction).
-class FalseAlarmShares {
-public:
-    FalseAlarmShares(const Plan& plan, const std::vector<NodeFigure>& figures) {
-        std::vector<std::size_t> counts(plan.cases.size());
-        for (const NodeFigure& figure : figures)
-            counts[figure.index] += measures_only_startup(figure) ? 0 : 1;
-        for (std::size_t i = 0; i < counts.size(); ++i) {
-            if (counts[i] == 0) continue;
-            for (const auto& node : nodes_of(plan, i)) {
-                std::size_t& known = counts_[node][check_of(plan.cases[i].id)];
-                known = std::max(known, counts[i]);
-            }
-        }
+// (the Bonferroni correction). Gives the share of one figure of each case.
+std::vector<double> false_alarm_shares(const Plan& plan, const std::vector<NodeFigure>& figures) {
+    std::vector<std::size_t> counts(plan.cases.size());
+    std::map<std::string, std::map<std::string, std::size_t>> most;  // by node and check
+    for (const NodeFigure& figure : figures) {
+        if (measures_only_startup(figure)) continue;
+        const std::size_t count = ++counts[figure.index];
+        for (const auto& node : nodes_of(plan, figure.index))
+            most[node][figure.kind.case_id] = std::max(most[node][figure.kind.case_id], count);
     }
-
-    [[nodiscard]] double of(const Measurements& member) const {
-        const auto checks = counts_.find(member.nodes[0]);
-        if (checks == counts_.end()) return 1;
-        const auto own = checks->second.find(member.figures[0]->kind.case_id);
-        if (own == checks->second.end()) return 1;
-        return 1 / static_cast<double>(checks->second.size() * own->second);
+    std::vector<double> shares(plan.cases.size(), 1);
+    for (const NodeFigure& figure : figures) {
+        const auto& checks = most[nodes_of(plan, figure.index)[0]];
+        if (const auto own = checks.find(figure.kind.case_id); own != checks.end())
+            shares[figure.index] = 1 / static_cast<double>(checks.size() * own->second);
     }
-
-private:
-    std::map<std::string, std::map<std::string, std::size_t>> counts_;  // by node and check
-};
+    return shares;
+}
 
 std::string describe_gap(const NodeFigure& figure, double value, const NamedReference& reference) {
     const double centre = reference.centre;
@@ -180,8 +171,9 @@ void mark_pairs_far_behind(const PeerGroup& group, std::vector<CaseEvidence>& ev
     }
 }
 
-void compare_group(const PeerGroup& group, const FalseAlarmShares& shares, const std::string& run,
-                   std::vector<CaseEvidence>& evidence_by_case, ComparedFigures& compared) {
+void compare_group(const PeerGroup& group, const std::vector<double>& shares,
+                   const std::string& run, std::vector<CaseEvidence>& evidence_by_case,
+                   ComparedFigures& compared) {
     // The most measurements of any node that is still in doubt after a retest.
     std::size_t measured = 0;
     for (const Measurements& member : group.members()) {
@@ -190,8 +182,9 @@ void compare_group(const PeerGroup& group, const FalseAlarmShares& shares, const
         if (references.front().of != Of::own_parts)
             compared.insert(member.figures.begin(), member.figures.end());
         const std::size_t count = member.values.size();
-        const Evidence overall = evidence_on(member, references, shares.of(member), run);
-        add_evidence(member, references, shares.of(member), overall, evidence_by_case);
+        const double share = shares[member.figures[0]->index];
+        const Evidence overall = evidence_on(member, references, share, run);
+        add_evidence(member, references, share, overall, evidence_by_case);
         if (!overall.doubt.empty() && count > 1 && count < max_measurements)
             measured = std::max(measured, count);
     }
@@ -208,7 +201,7 @@ void compare_group(const PeerGroup& group, const FalseAlarmShares& shares, const
 ComparedFigures compare_figures_with_peers(const Plan& plan, const std::vector<NodeFigure>& figures,
                                            const PeerHistory& earlier,
                                            std::vector<CaseEvidence>& evidence_by_case) {
-    const FalseAlarmShares shares(plan, figures);
+    const std::vector<double> shares = false_alarm_shares(plan, figures);
     ComparedFigures compared;
     for (auto& entry : by_kind(figures)) {
         // A node that did no work fails for that reason, and is not used as a peer.

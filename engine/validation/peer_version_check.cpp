@@ -1,12 +1,11 @@
-#include "validation/peer_version_check.h"
-
+// Compares each node's versions and fingerprints with those of its peers.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "validation/inventory/pcie_link_check.h"
+#include "validation/evidence_checks.h"
+#include "validation/inventory/part_checks.h"
 #include "validation/peer_history_entry.h"
-#include "validation/requirements_to_pass.h"
 
 namespace daisyflow {
 namespace {
@@ -71,8 +70,7 @@ void add_version_evidence(const NodeVersions& versions, const std::string& name,
     if (voters <= (has_failed ? 0U : 1U) && !earlier) {
         case_evidence.not_tested.push_back((versions.is_inventory ? "versions" : name) +
                                            " against peers: there are none");
-        if (has_failed)
-            add_new(case_evidence.missing_evidence, describe_unresolved_failure(*failure));
+        if (has_failed) add_new(case_evidence.missing_evidence, failure->describe_unresolved());
         return;
     }
     Strings& faults = case_evidence.evidence["version " + name].faults;
@@ -122,7 +120,7 @@ void compare_versions_with_peers(const Report& report, const PeerHistory& earlie
                     add_version_evidence(*versions, name, consensus[name], failure, case_evidence);
             }
             if (have_all_failed && needs_other_nodes(*failure, *versions, !passes.empty()))
-                add_new(case_evidence.missing_evidence, describe_unresolved_failure(*failure));
+                add_new(case_evidence.missing_evidence, failure->describe_unresolved());
         }
     }
 }

@@ -1,5 +1,4 @@
-#include "validation/requirements_to_pass.h"
-
+// What a node must show before it passes.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,12 +6,13 @@
 
 #include "base/units.h"
 #include "model/work_kind.h"
+#include "validation/evidence_checks.h"
 
 namespace daisyflow {
 namespace {
 
 struct Bounds {
-    const double* min = nullptr;
+    bool has_min = false;
     bool has_max = false;
 };
 
@@ -22,17 +22,15 @@ Bounds expected_of(const Plan& plan, const NodeFigure& figure) {
     const auto& all = plan.benchmark_of(one).expect;
     const auto own = std::ranges::find(all, figure.kind.metric, &Expectation::metric);
     if (own == all.end()) return {};
-    const double* min = for_partition(own->min, partition);
-    return {min != nullptr ? min : for_partition(own->min_share, partition),
-            for_partition(own->max, partition) != nullptr ||
-                for_partition(own->max_share, partition) != nullptr};
+    const auto has = [&](const auto& bound) { return for_partition(bound, partition) != nullptr; };
+    return {has(own->min) || has(own->min_share), has(own->max) || has(own->max_share)};
 }
 
 // Whether a ceiling or an `expect` limits how bad the figure can be.
 bool is_bounded(const Plan& plan, const NodeFigure& figure, const CaseEvidence& case_evidence) {
     const Bounds bounds = expected_of(plan, figure);
     const Better better = figure.metric->better;
-    return (bounds.min != nullptr && better != Better::lower) ||
+    return (bounds.has_min && better != Better::lower) ||
            (bounds.has_max && better != Better::higher) ||
            case_evidence.evidence.contains(
                fmt::format("limit {} {}", figure.part, figure.kind.metric));
@@ -42,17 +40,15 @@ void require_work(const Plan& plan, const NodeFigure& figure, bool has_only_zero
                   CaseEvidence& case_evidence) {
     const Metric& metric = *figure.metric;
     const Bounds bounds = expected_of(plan, figure);
-    if (bounds.min != nullptr) return;
-    const auto is_zero = [&] {
-        return fmt::format("{} is {}{}", label_of(figure),
-                           format_quantity(*metric.value, metric.unit),
-                           describe_part_location(figure.part));
-    };
+    if (bounds.has_min) return;
+    const std::string is_zero =
+        fmt::format("{} is {}{}", label_of(figure), format_quantity(*metric.value, metric.unit),
+                    describe_part_location(figure.part));
     if (metric.better == Better::higher) {
         Evidence& evidence =
             case_evidence.evidence[fmt::format("work {} {}", figure.part, metric.key)];
         if (shows_no_work(metric.better, *metric.value, metric.unit))
-            evidence = {{is_zero() + ", so the check did no work"}, 1.5};
+            evidence = {{is_zero + ", so the check did no work"}, 1.5};
         return;
     }
     const Benchmark& benchmark = plan.benchmark_of(plan.cases[figure.index]);
@@ -60,12 +56,12 @@ void require_work(const Plan& plan, const NodeFigure& figure, bool has_only_zero
     if (*metric.value != 0 || bounds.has_max) return;
     if (metric.better == Better::unknown && has_only_zeros) {
         add_new(case_evidence.missing_evidence,
-                is_zero() +
+                is_zero +
                     ", which may mean that the check did no work; if 0 is good, give "
                     "the figure 'better: lower'");
     } else if (metric.unit == "s" && is_the_result) {
         add_new(case_evidence.missing_evidence,
-                is_zero() +
+                is_zero +
                     ", so the check did no work that it could time; give it more "
                     "work, or an 'expect' that allows 0");
     }
@@ -90,7 +86,7 @@ void require_reference(const Plan& plan, const NodeFigure& figure, const PeerHis
     for (const auto& node : nodes_of(plan, figure.index)) {
         const auto own = covered.find(node);
         if (const auto* failure = earlier.failure_in(plan, node, figure.kind.case_id)) {
-            add_new(case_evidence.missing_evidence, describe_unresolved_failure(*failure));
+            add_new(case_evidence.missing_evidence, failure->describe_unresolved());
         } else if (own == covered.end() || (!subject.empty() && !own->second.contains(subject))) {
             add_new(case_evidence.missing_evidence,
                     fmt::format("{} has nothing to be compared with; validate the node together "
@@ -146,13 +142,6 @@ void require_evidence(const Plan& plan, const std::vector<NodeFigure>& figures,
     for (const NodeFigure* figure : uncompared)
         require_reference(plan, *figure, earlier, covered, evidence_by_case[figure->index]);
     warn_of_missing_checks(plan, earlier, evidence_by_case);
-}
-
-std::string describe_unresolved_failure(const EarlierFailure& failure) {
-    return fmt::format(
-        "it failed in run {} ({}), and this run cannot show that it was repaired; validate it "
-        "together with a node that passed",
-        failure.run, failure.reasons.at(0));
 }
 
 }  // namespace daisyflow

@@ -151,7 +151,7 @@ std::vector<Advice> advice_to_accept(const Plan& plan, const ValidationResult& r
             std::ranges::find(node.marks, NodeStatus::failed, &CheckResult::fitness);
         if (failed == node.marks.end()) return node.fitness == NodeStatus::untested;
         const auto check = static_cast<std::size_t>(failed - node.marks.begin());
-        return evidence_table.by_check[check].at(node.name).is_behind_peer_history;
+        return evidence_table[check].second.at(node.name).is_behind_peer_history;
     };
     if (result.names_with_status(NodeStatus::failed).size() <= 2 ||
         !std::ranges::all_of(result.nodes, is_behind))

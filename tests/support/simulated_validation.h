@@ -47,11 +47,10 @@ public:
                 task_failures.push_back(result.status == Status::lost ? result.reason : "");
                 report.cases.push_back(std::move(result));
             }
-            const auto evidence_by_case = case_evidence_of(report, task_failures, earlier);
-            evidence_table = evidence_table_of(plan, evidence_by_case);
-            rounds.push_back(plan_retests(plan, evidence_by_case, evidence_table, absent));
-            if (rounds.back().new_cases.empty())
-                report.nodes = judge_nodes(plan, evidence_by_case, evidence_table, absent);
+            evidence_by_case = case_evidence_of(report, task_failures, earlier);
+            evidence_table = evidence_table_of(plan, evidence_by_case, absent);
+            rounds.push_back(plan_retests(plan, evidence_table));
+            if (rounds.back().new_cases.empty()) report.nodes = judge_nodes(plan, evidence_table);
             add_cases_of_rounds(plan, rounds);
         }
         return *report.nodes;
@@ -67,6 +66,7 @@ public:
     Plan plan;
     std::string check;
     Report report;
+    std::vector<CaseEvidence> evidence_by_case;
     EvidenceTable evidence_table;
     PeerHistory earlier;
     std::map<std::string, std::string> absent;

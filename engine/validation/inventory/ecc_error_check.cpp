@@ -1,8 +1,13 @@
-#include "validation/inventory/ecc_error_check.h"
-
+// Checks the ECC errors of a node's memory, or of one of its GPUs.
+//
+// NVIDIA's driver counts them since it was loaded, and for the GPU's whole life. Without
+// persistence mode the first count restarts whenever the last program leaves the GPU, and under MIG
+// it may be missing. So the errors of a burn-in are found by how the lifetime count has grown.
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "validation/inventory/part_checks.h"
 
 namespace daisyflow {
 namespace {

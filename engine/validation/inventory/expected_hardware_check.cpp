@@ -7,8 +7,6 @@
 
 #include "hardware/accelerator_count_check.h"
 #include "hardware/model_name_matching.h"
-#include "validation/inventory/ecc_error_check.h"
-#include "validation/inventory/pcie_link_check.h"
 
 namespace daisyflow {
 namespace {

@@ -1,32 +1,13 @@
 // Compares what `kernel: inventory` found on a node with partitions.yaml and Slurm's record.
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "base/named_values.h"
-#include "hardware/inventory_reader.h"
 #include "model/expected_hardware.h"
 #include "model/processor_specification.h"
 #include "model/result.h"
 #include "model/slurm_cluster.h"
+#include "validation/inventory/part_checks.h"
 
 namespace daisyflow {
-
-// The memory, an accelerator or an adapter.
-struct CheckedPart {
-    std::string id;     // its name in the features
-    std::string kind;   // its model, which is the same on like nodes
-    std::string place;  // tells an admin where to look
-    bool only_warns = false;
-
-    [[nodiscard]] Strings& faults_in(InventoryFindings& findings) const {
-        return only_warns ? findings.warnings : findings.faults;
-    }
-};
-
-// How many nodes reach each width or speed, by the link's name in InventoryFindings::versions.
-using LinkCounts = std::map<std::string, std::map<double, int>>;
 
 // A member is null if there is nothing to compare with.
 struct InventoryContext {

@@ -1,6 +1,11 @@
-#include "validation/inventory/pcie_link_check.h"
-
+// Checks that a device's PCI Express links are as wide and as fast as they should be.
+//
+// A link that is below what both of its ends offer may be faulty, or may be built that way. A slot
+// can be wired with fewer lanes than its port has, and firmware can limit the speed. No file that a
+// user may read tells which it is, but a comparison with like nodes does.
 #include <fmt/core.h>
+
+#include "validation/inventory/part_checks.h"
 
 namespace daisyflow {
 namespace {
@@ -17,25 +22,6 @@ struct LinkProperty {
 
 constexpr LinkProperty width{"width", ".link", 0.5};
 constexpr LinkProperty speed{"speed", ".link_speed", 1};
-
-// Counts of the nodes that have this link, normally including the one under test.
-struct LinkComparison {
-    int nodes = 0;
-    int better = 0;
-    int same = 0;
-};
-
-LinkComparison compare(const LinkCounts& counts, const std::string& name, double own) {
-    LinkComparison comparison;
-    const auto found = counts.find(name);
-    if (found == counts.end()) return comparison;
-    for (const auto& [value, nodes] : found->second) {
-        comparison.nodes += nodes;
-        if (value > own) comparison.better += nodes;
-        if (value == own) comparison.same += nodes;
-    }
-    return comparison;
-}
 
 // `owner` is the device, or a switch above it.
 void check_link(const InventoryReader& inventory, const CheckedPart& device,
@@ -57,12 +43,21 @@ void check_link(const InventoryReader& inventory, const CheckedPart& device,
         fmt::format("{} {}has a PCIe link of {}, where both ends offer {}", device.place,
                     owner == device.id ? "" : "is behind a switch (" + address + ") that ",
                     inventory.text(key), inventory.text(key + "_offered"));
-    const LinkComparison peers = compare(counts, name, *present);
+    int nodes = 0;  // that have this link, normally including the one under test
+    int better = 0;
+    int same = 0;
+    if (const auto found = counts.find(name); found != counts.end()) {
+        for (const auto& [value, count] : found->second) {
+            nodes += count;
+            if (value > *present) better += count;
+            if (value == *present) same += count;
+        }
+    }
     bool is_fault = *present < property.usual_share * *offered;
-    if (peers.better > 0 && 2 * peers.better >= peers.nodes) {
+    if (better > 0 && 2 * better >= nodes) {
         is_fault = true;
         text += " and like nodes reach more";
-    } else if (peers.nodes > 1 && peers.same == peers.nodes) {
+    } else if (nodes > 1 && same == nodes) {
         is_fault = false;
         text += "; like nodes have the same, so it may be built that way";
     } else if (!is_fault) {

@@ -1,11 +1,10 @@
-#include "validation/inventory/peer_component_counts.h"
-
+// Compares how many cores, accelerators and ports each node has with what its peers have.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "hardware/inventory_reader.h"
-#include "validation/comparable_figures.h"
+#include "validation/evidence_checks.h"
 
 namespace daisyflow {
 namespace {
@@ -44,6 +43,8 @@ ComponentCounts usual_among(std::map<std::string, ComponentCounts> by_node) {
     return usual;
 }
 
+// A partition may mix nodes with and without accelerators or large memory, so such differences only
+// warn. A port that is down while the other nodes' ports are up is a fault.
 void compare(ComponentCounts own, const ComponentCounts& usual, const ExpectedHardware& expected,
              CaseEvidence& case_evidence) {
     Strings& faults = case_evidence.evidence["component counts"].faults;
@@ -84,21 +85,6 @@ void compare_component_counts(const Report& report, const PeerHistory& earlier,
             compare(component_counts_in(report.cases[i].features), usual, plan.validation->outfit,
                     evidence_by_case[i]);
     }
-}
-
-std::string unstated_hardware_in(const ExpectedHardware& expected, const Pairs& features) {
-    const InventoryReader inventory(features);
-    Strings keys;
-    for (const auto& [key, is_lacking] :
-         Named<bool>{{"cpu", expected.cpu.empty()},
-                     {"cores", expected.cores == 0},
-                     {"memory", expected.memory == 0},
-                     {"accelerators", expected.accelerators.empty()},
-                     {"infiniband",
-                      expected.infiniband_ports == 0 && !inventory.owners_of("port").empty()}}) {
-        if (is_lacking) keys.push_back(key);
-    }
-    return keys.empty() ? "" : join(keys, ", ") + " against partitions.yaml: not stated there";
 }
 
 }  // namespace daisyflow
