@@ -42,8 +42,9 @@ std::vector<CommitOrder> commit_orders(const History& history, const Plan& plan)
 }
 
 Baseline::Baseline(const Plan& plan, const History& history, const std::vector<CommitOrder>& orders,
-                   std::string metric, const std::vector<Point>& points)
-    : plan_(plan), history_(history), metric_(std::move(metric)) {
+                   std::string metric, const std::vector<Point>& points,
+                   const DetectionCriteria& criteria)
+    : plan_(plan), history_(history), metric_(std::move(metric)), criteria_(criteria) {
     // The points that a pull request has accepted come last, however old they are. Branch names are
     // used again, so these points expire once a later run of the target has changed its level.
     std::string_view last_level_change;
@@ -57,29 +58,31 @@ Baseline::Baseline(const Plan& plan, const History& history, const std::vector<C
             if (point.is_accepted || point.finding == ChangeKind::improved) last_level_change = run;
         }
     }
+    std::vector<Point> all = later_;
+    all.insert(all.end(), past_.begin(), past_.end());
+    levels_ = {std::move(all), later_.empty() ? std::nullopt : std::optional(later_.size())};
 }
 
 bool Baseline::is_spike(const Point& point) const {
     return contains(split(value_in(history_.contexts[point.context], spikes_key), "\n"), metric_);
 }
 
-Detection Baseline::judge(double value, const DetectionCriteria& criteria) const {
-    if (past_.empty() && !later_.empty()) return judge_by_later_commits(value, criteria);
-    Detection detection = past_.empty() || (plan_.against.empty() && later_.empty())
-                              ? judge_next_run(value, criteria)
-                              : judge_other_code(value, criteria);
+Detection Baseline::judge(double value) const {
+    if (past_.empty() && !later_.empty()) return judge_by_later_commits(value);
+    const bool is_next_run = later_.empty() && (plan_.against.empty() || past_.empty());
+    Detection detection = is_next_run ? judge_next_run(value) : judge_other_code(value);
     // An improvement becomes the baseline only after three runs, and may be undone before that.
     if (looks_worse(detection) || detection.found.finding == ChangeKind::improved ||
         past_.empty() || past_.back().finding != ChangeKind::improved)
         return detection;
-    const Detection undone = detect_change_between(past_, past_.back().value, value, criteria);
+    const Detection undone = detect_change_between(past_, past_.back().value, value, criteria_);
     return undone.found.finding != ChangeKind::regressed
                ? detection
                : as_suspect(undone, "it undoes an improvement that only the latest runs show");
 }
 
-Detection Baseline::judge_next_run(double value, const DetectionCriteria& criteria) const {
-    Detection detection = detect_change(past_, value, criteria);
+Detection Baseline::judge_next_run(double value) const {
+    Detection detection = detect_change(levels_, value, criteria_);
     if (detection.found.changed_runs > 1 || detection.found.is_drift) return detection;
     // The commit of a spike was sound, so the change began after it.
     for (std::size_t i = detection.start; i < past_.size(); ++i) {
@@ -88,8 +91,8 @@ Detection Baseline::judge_next_run(double value, const DetectionCriteria& criter
     return detection;
 }
 
-Detection Baseline::judge_by_later_commits(double value, const DetectionCriteria& criteria) const {
-    Detection detection = detect_change_alone(later_, value, criteria);
+Detection Baseline::judge_by_later_commits(double value) const {
+    Detection detection = detect_change_alone(levels_, value, criteria_);
     detection.start = 0;
     if (!looks_worse(detection)) return detection;
     return as_suspect(detection, plan_.against.empty()
@@ -99,19 +102,15 @@ Detection Baseline::judge_by_later_commits(double value, const DetectionCriteria
                                                    plan_.against));
 }
 
-Detection Baseline::judge_other_code(double value, const DetectionCriteria& criteria) const {
-    // The later points add to the estimate of the noise, but not to the baseline.
-    std::vector<Point> points = later_;
-    points.insert(points.end(), past_.begin(), past_.end());
-    if (!later_.empty()) points[later_.size()].is_accepted = true;
-    Detection detection = detect_change_alone(points, value, criteria);
+Detection Baseline::judge_other_code(double value) const {
+    Detection detection = detect_change_alone(levels_, value, criteria_);
     const std::string branch = plan_.against.empty() ? "the branch" : plan_.against;
     // If the branch itself has regressed, the run is blamed only for what it adds to that.
     const auto latest = std::find_if(past_.rbegin(), past_.rend() - 1,
                                      [&](const Point& point) { return !is_spike(point); });
     const bool has_regressed = latest->finding == ChangeKind::regressed && !latest->is_accepted;
     if (looks_worse(detection) && (has_regressed || detection.is_like(latest->value))) {
-        detection = detect_change_between(points, latest->value, value, criteria);
+        detection = detect_change_between(levels_, latest->value, value, criteria_);
         if (!looks_worse(detection))
             detection.found.reason = fmt::format("it is worse than normal on {} too", branch);
     }
@@ -119,7 +118,7 @@ Detection Baseline::judge_other_code(double value, const DetectionCriteria& crit
     // The change may have come with a commit that was never measured, or with the machine.
     const auto is_as_bad = [&](const Point& point) {
         return detection.is_like(point.value) && !is_spike(point) &&
-               detect_change_between(points, point.value, value, criteria).found.finding !=
+               detect_change_between(levels_, point.value, value, criteria_).found.finding !=
                    ChangeKind::regressed;
     };
     if (!looks_worse(detection) || later_.empty() ||

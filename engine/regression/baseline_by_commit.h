@@ -26,25 +26,30 @@ enum class CommitOrder { earlier, later, old_commit_run_again };
 class Baseline {
 public:
     Baseline(const Plan& plan, const History& history, const std::vector<CommitOrder>& orders,
-             std::string metric, const std::vector<Point>& points);
+             std::string metric, const std::vector<Point>& points,
+             const DetectionCriteria& criteria);
 
     // The points of the run's own commit and of earlier ones. Detection::start refers to these.
     [[nodiscard]] const std::vector<Point>& past() const { return past_; }
 
-    [[nodiscard]] Detection judge(double value, const DetectionCriteria& criteria) const;
+    [[nodiscard]] Detection judge(double value) const;
 
 private:
     [[nodiscard]] bool is_spike(const Point& point) const;
-    [[nodiscard]] Detection judge_next_run(double value, const DetectionCriteria& criteria) const;
-    [[nodiscard]] Detection judge_other_code(double value, const DetectionCriteria& criteria) const;
-    [[nodiscard]] Detection judge_by_later_commits(double value,
-                                                   const DetectionCriteria& criteria) const;
+    [[nodiscard]] Detection judge_next_run(double value) const;
+    [[nodiscard]] Detection judge_other_code(double value) const;
+    [[nodiscard]] Detection judge_by_later_commits(double value) const;
 
     const Plan& plan_;
     const History& history_;
     std::string metric_;
+    DetectionCriteria criteria_;
     std::vector<Point> past_;
     std::vector<Point> later_;  // of commits that the run's code does not contain
+
+    // The later points and then the past ones, which start a level of their own. So the later ones
+    // add to the estimate of the noise, and are the baseline only if there are no others.
+    PastLevels levels_;
 };
 
 }  // namespace daisyflow

@@ -4,18 +4,11 @@
 #include <cmath>
 
 #include "stats/change_points.h"
-#include "stats/running_sums.h"
 #include "stats/sample_statistics.h"
 #include "stats/series_noise.h"
-#include "stats/student_t.h"
 
 namespace daisyflow {
 namespace {
-
-bool was_flagged(const Point& point) {
-    return !point.is_accepted &&
-           (point.finding == ChangeKind::regressed || point.finding == ChangeKind::improved);
-}
 
 // A change is often proved only some runs after it began. Those runs belong to it.
 void mark_start_of_change(Level& level, const std::vector<Point>& past, double changed) {
@@ -68,39 +61,31 @@ void mark_outliers(Level& level) {
     }
 }
 
-// A single unusual value between normal ones is no evidence of a step.
-void drop_spikes(Level& level, double latest) {
-    Level kept;
-    for (std::size_t i = 0; i < level.size(); ++i) {
-        const LevelValue& one = level[i];
-        const double next = i + 1 < level.size() ? level[i + 1].value : latest;
-        const bool is_spike = !one.is_normal && i > 0 && level[i - 1].is_normal &&
-                              std::abs(next - level[i - 1].value) < std::abs(next - one.value) / 2;
-        if (!is_spike) kept.push_back(one);
-    }
-    level = std::move(kept);
-}
-
 }  // namespace
 
-std::vector<Level> levels_of(const std::vector<Point>& past, double latest) {
-    std::vector<Level> levels(1);
-    for (std::size_t i = 0; i < past.size();) {
-        const Point& first = past[i];
+PastLevels::PastLevels(std::vector<Point> past, std::optional<std::size_t> level_start)
+    : points(std::move(past)), levels(1) {
+    const auto starts_level = [&](std::size_t i) {
+        return points[i].is_accepted || i == level_start;
+    };
+    const auto was_flagged = [&](std::size_t i) {
+        return !starts_level(i) && (points[i].finding == ChangeKind::regressed ||
+                                    points[i].finding == ChangeKind::improved);
+    };
+    for (std::size_t i = 0; i < points.size();) {
+        const Point& first = points[i];
         std::size_t end = i + 1;
-        while (was_flagged(first) && end < past.size() && was_flagged(past[end]) &&
-               past[end].finding == first.finding)
+        while (was_flagged(i) && end < points.size() && was_flagged(end) &&
+               points[end].finding == first.finding)
             ++end;
-        const bool is_new_level = first.is_accepted || (first.finding == ChangeKind::improved &&
-                                                        end - i >= shortest_level);
-        if (was_flagged(first)) mark_start_of_change(levels.back(), past, first.value);
+        const bool is_new_level =
+            starts_level(i) || (first.finding == ChangeKind::improved && end - i >= shortest_level);
+        if (was_flagged(i)) mark_start_of_change(levels.back(), points, first.value);
         if (is_new_level) levels.emplace_back();
         for (; i < end; ++i)
-            levels.back().push_back({past[i].value, is_new_level || !was_flagged(first), i});
+            levels.back().push_back({points[i].value, is_new_level || !was_flagged(i), i});
     }
     for (Level& level : levels) mark_outliers(level);
-    drop_spikes(levels.back(), latest);
-    return levels;
 }
 
 }  // namespace daisyflow

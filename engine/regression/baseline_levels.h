@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "model/run_history.h"
@@ -20,8 +21,13 @@ struct LevelValue {
 
 using Level = std::vector<LevelValue>;
 
-// Gives at least one level, the oldest first. Single spikes are left out. `latest` is the value
-// after the last point, and shows whether that point was a spike.
-[[nodiscard]] std::vector<Level> levels_of(const std::vector<Point>& past, double latest);
+// The points before a new value. They are split once, however often the case is measured again.
+struct PastLevels {
+    // A level also starts at the point with the index `level_start`.
+    PastLevels(std::vector<Point> past = {}, std::optional<std::size_t> level_start = {});
+
+    std::vector<Point> points;
+    std::vector<Level> levels;  // at least one, the oldest first
+};
 
 }  // namespace daisyflow

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "regression/step_change_search.h"
-#include "stats/student_t.h"
+#include "stats/sample_statistics.h"
 
 namespace daisyflow {
 namespace {
@@ -164,11 +164,10 @@ double mean_correlation(const std::vector<Series>& series) {
     return sums.count < least_series ? 0 : sums.mean();
 }
 
-Detection detect_change(const std::vector<Point>& past, double value,
-                        const DetectionCriteria& criteria) {
+Detection detect_change(const PastLevels& past, double value, const DetectionCriteria& criteria) {
     const StepSearch search(past, value);
-    const Test latest = test_latest(search, share_of_latest(past.size()), criteria);
-    Detection detection{latest.found, value, past.size()};
+    const Test latest = test_latest(search, share_of_latest(past.points.size()), criteria);
+    Detection detection{latest.found, value, past.points.size()};
     if (const auto step = search.strongest(criteria.correlation); step && step->runs_after > 1) {
         const Test together = test_step(*step, share_of_step(step->runs_after), criteria);
         if (together.is_significant && !latest.is_significant) {
@@ -177,10 +176,10 @@ Detection detect_change(const std::vector<Point>& past, double value,
         }
         if (together.is_significant || latest.is_significant) {
             detection.found.is_drift = search.is_gradual(*step);
-            detection.start = start_of(past, detection, *step);
+            detection.start = start_of(past.points, detection, *step);
         }
     }
-    detection.repeats = repeats_for(past, detection, criteria);
+    detection.repeats = repeats_for(past.points, detection, criteria);
     return detection;
 }
 
@@ -190,17 +189,18 @@ bool agrees(const Detection& first, const Detection& repeat, double value) {
     return repeat.found.finding == ChangeKind::regressed || (is_small && first.is_like(value));
 }
 
-Detection detect_change_alone(const std::vector<Point>& past, double value,
+Detection detect_change_alone(const PastLevels& past, double value,
                               const DetectionCriteria& criteria) {
     Detection detection{test_latest(StepSearch(past, value), 1, criteria).found, value,
-                        past.size()};
-    detection.repeats = repeats_for(past, detection, criteria);
+                        past.points.size()};
+    detection.repeats = repeats_for(past.points, detection, criteria);
     return detection;
 }
 
-Detection detect_change_between(std::vector<Point> past, double earlier, double value,
+Detection detect_change_between(PastLevels past, double earlier, double value,
                                 const DetectionCriteria& criteria) {
-    past.push_back({.value = earlier, .is_accepted = true});
+    past.levels.push_back({{.value = earlier, .index = past.points.size()}});
+    past.points.push_back({earlier});
     return detect_change_alone(past, value, criteria);
 }
 

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "model/run_history.h"
+#include "regression/baseline_levels.h"
 
 namespace daisyflow {
 
@@ -41,15 +41,15 @@ struct Detection {
 [[nodiscard]] double mean_correlation(const std::vector<Series>& series);
 
 // Judges `value` as the next value of the series.
-[[nodiscard]] Detection detect_change(const std::vector<Point>& past, double value,
+[[nodiscard]] Detection detect_change(const PastLevels& past, double value,
                                       const DetectionCriteria& criteria);
 
 // Judges a value of other code, such as a pull request's. No earlier point can share its change.
-[[nodiscard]] Detection detect_change_alone(const std::vector<Point>& past, double value,
+[[nodiscard]] Detection detect_change_alone(const PastLevels& past, double value,
                                             const DetectionCriteria& criteria);
 
 // Compares `value` with one earlier value. `past` gives only the noise.
-[[nodiscard]] Detection detect_change_between(std::vector<Point> past, double earlier, double value,
+[[nodiscard]] Detection detect_change_between(PastLevels past, double earlier, double value,
                                               const DetectionCriteria& criteria);
 
 // Whether `value`, measured again and judged as `repeat`, shows what the first measurement did.

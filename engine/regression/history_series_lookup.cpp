@@ -8,8 +8,8 @@
 namespace daisyflow {
 namespace {
 
-using SeriesGroup =
-    std::vector<const Series*>;  // series whose keys differ only in spelling or unit
+// Series whose keys differ only in spelling or unit.
+using SeriesGroup = std::vector<const Series*>;
 
 // The factor that converts the values of the series to the unit `wanted`.
 std::optional<double> ratio_to(const std::string& wanted, const Series& series,

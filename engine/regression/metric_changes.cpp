@@ -75,14 +75,13 @@ std::optional<double> repeated_value(const Metric& metric, const Result* result)
     return ratio ? std::optional(*again->value * *ratio) : std::nullopt;
 }
 
-void apply_repeats(Detection& detection, const Repeats& repeats, const Baseline& baseline,
-                   const Metric& metric, const DetectionCriteria& criteria) {
+void apply_repeats(Detection& detection, const std::vector<const Result*>& repeats,
+                   const Baseline& baseline, const Metric& metric) {
     MetricChange& found = detection.found;
     for (const Result* repeat : repeats) {
         found.was_measured_again = true;
         found.second = repeated_value(metric, repeat);
-        if (found.second &&
-            agrees(detection, baseline.judge(*found.second, criteria), *found.second))
+        if (found.second && agrees(detection, baseline.judge(*found.second), *found.second))
             continue;
         found.finding = ChangeKind::inconclusive;
         found.is_suspect = !found.second;
@@ -122,7 +121,7 @@ SuspectedCauses suspected_causes_of(const Report& report, std::size_t index,
 
 std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const History& history,
                                      const SeriesIndex& index,
-                                     const std::vector<CommitOrder>& orders, const Repeats& repeats,
+                                     const std::vector<CommitOrder>& orders, const WorkState& state,
                                      const DetectionCriteria& run_criteria) {
     const Result& result = report.cases[i];
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
@@ -132,13 +131,13 @@ std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const 
         const auto past = index.points_for(key_of(report, i, metric), result,
                                            has_printed_unit(benchmark, metric));
         if (past.empty()) continue;
-        const Baseline baseline(*report.plan, history, orders, metric.key, past);
-        const DetectionCriteria criteria = criteria_for(benchmark, metric, run_criteria);
-        Detection detection = baseline.judge(*metric.value, criteria);
+        const Baseline baseline(*report.plan, history, orders, metric.key, past,
+                                criteria_for(benchmark, metric, run_criteria));
+        Detection detection = baseline.judge(*metric.value);
         MetricChange& found = detection.found;
         set_metric(found, benchmark, result, metric);
         if (found.finding == ChangeKind::regressed || found.is_suspect)
-            apply_repeats(detection, repeats, baseline, metric, criteria);
+            apply_repeats(detection, state.repeats, baseline, metric);
         if (found.finding == ChangeKind::regressed || found.finding == ChangeKind::improved)
             found.culprits = suspected_causes_of(report, i, detection, history, baseline.past());
         all.push_back(std::move(found));
@@ -203,13 +202,14 @@ SuspectedCauses suspected_causes_between(const Pairs& good, const Pairs& bad) {
     return causes;
 }
 
-std::vector<CaseIndices> case_groups(const Report& report, std::size_t most_figures) {
+std::vector<CaseIndices> case_groups(const Report& report, std::size_t most_figures,
+                                     bool (*is_wanted)(const Report&, std::size_t)) {
     std::vector<CaseIndices> groups;
     std::size_t figures = 0;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const auto own = static_cast<std::size_t>(std::ranges::count_if(
             report.cases[i].metrics, [](const Metric& one) { return one.value.has_value(); }));
-        if (own == 0) continue;
+        if (is_wanted != nullptr ? !is_wanted(report, i) : own == 0) continue;
         figures += own;
         if (groups.empty() || figures > most_figures) {
             groups.emplace_back();
@@ -227,7 +227,7 @@ std::unordered_set<std::string_view> ids_of(const Plan& plan, const CaseIndices&
 }
 
 MetricChanges metric_changes_of(const Report& report, const HistorySource& source,
-                                const RepeatSource& repeats) {
+                                const RunState& state) {
     MetricChanges all(report.cases.size());
     DetectionCriteria run_criteria{.figures = count_watched_figures(report)};
     for (const CaseIndices& group : case_groups(report)) {
@@ -237,12 +237,12 @@ MetricChanges metric_changes_of(const Report& report, const HistorySource& sourc
         run_criteria.correlation = mean_correlation(history.series);
         const auto orders = commit_orders(history, *report.plan);
         for (const std::size_t i : group)
-            all[i] = judge_case(report, i, history, index, orders, repeats(i), run_criteria);
+            all[i] = judge_case(report, i, history, index, orders, state.cases[i], run_criteria);
     }
     return all;
 }
 
-History history_of(const Report& report, const CaseIndices& cases) {
+History history_of(const Report& report, const CaseIndices& cases, bool with_former_definitions) {
     const Plan& plan = *report.plan;
     History history{plan.lineage, {{plan.run, plan.created}}};
     std::map<Pairs, std::uint32_t> contexts;
@@ -266,6 +266,9 @@ History history_of(const Report& report, const CaseIndices& cases) {
                  is_watched(plan.benchmark_of(plan.cases[i]), result, metric),
                  {{*metric.value, found != nullptr ? found->finding : ChangeKind::inconclusive,
                    false, 0, context->second}}});
+            if (with_former_definitions)
+                history.series.back().former_definitions =
+                    legacy_definition_digests(plan, plan.cases[i], metric.key);
         }
     }
     return history;

@@ -8,6 +8,7 @@
 
 #include "model/run_history.h"
 #include "model/run_report.h"
+#include "state/run_state.h"
 
 namespace daisyflow {
 
@@ -22,10 +23,12 @@ using CaseIndices = std::vector<std::size_t>;
 
 inline constexpr std::size_t most_figures_in_group = 250'000;
 
-// The cases that have figures, in groups whose history is small enough to hold in memory. All but
-// the largest runs are one group.
-[[nodiscard]] std::vector<CaseIndices> case_groups(
-    const Report& report, std::size_t most_figures = most_figures_in_group);
+// The wanted cases, by default those that have figures, in groups whose history is small enough to
+// hold in memory. All but the largest runs are one group.
+[[nodiscard]] std::vector<CaseIndices> case_groups(const Report& report,
+                                                   std::size_t most_figures = most_figures_in_group,
+                                                   bool (*is_wanted)(const Report&,
+                                                                     std::size_t) = nullptr);
 
 [[nodiscard]] std::unordered_set<std::string_view> ids_of(const Plan& plan,
                                                           const CaseIndices& cases);
@@ -33,16 +36,14 @@ inline constexpr std::size_t most_figures_in_group = 250'000;
 // Gives the history of at least these cases.
 using HistorySource = std::function<History(const CaseIndices&)>;
 
-// A case's results from each time that it was measured again; null where that gave none.
-using Repeats = std::vector<const Result*>;
-using RepeatSource = std::function<Repeats(std::size_t)>;  // by case
-
 // Judges each metric of each passed case that has a history.
 [[nodiscard]] MetricChanges metric_changes_of(const Report& report, const HistorySource& source,
-                                              const RepeatSource& repeats);
+                                              const RunState& state);
 
 // Makes a history of one run from the figures and verdicts of these cases, if they passed.
-[[nodiscard]] History history_of(const Report& report, const CaseIndices& cases);
+// Former definitions connect older history files even after their runs have been deleted.
+[[nodiscard]] History history_of(const Report& report, const CaseIndices& cases,
+                                 bool with_former_definitions = false);
 
 // Appends the accepted points of a pull request's own history to the history of its target.
 void add_acceptances(History& history, const History& request);

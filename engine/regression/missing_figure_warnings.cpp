@@ -81,12 +81,19 @@ std::string warning_of_removed(const Report& report) {
                        list_of(removed));
 }
 
-std::string warning_of_new_series(const CaseGroups& cases_by_difference) {
+void warn_of_missing_figures(Report& report, const CaseGroups& cases_by_difference) {
+    Strings& warnings = report.evaluation->warnings;
+    const Strings unmeasured = warnings_of_unmeasured(report);
+    report.tally.lacks_figures = report.plan->confirms && !unmeasured.empty();
+    add_all_new(warnings, unmeasured);
+    if (const std::string removed = warning_of_removed(report); !removed.empty())
+        warnings.push_back(removed);
     Strings parts;
     for (const auto& [difference, ids] : cases_by_difference)
         parts.push_back(fmt::format("the {} changed for {}", difference, list_of(ids)));
-    if (parts.empty()) return "";
-    return "a new series starts, which is not compared with earlier runs: " + join(parts, "; ");
+    if (!parts.empty())
+        warnings.push_back("a new series starts, which is not compared with earlier runs: " +
+                           join(parts, "; "));
 }
 
 }  // namespace daisyflow

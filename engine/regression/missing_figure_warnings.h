@@ -13,8 +13,10 @@ using CaseGroups = std::map<std::string, Strings>;  // case ids, by what the cas
 // These warnings make a check fail: figures are missing, or every case was skipped.
 [[nodiscard]] Strings warnings_of_unmeasured(const Report& report);
 
-// These give an empty text if there is nothing to say.
+// Empty if nothing was removed.
 [[nodiscard]] std::string warning_of_removed(const Report& report);
-[[nodiscard]] std::string warning_of_new_series(const CaseGroups& cases_by_difference);
+
+// Adds those warnings and one of the new series, and fails a run that is a check and lacks figures.
+void warn_of_missing_figures(Report& report, const CaseGroups& cases_by_difference);
 
 }  // namespace daisyflow

@@ -3,45 +3,112 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
-#include "base/error.h"
 #include "base/exception_message.h"
 #include "base/text.h"
-#include "model/history_series_key.h"
 #include "regression/metric_changes.h"
-#include "regression/missing_figure_check.h"
+#include "regression/missing_figure_warnings.h"
+#include "regression/missing_figures.h"
 #include "store/history_key_upgrade.h"
 
 namespace daisyflow {
 namespace {
 
+// So much of the history is searched for the latest complete run.
+constexpr std::size_t most_recent_bytes = 8U << 20U;
+
+HistoryKey baseline_key(const Plan& plan) {
+    return {plan.lineage.project, plan.lineage.workflow,
+            plan.against.empty() ? plan.lineage.branch : plan.against};
+}
+
+HistoryFilter filter_for(const Plan& plan, const CaseIndices& cases) {
+    return {.before = plan.against.empty() ? plan.run : "",
+            .without = plan.run,
+            .most_bytes = most_baseline_bytes,
+            .cases = ids_of(plan, cases)};
+}
+
 History baseline_of(const Plan& plan, const CaseIndices& cases, Strings& warnings) {
-    try {
-        HistoryFilter filter{
-            .before = plan.run, .most_bytes = most_baseline_bytes, .cases = ids_of(plan, cases)};
-        History own = read_series(plan.lineage, filter, &plan, warnings);
-        if (plan.against.empty()) return own;
-        filter.before.clear();
-        History target = read_series({plan.lineage.project, plan.workflow, plan.against}, filter,
-                                     &plan, warnings);
-        add_acceptances(target, own);
-        return target;
-    } catch (const std::runtime_error& error) {
-        add_new(warnings, "the run was not judged: " + message_of(error));
-        return {};
+    HistoryFilter filter = filter_for(plan, cases);
+    History history = read_series(baseline_key(plan), filter, &plan, warnings);
+    filter.before = plan.run;
+    if (!plan.against.empty())
+        add_acceptances(history, read_series(plan.lineage, filter, &plan, warnings));
+    return history;
+}
+
+// Most runs have no such case, and then the history is not read a second time.
+bool needs_lookup(const Report& report, std::size_t index) {
+    const Result& result = report.cases[index];
+    const auto has_no_baseline = [&](const Metric& metric) {
+        const MetricChange* found = report.find_metric_change(index, metric.key);
+        return metric.value && (found == nullptr || !found->baseline);
+    };
+    return lacks_figures(report, index) || (result.status == Status::passed &&
+                                            std::ranges::any_of(result.metrics, has_no_baseline));
+}
+
+// A pull request may have accepted that a figure of its target is gone.
+void drop_accepted(const Report& report, const CaseIndices& cases,
+                   std::vector<MissingFigure>& missing, Strings& warnings) {
+    const Plan& plan = *report.plan;
+    if (plan.against.empty() || missing.empty()) return;
+    const History own = read_history(plan.lineage, filter_for(plan, cases), warnings);
+    if (std::ranges::none_of(own.runs, &PastRun::is_accepted)) return;
+    std::set<std::pair<std::string, std::string>> expected;
+    for (const MissingFigure& one : unmeasured_figures(report, cases, own))
+        expected.emplace(one.case_id, one.metric);
+    std::erase_if(missing, [&](const MissingFigure& one) {
+        return !expected.contains({one.case_id, one.metric});
+    });
+}
+
+void note_new_series(Report& report, const NewSeries& one, CaseGroups& cases_by_difference) {
+    const Case& its_case = report.plan->cases[one.index];
+    const Metric& metric = *one.metric;
+    auto& of_case = report.evaluation->assessments[one.index];
+    auto found = std::ranges::find(of_case, metric.key, &MetricChange::metric);
+    if (found == of_case.end()) {
+        const bool watched = is_watched(report.plan->benchmark_of(its_case),
+                                        std::as_const(report).cases[one.index], metric);
+        found = of_case.insert(found, {.metric = metric.key, .is_watched = watched});
+    }
+    if (found->baseline) return;
+    found->reason = fmt::format("a new series starts, because the {} changed", one.difference);
+    if (!found->is_watched) return;
+    if (Strings& ids = cases_by_difference[one.difference];
+        ids.empty() || ids.back() != its_case.id)
+        ids.push_back(its_case.id);
+}
+
+// Lists the missing figures, and gives each figure that starts a new series its reason.
+void find_gaps(Report& report, CaseGroups& cases_by_difference) {
+    const Plan& plan = *report.plan;
+    Evaluation& evaluation = *report.evaluation;
+    HistoryFilter recent = filter_for(plan, {});
+    recent.cases.reset();
+    recent.only_watched = true;
+    recent.most_bytes = most_recent_bytes;
+    evaluation.missing =
+        removed_figures(report, read_history(baseline_key(plan), recent, evaluation.warnings));
+    for (const CaseIndices& cases : case_groups(report, most_figures_in_group, needs_lookup)) {
+        const History history =
+            read_series(baseline_key(plan), filter_for(plan, cases), &plan, evaluation.warnings);
+        std::vector<MissingFigure> missing = unmeasured_figures(report, cases, history);
+        drop_accepted(report, cases, missing, evaluation.warnings);
+        evaluation.missing.insert(evaluation.missing.end(), missing.begin(), missing.end());
+        for (const NewSeries& one : new_series(report, cases, history))
+            note_new_series(report, one, cases_by_difference);
     }
 }
 
-void judge_figures(Report& report, const RunState& run_state) {
+// Counts the regressions, and warns of the cases that `--against` could not judge.
+void tally_changes(Report& report) {
     const Plan& plan = *report.plan;
-    report.evaluation = Evaluation();
     Evaluation& evaluation = *report.evaluation;
-    const auto baseline = [&](const CaseIndices& cases) {
-        return baseline_of(plan, cases, evaluation.warnings);
-    };
-    evaluation.assessments = metric_changes_of(
-        report, baseline, [&](std::size_t i) { return run_state.cases[i].repeats; });
     bool has_baseline = false;
     Strings unjudged;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
@@ -102,16 +169,6 @@ std::vector<std::size_t> cases_to_repeat(const Report& report) {
     return cases;
 }
 
-// Former definitions connect older history files even after their runs have been deleted.
-void add_former_definitions(const Plan& plan, const CaseIndices& cases, History& history) {
-    auto index = cases.begin();
-    for (Series& series : history.series) {
-        while (plan.cases[*index].id != series.key.case_id) ++index;
-        series.former_definitions =
-            legacy_definition_digests(plan, plan.cases[*index], series.key.metric);
-    }
-}
-
 // Whether later runs can tell from this one which cases the workflow had. A run that reported
 // removed cases counts despite its failures, so that they are reported only once.
 bool shows_all_cases(const Report& report) {
@@ -125,8 +182,20 @@ class RegressionEvaluator : public Evaluator {
 public:
     [[nodiscard]] std::optional<Round> evaluate(Report& report,
                                                 const RunState& state) const override {
-        judge_figures(report, state);
-        check_missing_figures(report);
+        Evaluation& evaluation =
+            report.evaluation.emplace(Evaluation{MetricChanges(report.cases.size())});
+        const auto baseline = [&](const CaseIndices& cases) {
+            return baseline_of(*report.plan, cases, evaluation.warnings);
+        };
+        CaseGroups cases_by_difference;
+        try {
+            evaluation.assessments = metric_changes_of(report, baseline, state);
+            find_gaps(report, cases_by_difference);
+        } catch (const std::runtime_error& error) {
+            add_new(evaluation.warnings, "the run was not judged: " + message_of(error));
+        }
+        tally_changes(report);
+        warn_of_missing_figures(report, cases_by_difference);
         warn_of_suspects(report);
         Round again{.cases = cases_to_repeat(report), .confirms = true};
         return report.plan->confirms && !again.cases.empty() ? std::optional(std::move(again))
@@ -142,12 +211,9 @@ public:
                 groups, [&](const auto& group) { return std::ranges::any_of(group, passed); }))
             return;
         const bool follows_older_files = has_older_files(plan.lineage);
-        add_to_history(plan.lineage, {plan.run, plan.created, false, shows_all_cases(report)},
-                       groups.size(), [&](std::size_t i) {
-                           History part = history_of(report, groups[i]);
-                           if (follows_older_files) add_former_definitions(plan, groups[i], part);
-                           return part;
-                       });
+        add_to_history(
+            plan.lineage, {plan.run, plan.created, false, shows_all_cases(report)}, groups.size(),
+            [&](std::size_t i) { return history_of(report, groups[i], follows_older_files); });
     }
 
     // A regression alone does not keep the builds, since there is no case to resume.

@@ -18,6 +18,20 @@ constexpr double enough_degrees_of_freedom = 40;
 // A higher correlation than this comes from a drift, which the test should find and not excuse.
 constexpr double most_correlation = 0.6;
 
+// A single unusual value between normal ones is no evidence of a step. `latest` shows whether
+// the last value was one.
+Level without_single_spikes(const Level& level, double latest) {
+    Level kept;
+    for (std::size_t i = 0; i < level.size(); ++i) {
+        const LevelValue& one = level[i];
+        const double next = i + 1 < level.size() ? level[i + 1].value : latest;
+        const bool is_spike = !one.is_normal && i > 0 && level[i - 1].is_normal &&
+                              std::abs(next - level[i - 1].value) < std::abs(next - one.value) / 2;
+        if (!is_spike) kept.push_back(one);
+    }
+    return kept;
+}
+
 }  // namespace
 
 double Step::error() const {
@@ -26,11 +40,9 @@ double Step::error() const {
            std::sqrt(noise.variance_of_mean(runs_before) + noise.variance_of_mean(runs_after));
 }
 
-StepSearch::StepSearch(const std::vector<Point>& past, double latest) : all_(1), normal_(1) {
-    std::vector<Level> levels = levels_of(past, latest);
-    level_ = std::move(levels.back());
-    levels.pop_back();
-    level_.push_back({latest, false, past.size()});
+StepSearch::StepSearch(const PastLevels& past, double latest)
+    : level_(without_single_spikes(past.levels.back(), latest)), all_(1), normal_(1) {
+    level_.push_back({latest, false, past.points.size()});
     int exponent = 0;
     for (const LevelValue& one : level_) scale_ = std::max(scale_, std::abs(one.value));
     static_cast<void>(std::frexp(scale_, &exponent));
@@ -41,14 +53,14 @@ StepSearch::StepSearch(const std::vector<Point>& past, double latest) : all_(1),
         all_.push_back(all_.back().with(scaled(one.value)));
         normal_.push_back(one.is_normal ? normal_.back().with(scaled(one.value)) : normal_.back());
     }
-    pool_earlier_variance(levels);
+    pool_earlier_variance(past.levels);
 }
 
-void StepSearch::pool_earlier_variance(const std::vector<Level>& earlier) {
+void StepSearch::pool_earlier_variance(const std::vector<Level>& levels) {
     const auto room = [&] {
         return enough_degrees_of_freedom - normal_.back().count - pooled_degrees_of_freedom_;
     };
-    for (auto level = earlier.rbegin(); level != earlier.rend() && room() > 0; ++level) {
+    for (auto level = levels.rbegin() + 1; level != levels.rend() && room() > 0; ++level) {
         RunningSums sums;
         double unit = 0;
         for (auto one = level->rbegin(); one != level->rend() && sums.count <= room(); ++one) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "regression/baseline_levels.h"
-#include "stats/running_sums.h"
+#include "stats/sample_statistics.h"
 
 namespace daisyflow {
 
@@ -27,7 +27,7 @@ struct Step {
 
 class StepSearch {
 public:
-    StepSearch(const std::vector<Point>& past, double latest);
+    StepSearch(const PastLevels& past, double latest);
 
     // The step that consists of the new value alone. There is none without an earlier normal value.
     [[nodiscard]] std::optional<Step> latest_alone() const;
@@ -45,9 +45,9 @@ private:
     [[nodiscard]] double scaled(double value) const { return value / scale_ - origin_; }
     [[nodiscard]] Step step_at(std::size_t place) const;
     [[nodiscard]] std::optional<double> correlation_before(std::size_t place) const;
-    void pool_earlier_variance(const std::vector<Level>& earlier);
+    void pool_earlier_variance(const std::vector<Level>& levels);
 
-    Level level_;  // with the new value
+    Level level_;  // the last one, without single spikes and with the new value
 
     // Values are scaled and moved, so that sums of squares neither overflow nor cancel.
     double scale_ = 0;

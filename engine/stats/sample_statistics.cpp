@@ -1,6 +1,7 @@
 #include "stats/sample_statistics.h"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 namespace daisyflow {
@@ -41,6 +42,12 @@ double relative_spread(const std::vector<double>& samples) {
     for (const double sample : samples) deviations.push_back(std::abs(sample - middle));
     const double spread = to_standard_deviation * median(deviations);
     return spread == 0 ? 0 : spread / std::abs(middle);
+}
+
+double t_quantile(double probability, double degrees_of_freedom) {
+    using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    const boost::math::students_t_distribution<double, Policy> distribution(degrees_of_freedom);
+    return boost::math::quantile(boost::math::complement(distribution, probability));
 }
 
 bool needs_another_sample(const std::vector<double>& samples, int measurements, double elapsed,

@@ -1,19 +1,10 @@
 // Reads and writes DAISYFLOW_HOME/history/WORKFLOW/PROJECT/BRANCH (each a digest of the name).
 //
 // A finished run leaves RUN.tsv there, and `accept` leaves RUN.accepted beside it. They outlive the
-// run directory. The format is lines of cells between tabs, because a thousand runs must be read in
-// a fraction of a second. In a cell a tab, a newline and a backslash are \t, \n and \\.
-//
-//     daisyflow-history  FORMAT  project  workflow  branch  created  complete|partial
-//     c  name  value  name  value ...     a context; they are numbered from 0
-//     w|u  case  metric  unit  source  hardware  definition  better  context  finding  value
-//
-// The last is a figure that is watched or unwatched. Its former definitions follow its definition
-// in the same cell, after spaces. The header of an older file ends after `created`.
+// run directory. store/history_file_format.h describes the former.
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -56,12 +47,13 @@ struct HistoryFilter {
                                    Strings& warnings);
 
 struct StoredRun {
-    std::string modified;  // its file's modification time, to be compared only for equality
+    std::string id;
+    Path file;
     bool is_accepted = false;
 };
 
-// Lists a history's runs by id, without opening their files.
-[[nodiscard]] std::map<std::string, StoredRun> list_stored_runs(const HistoryKey& key);
+// Lists a history's runs, the oldest first, without opening their files.
+[[nodiscard]] std::vector<StoredRun> list_stored_runs(const HistoryKey& key);
 
 // Where a reader may keep notes on the history's runs. read_history() ignores this file.
 [[nodiscard]] Path history_index_file(const HistoryKey& key);

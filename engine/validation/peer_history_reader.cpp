@@ -33,15 +33,14 @@ std::set<std::string> needed_runs(const History& history, const std::set<std::st
 
 // Empty if the index is out of date, or was written for a later run than `before`.
 std::set<std::string> superseded_runs(const Strings& index, const std::string& digest,
-                                      const std::map<std::string, StoredRun>& stored,
+                                      const std::map<std::string, std::string>& modified,
                                       const std::string& before) {
     if (index.empty() || index[0] != digest) return {};
     std::set<std::string> superseded;
     for (std::size_t i = 1; i < index.size(); ++i) {
         const Strings cells = split(index[i], "\t");
-        const auto run = cells.size() == 3 ? stored.find(cells[0]) : stored.end();
-        if (run == stored.end() || run->first >= before || run->second.modified != cells[1])
-            return {};
+        const auto run = cells.size() == 3 ? modified.find(cells[0]) : modified.end();
+        if (run == modified.end() || run->first >= before || run->second != cells[1]) return {};
         if (cells[2] == "superseded") superseded.insert(run->first);
     }
     return superseded;
@@ -51,10 +50,15 @@ History read_needed_runs(const HistoryKey& key, const std::set<std::string>& acc
                          const std::string& before, Strings& warnings) {
     const Path file = history_index_file(key);
     const std::string digest = digest_of(join({accepted.begin(), accepted.end()}, " "));
-    const auto stored = list_stored_runs(key);
+    std::map<std::string, std::string> modified;  // by run
+    for (const StoredRun& run : list_stored_runs(key)) {
+        std::error_code removed;
+        const auto time = std::filesystem::last_write_time(run.file, removed);
+        modified[run.id] = std::to_string(time.time_since_epoch().count());
+    }
     std::set<std::string> listed;
     try {
-        listed = superseded_runs(split(read_file(file), "\n"), digest, stored, before);
+        listed = superseded_runs(split(read_file(file), "\n"), digest, modified, before);
     } catch (const SystemError&) {
         // Without an index, all runs are read.
     }
@@ -62,9 +66,9 @@ History read_needed_runs(const HistoryKey& key, const std::set<std::string>& acc
     for (const PastRun& run : history.runs) listed.insert(run.id);
     const std::set<std::string> needed = needed_runs(history, accepted);
     std::string index = digest + '\n';
-    for (const auto& [id, run] : stored) {
+    for (const auto& [id, time] : modified) {
         if (listed.contains(id))
-            index += fmt::format("{}\t{}\t{}\n", id, run.modified,
+            index += fmt::format("{}\t{}\t{}\n", id, time,
                                  needed.contains(id) ? "needed" : "superseded");
     }
     try {
@@ -84,8 +88,8 @@ PeerHistory read_peer_history(const Plan& plan, Strings& warnings) {
         std::erase_if(keys, [&](const auto& key) { return key.project != plan.lineage.project; });
         std::set<std::string> accepted;
         for (const HistoryKey& key : keys) {
-            for (const auto& [id, run] : list_stored_runs(key)) {
-                if (run.is_accepted) accepted.insert(id);
+            for (const StoredRun& run : list_stored_runs(key)) {
+                if (run.is_accepted) accepted.insert(run.id);
             }
         }
         for (const HistoryKey& key : keys) {

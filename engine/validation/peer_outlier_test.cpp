@@ -4,9 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "stats/running_sums.h"
 #include "stats/sample_statistics.h"
-#include "stats/student_t.h"
 
 namespace daisyflow {
 namespace {

@@ -106,7 +106,7 @@ TEST_CASE(
 
     past.clear();
     CHECK(nights_of({100, 101, 99, 120, 120, 120, 120, 100}, past) == "?????rr?");
-    CHECK(detect_change({past.begin(), past.end() - 1}, 120, lower).start == 3);
+    CHECK(detect_change(std::vector(past.begin(), past.end() - 1), 120, lower).start == 3);
     past.clear();
     CHECK(nights_of({0, 0, 0, 0, 50}, past) == "???ur");
     past.clear();

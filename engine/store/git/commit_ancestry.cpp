@@ -33,18 +33,12 @@ Hashes walk_from(Commits commits, const Strings& options, const Checkout& checko
 
 // The parents at which a shallow clone cuts off the checkout's history; none if it is whole.
 Hashes parents_cut_off(const Checkout& checkout) {
-    const std::string roots =
-        git_output({"rev-list", "--max-parents=0", checkout.commit, "--"}, checkout.folder);
-    const std::string objects =
-        git_output({"cat-file", "--batch"}, checkout.folder, {}, roots + '\n');
+    // The raw format shows a commit's true parents, and indents its message.
+    const std::string roots = git_output(
+        {"rev-list", "--max-parents=0", "--format=raw", checkout.commit, "--"}, checkout.folder);
     Hashes parents;
-    // A commit's object starts with its tree, and its parents follow.
-    bool is_at_start = false;
-    for (const auto& line : split(objects, "\n")) {
-        const Strings words = split(line, " ");
-        const bool names_object = words.size() == 2 && is_hash(words[1]);
-        is_at_start = names_object && (words[0] == "tree" || (is_at_start && words[0] == "parent"));
-        if (is_at_start && words[0] == "parent") parents.insert(words[1]);
+    for (const auto& line : split(roots, "\n")) {
+        if (line.starts_with("parent ")) parents.insert(line.substr(line.find(' ') + 1));
     }
     return parents;
 }

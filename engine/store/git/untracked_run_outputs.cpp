@@ -24,12 +24,9 @@ constexpr std::string_view any_time = "any";  // of a file that is still being w
 
 // The file's ctime in nanoseconds, or 0 if there is no such file.
 std::int64_t time_of_change(const Path& file) {
-    constexpr std::int64_t second = 1'000'000'000;
     struct stat status {};
     // Unlike the time of modification, this one is not carried along by `cp -p` or `tar`.
-    return ::lstat(file.c_str(), &status) == 0
-               ? status.st_ctim.tv_sec * second + status.st_ctim.tv_nsec
-               : 0;
+    return ::lstat(file.c_str(), &status) == 0 ? to_nanoseconds(status.st_ctim) : 0;
 }
 
 // The files that this process or another of its pipeline has open for writing. A `tee` may open its
@@ -41,13 +38,11 @@ std::set<Path> files_being_written() {
         std::string name;
         std::ifstream(folder / "comm") >> name;
         if (process.group != ::getpgrp() && name != "tee") continue;
-        std::error_code error;
-        for (fs::directory_iterator entry(folder / "fd", error), end; !error && entry != end;
-             entry.increment(error)) {
+        for (const Path& link : entries_of(folder / "fd")) {
             std::error_code closed;
-            if ((entry->symlink_status(closed).permissions() & fs::perms::owner_write) !=
-                fs::perms::none)
-                files.insert(fs::read_symlink(entry->path(), closed));
+            const fs::perms permissions = fs::symlink_status(link, closed).permissions();
+            if ((permissions & fs::perms::owner_write) != fs::perms::none)
+                files.insert(fs::read_symlink(link, closed));
         }
     }
     return files;
