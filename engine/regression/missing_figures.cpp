@@ -1,9 +1,12 @@
 #include "regression/missing_figures.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <functional>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/text.h"
 #include "model/case_matching.h"
@@ -164,12 +167,18 @@ std::string difference_from(const std::vector<PastSeries>& past, const SeriesKey
 
 }  // namespace
 
-bool lacks_figures(const Report& report, std::size_t index) {
-    return !gaps_of(report, index).empty();
+bool needs_lookup(const Report& report, std::size_t index) {
+    const Result& result = report.cases[index];
+    const auto has_no_baseline = [&](const Metric& metric) {
+        const MetricChange* found = report.find_metric_change(index, metric.key);
+        return metric.value && (found == nullptr || !found->baseline);
+    };
+    return !gaps_of(report, index).empty() ||
+           (result.status == Status::passed &&
+            std::ranges::any_of(result.metrics, has_no_baseline));
 }
 
-std::vector<MissingFigure> unmeasured_figures(const Report& report,
-                                              const std::vector<std::size_t>& cases,
+std::vector<MissingFigure> unmeasured_figures(const Report& report, const CaseIndices& cases,
                                               const History& history) {
     std::size_t first_run = 0;
     for (std::size_t i = 0; i < history.runs.size(); ++i)
@@ -219,24 +228,30 @@ std::vector<MissingFigure> removed_figures(const Report& report, const History& 
     return removed;
 }
 
-std::vector<NewSeries> new_series(const Report& report, const std::vector<std::size_t>& cases,
-                                  const History& history) {
+void note_new_series(Report& report, const CaseIndices& cases, const History& history,
+                     CaseGroups& cases_by_difference) {
     SeriesByCase past = series_by_case(history, *report.plan);
-    if (past.empty()) return {};
+    if (past.empty()) return;
     std::unordered_set<std::string_view> ids(report.plan->cases.size());
     for (const Case& one : report.plan->cases) ids.insert(one.id);
-    std::vector<NewSeries> found;
     for (const std::size_t i : cases) {
-        const Result& result = report.cases[i];
-        const auto& of_case = past[normalised_id(report.plan->cases[i].id)];
+        const Case& one = report.plan->cases[i];
+        const Result& result = std::as_const(report).cases[i];
+        const auto& of_case = past[normalised_id(one.id)];
+        auto& changes = report.evaluation->assessments[i];
         for (const Metric& metric : result.metrics) {
             if (!metric.value || result.status != Status::passed) continue;
-            if (std::string difference = difference_from(of_case, key_of(report, i, metric), ids);
-                !difference.empty())
-                found.push_back({i, &metric, std::move(difference)});
+            const std::string difference = difference_from(of_case, key_of(report, i, metric), ids);
+            auto found = std::ranges::find(changes, metric.key, &MetricChange::metric);
+            if (difference.empty() || (found != changes.end() && found->baseline)) continue;
+            if (found == changes.end()) found = changes.insert(found, {.metric = metric.key});
+            found->reason = fmt::format("a new series starts, because the {} changed", difference);
+            found->is_watched = is_watched(report.plan->benchmark_of(one), result, metric);
+            if (!found->is_watched) continue;
+            Strings& named = cases_by_difference[difference];
+            if (named.empty() || named.back() != one.id) named.push_back(one.id);
         }
     }
-    return found;
 }
 
 }  // namespace daisyflow

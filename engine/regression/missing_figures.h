@@ -5,21 +5,18 @@
 // again. For a clean checkout it also leaves out the runs with uncommitted changes.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <vector>
-
-#include "model/run_history.h"
-#include "model/run_report.h"
+#include "regression/metric_changes.h"
+#include "regression/missing_figure_warnings.h"
 
 namespace daisyflow {
 
-// Whether the case was skipped, or passed without a figure that its benchmark watches.
-[[nodiscard]] bool lacks_figures(const Report& report, std::size_t index);
+// Whether the case was skipped, lacks a figure that its benchmark watches, or has one without a
+// baseline. Most runs have no such case, and then the history is not read a second time.
+[[nodiscard]] bool needs_lookup(const Report& report, std::size_t index);
 
 // The figures that these cases lack, but that the baseline has had since its last accepted run.
 [[nodiscard]] std::vector<MissingFigure> unmeasured_figures(const Report& report,
-                                                            const std::vector<std::size_t>& cases,
+                                                            const CaseIndices& cases,
                                                             const History& history);
 
 // The cases and watched figures of the baseline's latest complete run that the workflow no longer
@@ -27,15 +24,9 @@ namespace daisyflow {
 [[nodiscard]] std::vector<MissingFigure> removed_figures(const Report& report,
                                                          const History& history);
 
-// A figure that the baseline has only in another series.
-struct NewSeries {
-    std::size_t index = 0;  // of the case
-    const Metric* metric = nullptr;
-    std::string difference;  // such as "definition", or "hardware and source"
-};
-
-[[nodiscard]] std::vector<NewSeries> new_series(const Report& report,
-                                                const std::vector<std::size_t>& cases,
-                                                const History& history);
+// Gives a reason to each figure that the baseline has only in another series. Adds the cases with
+// such a watched figure by what differs, such as "definition" or "hardware and source".
+void note_new_series(Report& report, const CaseIndices& cases, const History& history,
+                     CaseGroups& cases_by_difference);
 
 }  // namespace daisyflow

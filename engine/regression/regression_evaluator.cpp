@@ -40,17 +40,6 @@ History baseline_of(const Plan& plan, const CaseIndices& cases, Strings& warning
     return history;
 }
 
-// Most runs have no such case, and then the history is not read a second time.
-bool needs_lookup(const Report& report, std::size_t index) {
-    const Result& result = report.cases[index];
-    const auto has_no_baseline = [&](const Metric& metric) {
-        const MetricChange* found = report.find_metric_change(index, metric.key);
-        return metric.value && (found == nullptr || !found->baseline);
-    };
-    return lacks_figures(report, index) || (result.status == Status::passed &&
-                                            std::ranges::any_of(result.metrics, has_no_baseline));
-}
-
 // A pull request may have accepted that a figure of its target is gone.
 void drop_accepted(const Report& report, const CaseIndices& cases,
                    std::vector<MissingFigure>& missing, Strings& warnings) {
@@ -64,24 +53,6 @@ void drop_accepted(const Report& report, const CaseIndices& cases,
     std::erase_if(missing, [&](const MissingFigure& one) {
         return !expected.contains({one.case_id, one.metric});
     });
-}
-
-void note_new_series(Report& report, const NewSeries& one, CaseGroups& cases_by_difference) {
-    const Case& its_case = report.plan->cases[one.index];
-    const Metric& metric = *one.metric;
-    auto& of_case = report.evaluation->assessments[one.index];
-    auto found = std::ranges::find(of_case, metric.key, &MetricChange::metric);
-    if (found == of_case.end()) {
-        const bool watched = is_watched(report.plan->benchmark_of(its_case),
-                                        std::as_const(report).cases[one.index], metric);
-        found = of_case.insert(found, {.metric = metric.key, .is_watched = watched});
-    }
-    if (found->baseline) return;
-    found->reason = fmt::format("a new series starts, because the {} changed", one.difference);
-    if (!found->is_watched) return;
-    if (Strings& ids = cases_by_difference[one.difference];
-        ids.empty() || ids.back() != its_case.id)
-        ids.push_back(its_case.id);
 }
 
 // Lists the missing figures, and gives each figure that starts a new series its reason.
@@ -100,8 +71,7 @@ void find_gaps(Report& report, CaseGroups& cases_by_difference) {
         std::vector<MissingFigure> missing = unmeasured_figures(report, cases, history);
         drop_accepted(report, cases, missing, evaluation.warnings);
         evaluation.missing.insert(evaluation.missing.end(), missing.begin(), missing.end());
-        for (const NewSeries& one : new_series(report, cases, history))
-            note_new_series(report, one, cases_by_difference);
+        note_new_series(report, cases, history, cases_by_difference);
     }
 }
 
