@@ -70,7 +70,7 @@ void leave_running(const Run& run) {
         fmt::format("Run {0} goes on.\n  to wait for it:  daisyflow wait {0}\n  to cancel it:    "
                     "daisyflow cancel {0}",
                     run.plan().run));
-    if (run.continues_unattended()) return;
+    if (run.continues_unattended() && !run.has_more_to_submit()) return;
     start_fallback_keeper(run.directory());
     if (run.keeper_error().empty()) return;
     print_message(

@@ -30,7 +30,7 @@ struct JobRequest {
     std::string script;
     Environment environment;
 
-    bool requeueable = false;  // only for keepers; daisyflow retries builds and cases itself
+    bool requeueable = false;  // only for a schedule's jobs; a run replaces its own
     Strings after_any;         // starts once any of these jobs has ended
     double begin = 0;          // or at this wall time
     bool singleton = false;    // waits for the user's earlier jobs of the same name

@@ -1,6 +1,7 @@
 #include "dispatch/job_script.h"
 
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 #include "base/text.h"
 #include "base/time.h"
@@ -14,6 +15,9 @@ constexpr int exit_no_directory = 90;
 constexpr int exit_no_worker = 91;
 constexpr int exit_cannot_execute = 126;
 constexpr int exit_not_found = 127;
+
+// Slurm reports this signal for a job whose output file it could not create.
+constexpr int signal_no_output = 53;
 
 struct Start {
     int umask;
@@ -60,12 +64,13 @@ exec {login}"$program" "$run" {arguments}
 std::string job_script(const Plan& plan, const RunDirectory& directory, std::size_t number,
                        const Batch& batch) {
     const bool keeps = batch.purpose == JobPurpose::keep;
-    const std::string task = keeps || plan.local ? "0" : "$SLURM_ARRAY_TASK_ID";
+    const std::string task = keeps || plan.local || batch.is_plain ? "0" : "$SLURM_ARRAY_TASK_ID";
     const std::string kind_of_keeper = plan.local ? "local" : "job";
-    std::string installation =
-        keeps ? plan.keeper.installation : plan.target_of(batch.shape).installation;
+    std::string installation = keeps && !batch.asks_as_task
+                                   ? plan.keeper.installation
+                                   : plan.target_of(batch.shape).installation;
     if (installation.empty()) installation = plan.installation;
-    return script_of({plan.umask, directory.root(), "logs", RunDirectory::task_log(number, task),
+    return script_of({plan.umask, directory.root(), "batches", RunDirectory::task_log(number, task),
                       installation, keeps ? "keeper" : "worker", !plan.local,
                       keeps ? kind_of_keeper : fmt::format("{} {}", number, task)});
 }
@@ -77,6 +82,35 @@ std::string schedule_script(const Schedule& schedule, const Path& directory, dou
                       "keeper", true, fmt::format("night {:.0f}", due)});
 }
 
+std::string slurm_log(std::size_t batch, const std::string& task) {
+    return fmt::format("logs/slurm-{}-{}.log", batch, task);
+}
+
+std::string slurm_log_pattern(const RunDirectory& directory, std::size_t number,
+                              const Batch& batch) {
+    std::string pattern;
+    for (const char letter : directory.root().string()) {
+        // Slurm drops a backslash, and then expands nothing.
+        if (letter == '\\') return "";
+        pattern.append(letter == '%' ? 2 : 1, letter);
+    }
+    return pattern + '/' + slurm_log(number, batch.is_plain ? "0" : "%a");
+}
+
+std::string state_in_slurm_log(const std::string& log) {
+    const Pairs states{{"DUE TO PREEMPTION", "PREEMPTED"},
+                       {"DUE TO TIME LIMIT", "TIMEOUT"},
+                       {"DUE TO NODE FAILURE", "NODE_FAIL"}};
+    for (const auto& [words, state] : states) {
+        if (log.find(words) != std::string::npos) return state;
+    }
+    return "";
+}
+
+bool shows_prolog_failure(const std::string& log) {
+    return log.find("Error running slurm prolog") != std::string::npos;
+}
+
 TaskEnd task_end_of(const JobState& state, const RunDirectory& directory, const std::string& log) {
     using Cause = TaskEnd::Cause;
     const std::string where = state.node.empty() ? "" : " on " + state.node;
@@ -85,7 +119,8 @@ TaskEnd task_end_of(const JobState& state, const RunDirectory& directory, const 
     const int status =
         state.state == "FAILED" && outcome.end == Outcome::End::exited ? outcome.code : 0;
     const double now = wall_time();
-    if (status == exit_no_directory) {
+    if (status == exit_no_directory ||
+        (state.state == "FAILED" && WTERMSIG(state.wait_status) == signal_no_output)) {
         return {Cause::node_unusable,
                 fmt::format("the run directory {} is absent or read-only{}; set DAISYFLOW_HOME to "
                             "a folder that the nodes share",

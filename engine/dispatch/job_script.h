@@ -19,6 +19,18 @@ namespace daisyflow {
 [[nodiscard]] std::string schedule_script(const Schedule& schedule, const Path& directory,
                                           double due);
 
+// The file, relative to the run directory, in which Slurm says why it stopped a task or could not
+// start it. That outlasts Slurm's record of the job.
+[[nodiscard]] std::string slurm_log(std::size_t batch, const std::string& task);
+
+// The same for JobRequest::output. It is empty if Slurm could not be given the path.
+[[nodiscard]] std::string slurm_log_pattern(const RunDirectory& directory, std::size_t number,
+                                            const Batch& batch);
+
+// Returns the job's state, such as PREEMPTED, if Slurm itself stopped it, and else an empty string.
+[[nodiscard]] std::string state_in_slurm_log(const std::string& log);
+[[nodiscard]] bool shows_prolog_failure(const std::string& log);
+
 // `state` is that of an ended job, and `log` is the content of its task's log.
 [[nodiscard]] TaskEnd task_end_of(const JobState& state, const RunDirectory& directory,
                                   const std::string& log);

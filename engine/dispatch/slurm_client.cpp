@@ -19,13 +19,12 @@ std::string objection_to(const JobRequest& request, const SlurmFailure& failure)
     return failure.error == unsuitable_nodes && asks_only_for_size ? "" : failure.message;
 }
 
-// Whether the user has, or has just had, any job in the queue besides daisyflow's keepers.
+// Whether the user has, or has just had, any job in the queue.
 bool has_other_jobs(SlurmClient& client) {
     constexpr double recently = 10;
     return std::ranges::any_of(client.list_own_jobs(), [](const QueuedJob& job) {
-        const bool is_queued =
-            job.state.phase != JobState::Phase::ended || job.state.ended + recently > wall_time();
-        return is_queued && !job.name.starts_with(keeper_job_name);
+        return job.state.phase != JobState::Phase::ended ||
+               job.state.ended + recently > wall_time();
     });
 }
 
@@ -40,7 +39,7 @@ std::optional<SubmitResult> submit_with(SlurmClient& client, const JobRequest& r
     if (failure.kind == Kind::no_answer) return std::nullopt;
     if (failure.kind == Kind::refused) return refusal_of_submit(failure.message);
     // An array is halved until it fits. If one task does not fit an empty queue, none ever will.
-    if (request.tasks == 1 && limits_own_queue(failure.limit) && !has_other_jobs(client)) {
+    if (request.tasks <= 1 && limits_own_queue(failure.limit) && !has_other_jobs(client)) {
         return refusal_of_submit(
             failure.message +
             "; it leaves no room for a task, whatever 'max_jobs' in partitions.yaml; use another "
@@ -61,7 +60,9 @@ std::optional<SubmitResult> submit_with(SlurmClient& client, const JobRequest& r
 std::vector<JobState> jobs_of_daisyflow(SlurmClient& client) {
     std::vector<JobState> states;
     for (QueuedJob& job : client.list_own_jobs()) {
-        if (job.name.starts_with(job_prefix) || job.state.token.starts_with(job_prefix))
+        // Where a plugin replaces both name and comment, only the folder shows whose job it is.
+        if (job.name.find(job_prefix) != std::string::npos ||
+            job.state.token.find(job_prefix) != std::string::npos || job.directory == "/")
             states.push_back(std::move(job.state));
     }
     return states;

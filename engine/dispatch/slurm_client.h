@@ -23,6 +23,7 @@ struct JobAnswer {
 struct QueuedJob {
     std::string name;
     JobState state;  // its token is the job's comment
+    std::string directory;
 };
 
 // A call that has no failure to return throws Unreachable.
@@ -38,6 +39,7 @@ public:
     [[nodiscard]] virtual JobAnswer submit(const JobRequest& request) = 0;
     [[nodiscard]] virtual std::vector<QueuedJob> list_own_jobs() = 0;
     virtual void cancel(const Strings& jobs) = 0;
+    // A keeper is submitted with --no-requeue, so this lifts that first.
     virtual void requeue(const std::string& job) = 0;
 
     // Returns why the node is out of service, or nothing if Slurm does not show the node.

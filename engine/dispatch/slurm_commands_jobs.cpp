@@ -47,14 +47,15 @@ QueuedJob job_from(const Pairs& fields) {
     if (text("ArrayTaskID") != "N/A") job.tasks = parse_array_elements(text("ArrayTaskID"));
     set_phase(job, text("State"));
     if (job.phase == JobState::Phase::pending) job.reason = text("Reason");
-    return {text("Name"), std::move(job)};
+    return {text("Name"), std::move(job), text("WorkDir")};
 }
 
 }  // namespace
 
 std::vector<QueuedJob> SlurmCommands::list_jobs(const std::string& selection) const {
-    static const Strings names{"ArrayJobID", "ArrayTaskID", "State",   "Reason", "NodeList",
-                               "exit_code",  "StartTime",   "EndTime", "Name",   "Comment"};
+    static const Strings names{"ArrayJobID", "ArrayTaskID", "State",     "Reason",
+                               "NodeList",   "exit_code",   "StartTime", "EndTime",
+                               "Name",       "Comment",     "WorkDir"};
     // Names, comments and reasons are free text, so each field ends with a word that none has.
     const std::string end = "|" + random_hex(8) + "|";
     const std::string format = join(names, ":0" + end + ",") + ":0" + end;
@@ -100,6 +101,8 @@ void SlurmCommands::cancel(const Strings& jobs) {
 }
 
 void SlurmCommands::requeue(const std::string& job) {
+    static_cast<void>(
+        run_slurm_program({"scontrol", "update", "JobId=" + job, "Requeue=1"}, conf_));
     static_cast<void>(output_of(run_slurm_program({"scontrol", "requeue", job}, conf_)));
 }
 

@@ -86,7 +86,11 @@ public:
     std::vector<JobState> poll(const std::string& prefix, const Pairs& known) override {
         std::vector<JobState> states = ask({"poll"}).states;
         for (JobState& state : states) {
-            // A site's submit plugin may have rewritten the comment that holds the token.
+            // A site's submit plugin may have added to the comment, or replaced it.
+            if (const auto at = state.token.find(prefix); at != std::string::npos) {
+                const auto end = state.token.find_first_not_of("0123456789", at + prefix.size());
+                state.token = state.token.substr(0, end).substr(at);
+            }
             const auto by_id = std::ranges::find(known, state.job, &Pairs::value_type::second);
             if (!state.token.starts_with(job_prefix) && by_id != known.end())
                 state.token = by_id->first;

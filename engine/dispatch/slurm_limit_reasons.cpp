@@ -26,6 +26,10 @@ std::string permanent_limit_message(const std::string& reason) {
     return "";
 }
 
+bool limits_queued_jobs(const std::string& reason) {
+    return mentions_any(reason, {"SubmitJob"});
+}
+
 bool limits_own_queue(const std::string& reason) {
     return mentions_any(reason, {"MaxSubmitJobPerUser", "AssocMaxSubmitJob"});
 }

@@ -9,6 +9,9 @@ namespace daisyflow {
 // and what to change. Returns an empty string for any other reason.
 [[nodiscard]] std::string permanent_limit_message(const std::string& reason);
 
+// Whether it limits how many jobs a user, an account or a QOS may have queued.
+[[nodiscard]] bool limits_queued_jobs(const std::string& reason);
+
 // Whether it limits how many jobs the user alone may have queued.
 [[nodiscard]] bool limits_own_queue(const std::string& reason);
 

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
+#include "run/submit_backoff.h"
 #include "run/unavailable_nodes.h"
 
 namespace daisyflow {
@@ -74,6 +76,15 @@ std::vector<Group> idle_nodes_first(const Plan& plan, const Groups& groups) {
     return ordered;
 }
 
+void add_as_jobs(Batch batch, std::vector<Batch>& batches) {
+    if (!batch.is_plain) {
+        batches.push_back(std::move(batch));
+        return;
+    }
+    for (auto& task : std::exchange(batch.tasks, {}))
+        batches.emplace_back(batch).tasks = {std::move(task)};
+}
+
 }  // namespace
 
 Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
@@ -100,10 +111,11 @@ Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
     const int side_by_side = wanted.takes_turns.empty() && wanted.nodes.empty()
                                  ? target.nodes / std::max(1, wanted.resources.nodes)
                                  : 1;
+    if (plan.max_array_size > 0)
+        most_tasks = std::min(most_tasks, static_cast<std::size_t>(plan.max_array_size));
     batch.tasks.resize(std::max<std::size_t>(
         1, std::min({static_cast<std::size_t>(std::ceil(total / limit)), indices.size(), most_tasks,
-                     static_cast<std::size_t>(side_by_side),
-                     static_cast<std::size_t>(plan.max_array_size)})));
+                     static_cast<std::size_t>(side_by_side)})));
     // Round robin, so that the large end of a sweep does not all go to one task.
     std::vector<double> loads(batch.tasks.size());
     for (std::size_t i = 0; i < indices.size(); ++i) {
@@ -116,7 +128,8 @@ Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
 }
 
 std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
-                                const RunState& run_state) {
+                                const RunState& run_state,
+                                const std::vector<std::size_t>& without_arrays) {
     std::vector<int> room;
     for (const PartitionPlan& target : plan.targets)
         room.push_back(plan.local ? 1 : target.max_jobs);
@@ -136,17 +149,18 @@ std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
         int& left = room[plan.shapes[shape].target];
         if (left <= 0 || occupancy.blocks(plan.shapes[shape])) continue;
         occupancy.occupy(plan.shapes[shape]);
-        // A limit on queued jobs counts every element, so a deferred array is halved.
-        const int most_tasks =
-            std::max(1, left >> std::min(backoff_of(records, purpose, shape).deferrals, 30));
-        Batch& batch = batches.emplace_back(
-            pack_into_tasks(plan, purpose, shape, indices, static_cast<std::size_t>(most_tasks)));
+        const std::size_t most_tasks = std::min(
+            static_cast<std::size_t>(left), backoff_of_work(plan, records, shape, 0).most_tasks);
+        Batch batch = pack_into_tasks(plan, purpose, shape, indices, most_tasks);
         left -= static_cast<int>(batch.tasks.size());
         for (const std::size_t index : indices) {
             const auto build =
                 purpose == JobPurpose::measure ? plan.cases[index].build : std::nullopt;
             if (build) batch.builds[*build] = run_state.builds[*build].result->directory;
         }
+        batch.is_plain = !plan.local && (plan.max_array_size == 0 ||
+                                         contains(without_arrays, plan.shapes[shape].target));
+        add_as_jobs(std::move(batch), batches);
     }
     return batches;
 }
@@ -162,23 +176,6 @@ std::vector<Batch> forecast_batches(const Plan& plan) {
         batches.push_back(pack_into_tasks(plan, key.first, key.second, indices, most_tasks));
     }
     return batches;
-}
-
-Backoff backoff_of(const RunRecords& records, JobPurpose purpose, std::size_t shape) {
-    constexpr double longest_pause = 120;
-    Backoff backoff;
-    for (const BatchState& state : records.batches) {
-        const Batch& batch = state.batch;
-        if (batch.purpose != purpose || batch.shape != shape || batch.alarm > 0 || batch.backs_up ||
-            !state.submission)
-            continue;
-        const double pause = std::min(std::exp2(backoff.deferrals), longest_pause);
-        const bool was_deferred = state.submission->answer == SubmitResult::Answer::deferred;
-        backoff = was_deferred ? Backoff{backoff.deferrals + 1, state.submission->time + pause,
-                                         state.submission->message}
-                               : Backoff();
-    }
-    return backoff;
 }
 
 }  // namespace daisyflow

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <vector>
 
 #include "model/run_records.h"
@@ -11,9 +10,11 @@
 namespace daisyflow {
 
 // Packs the work that is ready, as far as `max_jobs` allows. A partition's cases wait until all its
-// builds are settled. A local run has one task at a time, and so does a pinned node.
+// builds are settled. A local run has one task at a time, and so does a pinned node. Where the
+// cluster has no arrays, and for the targets in `without_arrays`, each task is a batch of its own.
 [[nodiscard]] std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
-                                              const RunState& run_state);
+                                              const RunState& run_state,
+                                              const std::vector<std::size_t>& without_arrays = {});
 
 // Distributes builds or cases over at most `most_tasks` tasks, and sets their time limit.
 [[nodiscard]] Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
@@ -22,13 +23,5 @@ namespace daisyflow {
 
 // The batches that a run starts with if all its builds pass.
 [[nodiscard]] std::vector<Batch> forecast_batches(const Plan& plan);
-
-// The wait after Slurm deferred the latest batches of a resource group, or the latest keepers.
-struct Backoff {
-    int deferrals = 0;  // in a row
-    double until = 0;   // the wall time of the next try
-    std::string message;
-};
-[[nodiscard]] Backoff backoff_of(const RunRecords& records, JobPurpose purpose, std::size_t shape);
 
 }  // namespace daisyflow

@@ -1,4 +1,4 @@
-// Stores the job states that the dispatcher reports as records, before Slurm forgets them.
+// Matches a run's batches with the jobs that the dispatcher reports.
 #pragma once
 
 #include <vector>
@@ -8,6 +8,11 @@
 #include "store/run_directory.h"
 
 namespace daisyflow {
+
+// Seconds after its claim by which a submit has reached Slurm: the first if its claimant is known
+// to be done, the second otherwise. A job that arrives even later finds its batch abandoned.
+inline constexpr double submit_settled_after = 10;
+inline constexpr double submit_stale_after = 150;
 
 // Returns the accepted jobs that are not known to have ended, by token.
 [[nodiscard]] Pairs jobs_to_watch(const Plan& plan, const RunRecords& records,
@@ -22,11 +27,5 @@ namespace daisyflow {
 // record. It abandons the batch once no process can still be submitting it.
 void resolve_unanswered_submits(const RunDirectory& directory, const RunRecords& records,
                                 const std::vector<JobState>& states, double now);
-
-// `records` must contain no batch that was accepted after the poll, or its job would seem to have
-// vanished. The workers' records must have been read after the poll.
-void record_task_ends(const RunDirectory& directory, const RunRecords& records,
-                      const RunState& run_state, const std::vector<JobState>& states,
-                      Dispatcher& dispatcher);
 
 }  // namespace daisyflow

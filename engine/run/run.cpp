@@ -5,18 +5,20 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "base/time.h"
 #include "dispatch/local_dispatcher.h"
 #include "dispatch/slurm_dispatcher.h"
 #include "dispatch/slurm_limit_reasons.h"
-#include "process/process_table.h"
 #include "run/evaluators.h"
 #include "run/job_array_packing.h"
 #include "run/reconcile_job_states.h"
 #include "run/report_and_finish.h"
 #include "run/slurm_job_requests.h"
+#include "run/task_end_causes.h"
 #include "run/unavailable_nodes.h"
+#include "run/wake_times.h"
 #include "store/batch_index_check.h"
 #include "store/cancel_conditions.h"
 #include "store/local_run_lock.h"
@@ -111,9 +113,9 @@ void Run::advance_without_reload() {
         throw Unreachable(
             fmt::format("the run is user {}'s, and only they can move it forward", plan_.user));
     }
-    const CancelConditions conditions = run_state_.is_complete()
-                                            ? CancelConditions()
-                                            : enforce_cancel_conditions(directory_, wall_time());
+    deadline_ = run_state_.is_complete()
+                    ? directory_.read_cancel_conditions().deadline
+                    : enforce_cancel_conditions(directory_, wall_time()).deadline;
     if (!run_state_.is_complete()) reconcile();
     if (run_state_.is_complete() && try_to_finish()) {
         try {
@@ -126,13 +128,11 @@ void Run::advance_without_reload() {
         return;
     }
     cancel_needless_jobs();
-    has_unsubmitted_work_ = false;
+    held_back_.reset();
     // A local keeper starts first, so that it disturbs no case. One on Slurm needs the job ids.
     if (plan_.local) ensure_keeper();
     if (!records_.is_cancelled()) submit_missing();
-    if (!plan_.local) ensure_keeper();
-    ensure_deadline_keeper(conditions.deadline);
-    if (!plan_.local) ensure_backup_keeper();
+    if (!plan_.local) ensure_keepers();
 }
 
 void Run::measure_again(Round more) {
@@ -157,9 +157,13 @@ bool Run::try_to_finish() {
     Report report = make_report(plan_, directory_, run_state_);
     const Evaluator& evaluator = evaluator_for(plan_);
     auto more = evaluator.evaluate(report, run_state_);
-    if (more && !records_.is_cancelled()) {
+    // The repeats of a cancelled run count as cancelled, so that a suspected regression cannot
+    // pass. A validation needs no such round, because it leaves a suspect node untested.
+    if (more && !(records_.is_cancelled() && plan_.validation)) {
         measure_again(std::move(*more));
-        return false;
+        if (!records_.is_cancelled() || !run_state_.is_complete()) return false;
+        report = make_report(plan_, directory_, run_state_);
+        static_cast<void>(evaluator.evaluate(report, run_state_));
     }
     evaluator.act(report, directory_, records_, *dispatcher_);
     const RunSummary before_evaluation = summary();
@@ -178,9 +182,8 @@ void Run::reconcile() {
     // The records are read after the poll, so they are complete for every task that has ended.
     record_reader_.read_new(directory_, records_);
     run_state_ = run_state(plan_, records_, wall_time());
-    record_task_ends(directory_, records_, run_state_, states_, *dispatcher_);
-    const Strings awaited = give_up_unavailable_nodes(plan_, directory_, records_, run_state_,
-                                                      states_, *dispatcher_, wall_time());
+    record_task_ends(plan_, directory_, records_, run_state_, states_, *dispatcher_);
+    const Strings awaited = check_awaited_nodes();
     resolve_unanswered_submits(directory_, records_, states_, wall_time());
     reload();
     if (!awaited.empty() && evaluator_for(plan_).evaluates_while_waiting())
@@ -200,6 +203,25 @@ void Run::reconcile() {
             plan_.shapes[batch.shape].nodes.empty() ? state.reason : brief_reason(state.reason));
         add_new(waiting_, reason);
     }
+}
+
+// Describing the nodes costs the controller more than a poll, so it is not done at every step.
+Strings Run::check_awaited_nodes() {
+    std::string seen = std::to_string(run_state_.active.size());
+    for (const JobState& state : states_) {
+        const BatchState* found = find_batch(state, records_);
+        if (found != nullptr && found->batch.purpose != JobPurpose::keep)
+            seen +=
+                fmt::format(" {} {} {}", state.job, static_cast<int>(state.phase), state.reason);
+    }
+    const double now = wall_time();
+    if (seen == states_at_node_check_ && now < node_check_due_) return {};
+    Strings awaited = give_up_unavailable_nodes(plan_, directory_, records_, run_state_, states_,
+                                                *dispatcher_, now);
+    states_at_node_check_ = std::move(seen);
+    node_check_due_ = std::min(end_of_next_wait(plan_, records_, run_state_, now),
+                               next_look(plan_, records_, now));
+    return awaited;
 }
 
 bool Run::is_needless(const JobState& state, std::size_t number) const {
@@ -229,39 +251,16 @@ void Run::cancel_needless_jobs() {
     dispatcher_->cancel(jobs);
 }
 
-void Run::submit_missing() {
-    for (const auto& earlier : plan_.after) {
-        if (!RunDirectory(earlier).has_plan() || RunDirectory(earlier).is_finished()) continue;
-        waiting_.push_back(fmt::format("run {} is first", Path(earlier).filename().string()));
-        return;
-    }
-    for (Batch& batch : next_batches(plan_, records_, run_state_)) {
-        const JobPurpose purpose = batch.purpose;
-        const std::size_t shape = batch.shape;
-        const bool is_due = wall_time() >= backoff_of(records_, purpose, shape).until;
-        if (is_due && !submit(std::move(batch))) break;
-        const Backoff backoff = backoff_of(records_, purpose, shape);
-        if (backoff.deferrals == 0) continue;
-        has_unsubmitted_work_ = true;
-        waiting_.push_back(
-            fmt::format("{}: not yet accepted: {}", plan_.target_of(shape).name, backoff.message));
-    }
-    run_state_ = run_state(plan_, records_, wall_time());
+bool Run::has_more_to_submit() const {
+    const auto is_unassigned = [](const WorkState& work) {
+        return !is_settled(work.status) && !work.assigned;
+    };
+    return !plan_.local && (records_.lacks_keeper || plan_.confirms || plan_.validation ||
+                            std::ranges::any_of(run_state_.cases, is_unassigned));
 }
 
-bool Run::submit(Batch batch, const Strings& after_any, double begin) {
-    const std::size_t number = records_.batches.size();
-    batch.claimant = identity_of(::getpid());
-    batch.claimed = wall_time();
-    if (!directory_.claim_batch(number, batch)) return false;
-    JobRequest request = request_for(plan_, directory_, number, batch);
-    request.after_any = after_any;
-    request.begin = begin;
-    if (const auto answer = dispatcher_->submit(request))
-        directory_.record_submit_result(number, *answer);
-    // Other processes' batches are not read here: they could contain the work already packed.
-    records_.batches.push_back({std::move(batch), directory_.read_submit_result(number)});
-    return true;
+double Run::next_step_time() const {
+    return std::min(end_of_wait(), held_back_ ? held_back_->until : INFINITY);
 }
 
 RunSummary Run::summary() const {

@@ -3,7 +3,9 @@
 // killed at any moment.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,8 @@ public:
 
     // Makes this process a keeper, which must then queue its successor.
     void act_as_keeper() { own_job_ = dispatcher_->own_job(); }
+    // Says that this process takes step after step, so that it can do without a keeper for a while.
+    void act_as_follower() { is_followed_ = true; }
     void requeue_keeper() { dispatcher_->requeue(own_job_); }
     [[nodiscard]] Cluster describe_cluster() const { return dispatcher_->describe(); }
 
@@ -45,8 +49,22 @@ public:
     [[nodiscard]] Report report() const;
 
     // Whether, as of the last step, the run would continue without this process, and if not, why.
-    [[nodiscard]] bool continues_unattended() const { return continues_unattended_; }
+    enum class Keeping { undecided, kept, queue_is_full, refused };
+    [[nodiscard]] Keeping keeping() const { return keeping_; }
+    [[nodiscard]] bool continues_unattended() const { return keeping_ == Keeping::kept; }
     [[nodiscard]] const std::string& keeper_error() const { return keeper_error_; }
+
+    // Whether the run may depend on a submit from a node, which a site can forbid.
+    [[nodiscard]] bool has_more_to_submit() const;
+
+    // How many of the run's tasks and keepers were running at the last poll.
+    [[nodiscard]] std::size_t running_jobs() const;
+
+    // Whether the run has no task in the queue, because Slurm has deferred them all.
+    [[nodiscard]] bool waits_for_place() const { return held_back_ && run_state_.active.empty(); }
+
+    // The wall time at which a step is due although no job has ended; infinite if there is none.
+    [[nodiscard]] double next_step_time() const;
 
 private:
     // Throws SystemError if the records have fewer results than the run's stored report.
@@ -62,16 +80,38 @@ private:
     void start_retests_early(const Strings& awaited);
 
     void reconcile();
+    [[nodiscard]] Strings check_awaited_nodes();
     [[nodiscard]] bool is_needless(const JobState& state, std::size_t number) const;
     void cancel_needless_jobs();
-    void submit_missing();
-    void ensure_keeper();
-    void ensure_backup_keeper();
-    void ensure_deadline_keeper(double deadline);
-    [[nodiscard]] bool has_keeper();
 
+    // These are in work_submission.cpp.
+    void submit_missing();
+    // Returns true if the work must be packed again. Deferrals before `since` cause no wait.
+    bool submit_ready_work(double& since);
+    [[nodiscard]] SubmitResult::Answer meaning_of_refusal(const Batch& batch) const;
     // Returns false if another process claimed the next batch first, so that the records are stale.
-    bool submit(Batch batch, const Strings& after_any = {}, double begin = 0);
+    bool submit(Batch batch, const Strings& after_any = {});
+
+    // These are in keeper_job_submission.cpp.
+    void ensure_keepers();
+    void ensure_keeper();
+    [[nodiscard]] Keeping state_of_keeper(std::size_t number);
+    [[nodiscard]] bool may_queue_keeper();
+    void queue_keeper(Batch batch);
+    [[nodiscard]] bool ensure_alarm();
+    void ensure_backup_keeper();
+    bool cancel_pending_keepers(const std::function<bool(std::size_t, const Batch&)>& is_chosen);
+    void cancel_replaced_keepers();
+    [[nodiscard]] bool give_way_to_work(const std::string& limit);
+    [[nodiscard]] double end_of_wait() const;
+    // When a timed keeper should start. With `looks`, it also looks for changes that end no job.
+    [[nodiscard]] double wake_time(bool looks) const;
+
+    // Work that is ready, and that Slurm has deferred.
+    struct HeldBack {
+        double until;    // the wall time of the next try
+        bool was_tried;  // in this step
+    };
 
     RunDirectory directory_;
     Plan plan_;
@@ -86,9 +126,15 @@ private:
     std::size_t settled_at_evaluation_ = 0;
     Strings waiting_;
     std::string keeper_error_;
-    bool has_unsubmitted_work_ = false;  // work is ready, and could not be submitted
+    Keeping keeping_ = Keeping::undecided;
+    std::optional<HeldBack> held_back_;
+    double deadline_ = 0;
+    // The tasks' states when the nodes were last looked at, and when to do so again regardless.
+    std::string states_at_node_check_;
+    double node_check_due_ = 0;
+    bool is_followed_ = false;
+    bool is_barred_ = false;       // this job may not submit the run's work
     bool awaits_records_ = false;  // the run has finished, but NFS does not show its records yet
-    bool continues_unattended_ = false;
     bool finished_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/regex_and_glob.h"
 #include "base/text.h"
@@ -69,8 +70,38 @@ const BatchState* find_batch(const JobState& job, const RunRecords& records) {
     return number && *number < records.batches.size() ? &records.batches[*number] : nullptr;
 }
 
-Batch keeper_batch(const Plan& plan) {
-    return {.purpose = JobPurpose::keep, .time_limit = plan.keeper.time_limit};
+Batch next_keeper_batch(const Plan& plan, const RunRecords& records) {
+    const bool has_needed_more = std::ranges::any_of(records.batches, [](const BatchState& state) {
+        return state.batch.asks_as_task && state.submission &&
+               state.submission->answer != SubmitResult::Answer::refused;
+    });
+    const Batch planned{.purpose = JobPurpose::keep, .time_limit = plan.keeper.time_limit};
+    return has_needed_more ? keeper_batch_like_task(plan, records).value_or(planned) : planned;
+}
+
+std::optional<Batch> keeper_batch_like_task(const Plan& plan, const RunRecords& records) {
+    const auto size_of = [&](const Batch& batch) {
+        const Resources& asked = plan.shapes[batch.shape].resources;
+        return std::tuple(asked.nodes, asked.tasks, batch.time_limit);
+    };
+    const Batch* smallest = nullptr;
+    for (const BatchState& state : records.batches) {
+        if (state.accepted() && state.batch.purpose != JobPurpose::keep &&
+            (smallest == nullptr || size_of(state.batch) < size_of(*smallest)))
+            smallest = &state.batch;
+    }
+    if (smallest == nullptr) return std::nullopt;
+    return Batch{.purpose = JobPurpose::keep,
+                 .shape = smallest->shape,
+                 .time_limit = smallest->time_limit,
+                 .asks_as_task = true};
+}
+
+std::optional<std::size_t> last_alarm(const RunRecords& records) {
+    for (std::size_t number = records.batches.size(); number-- > 0;) {
+        if (records.batches[number].batch.alarm > 0) return number;
+    }
+    return std::nullopt;
 }
 
 JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::size_t number,
@@ -82,7 +113,7 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
         .token = token_of(plan, number),
         .partition = plan.target_of(batch.shape).is_unnamed ? "" : plan.target_of(batch.shape).name,
         .resources = with_gpus_of_nodes(plan, shape),
-        .tasks = batch.tasks.size(),
+        .tasks = batch.is_plain ? 0 : batch.tasks.size(),
         .time_limit = batch.time_limit,
         .script = job_script(plan, directory, number, batch),
         .environment = login_environment(plan.slurm_conf, plan.submitter),
@@ -90,11 +121,15 @@ JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::siz
         .sbatch_variables = plan.submitter.sbatch_variables};
     if (batch.purpose == JobPurpose::keep) {
         request.name = keeper_job_name;
-        request.requeueable = true;
+        request.begin = std::max(batch.begin, batch.alarm);
         request.nodes.clear();
+        if (batch.asks_as_task) return request;
         request.resources = plan.keeper.resources;
         request.partition = join(plan.keeper.partitions, ",");
-    } else if (!shape.takes_turns.empty()) {
+        return request;
+    }
+    request.output = slurm_log_pattern(directory, number, batch);
+    if (!shape.takes_turns.empty()) {
         request.name = fmt::format("{}-turn-{}", job_prefix, shape.takes_turns);
         request.singleton = true;
     }
@@ -105,6 +140,7 @@ JobRequest trial_request(const Plan& plan, const Batch& batch) {
     JobRequest request = request_for(plan, RunDirectory("/"), 0, batch);
     request.tasks = 0;
     request.singleton = false;
+    request.output.clear();
     request.nodes.clear();
     return request;
 }

@@ -25,7 +25,15 @@ namespace daisyflow {
 // Returns null if the job belongs to a batch that `records` does not have.
 [[nodiscard]] const BatchState* find_batch(const JobState& job, const RunRecords& records);
 
-[[nodiscard]] Batch keeper_batch(const Plan& plan);
+// A keeper asks for what the plan says, unless an earlier one had to ask for the same as a task.
+[[nodiscard]] Batch next_keeper_batch(const Plan& plan, const RunRecords& records);
+
+// Returns a keeper that asks for the same as the smallest task that Slurm has accepted, if any.
+[[nodiscard]] std::optional<Batch> keeper_batch_like_task(const Plan& plan,
+                                                          const RunRecords& records);
+
+// Returns the number of the latest batch that is an alarm.
+[[nodiscard]] std::optional<std::size_t> last_alarm(const RunRecords& records);
 
 [[nodiscard]] JobRequest request_for(const Plan& plan, const RunDirectory& directory,
                                      std::size_t number, const Batch& batch);

@@ -14,9 +14,6 @@
 namespace daisyflow {
 namespace {
 
-// Seconds that a busy scheduler may take to start a job on an idle node.
-constexpr double least_wait_when_idle = 30;
-
 // Which nodes can take a job at one moment.
 class NodeAvailability {
 public:

@@ -9,6 +9,9 @@
 
 namespace daisyflow {
 
+// Seconds that a busy scheduler may take to start a job on an idle node.
+inline constexpr double least_wait_when_idle = 30;
+
 // Whether a job of that resource group has to wait for the node.
 [[nodiscard]] bool is_occupied(const ClusterNode& node, const ResourceGroup& shape);
 

@@ -13,15 +13,30 @@ namespace {
 struct Pace {
     double shortest;
     double longest;
+    double share = 0.1;  // of the time waited
 
     [[nodiscard]] double after(double waited) const {
-        return std::clamp(waited / 10, shortest, longest);
+        return std::clamp(waited * share, shortest, longest);
     }
 };
 
 constexpr Pace reload_pace{0.05, 1};
 constexpr Pace local_step_pace{0.25, 1};
-constexpr Pace slurm_step_pace{0.5, 20};
+constexpr Pace slurm_step_pace{0.5, 60, 0.5};
+
+// A step comes sooner if a wait ends, and later if the run has no task to poll.
+double pause_for(const Run& run, const Pace& pace, double usual) {
+    return std::clamp(run.next_step_time() - wall_time(), pace.shortest,
+                      run.waits_for_place() ? pace.longest : usual);
+}
+
+// Counts the workers' exits, the ends of tasks that anybody has recorded, and a cancel request.
+std::size_t events_in(const RunRecords& records) {
+    std::size_t count = records.is_cancelled() ? 1 : 0;
+    for (const auto& [name, attempt] : records.attempts) count += attempt.exit ? 1 : 0;
+    for (const BatchState& state : records.batches) count += state.task_ends.size();
+    return count;
+}
 
 }  // namespace
 
@@ -30,17 +45,16 @@ void follow_run(Run& run, const RunObserver& observe) {
     const double start = steady_time();
     double quiet_since = start;
     double step_due = start;
-    std::size_t exits = 0;
+    std::size_t events = 0;
     std::string error;
+    run.act_as_follower();
     while (true) {
         const double now = steady_time();
         run.reload();
         const double reload_cost = steady_time() - now;
-        // A worker's exit record triggers a step at once, without waiting for the next poll.
-        const auto& attempts = run.records().attempts;
-        const auto seen = static_cast<std::size_t>(std::ranges::count_if(
-            attempts, [](const auto& entry) { return entry.second.exit.has_value(); }));
-        if (std::exchange(exits, seen) != seen ||
+        // These trigger a step at once, without waiting for the next poll.
+        const std::size_t seen = events_in(run.records());
+        if (std::exchange(events, seen) != seen ||
             (run.current_state().is_complete() && error.empty()))
             step_due = quiet_since = now;
         if (now >= step_due) {
@@ -50,7 +64,8 @@ void follow_run(Run& run, const RunObserver& observe) {
             } catch (const Unreachable& failure) {
                 error = failure.what();
             }
-            step_due = steady_time() + step_pace.after(now - quiet_since);
+            const double pause = step_pace.after(now - quiet_since);
+            step_due = steady_time() + (error.empty() ? pause_for(run, step_pace, pause) : pause);
         }
         if (stop_requested() || !observe(run, error) || run.is_finished()) return;
         // Reading the records of a very large run must not take the CPU from a local worker.

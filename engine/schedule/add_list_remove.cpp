@@ -151,7 +151,7 @@ AddedSchedule add_schedule(const std::string& file, const std::string& branch, b
     const bool is_new = !earlier || encode(*earlier) != encode(schedule);
     if (is_new || environment != directory.read_environment())
         directory.write(schedule, environment);
-    if (is_new && earlier && !earlier->local) cancel_jobs_of(*earlier);
+    if (is_new && earlier && !earlier->local) cancel_jobs_of(*earlier, directory.read_jobs());
     if (!schedule.local) renew_schedule(schedule, wall_time());
     return {state_of(schedule), is_new, prepared_runs.notes};
 }
@@ -194,9 +194,10 @@ void remove_schedule(const Schedule& schedule) {
     const auto directory = ScheduleDirectory::of(schedule.id);
     const auto starts = directory.latest_starts();
     const RunDirectory last = run_directory_of(starts.empty() ? "" : starts.back().run);
+    const auto jobs = directory.read_jobs();
     // The directory goes first, so that a job which starts meanwhile queues no other.
     directory.remove(last.has_plan() && !last.read_summary());
-    if (!schedule.local) cancel_jobs_of(schedule);
+    if (!schedule.local) cancel_jobs_of(schedule, jobs);
 }
 
 }  // namespace daisyflow

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/units.h"
 #include "store/home_directory.h"
 #include "store/json_encoding.h"
 
@@ -16,6 +17,10 @@ constexpr const char* environment_name = "environment";
 
 Path file_of(const Path& root, const ScheduledStart& start) {
     return root / "firings" / fmt::format("{:09}.json", start.number);
+}
+
+Path file_of_job(const Path& root, double due) {
+    return root / "jobs" / fmt::format("{:.0f}", due);
 }
 
 }  // namespace
@@ -85,6 +90,25 @@ double ScheduleDirectory::last_due() const {
         due = std::max(due, decode<ScheduledStart>(read_file(file), file).due);
     }
     return due;
+}
+
+ScheduleDirectory::Jobs ScheduleDirectory::read_jobs() const {
+    Jobs jobs;
+    for (const auto& name : list_directory(root_ / "jobs")) {
+        const auto due = parse_number(name);
+        const auto job = due ? read_if_present(root_ / "jobs" / name) : std::nullopt;
+        if (job) jobs.emplace(*due, *job);
+    }
+    return jobs;
+}
+
+void ScheduleDirectory::record_job(double due, const std::string& job) const {
+    make_directories(root_ / "jobs");
+    replace_file(file_of_job(root_, due), job);
+}
+
+void ScheduleDirectory::forget_job(double due) const {
+    remove_tree(file_of_job(root_, due));
 }
 
 }  // namespace daisyflow

@@ -3,10 +3,12 @@
 //     schedule.json      what was added; without it the schedule is over; private
 //     environment        what its runs inherit; private
 //     firings/N.json     one start, claimed by creating this file and replaced by its outcome
+//     jobs/DUE           the id of the Slurm job that was last queued for that time
 //     log                what its jobs printed; private
 //     clone/             of the branch that it follows
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -45,6 +47,12 @@ public:
 
     // Returns the latest due time for which it has started, or 0 if it never has.
     [[nodiscard]] double last_due() const;
+
+    // A site's plugin may replace the comment by which a job is known, so its id is kept too.
+    using Jobs = std::map<double, std::string>;  // by due time
+    [[nodiscard]] Jobs read_jobs() const;
+    void record_job(double due, const std::string& job) const;
+    void forget_job(double due) const;
 
 private:
     Path root_;

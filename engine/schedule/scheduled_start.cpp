@@ -9,8 +9,10 @@
 #include "base/exception_message.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "dispatch/slurm_dispatcher.h"
 #include "process/signals.h"
 #include "report/output_formats.h"
+#include "run/keeper_roles.h"
 #include "run/notify_command.h"
 #include "run/run.h"
 #include "schedule/slurm_job_chain.h"
@@ -38,9 +40,17 @@ auto with_retries(const Step& step) {
     }
 }
 
+// A job that cannot see the next one queues it again. Only the later of the two goes on, so that
+// the jobs cannot multiply.
+bool was_replaced(const ScheduleDirectory& directory, double due) {
+    const auto jobs = directory.read_jobs();
+    const std::string own = variable("SLURM_JOB_ID");
+    return !own.empty() && jobs.contains(due) && jobs.at(due) != own;
+}
+
 // Returns why this start must be skipped, or an empty string.
 std::string why_skipped(const std::vector<ScheduledStart>& earlier,
-                        const std::vector<double>& running, double due) {
+                        const std::vector<double>& running, double due, bool is_a_job) {
     // Seconds within which a start from cron has either created its run or died.
     constexpr double starting_time = 1800;
     const auto is_starting = [&](const ScheduledStart& other) {
@@ -53,7 +63,7 @@ std::string why_skipped(const std::vector<ScheduledStart>& earlier,
     if (earlier.empty()) return "";
     const RunDirectory directory = run_directory_of(earlier.back().run);
     if (!directory.has_plan()) return "";
-    Run run(directory);
+    Run run(directory, is_a_job ? read_plan_in_job(directory) : directory.read_plan());
     with_retries([&] { run.advance(); });
     return run.is_finished() ? "" : fmt::format("run {} was still going", run.plan().run);
 }
@@ -74,6 +84,7 @@ std::string start_run(const Schedule& schedule, const ScheduleDirectory& directo
     prepared.plan.installation = schedule.installation;
     prepared.plan.submitter = schedule.submitter;
     prepared.plan.umask = schedule.umask;
+    if (!schedule.local) prepared.plan.slurm_conf = schedule.slurm_conf;
     static_cast<void>(create_run(prepared));
     return prepared.plan.run;
 }
@@ -92,15 +103,21 @@ void notify_of_error(const Schedule& schedule, const ScheduleDirectory& director
 }  // namespace
 
 ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double due) {
-    const auto schedule = directory.read();
-    if (!schedule) return {.trouble = "the schedule was removed", .was_skipped = true};
+    const auto stored = directory.read();
+    if (!stored) return {.trouble = "the schedule was removed", .was_skipped = true};
     // Only the SBATCH_* variables of `schedule add` count, and not those of this node's login.
     for (const auto& [name, value] : current_environment()) {
         if (is_sbatch_variable(name)) ::unsetenv(name.c_str());
     }
-    for (const auto& [name, value] : directory.read_environment())
-        ::setenv(name.c_str(), value.c_str(), 1);
     const bool is_a_job = due > 0;
+    if (is_a_job && was_replaced(directory, due))
+        return {.trouble = "another job was queued for this time", .was_skipped = true};
+    // A job uses the slurm.conf of its node, where the submitter's path may not exist.
+    auto schedule = stored;
+    if (is_a_job) schedule->slurm_conf = slurm_conf_path();
+    for (const auto& [name, value] : directory.read_environment()) {
+        if (!is_a_job || name != "SLURM_CONF") ::setenv(name.c_str(), value.c_str(), 1);
+    }
     ScheduledStart start{.due = is_a_job ? due : wall_time(),
                          .trouble = ScheduledStart::unfinished};
     std::vector<double> running;
@@ -125,9 +142,9 @@ ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double du
         start.number = earlier.empty() ? 0 : earlier.front().number + 1;
     } while (!directory.claim_start(start));
     try {
-        start.trouble = why_skipped(earlier, running, start.due);
+        start.trouble = why_skipped(earlier, running, start.due, is_a_job);
         start.was_skipped = !start.trouble.empty();
-        if (!start.was_skipped) start.run = start_run(*schedule, directory);
+        if (!start.was_skipped) start.run = start_run(*stored, directory);
     } catch (const std::exception& error) {
         start.trouble = Redactor(current_environment()).redact(message_of(error));
     }

@@ -13,7 +13,6 @@
 #include "dispatch/slurm_helper_protocol.h"
 #include "dispatch/slurm_limit_reasons.h"
 #include "run/slurm_job_requests.h"
-#include "schedule/schedule_directory.h"
 
 namespace daisyflow {
 namespace {
@@ -26,10 +25,30 @@ double due_of(const JobState& job) {
     return parse_number(job.token.substr(job.token.rfind(':') + 1)).value_or(0);
 }
 
-std::vector<JobState> live_jobs(const Schedule& schedule) {
-    auto jobs = slurm_dispatcher(schedule.slurm_conf)->poll(token_prefix(schedule), {});
+std::string token_for(const Schedule& schedule, double due) {
+    return fmt::format("{}{:.0f}", token_prefix(schedule), due);
+}
+
+std::vector<JobState> live_jobs(const Schedule& schedule, const ScheduleDirectory::Jobs& recorded) {
+    Pairs known;
+    known.reserve(recorded.size());
+    for (const auto& [due, job] : recorded) known.emplace_back(token_for(schedule, due), job);
+    auto jobs = slurm_dispatcher(schedule.slurm_conf)->poll(token_prefix(schedule), known);
     std::erase_if(jobs, [](const JobState& job) { return job.phase == JobState::Phase::ended; });
     return jobs;
+}
+
+std::vector<JobState> live_jobs(const Schedule& schedule) {
+    return live_jobs(schedule, ScheduleDirectory::of(schedule.id).read_jobs());
+}
+
+// The latest ids stay in any case, so that a job which was replaced can still find that out.
+void forget_old_jobs(const ScheduleDirectory& directory, const std::vector<JobState>& live) {
+    constexpr std::size_t kept = 8;
+    for (auto jobs = directory.read_jobs(); jobs.size() > kept; jobs.erase(jobs.begin())) {
+        if (std::ranges::find(live, jobs.begin()->second, &JobState::job) == live.end())
+            directory.forget_job(jobs.begin()->first);
+    }
 }
 
 }  // namespace
@@ -51,21 +70,26 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after) {
     const auto slurm = slurm_dispatcher(schedule.slurm_conf);
     std::vector<double> running;
     Strings needless;
-    for (const JobState& job : live_jobs(schedule)) {
+    const auto directory = ScheduleDirectory::of(schedule.id);
+    const auto live = live_jobs(schedule);
+    forget_old_jobs(directory, live);
+    for (const JobState& job : live) {
         if (job.phase == JobState::Phase::running) running.push_back(due_of(job));
         const bool is_wanted = std::erase(wanted, due_of(job)) > 0;
+        if (is_wanted) directory.record_job(due_of(job), job.job);
         if (!is_wanted && job.phase == JobState::Phase::pending && due_of(job) > after)
             needless.push_back(job.job);
     }
     slurm->cancel(needless);
     for (const double due : wanted) {
+        directory.forget_job(due);
         const auto answer = slurm->submit(
             {.name = fmt::format("{}-schedule", job_prefix),
-             .token = fmt::format("{}{:.0f}", token_prefix(schedule), due),
+             .token = token_for(schedule, due),
              .partition = join(schedule.keeper.partitions, ","),
              .resources = schedule.keeper.resources,
              .time_limit = schedule.keeper.time_limit,
-             .script = schedule_script(schedule, ScheduleDirectory::of(schedule.id).root(), due),
+             .script = schedule_script(schedule, directory.root(), due),
              .environment = login_environment(schedule.slurm_conf, schedule.submitter),
              .requeueable = true,
              .begin = due,
@@ -74,13 +98,14 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after) {
             throw SystemError("Slurm did not take the schedule's job: " +
                               (answer ? answer->message : "it gave no answer") +
                               "; add the schedule again later");
+        directory.record_job(due, answer->job);
     }
     return running;
 }
 
-void cancel_jobs_of(const Schedule& schedule) {
+void cancel_jobs_of(const Schedule& schedule, const ScheduleDirectory::Jobs& recorded) {
     Strings pending;
-    for (const JobState& job : live_jobs(schedule)) {
+    for (const JobState& job : live_jobs(schedule, recorded)) {
         if (job.phase == JobState::Phase::pending) pending.push_back(job.job);
     }
     slurm_dispatcher(schedule.slurm_conf)->cancel(pending);

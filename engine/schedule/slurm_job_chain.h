@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/schedule.h"
+#include "schedule/schedule_directory.h"
 
 namespace daisyflow {
 
@@ -17,7 +18,7 @@ namespace daisyflow {
 std::vector<double> renew_schedule(const Schedule& schedule, double after);
 
 // Cancels the pending jobs. A running one ends by itself.
-void cancel_jobs_of(const Schedule& schedule);
+void cancel_jobs_of(const Schedule& schedule, const ScheduleDirectory::Jobs& recorded);
 
 // Returns the latest due time before `before` that has neither a start nor a job, with the reason.
 [[nodiscard]] std::optional<ScheduledStart> missed_start(const Schedule& schedule, double before);

@@ -164,6 +164,13 @@ private:
             return;
         }
 
+        if (task_end.cause == Cause::preempted) {
+            if ((was_under_way || !progress.made_progress) &&
+                ++work.preemptions >= most_preemptions)
+                give_up(work, most_preemptions, task_end.message);
+            return;
+        }
+
         // A retry is harmless, so only a completed task or the last attempt waits for late records.
         const bool is_last = work.failed_attempts + 1 >= most_attempts;
         const bool may_have_results =
@@ -176,9 +183,11 @@ private:
     }
 
     static void count_failed_attempt(WorkState& work, const std::string& message) {
-        if (++work.failed_attempts < most_attempts) return;
-        settle(work, Status::lost,
-               fmt::format("tried {} times; the last time {}", most_attempts, message));
+        if (++work.failed_attempts >= most_attempts) give_up(work, most_attempts, message);
+    }
+
+    static void give_up(WorkState& work, int tries, const std::string& message) {
+        settle(work, Status::lost, fmt::format("tried {} times; the last time {}", tries, message));
     }
 
     void apply_cancel(WorkState& work) const {

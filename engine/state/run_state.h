@@ -17,6 +17,9 @@ namespace daisyflow {
 // A build or case is lost once this many tasks have died during it.
 inline constexpr int most_attempts = 3;
 
+// Pre-emption and a failed Prolog say nothing about the work, so they may happen this often.
+inline constexpr int most_preemptions = 50;
+
 // Seconds that records may take to show on another machine: NFS caches for up to a minute.
 inline constexpr double record_delay = 90;
 
@@ -28,6 +31,7 @@ struct WorkState {
     bool assigned = false;                 // to a task that may yet give it a result
     std::size_t since = 0;                 // the first batch that counts for it
     int failed_attempts = 0;               // tasks that died during it
+    int preemptions = 0;                   // tasks that were pre-empted during it
     const std::string* attempt = nullptr;  // the last attempt that began it
     std::optional<std::size_t> batch;      // the last batch that it was assigned to
     std::size_t task = 0;                  // its task in that batch

@@ -1,16 +1,23 @@
-// Starts a keeper on this machine, for a run that has no working keeper job.
+// What takes the place of keeper jobs where a site's rules leave no room for them, or bar them from
+// submitting: a process on the submitting machine, and each task when it has done its work.
 #pragma once
 
-#include "base/installation_paths.h"
-#include "process/run_process.h"
 #include "store/run_directory.h"
 
 namespace daisyflow {
 
-// It follows the run until a keeper job does. If the run has an owner, it waits for that to exit.
-inline void start_fallback_keeper(const RunDirectory& directory) {
-    static_cast<void>(
-        start_detached({{helper_program("keeper"), directory.root(), "stand-in"}, nullptr, "/"}));
-}
+// In the folder of the batches. Once it exists, RunRecords::lacks_keeper is set.
+inline constexpr const char* lack_of_keeper_name = "no-keeper";
+
+void start_fallback_keeper(const RunDirectory& directory);
+
+// Tells the fallback keeper and the tasks to move the run forward from now on.
+void note_lack_of_keeper(const RunDirectory& directory);
+
+// Takes a step in the job of a task that has done its work, if the run lacks a keeper.
+void step_if_no_keeper(const RunDirectory& directory);
+
+// Of the jobs that find the queue full of each other, one stays to submit the next work.
+[[nodiscard]] bool claim_last_place(const RunDirectory& directory, const RunRecords& records);
 
 }  // namespace daisyflow

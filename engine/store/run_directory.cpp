@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "base/shared_file_system.h"
 #include "process/process_table.h"
+#include "store/fallback_keeper.h"
 #include "store/json_encoding.h"
 
 namespace daisyflow {
@@ -322,6 +323,7 @@ void RunDirectory::read_new_batches(RunRecords& records) const {
         }
     }
     read_new_rounds(batches(), names, records.resumptions);
+    records.lacks_keeper = listed(lack_of_keeper_name);
     records.cancel_reason = read_if_listed(root_ / cancel_name).value_or("");
 }
 

@@ -52,13 +52,12 @@ void set_partition_limits(PartitionPlan& target, const Site& site,
     }
 }
 
-// Whether a keeper job, which has one CPU, could run on every node of the partition.
+// Whether a keeper job could run on every node of the partition.
 bool can_run_keeper(const ClusterPartition& partition, const Path& installation) {
-    return partition.min_nodes <= 1 &&
-           std::ranges::all_of(partition.nodes, [&](const ClusterNode& node) {
-               return node.architecture.empty() ||
-                      path_exists(helper_program("keeper", installation, node.architecture));
-           });
+    return std::ranges::all_of(partition.nodes, [&](const ClusterNode& node) {
+        return node.architecture.empty() ||
+               path_exists(helper_program("keeper", installation, node.architecture));
+    });
 }
 
 // Lets the keeper run in any of the run's partitions that takes the same request, so that one busy
@@ -124,10 +123,6 @@ void skip_oversized_cases(Plan& plan, const Cluster& cluster) {
 }  // namespace
 
 void apply_cluster_limits(Plan& plan, const Site& site, const Cluster& cluster) {
-    if (cluster.max_array_size < 1) {
-        throw SystemError(
-            "job arrays are turned off on this cluster (MaxArraySize=0); ask its admin");
-    }
     plan.max_array_size = cluster.max_array_size;
     // A validation also gives a verdict to nodes that are out of service.
     for (PartitionPlan& target : plan.targets)

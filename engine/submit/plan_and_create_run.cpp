@@ -23,6 +23,7 @@
 #include "submit/cluster_limits.h"
 #include "submit/default_partitions.h"
 #include "submit/hidden_partitions.h"
+#include "submit/keeper_request.h"
 #include "submit/preflight_resource_check.h"
 #include "submit/sbatch_variables.h"
 #include "submit/whole_node_resources.h"
@@ -167,6 +168,8 @@ void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, Cluster clus
         if (!drop_refused_defaults(plan, *dispatcher)) throw;
         test_requests(plan, cluster, *dispatcher);
     }
+    fit_keeper_request(plan, loaded.site.site, cluster, read_qos_minimums(plan.slurm_conf),
+                       *dispatcher);
     for (const Case& one : plan.cases) {
         const PartitionPlan& target = plan.target_of(one.shape);
         const auto& written = loaded.workflow->definitions[one.benchmark].timeout;

@@ -101,7 +101,11 @@ Outcome Execution::run_pass(const Launch& launch, double seconds,
     }
     resume_case();
     if (stop_requested()) throw Interrupted();
-    return outcome;
+    if (!take_continued()) return outcome;
+    sleep_unless_stopped(signal_delay);
+    if (stop_requested()) throw Interrupted();
+    had_suspended_pass = true;
+    throw CaseStopped(Status::failed, "was suspended by Slurm");
 }
 
 double Execution::time_for_passes(double wanted) const {
@@ -168,6 +172,8 @@ Outcome Execution::run(const Launch& launch, std::vector<PipeReader> readers) {
     }
     const Outcome outcome = run_process(launch, watch);
     deadline_ += outcome.suspended;
+    // Slurm does not count a suspension against the time limit either.
+    if (!ends_with_run) task_deadline_ += outcome.suspended;
     log_.flush();
     return outcome;
 }
@@ -191,6 +197,7 @@ Outcome Execution::run_script(const Script& script, const StartProcess& start) c
 std::optional<Outcome> Execution::check_timed_outcome(const std::string& what,
                                                       const Outcome& outcome) {
     if (!take_continued()) {
+        suspensions_ = 0;
         require_success(leftovers_.unfinished.empty()
                             ? what
                             : fmt::format("{} ended, but the filter that reads its output, '{}',",

@@ -88,6 +88,7 @@ public:
     [[nodiscard]] Path exchange_file() const { return log_folder() / ".exchange"; }
 
     // Runs a profiling pass. It is not logged, cannot fail the case, and has its own time limit.
+    // It throws CaseStopped if the task was suspended meanwhile.
     [[nodiscard]] Outcome run_pass(const Launch& launch, double seconds,
                                    const std::vector<PipeReader>& readers,
                                    CapturedStreams& captured);
@@ -106,6 +107,9 @@ public:
 
     // Whether `task_deadline` comes from the run's deadline instead of the task's time limit.
     bool ends_with_run = false;
+
+    // Such a pass counts as failed, because its times and rates would be wrong.
+    bool had_suspended_pass = false;
 
     // The cause and the remedy to report when `task_deadline` leaves too little time for a pass.
     [[nodiscard]] std::string why_passes_are_cut() const;
@@ -132,7 +136,7 @@ private:
     std::optional<Pipe> background_;
     std::vector<ProcessEntry> excluded_;
     std::size_t pinned_cores_ = 0;
-    int suspensions_ = 0;
+    int suspensions_ = 0;  // in a row
     LeftoverProcesses leftovers_;
 };
 

@@ -21,6 +21,7 @@
 #include "worker/environment/slurm_variables.h"
 #include "worker/faults/full_disk_detection.h"
 #include "worker/faults/oom_kill_detection.h"
+#include "worker/faults/preemption_detection.h"
 #include "worker/leftover_processes.h"
 #include "worker/secret_redaction.h"
 
@@ -59,6 +60,10 @@ Environment task_environment(const RunDirectory& directory, const Plan& plan, co
     return environment;
 }
 
+std::string slurm_job_of(const Batch& batch) {
+    return variable(batch.is_plain ? "SLURM_JOB_ID" : "SLURM_ARRAY_JOB_ID");
+}
+
 std::string attempt_prefix(std::size_t batch, std::size_t task) {
     return fmt::format("{}-{}-", batch, task);
 }
@@ -75,6 +80,17 @@ std::set<std::size_t> done_before(const RunDirectory& directory, std::size_t bat
     return indices;
 }
 
+// Where jobs take turns on a node, a long pass is always suspended, so its tries are limited.
+bool may_try_case_again(const RunDirectory& directory, std::size_t index) {
+    constexpr int most_tries = 3;
+    RunRecords records;
+    RecordReader().read_new(directory, records);
+    const auto was_handed_on = [&](const auto& entry) {
+        return entry.second.in_progress == index && entry.second.exit == WorkerExit::out_of_time;
+    };
+    return std::ranges::count_if(records.attempts, was_handed_on) + 1 < most_tries;
+}
+
 class Task {
 public:
     Task(TaskContext& context, std::size_t batch, std::size_t task, double started)
@@ -82,8 +98,8 @@ public:
           common_{.batch = batch, .task = task, .purpose = context.batch.purpose},
           records_(context.directory.records() / (context.attempt + ".jsonl")),
           node_(node_name(context.plan)),
-          job_(context.plan.local ? ""
-                                  : fmt::format("{}_{}", variable("SLURM_ARRAY_JOB_ID"), task)) {
+          job_(context.plan.local ? "" : slurm_job_of(context.batch)) {
+        if (!context.plan.local && !context.batch.is_plain) job_ += fmt::format("_{}", task);
         // Slurm ends a job up to 30 s late and warns at no fixed time, so the task has a deadline.
         const double limit = context.batch.time_limit;
         allowance_ = limit > 0 ? limit - task_margin(limit) : INFINITY;
@@ -96,7 +112,7 @@ public:
 
     WorkerExit run() {
         TaskRecord start = common_;
-        start.job = context_.plan.local ? identity_of(::getppid()) : variable("SLURM_ARRAY_JOB_ID");
+        start.job = context_.plan.local ? identity_of(::getppid()) : slurm_job_of(context_.batch);
         start.node = node_;
         records_.append(start);
         TaskRecord end = common_;
@@ -159,7 +175,7 @@ private:
                steady_time() > start + slow;
     }
 
-    // Returns false if the task's deadline cut the work short and it might fit in a new task.
+    // Returns false if the work needs a new task: the deadline cut it short, or Slurm disturbed it.
     bool run_one(std::size_t index, double timeout, bool is_first) {
         TaskRecord record = common_;
         record.kind = TaskRecord::Kind::begin;
@@ -191,6 +207,10 @@ private:
             throw Interrupted();
         }
         if (result.status == Status::timeout && is_cut && !is_first) return false;
+        if (execution.had_suspended_pass && may_try_case_again(context_.directory, index))
+            return false;
+        if (!context_.plan.local && was_cut_by_preemption(result, context_.resources()))
+            return false;
         mark_lost_if_disk_full(result, context_);
         result.node = node_;
         result.job = job_;

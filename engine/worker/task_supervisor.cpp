@@ -77,6 +77,7 @@ int supervise(const RunDirectory& directory, std::size_t batch, const std::funct
     end_leftovers(login_children);
     const Outcome outcome = Outcome::from_wait_status(status);
     replace_dead_local_keeper(directory, batch, outcome.succeeded());
+    if (outcome.succeeded() && !stop_requested()) step_if_no_keeper(directory);
     if (outcome.end == Outcome::End::exited) return outcome.code;
     ::prctl(PR_SET_DUMPABLE, 0);  // the child has left its core dump already
     std::signal(outcome.code, SIG_DFL);

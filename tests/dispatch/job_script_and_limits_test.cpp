@@ -31,7 +31,7 @@ TEST_CASE("a job script names what is missing on the node") {
         return ended.message;
     };
     CHECK_HAS(task_end(), "it's $(a) run is absent or read-only on n1");
-    make_directories(directory.root() / "logs");
+    for (const char* folder : {"logs", "batches"}) make_directories(directory.root() / folder);
     CHECK_HAS(task_end(), "an `installation`/libexec/daisyflow/");
 }
 

@@ -82,6 +82,19 @@ TEST_CASE(
     CHECK(json::parse(read_file(Path(report["directory"]) / "report.json")) == report);
 }
 
+TEST_CASE("a cancel just after the last result does not let a suspected regression pass") {
+    const Project box;
+    box.write("bench.yaml", std::string(workflow) +
+                                "      teardown: test ! -e $T/cancels || echo cancelled "
+                                ">$T/home/runs/$DAISYFLOW_RUN/cancel\n");
+    box.settle();
+    box.commit("1.2");
+    box.must("touch $T/cancels");
+    CHECK(box.night(1)["status"] == "cancelled");
+    const json resumed = box.run("rm $T/cancels; daisyflow resume --json").document();
+    CHECK(time_in(resumed)["confirmed"] == true);
+}
+
 TEST_CASE("only a confirmed regression fails, until it is accepted") {
     const Project box;
     box.settle();

@@ -1,121 +1,10 @@
 // Faults that a real cluster cannot be made to show in seconds, at the seam around libslurm. The
 // run directory is real.
-#include <unistd.h>
+#include "tests/run/simulated_slurm.h"
 
-#include "base/time.h"
-#include "run/run.h"
-#include "run/slurm_job_requests.h"
-#include "tests/support/workflows.h"
+namespace daisyflow::test {
 
-namespace daisyflow {
-namespace {
-
-using Phase = JobState::Phase;
-
-struct Queue {
-    std::vector<JobRequest> arrays;
-    std::vector<JobState> jobs;
-    Strings cancelled;
-    bool loses_answers = false;
-    bool is_down = false;
-    double started = 0;
-};
-
-class FakeSlurm : public Dispatcher {
-public:
-    explicit FakeSlurm(Queue& queue) : queue_(queue) {}
-
-    std::optional<SubmitResult> submit(const JobRequest& request) override {
-        const std::string job = std::to_string(queue_.jobs.size() + 1);
-        if (request.tasks > 0) queue_.arrays.push_back(request);
-        for (std::size_t task = 0; task < std::max<std::size_t>(request.tasks, 1); ++task) {
-            queue_.jobs.push_back({request.token, job, {task}});
-        }
-        if (queue_.loses_answers) return std::nullopt;
-        return SubmitResult{SubmitResult::Answer::accepted, job, "", wall_time()};
-    }
-    std::vector<JobState> poll(const std::string& prefix, const Pairs& /*known*/) override {
-        if (queue_.is_down) throw Unreachable("down");
-        auto jobs = queue_.jobs;
-        std::erase_if(jobs, [&](const JobState& job) { return !job.token.starts_with(prefix); });
-        return jobs;
-    }
-    void cancel(const Strings& jobs) override {
-        queue_.cancelled.insert(queue_.cancelled.end(), jobs.begin(), jobs.end());
-    }
-    [[nodiscard]] std::string own_job() const override { return ""; }
-    void requeue(const std::string& /*job*/) override { FAIL("no keeper runs here"); }
-    Cluster describe() override { return {.started = queue_.started}; }
-    std::vector<DrainResult> drain(const Pairs& /*reasons*/) override {
-        throw std::logic_error("no node is drained in these tests");
-    }
-
-private:
-    Queue& queue_;
-};
-
-// Three cases for one task.
-struct Fixture {
-    Fixture() {
-        plan.run = "run";
-        plan.user = ::getuid();
-        plan.keeper.partitions = {"p"};
-        plan.targets[0].max_jobs = 4;
-        directory.create(plan, "", {});
-    }
-
-    // Takes one step as a new client that knows only the run directory, and returns the statuses.
-    std::string step() {
-        Run run(directory, plan, std::make_unique<FakeSlurm>(queue));
-        run.advance();
-        return statuses_at(wall_time());
-    }
-
-    std::string statuses_at(double time) {
-        const Run run(directory, plan, std::make_unique<FakeSlurm>(queue));
-        Strings all;
-        for (const WorkState& one : run_state(plan, run.records(), time).cases) {
-            all.emplace_back(name_of(one.status));
-            if (!one.reason.empty()) reason = one.reason;
-        }
-        return join(all, " ");
-    }
-
-    [[nodiscard]] std::size_t last_batch() const {
-        return batch_of(queue.arrays.back().token).value();
-    }
-
-    void record(const std::string& attempt, TaskRecord record) const {
-        record.batch = last_batch();
-        open_for_append(directory.records() / (attempt + ".jsonl"))
-            .write_all(encode(record), attempt);
-    }
-
-    void pass(const std::string& attempt, std::size_t index, double finished = 1,
-              Status status = Status::passed) const {
-        record(attempt, {.kind = TaskRecord::Kind::result,
-                         .index = index,
-                         .result = Result{.status = status, .finished = finished}});
-    }
-
-    void end_last_array(const std::string& state) {
-        for (JobState& job : queue.jobs) {
-            if (job.token != queue.arrays.back().token) continue;
-            job.phase = Phase::ended;
-            job.state = state;
-        }
-    }
-
-    test::Scratch scratch;
-    RunDirectory directory{scratch.path()};
-    Plan plan = test::expand_benchmark("command: x, matrix: {n: 1..3}").plan;
-    Queue queue;
-    std::string reason;
-};
-
-}  // namespace
-
-TEST_CASE_FIXTURE(Fixture, "a step that is repeated submits nothing twice") {
+TEST_CASE_FIXTURE(SimulatedRun, "a step that is repeated submits nothing twice") {
     for (int i = 0; i < 3; ++i) CHECK(step() == "pending pending pending");
     CHECK(queue.jobs.size() == 3);  // the task, a keeper and its backup
     queue.is_down = true;
@@ -125,7 +14,7 @@ TEST_CASE_FIXTURE(Fixture, "a step that is repeated submits nothing twice") {
     CHECK(queue.jobs.size() == 3);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a submit that timed out but made its job is found by its token") {
+TEST_CASE_FIXTURE(SimulatedRun, "a submit that timed out but made its job is found by its token") {
     queue.loses_answers = true;
     step();
     CHECK_FALSE(directory.read_submit_result(0).has_value());
@@ -134,7 +23,7 @@ TEST_CASE_FIXTURE(Fixture, "a submit that timed out but made its job is found by
     CHECK(queue.jobs.size() == 3);
 }
 
-TEST_CASE_FIXTURE(Fixture,
+TEST_CASE_FIXTURE(SimulatedRun,
                   "a claim whose client died is given up and a job that lands later is cancelled") {
     const Batch claim{
         .tasks = {{0, 1, 2}}, .claimant = "elsewhere:1:1", .claimed = wall_time() - 100};
@@ -155,7 +44,7 @@ TEST_CASE_FIXTURE(Fixture,
     }
 }
 
-TEST_CASE_FIXTURE(Fixture,
+TEST_CASE_FIXTURE(SimulatedRun,
                   "a vanished job is submitted again and the heir to its id is never cancelled") {
     step();
     queue.jobs = {{"daisyflow:another-run:0", "1", {0}}, {"", "2", {0}}};
@@ -167,14 +56,15 @@ TEST_CASE_FIXTURE(Fixture,
     CHECK(queue.cancelled == Strings{"3"});
 }
 
-TEST_CASE_FIXTURE(Fixture, "a task that keeps dying loses only the case during which it dies") {
+TEST_CASE_FIXTURE(SimulatedRun,
+                  "a task that keeps dying loses only the case during which it dies") {
     step();
     pass("first", 0);
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
         CHECK(statuses_at(0) == "passed pending pending");
         record(attempt == 0 ? "first" : std::to_string(attempt),
                {.kind = TaskRecord::Kind::begin, .index = 1});
-        end_last_array(attempt == 0 ? "PREEMPTED" : "NODE_FAIL");
+        end_last_array(attempt == 0 ? "TIMEOUT" : "NODE_FAIL");
         step();
     }
     CHECK(step() == "passed lost pending");
@@ -183,7 +73,7 @@ TEST_CASE_FIXTURE(Fixture, "a task that keeps dying loses only the case during w
 }
 
 TEST_CASE_FIXTURE(
-    Fixture,
+    SimulatedRun,
     "a job that its node cancels at launch is tried again and one that a user cancels is not") {
     step();
     end_last_array("CANCELLED");
@@ -206,7 +96,7 @@ TEST_CASE_FIXTURE(
     }
 }
 
-TEST_CASE_FIXTURE(Fixture,
+TEST_CASE_FIXTURE(SimulatedRun,
                   "an array that goes down with its last element's launch is tried again") {
     REQUIRE(directory.claim_batch(0, {.tasks = {{0, 1}, {2}}, .claimed = wall_time()}));
     directory.record_submit_result(0, {SubmitResult::Answer::accepted, "50"});
@@ -217,7 +107,7 @@ TEST_CASE_FIXTURE(Fixture,
     CHECK(queue.arrays.size() == 1);
 }
 
-TEST_CASE_FIXTURE(Fixture, "work that ran twice has the result that came first") {
+TEST_CASE_FIXTURE(SimulatedRun, "work that ran twice has the result that came first") {
     step();
     pass("a", 0, 20, Status::failed);
     pass("b", 0, 10);
@@ -226,7 +116,7 @@ TEST_CASE_FIXTURE(Fixture, "work that ran twice has the result that came first")
     CHECK(step() == "passed failed pending");
 }
 
-TEST_CASE_FIXTURE(Fixture, "results that show a minute after the job ended are waited for") {
+TEST_CASE_FIXTURE(SimulatedRun, "results that show a minute after the job ended are waited for") {
     step();
     end_last_array("COMPLETED");
     CHECK(step() == "pending pending pending");
@@ -239,7 +129,7 @@ TEST_CASE_FIXTURE(Fixture, "results that show a minute after the job ended are w
     CHECK(path_exists(directory.report_file()));
 }
 
-TEST_CASE_FIXTURE(Fixture, "a purged task that left no result ends lost with the reason") {
+TEST_CASE_FIXTURE(SimulatedRun, "a purged task that left no result ends lost with the reason") {
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
         step();
         record(std::to_string(attempt), {.kind = TaskRecord::Kind::start});
@@ -251,7 +141,7 @@ TEST_CASE_FIXTURE(Fixture, "a purged task that left no result ends lost with the
     CHECK_HAS(reason, "its task is gone without recording a result");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a purged task that never started fails a scheduled run") {
+TEST_CASE_FIXTURE(SimulatedRun, "a purged task that never started fails a scheduled run") {
     std::string expected = "cancelled cancelled cancelled";
     SUBCASE("by hand") {}
     SUBCASE("scheduled") {
@@ -265,7 +155,7 @@ TEST_CASE_FIXTURE(Fixture, "a purged task that never started fails a scheduled r
     CHECK_HAS(reason, "its job left the queue without starting");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a task's log is quoted without credentials") {
+TEST_CASE_FIXTURE(SimulatedRun, "a task's log is quoted without credentials") {
     directory.write_environment({{"API_TOKEN", "k7hush1x9"}});
     step();
     replace_file(directory.root() / RunDirectory::task_log(last_batch(), "0"), "+ t=k7hush1x9\n");
@@ -275,7 +165,7 @@ TEST_CASE_FIXTURE(Fixture, "a task's log is quoted without credentials") {
     CHECK_HAS(reason, "+ t=$API_TOKEN");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a result that comes after the end gets into the report") {
+TEST_CASE_FIXTURE(SimulatedRun, "a result that comes after the end gets into the report") {
     step();
     end_last_array("CANCELLED");
     CHECK(step() == "cancelled cancelled cancelled");
@@ -285,7 +175,7 @@ TEST_CASE_FIXTURE(Fixture, "a result that comes after the end gets into the repo
     CHECK(queue.arrays.size() == 1);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a job that Slurm wrongly reports as running is cancelled") {
+TEST_CASE_FIXTURE(SimulatedRun, "a job that Slurm wrongly reports as running is cancelled") {
     REQUIRE(directory.claim_batch(0, {.tasks = {{0}}, .claimed = wall_time() - 100}));
     directory.record_submit_result(0, {SubmitResult::Answer::accepted, "50"});
     queue.arrays.push_back({.token = token_of(plan, 0)});
@@ -303,7 +193,7 @@ TEST_CASE_FIXTURE(Fixture, "a job that Slurm wrongly reports as running is cance
     CHECK(queue.cancelled == expected);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a client on another machine is given up when its lease ends") {
+TEST_CASE_FIXTURE(SimulatedRun, "a client on another machine is given up when its lease ends") {
     directory.write_cancel_conditions({.owner = "elsewhere:1:1", .lease = wall_time() + 100});
     step();
     CHECK(queue.cancelled.empty());
@@ -312,10 +202,10 @@ TEST_CASE_FIXTURE(Fixture, "a client on another machine is given up when its lea
     CHECK(queue.cancelled == Strings{"1"});
 }
 
-TEST_CASE_FIXTURE(Fixture, "another user's run can be read but not advanced") {
+TEST_CASE_FIXTURE(SimulatedRun, "another user's run can be read but not advanced") {
     plan.user += 1;
     CHECK_THROWS_AS(step(), Unreachable);
     CHECK(queue.jobs.empty());
 }
 
-}  // namespace daisyflow
+}  // namespace daisyflow::test

@@ -74,13 +74,21 @@ std::vector<QueuedJob> Client::list_own_jobs() {
     std::vector<QueuedJob> jobs;
     jobs.reserve(reply->record_count);
     for (const auto& job : std::span(reply->job_array, reply->record_count))
-        jobs.push_back({job.name == nullptr ? "" : job.name, state_of(job)});
+        jobs.push_back({job.name == nullptr ? "" : job.name, state_of(job),
+                        job.work_dir == nullptr ? "" : job.work_dir});
     return jobs;
 }
 
 void Client::requeue(const std::string& job) {
+    std::string id = job;
+    job_desc_msg_t change{};
+    slurm_init_job_desc_msg(&change);
+    change.job_id_str = id.data();
+    change.requeue = 1;
+    job_array_resp_msg_t* changed = nullptr;
+    if (slurm_update_job2(&change, &changed) == SLURM_SUCCESS) slurm_free_job_array_resp(changed);
     job_array_resp_msg_t* response = nullptr;
-    if (slurm_requeue2(std::string(job).data(), 0, &response) != SLURM_SUCCESS) throw_unreachable();
+    if (slurm_requeue2(id.data(), 0, &response) != SLURM_SUCCESS) throw_unreachable();
     slurm_free_job_array_resp(response);
 }
 

@@ -1,0 +1,53 @@
+#include "dispatch/slurm_qos_minimums.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "dispatch/slurm_programs.h"
+
+namespace daisyflow {
+namespace {
+
+std::string shown_by_scontrol(Strings what, const std::string& conf) {
+    what.insert(what.begin(), {"scontrol", "show"});
+    try {
+        return run_slurm_program(std::move(what), conf).output;
+    } catch (const SystemError&) {
+        return "";
+    }
+}
+
+}  // namespace
+
+QosMinimums parse_qos_minimums(const std::string& text) {
+    QosMinimums minimums;
+    std::string qos;
+    for (const std::string& word : split(text, " \n")) {
+        const std::string value = word.substr(word.find('=') + 1);
+        if (word.starts_with("QOS=")) qos = value.substr(0, value.rfind('('));
+        if (!word.starts_with("MinTRESPJ=")) continue;
+        Named<double> amounts;
+        for (const std::string& entry : split(value, ",")) {
+            const auto equals = entry.find('=');
+            if (const double amount = parse_number(entry.substr(equals + 1)).value_or(0);
+                amount > 0)
+                amounts.emplace_back(entry.substr(0, equals), amount);
+        }
+        if (!amounts.empty()) minimums.emplace_back(qos, std::move(amounts));
+    }
+    return minimums;
+}
+
+QosMinimums read_qos_minimums(const std::string& conf) {
+    return parse_qos_minimums(shown_by_scontrol({"assoc_mgr", "flags=qos"}, conf));
+}
+
+std::string read_qos_of_partition(const std::string& partition, const std::string& conf) {
+    for (const std::string& word :
+         split(shown_by_scontrol({"partition", partition}, conf), " \n")) {
+        if (word.starts_with("QoS=")) return word.substr(word.find('=') + 1);
+    }
+    return "";
+}
+
+}  // namespace daisyflow
