@@ -69,6 +69,15 @@ bool names_workspace(const std::string& text, const Plan& plan) {
         spellings, [&](const std::string& name) { return !find_mentions(text, name).empty(); });
 }
 
+// Returns the files that `text` sends output to, one in each line.
+std::string output_targets(const std::string& text) {
+    static const Pattern redirection(R"((?:>|\btee(?: -a)? |(?:-o|--out[\w-]*)[ =])\s*(\S+))");
+    std::string targets;
+    redirection.for_each_match(text,
+                               [&](std::string_view target) { targets.append(target) += '\n'; });
+    return targets;
+}
+
 // Returns a program without its debug information, which always names the source folder.
 std::string loaded_part(const Path& program) {
     constexpr std::size_t most_bytes = 256U << 20U;
@@ -103,19 +112,18 @@ std::string why_not_movable(const Benchmark& benchmark, const Plan& plan) {
     const std::string own = text_of(benchmark);
     const std::string all = with_scripts(own, Path(plan.workspace) / benchmark.cwd);
     if (leaves_workspace(all, benchmark.cwd)) return "reaches outside the workspace with '..'";
-    // A script in the workspace is safe, because copying replaces the original's path in it.
-    if (!plan.copies_sources() && (names_workspace(own + '\n' + benchmark.cwd, plan) ||
-                                   all.find("DAISYFLOW_SOURCE") != std::string::npos))
+    // Copying replaces the original's path in a script. That suits its inputs, but output that it
+    // sends to a whole path is expected there.
+    if (!plan.copies_sources() &&
+        (names_workspace(own + '\n' + output_targets(all) + benchmark.cwd, plan) ||
+         all.find("DAISYFLOW_SOURCE") != std::string::npos))
         return "names the workspace by its path";
     return "";
 }
 
 bool may_write_to_source(const Benchmark& benchmark, const Plan& plan) {
-    static const Pattern redirection(R"((?:>|\btee(?: -a)? |(?:-o|--out[\w-]*)[ =])\s*(\S+))");
-    std::string targets;
-    redirection.for_each_match(benchmark.command,
-                               [&](std::string_view target) { targets.append(target) += '\n'; });
-    return names_workspace(targets + benchmark.setup + '\n' + benchmark.teardown, plan);
+    return names_workspace(
+        output_targets(benchmark.command) + benchmark.setup + '\n' + benchmark.teardown, plan);
 }
 
 std::string program_with_fixed_path(const FileTree& tree, const Path& workspace) {

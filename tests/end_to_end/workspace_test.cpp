@@ -113,6 +113,11 @@ int main(void) { return system("sleep 0.1; cat " FOLDER "/input"); })");
     SUBCASE("a neighbour in a script") {
         keys = "command: sh run.sh";
     }
+    SUBCASE("output that a script sends to a whole path") {
+        box.write("run.sh",
+                  "echo size $n >" + (box.project() / "x").string() + "; sleep 0.1; cat x");
+        keys = "command: sh run.sh";
+    }
     SUBCASE("a compiled path") {
         box.must(R"(cc -DFOLDER="\"$PWD\"" solver.c -o solver; echo size 99 >input)");
         keys = "command: echo size $n >input; ./solver";
