@@ -14,8 +14,11 @@ std::string objection_to(const JobRequest& request, const SlurmFailure& failure)
     if (failure.is_unanswered()) throw Unreachable(failure.message);
     if (failure.kind != SlurmFailure::Kind::refused) return "";
     // This is also the answer while nodes do not respond. Their sizes have been checked already.
+    const Resources& asked = request.resources;
     const bool asks_only_for_size =
-        request.resources.gpus.empty() && request.resources.constraint.empty();
+        asked.gpus.empty() && asked.constraint.empty() && asked.gres.empty() &&
+        asked.exclude.empty() && asked.hint.empty() && asked.options.empty() &&
+        !asked.memory_is_default && asked.memory_per_cpu == 0 && asked.tasks_per_node <= 1;
     return failure.error == unsuitable_nodes && asks_only_for_size ? "" : failure.message;
 }
 

@@ -30,6 +30,10 @@ bool limits_queued_jobs(const std::string& reason) {
     return mentions_any(reason, {"SubmitJob"});
 }
 
+bool limits_memory(const std::string& reason) {
+    return mentions_any(reason, {"Mem", "Billing"});
+}
+
 bool limits_own_queue(const std::string& reason) {
     return mentions_any(reason, {"MaxSubmitJobPerUser", "AssocMaxSubmitJob"});
 }

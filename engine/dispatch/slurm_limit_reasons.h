@@ -15,4 +15,7 @@ namespace daisyflow {
 // Whether it limits how many jobs the user alone may have queued.
 [[nodiscard]] bool limits_own_queue(const std::string& reason);
 
+// Whether a job with less memory might be within the limit.
+[[nodiscard]] bool limits_memory(const std::string& reason);
+
 }  // namespace daisyflow

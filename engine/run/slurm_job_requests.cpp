@@ -104,6 +104,13 @@ std::optional<std::size_t> last_alarm(const RunRecords& records) {
     return std::nullopt;
 }
 
+bool has_met_memory_limit(const RunRecords& records) {
+    return std::ranges::any_of(records.batches, [](const BatchState& state) {
+        return std::ranges::any_of(
+            state.task_ends, [](const auto& entry) { return entry.second.is_over_memory_limit; });
+    });
+}
+
 JobRequest request_for(const Plan& plan, const RunDirectory& directory, std::size_t number,
                        const Batch& batch) {
     const ResourceGroup& shape = plan.shapes.at(batch.shape);

@@ -35,6 +35,9 @@ namespace daisyflow {
 // Returns the number of the latest batch that is an alarm.
 [[nodiscard]] std::optional<std::size_t> last_alarm(const RunRecords& records);
 
+// Whether a job could not start with the memory that daisyflow had added by itself.
+[[nodiscard]] bool has_met_memory_limit(const RunRecords& records);
+
 [[nodiscard]] JobRequest request_for(const Plan& plan, const RunDirectory& directory,
                                      std::size_t number, const Batch& batch);
 

@@ -1,12 +1,11 @@
 #include "run/task_end_causes.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/credential_redactor.h"
 #include "base/hostlist.h"
+#include "base/shared_file_system.h"
 #include "base/time.h"
 #include "dispatch/job_script.h"
 #include "dispatch/slurm_limit_reasons.h"
@@ -30,9 +29,9 @@ Path log_of(TaskId id, const RunDirectory& directory) {
 
 std::string end_of_log(const Path& file, const RunDirectory& directory) {
     constexpr std::uintmax_t most = 4096;
-    std::error_code error;
-    const auto size = std::filesystem::file_size(file, error);
-    if (error || size == 0) return "";
+    const auto status = fresh_status(file);
+    if (!status || status->st_size == 0) return "";
+    const auto size = static_cast<std::uintmax_t>(status->st_size);
     // A task starts from the login environment, which this process probably has too.
     Redactor redactor(directory.read_environment());
     redactor.add(current_environment());
@@ -135,9 +134,8 @@ private:
         if (shows_prolog_failure(slurm_log_of(id)))
             return prolog_failure(state != nullptr ? state->node : "");
         // After a crash of the controller, a log may be left from a start that it has forgotten.
-        struct stat log {};
-        if (::stat(log_of(id, directory_).c_str(), &log) == 0 &&
-            (state == nullptr || static_cast<double>(log.st_mtime) >= state->started - 1))
+        const auto log = fresh_status(log_of(id, directory_));
+        if (log && (state == nullptr || static_cast<double>(log->st_mtime) >= state->started - 1))
             return std::nullopt;
         // With PrologFlags=Alloc or Contain, a drained node is the only trace of the failure.
         if (state == nullptr) {
@@ -185,9 +183,15 @@ void record_task_ends(const Plan& plan, const RunDirectory& directory, const Run
         if (state != nullptr && state->phase != JobState::Phase::ended) {
             const std::string limit = permanent_limit_message(state->reason);
             if (limit.empty()) continue;
-            directory.record_task_end(
-                id.batch, id.task,
-                {Cause::node_unusable, "its job could never start: " + limit, wall_time()});
+            // The next job leaves out the memory that daisyflow has added by itself.
+            const bool may_shrink =
+                limits_memory(state->reason) &&
+                plan.shapes[records.batches[id.batch].batch.shape].resources.memory_is_default;
+            directory.record_task_end(id.batch, id.task,
+                                      {.cause = may_shrink ? Cause::broken : Cause::node_unusable,
+                                       .message = "its job could never start: " + limit,
+                                       .time = wall_time(),
+                                       .is_over_memory_limit = may_shrink});
             continue;
         }
         directory.record_task_end(id.batch, id.task,

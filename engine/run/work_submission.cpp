@@ -103,6 +103,8 @@ bool Run::submit(Batch batch, const Strings& after_any) {
     batch.from_node = is_on_node();
     if (!directory_.claim_batch(number, batch)) return false;
     JobRequest request = request_for(plan_, directory_, number, batch);
+    if (request.resources.memory_is_default && has_met_memory_limit(records_))
+        request.resources.clear_memory();
     request.after_any = after_any;
     if (auto answer = dispatcher_->submit(request)) {
         if (answer->answer == SubmitResult::Answer::refused)

@@ -161,7 +161,7 @@ void check_plan_against_cluster(Plan& plan, LoadedWorkflow& loaded, Cluster clus
                         loaded.diagnostics.file()));
     }
     apply_cluster_limits(plan, loaded.site.site, cluster);
-    add_default_memory(plan, cluster);
+    add_default_memory(plan, cluster, *dispatcher);
     try {
         test_requests(plan, cluster, *dispatcher);
     } catch (const InputError&) {

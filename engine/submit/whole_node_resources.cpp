@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <tuple>
 
+#include "dispatch/slurm_memory_limits.h"
 #include "run/job_array_packing.h"
 #include "run/slurm_job_requests.h"
 
@@ -32,6 +35,28 @@ void ask_for_most_memory(const ClusterPartition& partition, Resources& resources
     resources.memory_is_default = resources.names_memory();
 }
 
+std::uint64_t most_memory_of_job(const ClusterPartition& partition, const Resources& resources) {
+    std::uint64_t on_node = resources.memory;
+    for (const ClusterNode& node : partition.nodes) {
+        on_node = std::max({on_node, resources.all_memory ? node.memory : 0,
+                            resources.memory_per_cpu * node.cpus});
+    }
+    return on_node * std::max(resources.nodes, 1);
+}
+
+// Slurm shows a user neither their default QOS nor what it is in a partition. So a QOS counts if
+// the job could name it, or if it is the partition's own.
+bool may_be_under(const std::string& qos, JobRequest request, const std::string& conf,
+                  Dispatcher& dispatcher) {
+    if (qos.empty() || qos == request.resources.qos ||
+        is_qos_of_partition(qos, request.partition, conf))
+        return true;
+    if (!request.resources.qos.empty()) return false;
+    request.resources.qos = qos;
+    request.resources.clear_memory();
+    return dispatcher.test({request}).at(0).empty();
+}
+
 // The last has neither the memory nor the GPUs.
 std::vector<Resources> smaller_requests(const Resources& resources) {
     std::vector<Resources> requests{resources};
@@ -47,16 +72,30 @@ std::vector<Resources> smaller_requests(const Resources& resources) {
 
 }  // namespace
 
-void add_default_memory(Plan& plan, const Cluster& cluster) {
-    for (ResourceGroup& shape : plan.shapes) {
-        Resources& resources = shape.resources;
-        const ClusterPartition* partition = cluster.find(plan.targets[shape.target].name);
+void add_default_memory(Plan& plan, const Cluster& cluster, Dispatcher& dispatcher) {
+    std::optional<MemoryLimits> limits;
+    std::map<std::tuple<std::string, std::size_t, std::string, std::string>, bool> applies;
+    for (std::size_t index = 0; index < plan.shapes.size(); ++index) {
+        Resources& resources = plan.shapes[index].resources;
+        const ClusterPartition& partition = *cluster.find(plan.target_of(index).name);
         const bool has_memory_for_gpus = std::ranges::any_of(
             resources.options, [](const auto& one) { return one.starts_with("--mem-per-gpu="); });
         if (!resources.exclusive || resources.names_memory() || has_memory_for_gpus ||
-            (partition != nullptr && partition->oversubscribed))
+            partition.oversubscribed)
             continue;
-        ask_for_most_memory(partition != nullptr ? *partition : ClusterPartition(), resources);
+        ask_for_most_memory(partition, resources);
+        if (!limits) limits = read_memory_limits(plan.slurm_conf);
+        for (const auto& [qos, most] : *limits) {
+            if (most >= most_memory_of_job(partition, resources)) continue;
+            const auto [known, is_new] = applies.try_emplace(
+                {qos, plan.shapes[index].target, resources.account, resources.qos});
+            if (is_new) {
+                JobRequest request = trial_request(plan, {.shape = index, .time_limit = 60});
+                request.partition = partition.name;
+                known->second = may_be_under(qos, std::move(request), plan.slurm_conf, dispatcher);
+            }
+            if (known->second) resources.clear_memory();
+        }
     }
 }
 

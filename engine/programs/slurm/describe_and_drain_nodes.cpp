@@ -81,6 +81,14 @@ ClusterPartition partition_from(const partition_info_t& partition,
     return described;
 }
 
+// Slurm keeps both kinds of limit in one number of MiB.
+void set_memory_limit(ClusterPartition& partition, std::uint64_t own, std::uint64_t of_cluster) {
+    const std::uint64_t limit = own != 0 ? own : of_cluster;
+    if (limit == NO_VAL64 || limit == INFINITE64) return;
+    ((limit & MEM_PER_CPU) != 0 ? partition.max_memory_per_cpu : partition.max_memory) =
+        (limit & ~MEM_PER_CPU) << 20U;
+}
+
 // Returns nothing if the site keeps reservations private.
 std::vector<Reservation> list_reservations() {
     reserve_info_msg_t* reply = nullptr;
@@ -112,6 +120,7 @@ Cluster Client::describe() {
     slurm_conf_t* conf = nullptr;
     if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) throw_unreachable();
     Cluster cluster{text_of(conf->cluster_name), static_cast<int>(conf->max_array_sz)};
+    const std::uint64_t memory_limit = conf->max_mem_per_cpu;
     cluster.started = static_cast<double>(conf->boot_time);
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
     slurm_free_conf(conf);
@@ -132,8 +141,10 @@ Cluster Client::describe() {
     if (cluster.hides_partitions) return cluster;
     std::span<const node_info_t> shown;
     if (!cluster.hides_nodes) shown = {nodes->node_array, nodes->record_count};
-    for (const auto& partition : std::span(partitions->partition_array, partitions->record_count))
+    for (const auto& partition : std::span(partitions->partition_array, partitions->record_count)) {
         cluster.partitions.push_back(partition_from(partition, shown));
+        set_memory_limit(cluster.partitions.back(), partition.max_mem_per_cpu, memory_limit);
+    }
     return cluster;
 }
 
