@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
+#include "base/shared_file_system.h"
 #include "base/time.h"
 #include "dispatch/local_dispatcher.h"
 #include "dispatch/slurm_dispatcher.h"
@@ -70,12 +70,11 @@ void Run::compare_with_report(const Tally& reported) {
         return tally.of(Status::passed) + tally.of(Status::failed) + tally.of(Status::timeout);
     };
     if (run_state_.is_complete() && results_in(run_state_.tally) >= results_in(reported)) return;
-    std::error_code is_gone;
-    const auto written = std::filesystem::last_write_time(directory_.report_file(), is_gone);
-    const std::chrono::duration<double> age = decltype(written)::clock::now() - written;
+    const auto report = fresh_status(directory_.report_file());
     // A `resume` removes the report, and may have done so since it was read.
-    if (is_gone && !directory_.is_finished()) return;
-    awaits_records_ = !plan_.local && !is_gone && age.count() < record_delay;
+    if (!report && !directory_.is_finished()) return;
+    awaits_records_ = !plan_.local && report &&
+                      wall_time() - static_cast<double>(report->st_mtime) < record_delay;
     if (awaits_records_) return;
     throw SystemError(fmt::format(
         "the files in {} and {} are damaged: they hold {} of the run's {} results; restore them "
