@@ -1,28 +1,14 @@
 #include "dispatch/slurm_memory_limits.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
-#include "base/environment_variables.h"
-#include "base/error.h"
 #include "base/regex_and_glob.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "dispatch/slurm_programs.h"
+#include "dispatch/slurm_qos_minimums.h"
 
 namespace daisyflow {
 
 MemoryLimits read_memory_limits(const std::string& conf) {
-    const passwd* user = ::getpwuid(::getuid());
-    const std::string name = user != nullptr ? user->pw_name : variable("USER");
-    std::string shown;
-    try {
-        shown = run_slurm_program(
-                    {"scontrol", "show", "assoc_mgr", "flags=qos,assoc", "users=" + name}, conf)
-                    .output;
-    } catch (const SystemError&) {
-        return {};
-    }
+    const auto& [name, shown] = accounting_records(conf);
     const Pattern limit("^(?:MaxTRESP[JNUA]|GrpTRES)=(?:.*,)?mem=([0-9]+)");
     const std::string own = "UserName=" + name + "(";
     MemoryLimits limits;
@@ -38,13 +24,6 @@ MemoryLimits read_memory_limits(const std::string& conf) {
         }
     }
     return limits;
-}
-
-bool is_qos_of_partition(const std::string& qos, const std::string& partition,
-                         const std::string& conf) {
-    const CapturedProcess call =
-        run_slurm_program({"scontrol", "show", "partition", partition}, conf);
-    return contains(split(call.output, " \n"), "QoS=" + qos);
 }
 
 }  // namespace daisyflow

@@ -15,7 +15,4 @@ using MemoryLimits = Named<std::uint64_t>;
 // Returns nothing if scontrol is missing or does not tell. `conf` may be empty.
 [[nodiscard]] MemoryLimits read_memory_limits(const std::string& conf);
 
-[[nodiscard]] bool is_qos_of_partition(const std::string& qos, const std::string& partition,
-                                       const std::string& conf);
-
 }  // namespace daisyflow

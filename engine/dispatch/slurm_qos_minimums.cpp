@@ -1,5 +1,9 @@
 #include "dispatch/slurm_qos_minimums.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/environment_variables.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -38,8 +42,18 @@ QosMinimums parse_qos_minimums(const std::string& text) {
     return minimums;
 }
 
+const AccountingRecords& accounting_records(const std::string& conf) {
+    static const AccountingRecords records = [&] {
+        const passwd* user = ::getpwuid(::getuid());
+        const std::string name = user != nullptr ? user->pw_name : variable("USER");
+        return AccountingRecords{
+            name, shown_by_scontrol({"assoc_mgr", "flags=qos,assoc", "users=" + name}, conf)};
+    }();
+    return records;
+}
+
 QosMinimums read_qos_minimums(const std::string& conf) {
-    return parse_qos_minimums(shown_by_scontrol({"assoc_mgr", "flags=qos"}, conf));
+    return parse_qos_minimums(accounting_records(conf).text);
 }
 
 std::string read_qos_of_partition(const std::string& partition, const std::string& conf) {

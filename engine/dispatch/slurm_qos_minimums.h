@@ -14,6 +14,15 @@ using QosMinimums = Named<Named<double>>;
 // `text` is the output of `scontrol show assoc_mgr flags=qos`.
 [[nodiscard]] QosMinimums parse_qos_minimums(const std::string& text);
 
+// What `scontrol show assoc_mgr` prints about each QOS and the user's associations.
+struct AccountingRecords {
+    std::string user;
+    std::string text;  // empty if scontrol is missing or does not tell
+};
+
+// A process asks only once.
+[[nodiscard]] const AccountingRecords& accounting_records(const std::string& conf);
+
 // These return nothing if scontrol is missing or does not tell. `conf` may be empty.
 [[nodiscard]] QosMinimums read_qos_minimums(const std::string& conf);
 [[nodiscard]] std::string read_qos_of_partition(const std::string& partition,

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "dispatch/slurm_memory_limits.h"
+#include "dispatch/slurm_qos_minimums.h"
 #include "run/job_array_packing.h"
 #include "run/slurm_job_requests.h"
 
@@ -49,7 +50,7 @@ std::uint64_t most_memory_of_job(const ClusterPartition& partition, const Resour
 bool may_be_under(const std::string& qos, JobRequest request, const std::string& conf,
                   Dispatcher& dispatcher) {
     if (qos.empty() || qos == request.resources.qos ||
-        is_qos_of_partition(qos, request.partition, conf))
+        qos == read_qos_of_partition(request.partition, conf))
         return true;
     if (!request.resources.qos.empty()) return false;
     request.resources.qos = qos;
