@@ -17,7 +17,8 @@ struct SbatchInput {
 };
 
 // `own` is the submitter's slurm_environment(). A wrapper or plugin may read any variable, so with
-// `has_site_code` sbatch gets all of them but the credentials.
+// `has_site_code` sbatch gets all of them but the credentials. A keeper passes on those of its
+// own submitter.
 [[nodiscard]] SbatchInput sbatch_input(const JobRequest& request, const Environment& own,
                                        bool has_site_code);
 

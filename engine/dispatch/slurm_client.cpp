@@ -63,6 +63,9 @@ std::optional<SubmitResult> submit_with(SlurmClient& client, const JobRequest& r
 std::vector<JobState> jobs_of_daisyflow(SlurmClient& client) {
     std::vector<JobState> states;
     for (QueuedJob& job : client.list_own_jobs()) {
+        // The reason may be that of only one partition, and must not pass for a lasting one.
+        if (contains(job.partitions, ',') && job.state.reason.starts_with("Partition"))
+            job.state.reason = "not all of its partitions can take it";
         // Where a plugin replaces both name and comment, only the folder shows whose job it is.
         if (job.name.find(job_prefix) != std::string::npos ||
             job.state.token.find(job_prefix) != std::string::npos || job.directory == "/")

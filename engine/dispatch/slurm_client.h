@@ -24,6 +24,7 @@ struct QueuedJob {
     std::string name;
     JobState state;  // its token is the job's comment
     std::string directory;
+    std::string partitions;  // separated by commas
 };
 
 // A call that has no failure to return throws Unreachable.

@@ -26,7 +26,6 @@ public:
     [[nodiscard]] bool reaches_controller() const;
 
 private:
-    [[nodiscard]] Pairs configuration() const;
     [[nodiscard]] bool has_site_code() const;
     [[nodiscard]] std::vector<QueuedJob> list_jobs(const std::string& selection) const;
 

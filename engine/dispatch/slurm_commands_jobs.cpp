@@ -47,7 +47,7 @@ QueuedJob job_from(const Pairs& fields) {
     if (text("ArrayTaskID") != "N/A") job.tasks = parse_array_elements(text("ArrayTaskID"));
     set_phase(job, text("State"));
     if (job.phase == JobState::Phase::pending) job.reason = text("Reason");
-    return {text("Name"), std::move(job), text("WorkDir")};
+    return {text("Name"), std::move(job), text("WorkDir"), text("Partition")};
 }
 
 }  // namespace
@@ -55,15 +55,20 @@ QueuedJob job_from(const Pairs& fields) {
 std::vector<QueuedJob> SlurmCommands::list_jobs(const std::string& selection) const {
     static const Strings names{"ArrayJobID", "ArrayTaskID", "State",     "Reason",
                                "NodeList",   "exit_code",   "StartTime", "EndTime",
-                               "Name",       "Comment",     "WorkDir"};
+                               "Name",       "Comment",     "WorkDir",   "Partition"};
     // Names, comments and reasons are free text, so each field ends with a word that none has.
     const std::string end = "|" + random_hex(8) + "|";
     const std::string format = join(names, ":0" + end + ",") + ":0" + end;
     // The default order would cost a further call, for the partitions' priorities.
-    const std::string output =
-        output_of(run_slurm_program({"squeue", selection, "--all", "--local", "--states=all",
-                                     "--noheader", "--sort=i", "--Format=" + format},
-                                    conf_));
+    CapturedProcess call =
+        run_slurm_program({"squeue", selection, "--all", "--local", "--states=all", "--noheader",
+                           "--sort=i", "--Format=" + format},
+                          conf_);
+    // A wrapper may end with status 0 whatever squeue did.
+    for (const std::string& line : slurm_messages_in(call.errors)) {
+        if (line.starts_with("slurm_load_jobs error")) throw Unreachable(line);
+    }
+    const std::string output = output_of(std::move(call));
     std::vector<QueuedJob> jobs;
     Pairs fields;
     std::size_t from = 0;

@@ -99,30 +99,49 @@ ClusterPartition partition_in(const Pairs& fields, const Pairs& settings) {
             .max_memory_per_cpu = bytes_in(limits, "MaxMemPerCPU")};
 }
 
-// Returns nothing if PrivateData denies the list to this user.
+// Returns nothing if PrivateData denies the list to this user, or the site denies them scontrol.
 std::optional<std::string> show_list(const char* entity, const std::string& conf) {
+    if (!find_slurm_program("scontrol")) return std::nullopt;
     CapturedProcess call =
         run_slurm_program({"scontrol", "--all", "--future", "show", entity}, conf);
-    if (failure_of(call).error.ends_with("Access/permission denied")) return std::nullopt;
+    if (failure_of(call).kind == SlurmFailure::Kind::refused) return std::nullopt;
     return output_of(std::move(call));
+}
+
+// Whether sbatch may run cli_filter plugins. It is empty until the configuration has been read.
+std::optional<bool>& may_have_filters() {
+    static std::optional<bool> known;
+    return known;
+}
+
+// Returns no settings if this user cannot see them.
+Pairs read_configuration(const std::string& conf) {
+    Pairs settings;
+    for (const std::string& line : split(show_list("config", conf).value_or(""), "\n")) {
+        if (const auto equals = line.find('='); equals != std::string::npos)
+            settings.emplace_back(trim(line.substr(0, equals)), trim(line.substr(equals + 1)));
+    }
+    if (lookup(settings, "MaxArraySize") == nullptr) settings.clear();
+    const std::string filters = value_in(settings, "CliFilterPlugins");
+    may_have_filters() = settings.empty() || (!filters.empty() && filters != "(null)");
+    return settings;
 }
 
 }  // namespace
 
-Pairs SlurmCommands::configuration() const {
-    Pairs settings;
-    for (const std::string& line :
-         split(output_of(run_slurm_program({"scontrol", "show", "config"}, conf_)), "\n")) {
-        if (const auto equals = line.find('='); equals != std::string::npos)
-            settings.emplace_back(trim(line.substr(0, equals)), trim(line.substr(equals + 1)));
-    }
-    if (lookup(settings, "MaxArraySize") == nullptr)
-        throw SystemError("`scontrol show config` does not print Slurm's configuration");
-    return settings;
+bool SlurmCommands::has_site_code() const {
+    if (!has_site_code_ && !may_have_filters()) static_cast<void>(read_configuration(conf_));
+    return has_site_code_ || may_have_filters().value_or(true);
 }
 
 Cluster SlurmCommands::describe() {
-    const Pairs settings = configuration();
+    const Pairs settings = read_configuration(conf_);
+    if (settings.empty()) {
+        constexpr int default_array_size = 1001;
+        static_cast<void>(list_own_jobs());  // throws if Slurm does not work at all
+        return {
+            .max_array_size = default_array_size, .hides_partitions = true, .hides_nodes = true};
+    }
     Cluster cluster{.name = value_in(settings, "ClusterName"),
                     .max_array_size = static_cast<int>(number_in(settings, "MaxArraySize")),
                     .started = number_in(settings, "BOOT_TIME")};
@@ -169,8 +188,12 @@ SlurmFailure SlurmCommands::drain(const std::string& node, const std::string& re
 }
 
 bool SlurmCommands::reaches_controller() const {
-    return run_slurm_program({"scontrol", "ping"}, conf_).output.find(" is UP") !=
-           std::string::npos;
+    if (find_slurm_program("scontrol")) {
+        const std::string said = run_slurm_program({"scontrol", "ping"}, conf_).output;
+        if (said.find("Slurmctld") != std::string::npos)
+            return said.find(" is UP") != std::string::npos;
+    }
+    return run_slurm_program({"squeue", "--me", "--noheader"}, conf_).outcome.succeeded();
 }
 
 }  // namespace daisyflow

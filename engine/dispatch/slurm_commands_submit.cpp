@@ -13,6 +13,8 @@
 namespace daisyflow {
 namespace {
 
+constexpr const char* refused_without_error = "sbatch refuses it";
+
 // sbatch says this and sleeps for a second, and would go on trying for two minutes.
 bool is_about_to_retry(std::string_view line) {
     return line.find("sleeping and retrying") != std::string_view::npos ||
@@ -50,6 +52,7 @@ std::string job_id_in(std::string line) {
     return line.find_first_not_of("0123456789") == std::string::npos ? line : "";
 }
 
+// Goes by sbatch's words first, because a wrapper may end with status 0 whatever sbatch did.
 SlurmFailure failure_of_sbatch(const CapturedProcess& call) {
     Strings said = slurm_messages_in(call.output + '\n' + call.errors);
     for (auto line = said.begin(); line != said.end(); ++line) {
@@ -62,6 +65,7 @@ SlurmFailure failure_of_sbatch(const CapturedProcess& call) {
         said.erase(line);
         return classify_failure(error, std::move(said));
     }
+    if (call.outcome.succeeded() && said.empty()) return {SlurmFailure::Kind::no_answer};
     // A wrapper, a plugin or sbatch's own parser of options has refused, unless it was killed. A
     // shell reports that with a status above 128, and ssh a lost connection with 255.
     constexpr int signal_base = 128;
@@ -71,58 +75,71 @@ SlurmFailure failure_of_sbatch(const CapturedProcess& call) {
         if (!has_refused)
             return {SlurmFailure::Kind::no_answer, "", "", "sbatch " + call.outcome.describe()};
     }
-    return classify_failure("sbatch refuses it", std::move(said));
+    return classify_failure(refused_without_error, std::move(said));
 }
 
-// Slurm has accepted a job that its partition can never run, and sbatch does not say so.
-bool can_never_start(const JobState& job) {
+// Slurm has accepted a job that its partition can never run, and sbatch does not say so. The reason
+// of a job with several partitions may be that of only one.
+bool can_never_start(const QueuedJob& job) {
     static const Strings reasons{"PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit"};
-    return contains(reasons, job.reason) ||
-           job.reason.find("not permitted to use this partition") != std::string::npos;
+    return !contains(job.partitions, ',') &&
+           (contains(reasons, job.state.reason) ||
+            job.state.reason.find("not permitted to use this partition") != std::string::npos);
+}
+
+// Returns the id of the job with the token, or else of one whose id was printed, or nothing.
+std::string find_job(const std::vector<QueuedJob>& jobs, const std::string& token,
+                     const Strings& printed) {
+    std::string found;
+    for (const QueuedJob& job : jobs) {
+        if (job.state.token.find(token) != std::string::npos) return job.state.job;
+        if (contains(printed, job.state.job)) found = job.state.job;
+    }
+    return found;
 }
 
 }  // namespace
-
-bool SlurmCommands::has_site_code() const {
-    if (has_site_code_) return true;
-    static const std::string filters = value_in(configuration(), "CliFilterPlugins");
-    return !filters.empty() && filters != "(null)";
-}
 
 JobAnswer SlurmCommands::test(const JobRequest& request) {
     const CapturedProcess call = run_sbatch("--test-only", request, conf_, has_site_code());
     if (!call.outcome.succeeded()) return {failure_of_sbatch(call)};
     constexpr std::string_view words = " in partition ";
-    JobAnswer answer;
     for (const std::string& line : slurm_messages_in(call.output + '\n' + call.errors)) {
         const auto at = line.rfind(words);
         if (line.starts_with("Job ") && at != std::string::npos)
-            answer.partition = line.substr(at + words.size());
+            return {.partition = line.substr(at + words.size())};
     }
-    return answer;
+    // Any other words may be a wrapper's greeting.
+    const SlurmFailure failure = failure_of_sbatch(call);
+    if (failure.error.empty() || failure.error == refused_without_error) return {};
+    return {failure};
 }
 
 JobAnswer SlurmCommands::submit(const JobRequest& request) {
     const CapturedProcess call = run_sbatch("--parsable", request, conf_, has_site_code());
     JobAnswer answer{.notice = slurm_messages_in(call.errors)};
+    Strings ids;
     for (const std::string& line : slurm_messages_in(call.output)) {
         if (job_id_in(line).empty()) {
             answer.notice.push_back(line);
         } else {
-            answer.job = job_id_in(line);
+            ids.push_back(job_id_in(line));
         }
     }
-    if (call.outcome.succeeded() && answer.job.empty()) return {{SlurmFailure::Kind::no_answer}};
-    // A wrapper may fail after it has submitted, or print a number of its own when it refuses.
-    const auto is_the_job = [&](const QueuedJob& job) { return job.state.job == answer.job; };
-    if (!call.outcome.succeeded() &&
-        (answer.job.empty() || std::ranges::none_of(list_own_jobs(), is_the_job)))
-        return {failure_of_sbatch(call)};
-    // The reason of a job with several partitions may be that of only one.
-    if (contains(request.partition, ',')) return answer;
+    if (call.outcome.succeeded() && ids.size() == 1) {
+        answer.job = ids.front();
+    } else {
+        // A wrapper may fail after it has submitted, print numbers of its own, or reword the id.
+        const SlurmFailure failure = failure_of_sbatch(call);
+        if (!ids.empty() || failure.error == refused_without_error)
+            answer.job = find_job(list_own_jobs(), request.token, ids);
+        if (answer.job.empty()) return {failure};
+    }
+    // The reason of a job with a dependency would only name that.
+    if (!request.after_any.empty()) return answer;
     try {
-        answer.can_never_start = std::ranges::any_of(list_jobs("--jobs=" + answer.job),
-                                                     can_never_start, &QueuedJob::state);
+        answer.can_never_start =
+            std::ranges::any_of(list_jobs("--jobs=" + answer.job), can_never_start);
     } catch (const Unreachable&) {
         // The job exists all the same.
     }

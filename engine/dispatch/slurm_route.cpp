@@ -54,8 +54,9 @@ SlurmReply ask_helper(const SlurmQuestion& question, const std::string& conf) {
     if (call.outcome.end == Outcome::End::timed_out || call.outcome.end == Outcome::End::stopped)
         throw Unreachable("the call to Slurm " + call.outcome.describe());
     // A plugin may have printed something before the reply, which is the last line.
-    if (call.outcome.succeeded()) {
-        SlurmReply reply = decode_reply(call.output.substr(call.output.rfind('\n') + 1));
+    const std::string last = call.output.substr(call.output.rfind('\n') + 1);
+    if (call.outcome.succeeded() && last.starts_with('{') && last.ends_with('}')) {
+        SlurmReply reply = decode_reply(last);
         const Strings printed = slurm_messages_in(call.errors);
         if (reply.unreachable == unspecified_error && !printed.empty())
             reply.unreachable = printed.back();

@@ -53,6 +53,8 @@ public:
             if (node == nullptr && partition != nullptr && partition->hidden_nodes > 0) {
                 // Slurm hides a cloud node that it has powered down, and starts it for the job.
                 idle.emplace_back(name, after_waiting("powered down", reason));
+            } else if (node == nullptr && cluster_.hides_nodes) {
+                idle.emplace_back(name, after_waiting("hidden", reason));
             } else if (node == nullptr) {
                 out_of_service.emplace_back(name, "it has left the partition");
             } else if (std::string why = why_out_of_service(*node, *partition); !why.empty()) {

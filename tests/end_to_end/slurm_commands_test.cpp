@@ -1,6 +1,7 @@
 // Slurm's own commands in place of libslurm: when they are chosen, and that they do the same.
 #include "dispatch/slurm_commands.h"
 
+#include "dispatch/slurm_limit_reasons.h"
 #include "tests/end_to_end/sandbox.h"
 
 namespace daisyflow::test {
@@ -120,6 +121,21 @@ job -H -J other --wrap true)sh");
     CHECK(box.must("squeue -h -t all -o %T -j " + job) == "CANCELLED");
 }
 
+TEST_CASE("the limit of one partition does not end a job that may run in another") {
+    struct Queue : SlurmCommands {
+        using SlurmCommands::SlurmCommands;
+        std::vector<QueuedJob> list_own_jobs() override {
+            const JobState waiting{.reason = "PartitionTimeLimit"};
+            return {{"daisyflow-a", waiting, "/", "short"},
+                    {"daisyflow-b", waiting, "/", "short,long"}};
+        }
+    };
+    Queue queue("", false);
+    const auto states = answer_question({"poll"}, queue).states;
+    CHECK(!permanent_limit_message(states.at(0).reason).empty());
+    CHECK(permanent_limit_message(states.at(1).reason).empty());
+}
+
 TEST_CASE("Slurm's commands take over from a helper that is missing or broken or outdated") {
     Sandbox box;
     if (!start_with_both_ways(box)) return;
@@ -174,17 +190,21 @@ TEST_CASE(
 [ ! -e $HOME/closed ] || { echo "Submissions open on Monday."; echo 4711; exit 1; }
 grep -q '^#!' "${@: -1}" || exit 1
 echo "Welcome to the cluster"; echo "${PROJECT-} ${CI_TOKEN-}" >>$HOME/wrapped
-VIA_WRAPPER=1 exec )sh" + box.must("which sbatch") +
-                                        " --account=wrapped \"$@\"\n");
+cat "${@: -1}" >>$HOME/scripts
+export VIA_WRAPPER=1 LIBRARIES=/site/lib:$LIBRARIES
+exec )sh" + box.must("which sbatch") + " --account=${PROJECT-none} \"$@\"\n");
     box.must("chmod +x $T/wrappers/sbatch");
     const Environment plain = box.environment;
     box.environment["PATH"].insert(0, (box.root() / "wrappers:").string());
     box.environment["PROJECT"] = "p7";
+    box.environment["LIBRARIES"] = "/private/a:/private/b*";
     box.environment["CI_TOKEN"] = "s3cr3t-t0k3n-4711";
     CHECK_HAS(way_to_slurm(box), "wrappers/sbatch is a wrapper");
     run_detached(box);
-    CHECK_HAS(box.trace("job"), "Account=wrapped");
-    CHECK(box.must("head -1 $T/wrapped") == "p7");
+    CHECK_HAS(box.trace("job"), "Account=p7");
+    CHECK(box.must("uniq $T/wrapped") == "p7");
+    CHECK(box.run("grep /private/ $T/scripts $T/variables").out == "");
+    CHECK(box.must("grep ^LIBRARIES= $T/variables") == "LIBRARIES=/site/lib");
     CHECK(box.must("grep -E 'VIA_WRAPPER=|PROJECT=p7|^PATH=.*wrappers' $T/variables") ==
           "VIA_WRAPPER=1");
     const Ran closed = box.run("touch $T/closed; daisyflow submit bench.yaml");
@@ -219,6 +239,35 @@ function slurm_cli_post_submit() return slurm.SUCCESS end)");
     CHECK_HAS(way_to_slurm(box), "commands: the site has cli_filter plugins");
     run_detached(box);
     CHECK_HAS(box.trace("job"), "Account=filtered");
+}
+
+TEST_CASE("a careless wrapper or a barred scontrol neither stops nor misleads a run") {
+    Sandbox box;
+    if (!start_with_both_ways(box)) return;
+    const auto wrap = [&](const std::string& name, const std::string& script) {
+        box.write("../wrappers/" + name, "#!/bin/bash\nPATH=${PATH#*wrappers:}\n" + script);
+        box.must("chmod +x $T/wrappers/*");
+    };
+    box.environment["PATH"].insert(0, (box.root() / "wrappers:").string());
+    const std::string workflow = "steps: {run: {a: {command: 'true', measurements: 1}}}";
+    box.write("bench.yaml", workflow);
+
+    wrap("sbatch", R"(sbatch "$@" | cat)");
+    const Ran refused = box.run("SBATCH_RESERVATION=nil timeout 20 daisyflow submit bench.yaml");
+    CHECK(refused.status == 2);
+    CHECK_HAS(refused.err, "reservation is invalid");
+    wrap("sbatch", "echo No hours are left.");
+    const Ran lost = box.run("timeout 20 daisyflow submit bench.yaml");
+    CHECK(lost.status == 3);
+    CHECK_HAS(lost.out, "No hours are left.");
+
+    wrap("sbatch", R"(sbatch "$@"; echo Hours left:; echo 4711)");
+    wrap("scontrol", "echo scontrol is for admins >&2; exit 1");
+    CHECK(statuses(box.submit(workflow)) == "passed");
+    CHECK(box.run("grep '\"job\":\"4711' $DAISYFLOW_HOME/runs/*/batches/*").out == "");
+
+    wrap("squeue", "echo 'slurm_load_jobs error: Socket timed out on send/recv operation' >&2");
+    CHECK_HAS(box.run("daisyflow submit bench.yaml").err, "Slurm does not answer");
 }
 
 TEST_CASE("what a submit plugin says is shown once, and any refusal is an answer") {

@@ -75,7 +75,8 @@ std::vector<QueuedJob> Client::list_own_jobs() {
     jobs.reserve(reply->record_count);
     for (const auto& job : std::span(reply->job_array, reply->record_count))
         jobs.push_back({job.name == nullptr ? "" : job.name, state_of(job),
-                        job.work_dir == nullptr ? "" : job.work_dir});
+                        job.work_dir == nullptr ? "" : job.work_dir,
+                        job.partition == nullptr ? "" : job.partition});
     return jobs;
 }
 
