@@ -3,6 +3,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/environment_variables.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -62,6 +65,20 @@ std::string read_qos_of_partition(const std::string& partition, const std::strin
         if (word.starts_with("QoS=")) return word.substr(word.find('=') + 1);
     }
     return "";
+}
+
+double read_billing_with_memory(const std::string& partition, const std::string& conf) {
+    double billing = INFINITY;
+    bool bills_memory = false;
+    for (const std::string& word :
+         split(lower_case(shown_by_scontrol({"partition", partition}, conf)), " \n")) {
+        const Strings parts = split(word, "=,");
+        if (word.starts_with("tresbillingweights=")) bills_memory = contains(parts, "mem");
+        const auto at = std::ranges::find(parts, "billing");
+        if (word.starts_with("tres=") && parts.end() - at > 1)
+            billing = parse_number(at[1]).value_or(billing);
+    }
+    return bills_memory ? billing : 0;
 }
 
 }  // namespace daisyflow

@@ -28,4 +28,8 @@ struct AccountingRecords {
 [[nodiscard]] std::string read_qos_of_partition(const std::string& partition,
                                                 const std::string& conf);
 
+// Returns the billing of all of a partition's nodes together, or 0 if memory is not billed there.
+[[nodiscard]] double read_billing_with_memory(const std::string& partition,
+                                              const std::string& conf);
+
 }  // namespace daisyflow

@@ -142,14 +142,18 @@ std::string canonical_sbatch_option(std::string_view text) {
         std::ranges::any_of(text, [](unsigned char c) { return c < ' ' && c != '\t'; })) {
         throw InputError(
             "this is not an option of sbatch; write each option with its value, as in "
-            "--licenses=abaqus:2");
+            "--licenses=abaqus:2, and quote one that has a comma");
     }
     std::string_view value = trim(text.substr(end));
     if (is_long && value.starts_with('=')) value.remove_prefix(1);
+    // An #SBATCH line or a shell would remove the quotes.
+    const bool is_quoted = (value.starts_with('"') || value.starts_with('\'')) &&
+                           value.find(value.front(), 1) == value.size() - 1;
+    if (is_quoted) value = value.substr(1, value.size() - 2);
     const std::string_view name = text.substr(start, end - start);
     const SbatchOption* option = is_long ? find_long_option(name) : find_short_option(name[0]);
     if (option != nullptr) check_option_value(*option, value);
-    if (text.find(" -") != std::string_view::npos)
+    if (!is_quoted && text.find(" -") != std::string_view::npos)
         throw InputError("this looks like several options; write one in each item of a list");
     return fmt::format("--{}{}{}", option != nullptr ? option->name : name,
                        value.empty() ? "" : "=", value);

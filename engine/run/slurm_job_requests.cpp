@@ -23,15 +23,21 @@ Resources with_gpus_of_nodes(const Plan& plan, const ResourceGroup& shape) {
     Resources resources = shape.resources;
     if (!resources.all_gpus) return resources;
     std::optional<int> fewest;
+    Strings types;
     for (const ClusterNode& node : plan.targets.at(shape.target).pinned) {
         if (!contains(shape.nodes, node.name)) continue;
         int count = 0;
-        for (const Accelerator& gpus : gpus_in_gres(node.gres)) count += gpus.count;
+        for (const Accelerator& gpus : gpus_in_gres(node.gres)) {
+            count += gpus.count;
+            add_new(types, gpus.model);
+        }
         fewest = std::min(count, fewest.value_or(count));
     }
     resources.all_gpus = false;
     if (fewest.value_or(0) == 0) return resources;
-    apply_slurm_settings({{"gpus", std::to_string(*fewest)}}, resources);
+    // Some sites take GPUs only by their type. Those without one are listed as "gpu".
+    const std::string type = types.size() == 1 && types[0] != "gpu" ? types[0] + ":" : "";
+    apply_slurm_settings({{"gpus", type + std::to_string(*fewest)}}, resources);
     return resources;
 }
 

@@ -16,7 +16,8 @@ namespace {
 
 // Returns why the nodes are too small or too few for the request, or an empty string.
 std::string shortfall(const Resources& resources, const std::vector<ClusterNode>& nodes) {
-    const int cpus = std::max(resources.cpus, 1);
+    const bool overcommits = contains(resources.options, "--overcommit");
+    const int cpus = overcommits ? 1 : std::max(resources.cpus, 1);
     int most_cpus = 0;
     std::uint64_t most_memory = 0;
     std::vector<int> ranks;  // how many each large enough node can take
@@ -30,6 +31,7 @@ std::string shortfall(const Resources& resources, const std::vector<ClusterNode>
         return fmt::format("its largest node has {} MiB", most_memory >> 20U);
     if (std::ssize(ranks) < std::max(resources.nodes, 1))
         return "it has " + counted(ranks.size(), "such node");
+    if (overcommits) return "";
     std::sort(ranks.rbegin(), ranks.rend());
     if (resources.nodes > 0) ranks.resize(static_cast<std::size_t>(resources.nodes));
     int room = 0;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/regex_and_glob.h"
 #include "base/text.h"
 #include "model/sbatch_options.h"
 #include "process/process_table.h"
@@ -48,7 +49,12 @@ void add_variable(SbatchVariables& variables, const std::string& name, const std
         " ");
     const std::string option = option_of_variable(name);
     if (const std::string* key = lookup(keys, option)) {
-        add_slurm_setting(variables.settings, *key, value);
+        // To sbatch, 4GB is the same as 4G.
+        static const Pattern with_bytes(R"((?i)\A([0-9]+[kmgt])b\z)");
+        const auto size = key->starts_with("memory") ? with_bytes.find(value) : std::nullopt;
+        add_slurm_setting(variables.settings, *key, size ? std::string(size->group) : value);
+    } else if (option == "overcommit") {
+        add_slurm_setting(variables.settings, "options", "--overcommit");
     } else if (option == "gpus-per-node") {
         add_slurm_setting(variables.settings, "gres", "gpu:" + join(split(value, ","), ",gpu:"));
     } else if (option == "exclusive" && value == "exclusive") {

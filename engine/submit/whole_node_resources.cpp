@@ -1,9 +1,10 @@
 #include "submit/whole_node_resources.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
-#include <tuple>
+#include <set>
 
 #include "dispatch/slurm_memory_limits.h"
 #include "dispatch/slurm_qos_minimums.h"
@@ -36,26 +37,57 @@ void ask_for_most_memory(const ClusterPartition& partition, Resources& resources
     resources.memory_is_default = resources.names_memory();
 }
 
-std::uint64_t most_memory_of_job(const ClusterPartition& partition, const Resources& resources) {
-    std::uint64_t on_node = resources.memory;
+// Returns the most that a job can count against the limit. `billing` is that of the partition.
+double most_use_of(const MemoryLimit& limit, const JobRequest& job,
+                   const ClusterPartition& partition, double billing) {
+    if (limit.is_billing && billing == 0) return 0;
+    if (partition.nodes.empty()) return INFINITY;
+    const Resources& asked = job.resources;
+    double all_memory = 0;
+    for (const ClusterNode& node : partition.nodes) all_memory += static_cast<double>(node.memory);
+    double most = 0;
     for (const ClusterNode& node : partition.nodes) {
-        on_node = std::max({on_node, resources.all_memory ? node.memory : 0,
-                            resources.memory_per_cpu * node.cpus});
+        const auto bytes = static_cast<double>(std::max(
+            {asked.memory, asked.all_memory ? node.memory : 0, asked.memory_per_cpu * node.cpus}));
+        double use = limit.is_billing ? billing * static_cast<double>(node.memory) / all_memory
+                                      : bytes / (1U << 20U);
+        const double filled = 1.0 * asked.tasks * std::max(asked.cpus, 1) / std::max(node.cpus, 1);
+        if (limit.scope != MemoryLimit::Scope::node)
+            use *= asked.nodes > 0 ? asked.nodes : std::max(std::ceil(filled), 1.0);
+        most = std::max(most, use);
     }
-    return on_node * std::max(resources.nodes, 1);
+    return limit.scope == MemoryLimit::Scope::minutes ? most * std::ceil(job.time_limit / 60)
+                                                      : most;
 }
 
 // Slurm shows a user neither their default QOS nor what it is in a partition. So a QOS counts if
 // the job could name it, or if it is the partition's own.
-bool may_be_under(const std::string& qos, JobRequest request, const std::string& conf,
-                  Dispatcher& dispatcher) {
+bool may_be_under(const std::string& qos, JobRequest request, const std::string& partition,
+                  const std::string& conf, Dispatcher& dispatcher) {
     if (qos.empty() || qos == request.resources.qos ||
-        qos == read_qos_of_partition(request.partition, conf))
+        qos == read_qos_of_partition(partition, conf))
         return true;
     if (!request.resources.qos.empty()) return false;
     request.resources.qos = qos;
     request.resources.clear_memory();
     return dispatcher.test({request}).at(0).empty();
+}
+
+// Whether the job's memory could keep it in the queue for ever.
+bool passes_a_limit(const JobRequest& job, const ClusterPartition& partition,
+                    const std::string& conf, Dispatcher& dispatcher) {
+    std::optional<double> billing;
+    Strings others;  // QOSs that the job is not under
+    for (const MemoryLimit& limit :
+         memory_limits_in(accounting_records(conf), job.resources.account, partition.name)) {
+        if (limit.is_billing && !billing) billing = read_billing_with_memory(partition.name, conf);
+        if (contains(others, limit.qos) ||
+            most_use_of(limit, job, partition, billing.value_or(0)) <= std::max(limit.amount, 0.0))
+            continue;
+        if (may_be_under(limit.qos, job, partition.name, conf, dispatcher)) return true;
+        others.push_back(limit.qos);
+    }
+    return false;
 }
 
 // The last has neither the memory nor the GPUs.
@@ -74,29 +106,41 @@ std::vector<Resources> smaller_requests(const Resources& resources) {
 }  // namespace
 
 void add_default_memory(Plan& plan, const Cluster& cluster, Dispatcher& dispatcher) {
-    std::optional<MemoryLimits> limits;
-    std::map<std::tuple<std::string, std::size_t, std::string, std::string>, bool> applies;
-    for (std::size_t index = 0; index < plan.shapes.size(); ++index) {
-        Resources& resources = plan.shapes[index].resources;
-        const ClusterPartition& partition = *cluster.find(plan.target_of(index).name);
+    for (ResourceGroup& shape : plan.shapes) {
+        Resources& resources = shape.resources;
+        const ClusterPartition& partition = *cluster.find(plan.targets[shape.target].name);
         const bool has_memory_for_gpus = std::ranges::any_of(
             resources.options, [](const auto& one) { return one.starts_with("--mem-per-gpu="); });
-        if (!resources.exclusive || resources.names_memory() || has_memory_for_gpus ||
-            partition.oversubscribed)
-            continue;
-        ask_for_most_memory(partition, resources);
-        if (!limits) limits = read_memory_limits(plan.slurm_conf);
-        for (const auto& [qos, most] : *limits) {
-            if (most >= most_memory_of_job(partition, resources)) continue;
-            const auto [known, is_new] = applies.try_emplace(
-                {qos, plan.shapes[index].target, resources.account, resources.qos});
-            if (is_new) {
-                JobRequest request = trial_request(plan, {.shape = index, .time_limit = 60});
-                request.partition = partition.name;
-                known->second = may_be_under(qos, std::move(request), plan.slurm_conf, dispatcher);
-            }
-            if (known->second) resources.clear_memory();
-        }
+        if (resources.exclusive && !resources.names_memory() && !has_memory_for_gpus &&
+            !partition.oversubscribed)
+            ask_for_most_memory(partition, resources);
+    }
+    std::map<std::pair<std::size_t, Resources>, Batch> longest;
+    for (Batch& batch : forecast_batches(plan)) {
+        const ResourceGroup& shape = plan.shapes[batch.shape];
+        if (!shape.resources.memory_is_default) continue;
+        Batch& known = longest[{shape.target, shape.resources}];
+        if (batch.time_limit >= known.time_limit) known = std::move(batch);
+    }
+    if (longest.empty()) return;
+    std::vector<JobRequest> jobs;  // each with its memory, and then without
+    for (const auto& [kind, batch] : longest) {
+        jobs.push_back(trial_request(plan, batch));
+        jobs.emplace_back(trial_request(plan, batch)).resources.clear_memory();
+    }
+    const Strings places = dispatcher.partitions_for(jobs);
+    std::set<std::pair<std::size_t, Resources>> dropped;
+    std::size_t at = 0;
+    for (const auto& [kind, batch] : longest) {
+        const ClusterPartition& partition = *cluster.find(plan.targets[kind.first].name);
+        // With the memory, the site refuses the job or moves it to another partition.
+        const bool differs = !places.at(at + 1).empty() && places.at(at) != places.at(at + 1);
+        if (differs || passes_a_limit(jobs[at], partition, plan.slurm_conf, dispatcher))
+            dropped.insert(kind);
+        at += 2;
+    }
+    for (ResourceGroup& shape : plan.shapes) {
+        if (dropped.contains({shape.target, shape.resources})) shape.resources.clear_memory();
     }
 }
 

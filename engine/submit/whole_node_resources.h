@@ -7,7 +7,8 @@
 namespace daisyflow {
 
 // Gives each exclusive group that names no memory as much as its partition allows. Slurm would
-// give it only the site's default for its CPUs. It gives none that a QOS or association may refuse.
+// give it only the site's default for its CPUs. It gives none that a QOS or association may hold
+// back, or for which the site would move the job to another partition.
 void add_default_memory(Plan& plan, const Cluster& cluster, Dispatcher& dispatcher);
 
 // Takes that memory and those GPUs from the groups whose jobs Slurm would refuse with them. Returns

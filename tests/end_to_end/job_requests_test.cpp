@@ -95,6 +95,7 @@ TEST_CASE("an exclusive task gets as much of its node's memory as the site grant
     box.write("../cluster-rules/job_submit.lua", R"(
 function slurm_job_submit(job, partitions, uid)
     if job.partition == "zinnia" and job.min_mem_per_node == 0 then return slurm.ERROR end
+    if job.partition == "tansy" and job.min_mem_per_node == 0 then job.partition = "chamomile" end
     return slurm.SUCCESS
 end
 function slurm_job_modify() return slurm.SUCCESS end
@@ -108,7 +109,7 @@ cluster stop ctld; cluster start ctld)");
     await_nodes(box);
     add_job_probe(box);
     const json report = box.submit(R"(
-parameters: {partitions: [bellis4, node, cpu, zinnia]}
+parameters: {partitions: [bellis4, node, cpu, zinnia, tansy]}
 steps:
   run:
     a:
@@ -120,30 +121,53 @@ steps:
         wait $!; rm f
       command: ./job $DAISYFLOW_PARTITION mem
 )");
-    CHECK(report["counts"]["passed"] == 4);
+    CHECK(report["counts"]["passed"] == 5);
     CHECK(box.trace("bellis4") == "4G");
     CHECK(box.trace("node") == "2G");
     CHECK(box.trace("cpu") == "1G");
     CHECK(box.trace("zinnia") == "400M");
+    CHECK(box.trace("tansy") == "400M");
 }
 
 TEST_CASE("a QOS's limit on memory does not hold an exclusive task in the queue") {
     Sandbox box;
     box.environment["ACCOUNTING"] = "1";
     if (skip_unless(box.run("type slurmdbd mariadbd").status == 0, "slurmdbd") ||
-        !box.start_cluster(scheduled_memory))
+        !box.start_cluster(
+            std::string(scheduled_memory) +
+            "PartitionName=billed Nodes=bellis5n[1-2] TRESBillingWeights=CPU=1,Mem=10G\n"))
         return;
     add_job_probe(box);
     box.must(R"(sacctmgr -i add qos small MaxTRESPerJob=mem=2G
+sacctmgr -i add qos cheap MaxTRESPerUser=billing=43
+sacctmgr -i add qos dear GrpTRES=billing=44
+sacctmgr -i add account faculty GrpTRES=mem=6G
+sacctmgr -i add account lab parent=faculty
+sacctmgr -i add account budget GrpTRESMins=billing=60
+for account in lab budget; do
+    sacctmgr -i add user $(id -un) account=$account qos=normal,cheap,dear defaultqos=normal
+done
 sacctmgr -i add user $(id -un) account=root partition=bellis4 qos=small defaultqos=small
 sacctmgr -i add user $(id -un) account=root partition=tansy qos=normal defaultqos=normal)");
     box.await("sbatch --test-only -p tansy --wrap true");
+    box.must("sbatch -A lab -q cheap -o /dev/null --wrap true");  // now its limit is shown
     const std::string workflow = R"(
 parameters: {partitions: [bellis4, tansy]}
 steps: {run: {a: {command: ./job $DAISYFLOW_PARTITION mem, measurements: 1}}})";
-    const json planned = box.submit(workflow, 0, "--dry-run");
-    CHECK(planned.dump().find(R"("all_memory":false)") != std::string::npos);
-    CHECK(planned.dump().find(R"("all_memory":true)") != std::string::npos);
+    const auto gets_all = [&](const std::string& partition, const std::string& slurm) {
+        const json planned = box.submit(
+            fmt::format("steps: {{run: {{a: {{command: x, partitions: {}, slurm: {{{}}}}}}}}}",
+                        partition, slurm),
+            0, "--dry-run");
+        return planned.dump().find(R"("all_memory":true)") != std::string::npos;
+    };
+    CHECK_FALSE(gets_all("bellis4", ""));
+    CHECK(gets_all("tansy", ""));
+    CHECK(gets_all("billed", "account: lab, qos: dear"));
+    CHECK_FALSE(gets_all("billed", "account: lab, qos: cheap"));
+    CHECK_FALSE(gets_all("billed", "account: lab, qos: normal, nodes: 2"));
+    CHECK_FALSE(gets_all("billed", "account: budget, qos: normal"));
+    CHECK(gets_all("bellis5", "account: budget, qos: cheap"));
 
     // If the limit cannot be seen beforehand, the waiting job is replaced.
     box.write("bin/scontrol", R"(#!/bin/sh
@@ -154,6 +178,18 @@ steps: {run: {a: {command: ./job $DAISYFLOW_PARTITION mem, measurements: 1}}})";
     CHECK(statuses(box.submit(workflow)) == "passed passed");
     CHECK(box.trace("bellis4") == "400M");
     CHECK(box.trace("tansy") == "4G");
+}
+
+TEST_CASE("more tasks than CPUs are accepted with --overcommit") {
+    Sandbox box;
+    if (!box.start_cluster()) return;
+    add_job_probe(box);
+    CHECK(statuses(box.submit(R"(
+steps:
+  run:
+    a: {command: ./job asked NumTasks, measurements: 1, slurm: {nodes: 1, tasks: 8, options: -O}}
+)")) == "passed");
+    CHECK(box.trace("asked") == "8");
 }
 
 TEST_CASE("jobs that keepers submit have the submitter's variables, limits and umask") {
@@ -198,7 +234,7 @@ TEST_CASE("a validation asks for all GPUs of its node, beside the partition's de
               "steps: {run: {a: {command: ./job asked Account TresPerNode, measurements: 1}}}");
     static_cast<void>(box.run("daisyflow validate zinnia --workflow check.yaml"));
     CHECK(box.trace("asked").starts_with("site gres"));
-    CHECK(box.trace("asked").ends_with("gpu:2"));
+    CHECK(box.trace("asked").ends_with("gpu:fake:2"));
 }
 
 }  // namespace daisyflow::test

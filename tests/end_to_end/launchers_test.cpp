@@ -130,6 +130,7 @@ steps:
         srun-more: {command: srun --mpi=pmi2 -n 2 ./mpich, slurm: {cpus: 2}}
         srun-cpus: {command: srun --mpi=pmi2 ./mpich, slurm: {cpus: 2}}
         srun-two: {command: srun --mpi=pmi2 ./mpich, slurm: {nodes: 2, cpus: 2}}
+        srun-each: {command: srun --mpi=pmi2 --ntasks-per-node=2 ./mpich, slurm: {cpus: 2}}
 )");
     Strings started;
     for (const json& one : report["cases"]) {
@@ -137,7 +138,7 @@ steps:
         started.push_back(std::to_string(std::lround(value_of(one, "ranks"))) + "/" +
                           std::to_string(std::lround(value_of(one, "remote"))));
     }
-    CHECK(join(started, " ") == "2/0 2/0 4/2 2/0 4/2 1/0 2/0 1/0 2/1");
+    CHECK(join(started, " ") == "2/0 2/0 4/2 2/0 4/2 1/0 2/0 1/0 2/1 2/0");
 }
 
 TEST_CASE("a launcher whose ranks cannot be timed is named beside the number") {

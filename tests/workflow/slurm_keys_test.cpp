@@ -72,7 +72,8 @@ TEST_CASE("each slurm key becomes its option of sbatch") {
 }
 
 TEST_CASE("an option is understood in every spelling that sbatch takes") {
-    for (const char* text : {"--licenses=a:2", "--lic=a:2", "--licenses a:2", "-La:2", "-L a:2"})
+    for (const char* text : {"--licenses=a:2", "--lic=a:2", "--licenses a:2", "-La:2", "-L a:2",
+                             "--licenses=\"a:2\"", "-L 'a:2'"})
         CHECK(canonical_sbatch_option(text) == "--licenses=a:2");
     CHECK(canonical_sbatch_option("-O") == "--overcommit");
     CHECK(canonical_sbatch_option("--nice=-5") == "--nice=-5");
@@ -134,6 +135,8 @@ TEST_CASE("the workflow wins over SBATCH variables, and those over a partition's
     CHECK(asked("gpus: 0, memory: 7, exclusive: true", "gres: gpu, exclusive: false", variables) ==
           "--account=shell --qos=shell --mem=7 --exclusive");
     CHECK(read_sbatch_variables(variables).passed == Pairs{{"SBATCH_WCKEY", "shell"}});
+    CHECK(asked("", "", {{"SBATCH_MEM_PER_NODE", "2GB"}, {"SBATCH_OVERCOMMIT", ""}}) ==
+          "--mem=2048 --exclusive --overcommit");
     CHECK(asked("gres: none", "gres: 'gpu:1,nvme:1'") == "--exclusive");
 }
 

@@ -232,6 +232,12 @@ int run_launcher(const std::string& launcher, Strings words, fs::path launches =
     // mpirun starts one daemon on each node with srun, which would confine it, and so all of that
     // node's ranks, to the CPUs of one task.
     if (name != "srun") ::unsetenv("SRUN_CPUS_PER_TASK");
+    // Without SLURM_NTASKS, this is the worker's count for a bare srun. It would beat the option.
+    const auto counts_ranks = [](const std::string& word) {
+        return word.starts_with("--ntasks-per-") || word.starts_with("--tasks-per-");
+    };
+    if (std::getenv("SLURM_NTASKS") == nullptr && std::ranges::any_of(words, counts_ranks))
+        ::unsetenv("SLURM_NPROCS");
     if (launches.empty() && !links.empty()) launches = links.parent_path() / "launches";
     const fs::path folder = launches / start;
     const bool prints_help =
