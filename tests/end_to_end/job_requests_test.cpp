@@ -47,7 +47,7 @@ TEST_CASE("libslurm and sbatch give a case the same job and the same variables")
     scontrol show job $SLURM_JOB_ID | tr ' ' '\n' | grep -E \
         '^(Num|Min|CPUs/|Socks|Ntasks|Req|Exc|Tres|TRES|Over|Feat|Part|TimeL|Contig|WorkDir|StdIn)'
     env | grep -E '^(SLURM|SRUN|SBATCH|OMPI|HYDRA)' |
-        grep -vE '(ID|_DIR|_TIME|_ADDR|NODELIST|NAME)='
+        grep -vE '(ID|_DIR|_TIME|_ADDR|NODELIST|NAME|DEPENDENCY)='
     ulimit -s
 } | sort >$T/$1
 )sh");
@@ -66,28 +66,28 @@ TEST_CASE("libslurm and sbatch give a case the same job and the same variables")
                            "partitions: tansy, slurm: {hint: memory_bound}"};
     std::string workflow = "parameters: {inherit_env: [WAY]}\nsteps:\n  run:\n";
     for (std::size_t i = 0; i < requests.size(); ++i) {
-        workflow += fmt::format("    r{0}: {{command: ./describe $WAY{0}, measurements: 1, {1}}}\n",
-                                i, requests[i]);
+        workflow += fmt::format(
+            "    r{0}: {{command: ./describe $WAY-{0}, measurements: 1, {1}}}\n", i, requests[i]);
     }
     box.write("bench.yaml", workflow);
     box.must(R"(ulimit -Ss 4321
 for way in libslurm commands; do WAY=$way DAISYFLOW_SLURM=$way daisyflow submit bench.yaml; done)");
     for (std::size_t i = 0; i < requests.size(); ++i) {
         CAPTURE(requests[i]);
-        const std::string described = box.trace(fmt::format("libslurm{}", i));
-        CHECK(described == box.trace(fmt::format("commands{}", i)));
+        const std::string described = box.trace(fmt::format("libslurm-{}", i));
+        CHECK(described == box.trace(fmt::format("commands-{}", i)));
         CHECK(described.starts_with("4321 "));
     }
-    CHECK(box.trace("libslurm0").find("SLURM_NTASKS=") == std::string::npos);
-    CHECK_HAS(box.trace("libslurm0"), "SLURM_TASKS_PER_NODE=4");
-    CHECK_HAS(box.trace("libslurm0"), "mem=4G");
-    CHECK_HAS(box.trace("libslurm1"), "mem=4G");
-    CHECK_HAS(box.trace("libslurm2"), "SLURM_CPUS_PER_TASK=2");
-    CHECK_HAS(box.trace("libslurm2"), "mem=800M");
-    CHECK_HAS(box.trace("libslurm5"), "SLURM_TASKS_PER_NODE=2(x2)");
-    CHECK_HAS(box.trace("libslurm6"), "ExcNodeList=bellis4n1");
-    CHECK_HAS(box.trace("libslurm7"), "SLURM_GPUS_ON_NODE=2");
-    CHECK_HAS(box.trace("libslurm8"), "NumCPUs=4");
+    CHECK(box.trace("libslurm-0").find("SLURM_NTASKS=") == std::string::npos);
+    CHECK_HAS(box.trace("libslurm-0"), "SLURM_TASKS_PER_NODE=4");
+    CHECK_HAS(box.trace("libslurm-0"), "mem=4G");
+    CHECK_HAS(box.trace("libslurm-1"), "mem=4G");
+    CHECK_HAS(box.trace("libslurm-2"), "SLURM_CPUS_PER_TASK=2");
+    CHECK_HAS(box.trace("libslurm-2"), "mem=800M");
+    CHECK_HAS(box.trace("libslurm-5"), "SLURM_TASKS_PER_NODE=2(x2)");
+    CHECK_HAS(box.trace("libslurm-6"), "ExcNodeList=bellis4n1");
+    CHECK_HAS(box.trace("libslurm-7"), "SLURM_GPUS_ON_NODE=2");
+    CHECK_HAS(box.trace("libslurm-8"), "NumCPUs=4");
 }
 
 TEST_CASE("an exclusive task gets as much of its node's memory as the site grants") {

@@ -87,6 +87,7 @@ TEST_CASE("a cancel just after the last result does not let a suspected regressi
     box.write("bench.yaml", std::string(workflow) +
                                 "      teardown: test ! -e $T/cancels || echo cancelled "
                                 ">$T/home/runs/$DAISYFLOW_RUN/cancel\n");
+    box.commit("1.00");
     box.settle();
     box.commit("1.2");
     box.must("touch $T/cancels");
