@@ -7,6 +7,5 @@ scripts/install-packages.sh build test
 checks='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 BUILD_DIR=build-sanitize BUILD_TARGET=unit_tests scripts/build.sh -DDAISYFLOW_TESTS=ON \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-g1 $checks"
-# The node rates judge thousands of fleets with code that other tests cover, and take minutes here.
 ctest --test-dir build-sanitize --output-on-failure --no-tests=error --parallel "$(nproc)" \
-    --label-regex unit --exclude-regex 'node rates: '
+    --label-regex unit

@@ -14,7 +14,7 @@ function(daisyflow_tests name)
     list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
     file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
     add_executable(${name}_tests ${sources})
-    target_link_libraries(${name}_tests PRIVATE test_support ${arg_USES})
+    target_link_libraries(${name}_tests PRIVATE ${arg_USES} test_support)
     doctest_discover_tests(${name}_tests TEST_PREFIX "${name}: " PROPERTIES
                            LABELS ${name} TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
@@ -25,6 +25,10 @@ daisyflow_tests(unit
     USES views worker counting cpu_kernels kernel_program nlohmann_json::nlohmann_json
          ${RAPIDCHECK_LIBRARY})
 target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/programs/ranks/mpi_launcher_arguments.cpp)
+# These judge thousands of fleets, so they are optimised. In the unit tests' program, the engine would
+# also get those tests' unoptimised copies of the standard library's templates.
+daisyflow_tests(node_rates FOLDERS node_rates USES validation workflow)
+set_source_files_properties(node_rates/verdict_error_rates_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 daisyflow_tests(end_to_end FOLDERS end_to_end USES dispatch nlohmann_json::nlohmann_json)
 add_library(file_system_faults MODULE preload/file_system_faults.cpp)
 target_link_libraries(file_system_faults PRIVATE ${CMAKE_DL_LIBS})

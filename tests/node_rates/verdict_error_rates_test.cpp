@@ -100,7 +100,7 @@ Rates rates_of(const Design& design, double nodes) {
     return rates;
 }
 
-TEST_CASE("node rates: with 3% noise sound nodes stay, and those that are 15% slow are found") {
+TEST_CASE("with 3% noise sound nodes stay, and those that are 15% slow are found") {
     for (const bool lasts : {false, true}) {
         for (const std::size_t size : {3, 4, 8, 30, 1000}) {
             CAPTURE(size);
@@ -119,7 +119,7 @@ TEST_CASE("node rates: with 3% noise sound nodes stay, and those that are 15% sl
     }
 }
 
-TEST_CASE("node rates: a node of many figures keeps the false alarms of one") {
+TEST_CASE("a node of many figures keeps the false alarms of one") {
     for (const bool lasts : {false, true}) {
         for (const std::size_t size : {3, 8, 100}) {
             CAPTURE(size);
@@ -131,7 +131,7 @@ TEST_CASE("node rates: a node of many figures keeps the false alarms of one") {
     }
 }
 
-TEST_CASE("node rates: a noisy check leaves a slow node untested, and seldom passes it") {
+TEST_CASE("a noisy check leaves a slow node untested, and seldom passes it") {
     for (const bool lasts : {false, true}) {
         for (const std::size_t size : {3, 10, 100}) {
             for (const double noise : {0.06, 0.12}) {
@@ -179,7 +179,7 @@ double noise_of(const std::vector<double>& forks) {
     return std::sqrt(sum / (count - 1));
 }
 
-TEST_CASE("node rates: on the noise between forks of real benchmarks") {
+TEST_CASE("on the noise between forks of real benchmarks") {
     const Path file = Path(variable("DAISYFLOW_TEST_DATA")) / "jmh/forks.tsv";
     if (test::skip_unless(path_exists(file), "jmh-data")) return;
     const auto all = read_forks(file);
