@@ -111,6 +111,9 @@ public:
     // Such a pass counts as failed, because its times and rates would be wrong.
     bool had_suspended_pass = false;
 
+    // Whether a repetition has called srun or mpirun, whose programs Slurm can signal by itself.
+    bool has_called_launcher = false;
+
     // The cause and the remedy to report when `task_deadline` leaves too little time for a pass.
     [[nodiscard]] std::string why_passes_are_cut() const;
 

@@ -209,8 +209,8 @@ private:
         if (result.status == Status::timeout && is_cut && !is_first) return false;
         if (execution.had_suspended_pass && may_try_case_again(context_.directory, index))
             return false;
-        if (!context_.plan.local && was_cut_by_preemption(result, context_.resources()))
-            return false;
+        const bool has_ranks = context_.resources().has_ranks() || execution.has_called_launcher;
+        if (!context_.plan.local && was_cut_by_preemption(result, has_ranks)) return false;
         mark_lost_if_disk_full(result, context_);
         result.node = node_;
         result.job = job_;

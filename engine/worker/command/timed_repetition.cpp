@@ -116,7 +116,10 @@ std::optional<Repetition> time_command(Script script, bool has_region, const Met
     } catch (const CaseStopped& stopped) {
         retries_without_links =
             stopped.status == Status::failed && launchers.disable_if_suspected();
-        if (!retries_without_links) throw;
+        if (!retries_without_links) {
+            static_cast<void>(launchers.take());  // which notes that one was called
+            throw;
+        }
     }
     const auto region = has_region ? channel->finish() : std::nullopt;
     Repetition repetition;

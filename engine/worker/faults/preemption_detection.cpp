@@ -7,10 +7,9 @@
 
 namespace daisyflow {
 
-bool was_cut_by_preemption(const Result& result, const Resources& resources) {
-    const bool may_be_cut =
-        resources.has_ranks() ||
-        (result.status == Status::failed && Pattern("SIGTERM|status 143").found_in(result.reason));
+bool was_cut_by_preemption(const Result& result, bool has_ranks) {
+    const bool may_be_cut = has_ranks || (result.status == Status::failed &&
+                                          Pattern("SIGTERM|status 143").found_in(result.reason));
     if (!may_be_cut) return false;
     try {
         const CapturedProcess shown =

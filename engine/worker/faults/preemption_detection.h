@@ -3,11 +3,10 @@
 #pragma once
 
 #include "model/result.h"
-#include "model/run_plan.h"
 
 namespace daisyflow {
 
 // Asks Slurm only about a case that has ranks, or whose command was ended by SIGTERM.
-[[nodiscard]] bool was_cut_by_preemption(const Result& result, const Resources& resources);
+[[nodiscard]] bool was_cut_by_preemption(const Result& result, bool has_ranks);
 
 }  // namespace daisyflow

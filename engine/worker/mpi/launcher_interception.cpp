@@ -163,6 +163,7 @@ std::vector<LauncherCall> LauncherInterceptor::take() {
         remove_tree(records);
     }
     if (!found_.empty()) calls.push_back({found_});
+    if (!calls.empty()) execution_.has_called_launcher = true;
     return calls;
 }
 
