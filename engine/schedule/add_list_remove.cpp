@@ -44,10 +44,29 @@ std::string why_cron_has_stalled(const Schedule& schedule,
         format_utc(*due));
 }
 
+// Returns Slurm's answer if the run has nothing in the queue, because its work was deferred.
+std::string why_run_has_no_place(const std::string& id) {
+    const RunDirectory directory = run_directory_of(id);
+    if (!directory.has_plan() || directory.is_finished()) return "";
+    const Run run(directory);
+    const auto& batches = run.records().batches;
+    const auto last = std::find_if(batches.rbegin(), batches.rend(), [](const BatchState& state) {
+        return state.batch.purpose != JobPurpose::keep;
+    });
+    if (!run.current_state().active.empty() || last == batches.rend() || !last->submission ||
+        last->submission->answer != SubmitResult::Answer::deferred)
+        return "";
+    return fmt::format("run {} is not yet accepted: {}{}", id, last->submission->message,
+                       needs_room);
+}
+
 ScheduleState state_of(const Schedule& schedule) {
     ScheduleState state{schedule, next_due(schedule, wall_time())};
-    if (const auto starts = ScheduleDirectory::of(schedule.id).latest_starts(); !starts.empty())
+    if (const auto starts = ScheduleDirectory::of(schedule.id).latest_starts(); !starts.empty()) {
         state.last = starts.front();
+        if (const std::string why = why_run_has_no_place(starts.back().run); !why.empty())
+            state.last->trouble = why;
+    }
     if (!schedule.local) {
         if (auto missed = missed_start(schedule, wall_time())) state.last = std::move(missed);
     }
@@ -153,7 +172,11 @@ AddedSchedule add_schedule(const std::string& file, const std::string& branch, b
         directory.write(schedule, environment);
     if (is_new && earlier && !earlier->local) cancel_jobs_of(*earlier, directory.read_jobs());
     if (!schedule.local) renew_schedule(schedule, wall_time());
-    return {state_of(schedule), is_new, prepared_runs.notes};
+    Strings notes = prepared_runs.notes;
+    if (const std::string why = is_new && !schedule.local ? why_queue_is_too_small(schedule) : "";
+        !why.empty())
+        notes.push_back("warning: " + why);
+    return {state_of(schedule), is_new, notes};
 }
 
 std::vector<ScheduleState> list_schedules() {

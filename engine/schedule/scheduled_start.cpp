@@ -122,6 +122,7 @@ ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double du
                          .trouble = ScheduledStart::unfinished};
     std::vector<double> running;
     Strings errors;
+    std::string renewal_error;
     try {
         if (is_a_job) {
             running =
@@ -130,7 +131,8 @@ ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double du
                 errors.push_back("An earlier start had no run: " + missed->trouble);
         }
     } catch (const SystemError& error) {
-        errors.push_back(fmt::format("The next start could not be queued: {}", error.what()));
+        renewal_error = error.what();
+        errors.push_back("The next start could not be queued: " + renewal_error);
     }
     directory.make_log_private();
     std::vector<ScheduledStart> earlier;
@@ -148,12 +150,14 @@ ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double du
     } catch (const std::exception& error) {
         start.trouble = Redactor(current_environment()).redact(message_of(error));
     }
-    directory.record_start(start);
 
     // One skipped start is normal after a long run. The second in a row is reported, once.
     const bool is_stuck = start.was_skipped && earlier.size() == 2 && earlier.front().was_skipped;
     if (is_stuck || (start.run.empty() && !start.was_skipped))
         errors.insert(errors.begin(), "The schedule started no run: " + start.trouble);
+    if (!renewal_error.empty())
+        start.trouble.insert(0, renewal_error + (start.trouble.empty() ? "" : ". Then: "));
+    directory.record_start(start);
     if (!errors.empty()) notify_of_error(*schedule, directory, join(errors, "\n"));
     return start;
 }

@@ -51,6 +51,27 @@ void forget_old_jobs(const ScheduleDirectory& directory, const std::vector<JobSt
     }
 }
 
+JobRequest request_for_start(const Schedule& schedule, double due) {
+    return {.name = fmt::format("{}-schedule", job_prefix),
+            .token = token_for(schedule, due),
+            .partition = join(schedule.keeper.partitions, ","),
+            .resources = schedule.keeper.resources,
+            .time_limit = schedule.keeper.time_limit,
+            .script = schedule_script(schedule, ScheduleDirectory::of(schedule.id).root(), due),
+            .environment = login_environment(schedule.slurm_conf, schedule.submitter),
+            .requeueable = true,
+            .begin = due,
+            .sbatch_variables = schedule.submitter.sbatch_variables};
+}
+
+std::string cause_and_remedy(const std::optional<SubmitResult>& answer) {
+    if (!answer) return "it gave no answer; add the schedule again later";
+    if (answer->answer == SubmitResult::Answer::deferred) return answer->message + needs_room;
+    return answer->message + (variable("SLURMD_NODENAME").empty()
+                                  ? "; add the schedule again later"
+                                  : "; a schedule needs nodes that may submit jobs");
+}
+
 }  // namespace
 
 std::optional<double> next_due(const Schedule& schedule, double after) {
@@ -83,24 +104,26 @@ std::vector<double> renew_schedule(const Schedule& schedule, double after) {
     slurm->cancel(needless);
     for (const double due : wanted) {
         directory.forget_job(due);
-        const auto answer = slurm->submit(
-            {.name = fmt::format("{}-schedule", job_prefix),
-             .token = token_for(schedule, due),
-             .partition = join(schedule.keeper.partitions, ","),
-             .resources = schedule.keeper.resources,
-             .time_limit = schedule.keeper.time_limit,
-             .script = schedule_script(schedule, directory.root(), due),
-             .environment = login_environment(schedule.slurm_conf, schedule.submitter),
-             .requeueable = true,
-             .begin = due,
-             .sbatch_variables = schedule.submitter.sbatch_variables});
+        const auto answer = slurm->submit(request_for_start(schedule, due));
         if (!answer || answer->answer != SubmitResult::Answer::accepted)
-            throw SystemError("Slurm did not take the schedule's job: " +
-                              (answer ? answer->message : "it gave no answer") +
-                              "; add the schedule again later");
+            throw SystemError("Slurm did not take the schedule's job: " + cause_and_remedy(answer));
         directory.record_job(due, answer->job);
     }
     return running;
+}
+
+std::string why_queue_is_too_small(const Schedule& schedule) {
+    // The trial stands for a start that is running and one task. It is cancelled long before then.
+    constexpr double day = 24 * 3600;
+    JobRequest trial = request_for_start(schedule, wall_time() + day);
+    trial.name = trial.token = fmt::format("{}-trial", job_prefix);
+    trial.script = "#!/bin/sh\n";
+    trial.tasks = 2;
+    const auto slurm = slurm_dispatcher(schedule.slurm_conf);
+    const auto answer = slurm->submit(trial);
+    if (answer && answer->answer == SubmitResult::Answer::accepted) slurm->cancel({answer->job});
+    if (!answer || answer->answer != SubmitResult::Answer::deferred) return "";
+    return "at present Slurm would not take the schedule's runs: " + answer->message + needs_room;
 }
 
 void cancel_jobs_of(const Schedule& schedule, const ScheduleDirectory::Jobs& recorded) {

@@ -11,6 +11,9 @@
 
 namespace daisyflow {
 
+// The two queued starts, a running one, and a task.
+inline constexpr const char* needs_room = "; a schedule needs room for four jobs in the queue";
+
 [[nodiscard]] std::optional<double> next_due(const Schedule& schedule, double after);
 
 // Queues a job for each of the next two due times after `after`, and cancels any other future job.
@@ -25,5 +28,8 @@ void cancel_jobs_of(const Schedule& schedule, const ScheduleDirectory::Jobs& rec
 
 // Returns an empty string if the next start will happen.
 [[nodiscard]] std::string why_jobs_have_stalled(const Schedule& schedule);
+
+// Tries whether a start would find room beside the queued ones. Returns an empty string if so.
+[[nodiscard]] std::string why_queue_is_too_small(const Schedule& schedule);
 
 }  // namespace daisyflow

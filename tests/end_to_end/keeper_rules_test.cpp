@@ -81,7 +81,11 @@ mv $T/slurm.conf $T/away)");
     box.must("scontrol update StartTime=now JobId=$(" + queued + " | sed -n 1p)");
     CHECK(statuses(box.await_report()) == "passed passed");
     box.await("test $(squeue -h | wc -l) = 2");
-    box.must("mv $T/away $T/slurm.conf; daisyflow schedule remove bench.yaml");
+
+    box.must("mv $T/away $T/slurm.conf; touch $T/no-nodes");
+    box.must("scontrol update StartTime=now JobId=$(" + queued + " | sed -n 1p)");
+    box.await("COLUMNS=1000 daisyflow schedule list | grep 'needs nodes that may submit'");
+    box.must("daisyflow schedule remove bench.yaml");
     CHECK(box.must(queued).empty());
 }
 
@@ -104,6 +108,11 @@ sacctmgr -i add user $(id -un) account=perf qos=one,two,gpu)");
     CHECK(finish_detached(box, under("slurm: {qos: two"), true) == "passed passed");
     CHECK(finish_detached(box, under("partitions: zinnia, slurm: {qos: gpu, gpus: 2"), true) ==
           "passed passed");
+
+    box.write("bench.yaml", "on: {schedule: [{cron: '0 2 * * *'}]}\n" + under("slurm: {qos: two"));
+    CHECK_HAS(box.must("daisyflow schedule add bench.yaml 2>&1"), "room for four jobs");
+    box.must("scontrol update StartTime=now JobId=$(squeue -h -o %i -S S | sed -n 1p)");
+    box.await("COLUMNS=1000 daisyflow schedule list | grep 'not yet accepted.*room for four jobs'");
 }
 
 TEST_CASE("a case runs again after a failed Prolog, a suspension, and a pre-emption with grace") {
@@ -121,7 +130,11 @@ x-once: &once {measurements: 1}
 steps:
   run:
     prolog: {<<: *once, command: 'true'}
-    grace: {<<: *once, partitions: low, command: "srun sh -c '! mkdir $T/grace || exec sleep 600'"}
+    grace:
+      <<: *once
+      partitions: low
+      warmup: 0
+      command: srun sh -c 'trap "exit 0" TERM; echo run >>$T/runs; ! mkdir $T/grace || sleep 600'
     paused:
       <<: *once
       partitions: tansy
@@ -133,6 +146,7 @@ steps:
 scontrol suspend $(cat $T/paused); scontrol resume $(cat $T/paused))");
     CHECK(client.finish() == 0);
     const json report = box.await_report();
+    CHECK(box.trace("runs") == "run run");
     CHECK(find_case(report, "prolog@bellis4")["node"] == "bellis4n2");
     CHECK(value_of(find_case(report, "paused@tansy"), "runtime") < 3);
     CHECK(box.must("cat $DAISYFLOW_HOME/runs/*/logs/slurm-*").find("prolog") != std::string::npos);

@@ -84,8 +84,9 @@ std::string text_schedules(const std::vector<ScheduleState>& states) {
              schedule.file + (schedule.remote.empty() ? "" : " on " + schedule.lineage.branch)});
         if (!state.stalled_reason.empty())
             remarks.emplace_back(schedule.id, "it will not start again: " + state.stalled_reason);
-        if (state.last && state.last->run.empty())
-            remarks.emplace_back(schedule.id, "its last start made no run: " + state.last->trouble);
+        if (!state.last || state.last->trouble.empty()) continue;
+        const std::string what = state.last->run.empty() ? "its last start made no run: " : "";
+        remarks.emplace_back(schedule.id, what + state.last->trouble);
     }
     return format_table({{"id", Cell::key},
                          {"workflow", Cell::text},

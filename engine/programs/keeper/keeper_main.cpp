@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
 #include "process/signals.h"
@@ -16,7 +17,7 @@ namespace {
 
 void start_schedule(const ScheduleDirectory& schedule, double due) {
     const ScheduledStart start = start_scheduled_run(schedule, due);
-    std::cout << format_utc(due) << ": " << start.run << start.trouble << std::endl;
+    std::cout << format_utc(due) << ": " << trim(start.run + ' ' + start.trouble) << std::endl;
     if (!start.run.empty()) keep_after_scheduled_start(run_directory_of(start.run));
 }
 
