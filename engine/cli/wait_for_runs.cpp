@@ -64,13 +64,15 @@ void follow_with_progress(Run& run, const std::deque<Run>& all, bool started_the
     });
 }
 
-void leave_running(const Run& run) {
+void leave_running(const Run& run, bool started_it) {
     if (run.is_finished()) return;
     print_message(
         fmt::format("Run {0} goes on.\n  to wait for it:  daisyflow wait {0}\n  to cancel it:    "
                     "daisyflow cancel {0}",
                     run.plan().run));
-    if (run.continues_unattended() && !run.has_more_to_submit()) return;
+    // Otherwise each `wait` that is interrupted would leave one more process behind.
+    const bool is_in_doubt = started_it ? run.has_more_to_submit() : run.records().lacks_keeper;
+    if (run.continues_unattended() && !is_in_doubt) return;
     start_fallback_keeper(run.directory());
     if (run.keeper_error().empty()) return;
     print_message(
@@ -81,7 +83,7 @@ void leave_running(const Run& run) {
 int detach_from(const std::deque<Run>& runs, bool json) {
     int status = exit_ok;
     for (const Run& run : runs) {
-        leave_running(run);
+        leave_running(run, true);
         if (json) {
             print_report(run, true);
         } else {
@@ -145,7 +147,8 @@ int wait_for_runs(std::deque<Run>& runs, const StartOptions& options, bool start
             cancel_and_wait(*run);
         }
         if (!run->is_finished()) {
-            std::for_each(run, runs.end(), leave_running);
+            std::for_each(run, runs.end(),
+                          [&](const Run& later) { leave_running(later, started_them); });
             return exit_interrupted;
         }
         print_report(*run, options.json);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/time.h"
 #include "process/run_process.h"
@@ -18,6 +20,7 @@ constexpr int exit_not_found = 127;
 
 // Slurm reports this signal for a job whose output file it could not create.
 constexpr int signal_no_output = 53;
+constexpr const char* no_output = "Slurm could not open its log of the task";
 
 struct Start {
     int umask;
@@ -97,6 +100,14 @@ std::string slurm_log_pattern(const RunDirectory& directory, std::size_t number,
     return pattern + '/' + slurm_log(number, batch.is_plain ? "0" : "%a");
 }
 
+bool has_failed_to_open_slurm_log(const RunRecords& records) {
+    return std::ranges::any_of(records.batches, [](const BatchState& state) {
+        return std::ranges::any_of(state.task_ends, [](const auto& entry) {
+            return entry.second.message.starts_with(no_output);
+        });
+    });
+}
+
 std::string state_in_slurm_log(const std::string& log) {
     const Pairs states{{"DUE TO PREEMPTION", "PREEMPTED"},
                        {"DUE TO TIME LIMIT", "TIMEOUT"},
@@ -119,8 +130,9 @@ TaskEnd task_end_of(const JobState& state, const RunDirectory& directory, const 
     const int status =
         state.state == "FAILED" && outcome.end == Outcome::End::exited ? outcome.code : 0;
     const double now = wall_time();
-    if (status == exit_no_directory ||
-        (state.state == "FAILED" && WTERMSIG(state.wait_status) == signal_no_output)) {
+    if (state.state == "FAILED" && WTERMSIG(state.wait_status) == signal_no_output)
+        return {Cause::broken, no_output + where, now};
+    if (status == exit_no_directory) {
         return {Cause::node_unusable,
                 fmt::format("the run directory {} is absent or read-only{}; set DAISYFLOW_HOME to "
                             "a folder that the nodes share",

@@ -27,6 +27,10 @@ namespace daisyflow {
 [[nodiscard]] std::string slurm_log_pattern(const RunDirectory& directory, std::size_t number,
                                             const Batch& batch);
 
+// Slurm opens that file before the script can make NFS look for the folder again. Once that has
+// failed, the run's tasks do without it.
+[[nodiscard]] bool has_failed_to_open_slurm_log(const RunRecords& records);
+
 // Returns the job's state, such as PREEMPTED, if Slurm itself stopped it, and else an empty string.
 [[nodiscard]] std::string state_in_slurm_log(const std::string& log);
 [[nodiscard]] bool shows_prolog_failure(const std::string& log);

@@ -13,6 +13,7 @@
 #include "run/run.h"
 #include "run/slurm_job_requests.h"
 #include "run/submit_backoff.h"
+#include "run/unavailable_nodes.h"
 #include "run/wake_times.h"
 #include "store/fallback_keeper.h"
 
@@ -36,6 +37,24 @@ Strings jobs_to_await(const RunRecords& records, const RunState& run_state,
             return state.phase == JobState::Phase::running && state.job == job;
         });
     });
+    return jobs;
+}
+
+// Returns the jobs that have not started, and are pinned to a node that was occupied at first.
+Strings jobs_for_busy_nodes(const Plan& plan, const RunRecords& records, const RunState& run_state,
+                            const std::vector<JobState>& states) {
+    Strings jobs;
+    for (const TaskId& id : run_state.active) {
+        const BatchState& state = records.batches[id.batch];
+        const ResourceGroup& shape = plan.shapes[state.batch.shape];
+        const auto delays_it = [&](const ClusterNode& node) {
+            return is_occupied(node, shape) && contains(shape.nodes, node.name);
+        };
+        const auto job = std::ranges::find(states, state.submission->job, &JobState::job);
+        if ((job == states.end() || job->phase == JobState::Phase::pending) &&
+            std::ranges::any_of(plan.targets[shape.target].pinned, delays_it))
+            jobs.push_back(state.submission->job);
+    }
     return jobs;
 }
 
@@ -114,6 +133,10 @@ bool Run::may_queue_keeper() {
 void Run::queue_keeper(Batch batch) {
     // While work is held back there is no place for an alarm, and each task takes a step itself.
     Strings jobs = held_back_ ? Strings() : jobs_to_await(records_, run_state_, states_);
+    // The other tasks would wake a keeper with nothing to do. The alarm notices if one has failed.
+    if (Strings last = jobs_for_busy_nodes(plan_, records_, run_state_, states_);
+        !last.empty() && !held_back_ && !has_more_to_submit())
+        jobs = std::move(last);
     jobs.resize(std::min(jobs.size(), most_dependencies));
     if (jobs.empty()) batch.begin = wake_time(true);
     keeping_ = Keeping::undecided;

@@ -254,8 +254,16 @@ bool Run::has_more_to_submit() const {
     const auto is_unassigned = [](const WorkState& work) {
         return !is_settled(work.status) && !work.assigned;
     };
+    const auto may_run_out_of_time = [&](const TaskId& id) {
+        const Batch& batch = records_.batches[id.batch].batch;
+        const auto& work = batch.tasks[id.task];
+        double time = 0;
+        for (const std::size_t index : work) time += plan_.longest_time_of(batch.purpose, index);
+        return work.size() > 1 && time > batch.time_limit;
+    };
     return !plan_.local && (records_.lacks_keeper || plan_.confirms || plan_.validation ||
-                            std::ranges::any_of(run_state_.cases, is_unassigned));
+                            std::ranges::any_of(run_state_.cases, is_unassigned) ||
+                            std::ranges::any_of(run_state_.active, may_run_out_of_time));
 }
 
 double Run::next_step_time() const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/time.h"
+#include "dispatch/job_script.h"
 #include "process/process_table.h"
 #include "run/job_array_packing.h"
 #include "run/run.h"
@@ -105,6 +106,7 @@ bool Run::submit(Batch batch, const Strings& after_any) {
     JobRequest request = request_for(plan_, directory_, number, batch);
     if (request.resources.memory_is_default && has_met_memory_limit(records_))
         request.resources.clear_memory();
+    if (has_failed_to_open_slurm_log(records_)) request.output.clear();
     request.after_any = after_any;
     if (auto answer = dispatcher_->submit(request)) {
         if (answer->answer == SubmitResult::Answer::refused)

@@ -49,6 +49,43 @@ TEST_CASE_FIXTURE(SimulatedRun, "a run that waits for busy nodes has three keepe
           plan.created + 3601);
 }
 
+TEST_CASE_FIXTURE(SimulatedRun,
+                  "tasks on idle nodes wake no keeper while another awaits its node") {
+    pin_to_busy_nodes(*this, 3);
+    plan.targets[0].pinned[0].is_busy = plan.targets[0].pinned[1].is_busy = false;
+    step();
+    REQUIRE(queue.requests.size() == 6);
+    CHECK(queue.requests[2].nodes == Strings{"n2"});
+    CHECK(queue.requests[3].after_any == Strings{"3"});
+    CHECK(queue.requests[4].begin > plan.created + 29);
+}
+
+TEST_CASE_FIXTURE(SimulatedRun, "a run has more to submit if its task may run out of time") {
+    bool expected = false;
+    SUBCASE("with short timeouts") {
+        plan.benchmarks[0].timeout = 60;
+    }
+    SUBCASE("with long ones") {
+        plan.benchmarks[0].timeout = 3600;
+        expected = true;
+    }
+    plan.targets[0].nodes = 1;
+    step();
+    CHECK(Run(directory, plan, std::make_unique<FakeSlurm>(queue)).has_more_to_submit() ==
+          expected);
+}
+
+TEST_CASE_FIXTURE(SimulatedRun,
+                  "a task whose log Slurm cannot open is submitted again without one") {
+    step();
+    end_last_array("FAILED");
+    queue.jobs[0].wait_status = 0xfb5;
+    CHECK(step() == "pending pending pending");
+    REQUIRE(queue.arrays.size() == 2);
+    CHECK_HAS(queue.arrays[0].output, "logs/slurm-0-%a.log");
+    CHECK(queue.arrays[1].output.empty());
+}
+
 TEST_CASE_FIXTURE(SimulatedRun, "a full queue is tried once, however many jobs are ready") {
     pin_to_busy_nodes(*this, 50);
     queue.rule = [](const JobRequest&) {
