@@ -16,8 +16,8 @@ PATH=$PATH:/usr/sbin
 
 work=$(mktemp -d /tmp/daisyflow-waiting.XXXXXX)
 trap '"$root/scripts/dev-cluster.sh" down "$work/cluster"; rm -rf "$work"' EXIT
-conf=MinJobAge=0
-[ "$state" != queue ] || conf+=$'\nMaxJobCount=4'
+conf=
+[ "$state" != queue ] || conf=MaxJobCount=4
 eval "$(EXTRA_CONF=$conf "$root/scripts/dev-cluster.sh" up "$work/cluster")"
 export DAISYFLOW_HOME=$work/home
 mkdir "$work/project"
@@ -61,7 +61,7 @@ if [ "$state" = partition ]; then
     scancel --name wrap
 fi
 
-jobs_so_far() { squeue -h -t all -o %F | sort -u | wc -l; }
+jobs_so_far() { sdiag | awk '/^Jobs submitted:/ { print $3 }'; }
 rpcs_so_far() {
     sdiag | awk -F 'count:' '/^\t(REQUEST|MESSAGE)_/ && !/STATS_INFO/ { n += $2 } END { print n }'
 }
