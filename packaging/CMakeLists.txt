@@ -9,7 +9,7 @@ string(COMPARE EQUAL "${DAISYFLOW_RELEASE}" "" uses_host_libraries)
 function(install_helpers folder)
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
     list(FILTER targets INCLUDE REGEX "^daisyflow-|^cupti_injection$")
-    # A keeper is of no use without libslurm, which a cross build lacks.
+    # The tests run only workers from their cross build, and a keeper would double its time.
     if(CMAKE_CROSSCOMPILING AND NOT DAISYFLOW_RELEASE)
         list(REMOVE_ITEM targets daisyflow-keeper)
     endif()
