@@ -2,6 +2,7 @@
 // an extracted file or the software is still unexpanded.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,7 +28,8 @@ struct Software {
     std::string container;
 };
 
-// How to extract one of the program's own figures from its output.
+// One of the user's own figures: it is extracted from the program's output, or derived by a
+// formula.
 struct Extraction {
     enum class From { both, output, errors, file };
     enum class Match { only, first, last };
@@ -41,6 +43,9 @@ struct Extraction {
     std::string unit;  // a base unit
     double scale = 1;  // converts the printed number to that unit
     Better better = Better::unknown;
+    std::string formula;  // if set, nothing is read from the output
+
+    [[nodiscard]] bool is_derived() const { return !formula.empty(); }
 };
 
 // Bounds on a metric, per partition and in its base unit.
@@ -71,24 +76,31 @@ struct Benchmark {
     Pairs with;
     std::string setup;
     std::string teardown;
+    std::string before_each;
+    std::string after_each;
     Pairs env;
     std::string cwd;
     bool in_place = false;  // runs in the workspace or build itself, not in a task's copy
     Software software;
     Placement placement = Placement::any;
 
+    std::vector<std::size_t> needs;  // indices into Plan::benchmarks
+    std::string skip_if;             // a script; the case is skipped if it succeeds
+    std::string known_failure;       // why the case is expected to fail; empty if it is not
+
     int measurements = 0;  // 0: until the median is stable
     int warmup = 0;
     double timeout = 0;  // seconds for the whole case
 
     Strings metrics;
-    std::vector<Extraction> extract;
+    std::vector<Extraction> extract;  // the derived figures come last, each after those it uses
     std::vector<Expectation> expect;
     Strings required_output;   // regular expressions
     Strings forbidden_output;  // regular expressions
     std::string primary;       // empty: a kernel's headline figure, else runtime
 
     std::optional<double> threshold;  // the smallest relative change that counts as a regression
+    Named<double> figure_thresholds;  // these take precedence over `threshold`
     Named<Pairs> expected_features;   // by name, and per partition
 
     std::string device;  // where a command computes: "cuda", "cuda:1"; empty for the CPU
@@ -106,7 +118,13 @@ struct Benchmark {
     Strings axes;              // the parameters that vary independently of the others
 
     [[nodiscard]] bool runs_scripts() const {
-        return !command.empty() || !setup.empty() || !teardown.empty();
+        return !command.empty() || !setup.empty() || !teardown.empty() || !before_each.empty() ||
+               !after_each.empty() || !skip_if.empty();
+    }
+
+    [[nodiscard]] std::optional<double> threshold_of(const std::string& figure) const {
+        const double* own = lookup(figure_thresholds, figure);
+        return own != nullptr ? *own : threshold;
     }
 
     [[nodiscard]] std::string full_name() const {

@@ -96,6 +96,9 @@ struct Result {
     std::vector<ProfileRow> gpu_kernels;
     bool computed_wrongly = false;  // a kernel's self-check failed, which noise cannot explain
     std::string partition;          // where Slurm ran it, if that is not the planned partition
+    std::string nodes;              // a hostlist of all its nodes, if it had several
+    Pairs toolchain;                // a build's compilers, MPI and flags
+    Pairs libraries;                // the path of each library that was loaded, and its version
 
     [[nodiscard]] const Metric* find_metric(std::string_view key) const {
         return daisyflow::find_metric(metrics, key);

@@ -69,6 +69,7 @@ struct PastRun {
     double created = 0;
     bool is_accepted = false;
     bool is_complete = true;  // it had all of its workflow's cases, and they passed
+    bool is_dropped = false;  // `history --drop` took it out of every comparison
 };
 
 // The entry that one run adds is itself a History, with a single run.

@@ -102,10 +102,15 @@ struct ResourceGroup {
     auto operator<=>(const ResourceGroup&) const = default;
 };
 
+// Untimed work in a job: a build, or a `prepare` or `finish` step.
 struct Build {
+    enum class Stage { prepare, build, finish };
+
     std::string id;
     std::size_t shape = 0;  // its resource group, an index into Plan::shapes
     Pairs parameters;
+    Stage stage = Stage::build;
+    std::optional<std::size_t> step;  // unless it is a build, an index into Plan::steps
 };
 
 struct BuildStep {
@@ -172,8 +177,9 @@ struct Plan {
     std::string against;    // the branch whose history it is compared with; empty: its own
     bool confirms = false;  // a case that looks regressed is measured again
     std::string notify;
-    bool is_partial = false;  // the command line left out some of the workflow's cases
-    Strings warnings;         // found at submission, for the report
+    bool is_partial = false;   // the command line left out some of the workflow's cases
+    Named<Strings> overrides;  // the parameters' values from --set
+    Strings warnings;          // found at submission, for the report
 
     // The commits in the compared history that are newer than this run's code.
     Strings later_commits;
@@ -186,6 +192,7 @@ struct Plan {
     Pairs checkout;  // the workspace's commit at submission, and whether it was dirty
 
     BuildStep build_step;
+    std::vector<BuildStep> steps;        // of `prepare` and `finish`
     std::vector<PartitionPlan> targets;  // the partitions
     std::vector<ResourceGroup> shapes;   // the resource groups
     std::vector<Benchmark> benchmarks;
@@ -203,8 +210,11 @@ struct Plan {
     [[nodiscard]] const Benchmark& benchmark_of(const Case& one) const {
         return benchmarks.at(one.benchmark);
     }
+    [[nodiscard]] const BuildStep& step_of(const Build& build) const {
+        return build.step ? steps.at(*build.step) : build_step;
+    }
     [[nodiscard]] double timeout_of(JobPurpose purpose, std::size_t index) const {
-        return purpose == JobPurpose::build ? build_step.timeout
+        return purpose == JobPurpose::build ? step_of(builds.at(index)).timeout
                                             : benchmark_of(cases.at(index)).timeout;
     }
     // Returns the timeout plus the time allowed for a case's passes.

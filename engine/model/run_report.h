@@ -38,9 +38,10 @@ public:
     bool operator==(const Tally& other) const { return counts_ == other.counts_; }
 
     // These also fail a run, and are known once it has been evaluated.
-    std::size_t regressions = 0;  // cases with a confirmed regression
-    bool lacks_baseline = false;  // the branch to compare with has no history
-    bool lacks_figures = false;   // the run is a check, and watched figures were not measured
+    std::size_t regressions = 0;     // cases with a confirmed regression
+    bool lacks_baseline = false;     // the branch to compare with has no history
+    bool lacks_figures = false;      // the run is a check, and watched figures were not measured
+    bool has_failed_finish = false;  // the `finish` step did not pass
 
     // A validation's node counts, by NodeStatus. Only these decide its status, because a case may
     // fail once on a healthy node.
@@ -55,6 +56,11 @@ struct Comparison {
     std::size_t baseline = 0;  // the index of that case
     std::optional<double> speedup;
     std::optional<double> efficiency;
+
+    // In a scaling study: the case that the efficiency is relative to, and how many times its
+    // processors this case has.
+    std::optional<std::size_t> scaling_start;
+    std::optional<double> scale;
 };
 
 // The evaluation is made once, when a run finishes, so later changes to the history leave it alone.
@@ -97,6 +103,14 @@ struct RunSummary {
     Tally tally;
     Strings waiting;              // why the pending work has not started
     std::size_t resumptions = 0;  // the number of rounds
+
+    // Older summary files lack these. The plan has them.
+    std::string project;
+    std::string branch;
+    std::string commit;
+    bool is_dirty = false;
+    bool has_overrides = false;  // it was submitted with --set
+    bool is_partial = false;     // the command line left out some of the workflow's cases
 };
 
 }  // namespace daisyflow

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/named_values.h"
+
 namespace daisyflow {
 
 struct ClusterNode {
@@ -19,6 +21,7 @@ struct ClusterNode {
     bool is_reserved = false;  // it is in an active reservation, for any user
     std::string state;         // as sinfo prints it: "idle", "drained"
     std::string reason;        // for being down or drained
+    Strings features;          // what a `constraint` can ask for
 
     // Returns, for example, "drained (new node)".
     [[nodiscard]] std::string describe_state() const {

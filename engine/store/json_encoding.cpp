@@ -34,6 +34,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(TaskEnd::Cause, {
     {TaskEnd::Cause::cancelled, "cancelled"}, {TaskEnd::Cause::node_unusable, "unfit"},
     {TaskEnd::Cause::broken, "broken"}, {TaskEnd::Cause::preempted, "preempted"},
     {TaskEnd::Cause::unavailable, "unavailable"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Build::Stage, {
+    {Build::Stage::build, "build"}, {Build::Stage::prepare, "prepare"}, {Build::Stage::finish, "finish"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Placement, {
     {Placement::any, "any"}, {Placement::each, "each"}, {Placement::pairs, "pairs"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(NodeStatus, {
@@ -50,14 +52,15 @@ NLOHMANN_JSON_SERIALIZE_ENUM(TaskRecord::Kind, {
 // clang-format on
 
 DAISYFLOW_JSON(Software, modules, conda, container)
-DAISYFLOW_JSON(Extraction, name, pattern, pointer, from, file, match, unit, scale, better)
+DAISYFLOW_JSON(Extraction, name, pattern, pointer, from, file, match, unit, scale, better, formula)
 DAISYFLOW_JSON(Expectation, metric, min, max, min_share, max_share)
 DAISYFLOW_JSON(SourceChoice, force, forbid)
 DAISYFLOW_JSON(Benchmark, name, variant, tags, command, kernel, with, setup, teardown, env, cwd,
                software, measurements, warmup, timeout, metrics, extract, expect, required_output,
                primary, threshold, expected_features, device, sources, pass_timeout, fixed_time,
                control, profiles_functions, profiles_gpu_kernels, is_baseline, baseline, axes,
-               placement, in_place, forbidden_output, has_weak_scaling)
+               placement, in_place, forbidden_output, has_weak_scaling, before_each, after_each,
+               needs, skip_if, known_failure, figure_thresholds)
 DAISYFLOW_JSON(PartitionPlan, name, installation, max_task_time, max_jobs, nodes, sources, cpu,
                pinned, is_unnamed)
 DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, clock, all_core_clock,
@@ -65,7 +68,7 @@ DAISYFLOW_JSON(Specification, name, source, matches, is_gpu, design, cores, cloc
                memory_bandwidth)
 DAISYFLOW_JSON(Submitter, variables, sbatch_variables)
 DAISYFLOW_JSON(ResourceGroup, target, resources, takes_turns, nodes)
-DAISYFLOW_JSON(Build, id, shape, parameters)
+DAISYFLOW_JSON(Build, id, shape, parameters, stage, step)
 DAISYFLOW_JSON(BuildStep, script, timeout, env, software)
 DAISYFLOW_JSON(Case, id, benchmark, shape, build, parameters, threads, skip_reason, repeats)
 DAISYFLOW_JSON(Accelerator, model, count, being_brought_up)
@@ -78,13 +81,13 @@ DAISYFLOW_JSON(Plan, format, run, workflow, file, created, workspace, scratch, i
                umask, inherit_env, local, slurm_conf, keeper, max_array_size, after, lineage,
                against, confirms, notify, specifications, checkout, build_step, targets, shapes,
                benchmarks, builds, node_wait, validation, tasks_copy_workspace, stored_cases,
-               is_partial, warnings, later_commits, submitter)
+               is_partial, warnings, later_commits, submitter, overrides, steps)
 DAISYFLOW_JSON(Metric, key, unit, better, value, samples, source, reason, note, peak, is_sampled)
 DAISYFLOW_JSON(Part, name, metrics, circumstances, features, status, reason)
 DAISYFLOW_JSON(ProfileRow, name, object, share, calls, seconds, figures, note, is_sampled)
 DAISYFLOW_JSON(Result, status, reason, node, job, started, finished, log, tail, output, directory,
                metrics, circumstances, warnings, parts, features, functions, gpu_kernels,
-               computed_wrongly, partition)
+               computed_wrongly, partition, nodes, toolchain, libraries)
 DAISYFLOW_JSON(Batch, purpose, shape, tasks, time_limit, builds, claimant, claimed, alarm, backs_up,
                begin, asks_as_task, is_plain, from_node)
 DAISYFLOW_JSON(Round, first_batch, builds, cases, confirms, new_shapes, new_cases)
@@ -114,6 +117,7 @@ void to_json(json& stored, const Tally& tally) {
     stored["regressions"] = tally.regressions;
     stored["lacks_baseline"] = tally.lacks_baseline;
     stored["lacks_figures"] = tally.lacks_figures;
+    stored["has_failed_finish"] = tally.has_failed_finish;
     stored["nodes"] = tally.nodes;
 }
 
@@ -124,10 +128,12 @@ void from_json(const json& stored, Tally& tally) {
     tally.regressions = stored.value("regressions", 0U);
     tally.lacks_baseline = stored.value("lacks_baseline", false);
     tally.lacks_figures = stored.value("lacks_figures", false);
+    tally.has_failed_finish = stored.value("has_failed_finish", false);
     tally.nodes = stored.value("nodes", tally.nodes);
 }
 
-DAISYFLOW_JSON(RunSummary, run, workflow, created, tally, resumptions)
+DAISYFLOW_JSON(RunSummary, run, workflow, created, tally, resumptions, project, branch, commit,
+               is_dirty, has_overrides, is_partial)
 
 namespace {
 

@@ -17,8 +17,11 @@ struct CaseSelection {
     // listed here.
     Strings partitions;
     std::string default_partition = any_partition;
-    Pairs routed;  // the benchmarks that Slurm sends elsewhere instead, each with its partition
-    Strings only;  // patterns for benchmarks or case ids; empty: all
+    Pairs routed;      // the benchmarks that Slurm sends elsewhere instead, each with its partition
+    Strings only;      // patterns for benchmarks or case ids; empty: all
+    Strings excluded;  // such patterns, of cases to leave out
+    Pairs tags;        // from --tag; an empty value stands for any
+    Named<Strings> overrides;  // from --set: the values that replace a parameter's own
 
     // The nodes of each partition, for `nodes: each`. If they are unknown, the benchmark has one
     // case.

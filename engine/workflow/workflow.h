@@ -30,6 +30,7 @@ struct BenchmarkDefinition {
     std::optional<Located> threads;
     std::optional<Position> timeout;  // where it was set, if it was
     std::vector<Located> metrics;
+    std::vector<Located> needs;
     std::string skip_reason;
 
     // Whether it runs in the build's directory, once for each build.
@@ -38,6 +39,15 @@ struct BenchmarkDefinition {
     bool wants_ceilings = false;    // `roofline`
     bool is_ceiling = false;        // added for a benchmark with `roofline`
     std::optional<Located> device;  // of a command
+};
+
+// A `prepare` or `finish` step.
+struct StepDefinition {
+    std::string id;  // "prepare/mesh" or "finish"
+    Build::Stage stage = Build::Stage::prepare;
+    BuildStep step;
+    Position position;
+    ParameterisedValues slurm;
 };
 
 struct Workflow {
@@ -50,6 +60,7 @@ struct Workflow {
     double node_wait = default_node_wait;
     Matrix build_matrix;
     BuildStep build;
+    std::vector<StepDefinition> steps;  // in the order in which they run
     ParameterisedValues slurm;
     std::vector<BenchmarkDefinition> definitions;
 };
