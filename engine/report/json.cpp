@@ -79,11 +79,25 @@ void add_outcome(Json& json, const Result& result, const std::string& directory)
     json["circumstances"] = object_of(result.circumstances);
 }
 
+Json describe_build(const Report& report, std::size_t index) {
+    const Build& build = report.plan->builds[index];
+    Json json{{"id", build.id},
+              {"parameters", object_of(build.parameters)},
+              {"partition", report.plan->target_of(build.shape).name}};
+    add_outcome(json, report.builds[index], report.directory);
+    if (!build.step) json["toolchain"] = object_of(report.builds[index].toolchain);
+    return json;
+}
+
 Json describe_case(const Report& report, std::size_t index) {
     const Plan& plan = *report.plan;
     const Result& result = report.cases[index];
     Json json = case_json(plan, plan.cases[index]);
     add_outcome(json, result, report.directory);
+    json["nodes"] = result.node.empty()    ? Strings()
+                    : result.nodes.empty() ? Strings{result.node}
+                                           : parse_hostlist(result.nodes);
+    json["libraries"] = object_of(result.libraries);
     json["primary"] = primary_key(plan.benchmark_of(plan.cases[index]), result);
     if (const auto& comparison = report.comparisons[index]) {
         json["baseline"] = plan.cases[comparison->baseline].id;
@@ -176,6 +190,7 @@ void json_report(const Report& report, const Sink& sink) {
     head["project"] = text_or_null(plan.lineage.project);
     head["branch"] = text_or_null(plan.lineage.branch);
     head["against"] = text_or_null(plan.against);
+    head["set"] = object_of(plan.overrides);
     head["warnings"] = report.warnings();
     if (report.nodes) add_nodes(head, *report.nodes);
     JsonWriter document(sink, head);
@@ -189,12 +204,11 @@ void json_report(const Report& report, const Sink& sink) {
     }
     document.begin_list("builds");
     for (std::size_t i = 0; i < plan.builds.size(); ++i) {
-        const Build& build = plan.builds[i];
-        Json json{{"id", build.id},
-                  {"parameters", object_of(build.parameters)},
-                  {"partition", plan.target_of(build.shape).name}};
-        add_outcome(json, report.builds[i], report.directory);
-        document.add(json);
+        if (!plan.builds[i].step) document.add(describe_build(report, i));
+    }
+    document.begin_list("steps");
+    for (std::size_t i = 0; i < plan.builds.size(); ++i) {
+        if (plan.builds[i].step) document.add(describe_build(report, i));
     }
     document.begin_list("cases");
     for (std::size_t i = 0; i < plan.cases.size(); ++i) document.add(describe_case(report, i));

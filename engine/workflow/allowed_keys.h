@@ -11,16 +11,21 @@ inline const Strings parameters{"partitions",  "timeout",      "slurm",   "matri
                                 "env",         "modules",      "conda",   "container",
                                 "inherit_env", "docc_version", "sources", "pass_timeout",
                                 "roofline",    "threshold",    "nodes",   "node_wait"};
-inline const Strings steps{"build", "run"};
+inline const Strings steps{"prepare", "build", "run", "finish"};
+inline const Strings step{"command", "timeout", "env", "modules", "container", "slurm"};
 inline const Strings benchmark{
-    "command",    "kernel",   "model",   "with",         "matrix",       "variants", "tags",
-    "baseline",   "env",      "cwd",     "setup",        "teardown",     "threads",  "partitions",
-    "timeout",    "slurm",    "modules", "container",    "measurements", "warmup",   "metrics",
-    "extract",    "primary",  "expect",  "energy",       "threshold",    "profiler", "kernels",
-    "control",    "mode",     "loops",   "docc_version", "device",       "sources",  "pass_timeout",
-    "fixed_time", "roofline", "nodes",   "in_place",     "scaling"};
+    "command",      "kernel",       "model",         "with",    "matrix",       "variants",
+    "tags",         "baseline",     "env",           "cwd",     "setup",        "teardown",
+    "threads",      "partitions",   "timeout",       "slurm",   "modules",      "container",
+    "measurements", "warmup",       "metrics",       "extract", "primary",      "expect",
+    "energy",       "threshold",    "profiler",      "kernels", "control",      "mode",
+    "loops",        "docc_version", "device",        "sources", "pass_timeout", "fixed_time",
+    "roofline",     "nodes",        "in_place",      "scaling", "before_each",  "after_each",
+    "needs",        "skip_if",      "known_failure", "derive"};
 inline const Strings range{"from", "to", "step", "factor"};
-inline const Strings extraction{"regex", "json", "from", "file", "match", "unit", "better"};
+inline const Strings extraction{"regex", "json", "from",   "file",
+                                "match", "unit", "better", "threshold"};
+inline const Strings derivation{"formula", "unit", "better", "threshold"};
 inline const Strings bounds{"min", "max"};
 inline const Strings events{"push",    "pull_request",        "schedule",    "workflow_dispatch",
                             "release", "pull_request_target", "merge_group", "workflow_call"};

@@ -83,6 +83,8 @@ Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
     static const Named<decltype(&replace)> rules{{"with", replace},
                                                  {"tags", replace},
                                                  {"extract", replace},
+                                                 {"derive", replace},
+                                                 {"threshold", replace},
                                                  {"matrix", merge_matrix_entry},
                                                  {"expect", merge_expectation}};
     const auto* rule = lookup(rules, own.key.text);

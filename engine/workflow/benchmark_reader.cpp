@@ -239,6 +239,11 @@ BenchmarkDefinition read_definition(const Field& field, Workflow& workflow, std:
     Benchmark& benchmark = definition.benchmark;
     benchmark.setup = read_script(field["setup"]);
     benchmark.teardown = read_script(field["teardown"]);
+    benchmark.before_each = read_script(field["before_each"]);
+    benchmark.after_each = read_script(field["after_each"]);
+    benchmark.skip_if = read_script(field["skip_if"]);
+    benchmark.known_failure = field["known_failure"].text();
+    definition.needs = field["needs"].located_items();
     benchmark.env = read_env(field["env"], parameters);
     benchmark.cwd = read_expandable(field["cwd"]);
     benchmark.in_place = field["in_place"].flag().value_or(false);
@@ -253,7 +258,8 @@ BenchmarkDefinition read_definition(const Field& field, Workflow& workflow, std:
     read_measurement_options(field, definition);
     read_baseline(field, workflow.build_matrix, definition);
     read_scaling(field["scaling"], benchmark);
-    for (const char* script : {"command", "setup", "teardown"})
+    for (const char* script :
+         {"command", "setup", "teardown", "before_each", "after_each", "skip_if"})
         warn_of_unset_variables(field[script], parameters, benchmark.env);
     warn_of_fixed_threads(field);
     warn_of_ignored_keys(field);

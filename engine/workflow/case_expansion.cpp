@@ -91,6 +91,7 @@ public:
             }
         }
         refuse_equal_ids();
+        if (!plan_.cases.empty() && !variants_.empty()) add_steps();
         return std::move(plan_);
     }
 
@@ -284,12 +285,30 @@ private:
         const auto [place, is_new] = builds_.try_emplace({target, variant}, plan_.builds.size());
         if (!is_new) return place->second;
         const Pairs& parameters = variants_[variant];
-        Resources resources = resources_of_build(
-            workflow_.slurm, parameters, defaults_in(plan_.targets[target].name), diagnostics_);
-        if (!reserved_.empty()) resources.reservation = plan_.validation->reservation;
         plan_.builds.push_back({stem_of("build", parameters) + "@" + plan_.targets[target].name,
-                                resource_group_for({target, resources}), parameters});
+                                untimed_group_for(target, workflow_.slurm, parameters),
+                                parameters});
         return place->second;
+    }
+
+    // The steps run in the first partition. They get the first build variant's parameters, because
+    // the settings that they inherit may use them.
+    void add_steps() {
+        for (const StepDefinition& definition : workflow_.steps) {
+            const Pairs& parameters = variants_.at(0);
+            plan_.builds.push_back({definition.id,
+                                    untimed_group_for(0, definition.slurm, parameters), parameters,
+                                    definition.stage, plan_.steps.size()});
+            plan_.steps.push_back(definition.step);
+        }
+    }
+
+    std::size_t untimed_group_for(std::size_t target, const ParameterisedValues& slurm,
+                                  const Pairs& parameters) {
+        Resources resources = resources_of_build(
+            slurm, parameters, defaults_in(plan_.targets[target].name), diagnostics_);
+        if (!reserved_.empty()) resources.reservation = plan_.validation->reservation;
+        return resource_group_for({target, resources});
     }
 
     void refuse_equal_ids() {

@@ -8,11 +8,13 @@
 #include "base/time.h"
 #include "model/work_kind.h"
 #include "workflow/allowed_keys.h"
+#include "workflow/benchmark_dependencies.h"
 #include "workflow/benchmark_inheritance.h"
 #include "workflow/benchmark_reader.h"
 #include "workflow/environment_reader.h"
 #include "workflow/matrix_reader.h"
 #include "workflow/slurm_resources_reader.h"
+#include "workflow/step_reader.h"
 #include "yaml/typed_fields.h"
 
 namespace daisyflow {
@@ -172,6 +174,10 @@ Workflow read_workflow(const Yaml& root, Diagnostics& diagnostics) {
     }
     const Yaml defaults = inheritable_part(top["parameters"].node());
     for (const Field& benchmark : benchmarks) read_benchmark(benchmark, defaults, workflow, budget);
+    if (budget.bytes > 0) {
+        resolve_needs(workflow, diagnostics);
+        read_steps(steps, defaults, workflow);
+    }
     Strings of_benchmarks;
     for (const BenchmarkDefinition& definition : workflow.definitions) {
         for (auto& name : definition.matrix.names()) of_benchmarks.push_back(std::move(name));

@@ -75,6 +75,8 @@ TEST_CASE("the schema has the keys and names that the parser has") {
                               {"slurm", slurm_keys},
                               {"range", keys::range},
                               {"extraction", keys::extraction},
+                              {"derivation", keys::derivation},
+                              {"step", keys::step},
                               {"bounds", keys::bounds},
                               {"events", keys::events},
                               {"event", keys::event}};

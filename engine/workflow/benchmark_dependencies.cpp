@@ -1,0 +1,101 @@
+#include "workflow/benchmark_dependencies.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/spelling_suggestion.h"
+#include "base/text.h"
+
+namespace daisyflow {
+namespace {
+
+constexpr std::size_t most_needs = 100'000;  // in all, with each variant counted
+
+// Returns the benchmarks of one cycle, each needing the next, or nothing if there is no cycle.
+std::vector<std::size_t> find_cycle(const std::vector<BenchmarkDefinition>& definitions) {
+    std::vector<std::size_t> open_needs(definitions.size());
+    std::vector<std::vector<std::size_t>> needed_by(definitions.size());
+    std::vector<std::size_t> ready;
+    for (std::size_t i = 0; i < definitions.size(); ++i) {
+        open_needs[i] = definitions[i].benchmark.needs.size();
+        for (const std::size_t needed : definitions[i].benchmark.needs)
+            needed_by[needed].push_back(i);
+        if (open_needs[i] == 0) ready.push_back(i);
+    }
+    for (std::size_t next = 0; next < ready.size(); ++next) {
+        for (const std::size_t other : needed_by[ready[next]]) {
+            if (--open_needs[other] == 0) ready.push_back(other);
+        }
+    }
+    if (ready.size() == definitions.size()) return {};
+
+    // Each benchmark that is left needs another that is left, so following them leads to a cycle.
+    std::vector<std::size_t> path;
+    std::vector<bool> is_on_path(definitions.size());
+    auto at = static_cast<std::size_t>(std::ranges::max_element(open_needs) - open_needs.begin());
+    while (!is_on_path[at]) {
+        is_on_path[at] = true;
+        path.push_back(at);
+        at = *std::ranges::find_if(definitions[at].benchmark.needs,
+                                   [&](std::size_t needed) { return open_needs[needed] > 0; });
+    }
+    return {std::ranges::find(path, at), path.end()};
+}
+
+void refuse_cycle(const std::vector<BenchmarkDefinition>& definitions, Diagnostics& diagnostics) {
+    const auto cycle = find_cycle(definitions);
+    if (cycle.empty()) return;
+    Strings names(cycle.size() + 1);
+    for (std::size_t i = 0; i < names.size(); ++i)
+        names[i] = definitions[cycle[i % cycle.size()]].benchmark.full_name();
+    diagnostics.error(definitions[cycle.front()].needs.front().position,
+                      fmt::format("'needs' forms a cycle, so none of these can start: {}; remove "
+                                  "one of these dependencies",
+                                  join(names, " needs ")));
+}
+
+}  // namespace
+
+void resolve_needs(Workflow& workflow, Diagnostics& diagnostics) {
+    auto& definitions = workflow.definitions;
+    if (std::ranges::all_of(definitions, [](const auto& one) { return one.needs.empty(); })) return;
+    std::map<std::string, std::vector<std::size_t>> by_name;
+    for (std::size_t i = 0; i < definitions.size(); ++i) {
+        const Benchmark& benchmark = definitions[i].benchmark;
+        by_name[benchmark.name].push_back(i);
+        if (!benchmark.variant.empty()) by_name[benchmark.full_name()].push_back(i);
+    }
+    Strings names;
+    names.reserve(by_name.size());
+    for (const auto& entry : by_name) names.push_back(entry.first);
+
+    std::size_t total = 0;
+    for (BenchmarkDefinition& definition : definitions) {
+        auto& needs = definition.benchmark.needs;
+        for (const Located& name : definition.needs) {
+            if (diagnostics.full()) return;
+            const auto found = by_name.find(name.text);
+            if (found == by_name.end()) {
+                diagnostics.error(name.position,
+                                  fmt::format("unknown benchmark '{}'; {}", name.text,
+                                              suggestion(name.text, names)));
+                continue;
+            }
+            total += found->second.size();
+            if (total > most_needs) {
+                diagnostics.error(name.position,
+                                  "'needs' passes the limit of 100,000 dependencies between "
+                                  "variants; name single variants, or use a matrix");
+                return;
+            }
+            needs.insert(needs.end(), found->second.begin(), found->second.end());
+        }
+        std::ranges::sort(needs);
+        needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
+    }
+    refuse_cycle(definitions, diagnostics);
+}
+
+}  // namespace daisyflow
