@@ -15,6 +15,7 @@
 #include "run/job_array_packing.h"
 #include "run/reconcile_job_states.h"
 #include "run/report_and_finish.h"
+#include "run/run_summaries.h"
 #include "run/slurm_job_requests.h"
 #include "run/task_end_causes.h"
 #include "run/unavailable_nodes.h"
@@ -274,6 +275,7 @@ RunSummary Run::summary() const {
     RunSummary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(),
                        run_state_.tally};
     summary.resumptions = records_.resumptions.size();
+    describe_origin(plan_, summary);
     if (run_state_.is_complete()) return summary;
     summary.waiting = waiting_;
     for (std::size_t i = 0; i < plan_.builds.size(); ++i) {

@@ -7,6 +7,9 @@
 
 namespace daisyflow {
 
+// Fills in the fields that come from the plan: its project, branch, commit and selection.
+void describe_origin(const Plan& plan, RunSummary& summary);
+
 // Returns the oldest first. A run that cannot be read is left out and named in `warnings`.
 [[nodiscard]] std::vector<RunSummary> summarise_runs(Strings& warnings);
 
