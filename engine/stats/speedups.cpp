@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -51,14 +52,47 @@ std::optional<double> speedup(const Plan& plan, const ResultList& results, std::
     return ours->better == Better::higher ? value / reference : reference / value;
 }
 
-// How many times the baseline's resources the case has, where one numeric parameter says so.
-std::optional<double> scale_of(const Case& one, const Pairs& baseline) {
-    const std::string* text =
-        baseline.size() == 1 ? lookup(one.parameters, baseline[0].first) : nullptr;
-    if (text == nullptr) return std::nullopt;
-    const double own = parse_number(*text).value_or(0);
-    const double reference = parse_number(baseline[0].second).value_or(0);
-    return own > 0 && reference > 0 ? std::optional(own / reference) : std::nullopt;
+// The product of the case's values for these parameters, over the product of their own values.
+std::optional<double> parameter_ratio(const Case& one, const Pairs& counts) {
+    double ratio = 1;
+    for (const auto& [name, reference] : counts) {
+        const double own = parse_number(value_in(one.parameters, name)).value_or(0);
+        if (own <= 0) return std::nullopt;
+        ratio *= own / parse_number(reference).value_or(1);
+    }
+    return std::isnormal(ratio) ? std::optional(ratio) : std::nullopt;
+}
+
+// Ranks times the cores of each, as far as `slurm` and `threads` tell.
+double requested_cores(const Plan& plan, const Case& one) {
+    const Resources& resources = plan.shapes[one.shape].resources;
+    return static_cast<double>(std::max({resources.tasks, resources.nodes, 1})) *
+           std::max(one.threads > 0 ? one.threads : resources.cpus, 1);
+}
+
+// On GPUs the ranks often share out a node's cores, and the cores are not what is being scaled.
+bool differ_in_ranks_and_threads(const Plan& plan, const Case& one, const Case& start) {
+    const Resources& ours = plan.shapes[one.shape].resources;
+    const Resources& theirs = plan.shapes[start.shape].resources;
+    const bool has_gpus =
+        !ours.gpus.empty() || !ours.gres.empty() || !plan.benchmark_of(one).device.empty() ||
+        std::ranges::any_of(
+            ours.options, [](const std::string& option) { return option.starts_with("--gpus-"); });
+    return !has_gpus && ours.tasks != theirs.tasks && one.threads != start.threads &&
+           std::min({ours.tasks, theirs.tasks, one.threads, start.threads}) > 0;
+}
+
+// How many times the processors of `start` the case has.
+std::optional<double> scale_of(const Plan& plan, const Case& one, const Case& start,
+                               const Pairs& counts) {
+    const auto ratio = parameter_ratio(one, counts);
+    if (!ratio) return std::nullopt;
+    const double cores = requested_cores(plan, one) / requested_cores(plan, start);
+    // `include` can change both ranks and threads, although `baseline` names one of them.
+    if (plan.benchmark_of(one).baseline.size() == 1)
+        return differ_in_ranks_and_threads(plan, one, start) ? cores : *ratio;
+    // One of several numbers may be a size, so the cores must confirm their product.
+    return std::abs(*ratio / cores - 1) < 1e-9 ? ratio : std::nullopt;
 }
 
 // The kinds of primary figure, by how they should scale with more processors.
@@ -144,6 +178,24 @@ private:
     std::map<Key, std::vector<std::size_t>> by_axes_;
 };
 
+// A baseline such as {cc: gcc, n: 100} has a number too. It starts a scaling study only if the
+// cores of some case grow or shrink with that number.
+void drop_unconfirmed_studies(const Plan& plan,
+                              std::vector<std::optional<Comparison>>& comparisons) {
+    std::vector<bool> is_scaled_from(plan.cases.size());
+    for (const auto& comparison : comparisons) {
+        if (comparison && comparison->scaling_start && comparison->scale != 1)
+            is_scaled_from[*comparison->scaling_start] = true;
+    }
+    for (std::size_t i = 0; i < comparisons.size(); ++i) {
+        auto& comparison = comparisons[i];
+        if (comparison && comparison->scaling_start &&
+            !is_scaled_from[*comparison->scaling_start] &&
+            plan.benchmark_of(plan.cases[i]).baseline.size() > 1)
+            comparison = Comparison{comparison->baseline, comparison->speedup};
+    }
+}
+
 }  // namespace
 
 std::string primary_key(const Benchmark& benchmark, const Result& result) {
@@ -162,8 +214,15 @@ bool is_named(const Benchmark& benchmark, const Result& result, const std::strin
            std::ranges::count(benchmark.extract, key, &Extraction::name) > 0;
 }
 
+Pairs processor_counts(const Benchmark& benchmark) {
+    Pairs counts = benchmark.baseline;
+    std::erase_if(counts,
+                  [](const auto& pair) { return parse_number(pair.second).value_or(0) <= 0; });
+    return counts;
+}
+
 std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
-    const std::string parameter = join(names_of(benchmark.baseline), ", ");
+    const std::string parameter = join(names_of(processor_counts(benchmark)), " × ");
     const FigureKind figure = kind_of_primary(benchmark, result);
     if (figure == FigureKind::rate_of_work)
         return fmt::format(
@@ -193,15 +252,19 @@ std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
             index.find(variants[one.benchmark].value_or(one.benchmark), one, point);
         if (!baseline) continue;
         Comparison comparison{*baseline, speedup(plan, results, i, *baseline)};
-        // Efficiency is always along the case's own variant.
-        const auto scale = scale_of(one, point);
-        const auto start = scale ? index.find(one.benchmark, one, point) : std::nullopt;
-        if (const auto gain = start ? speedup(plan, results, i, *start) : std::nullopt) {
-            comparison.efficiency =
-                efficiency_of(plan.benchmark_of(one), results[i], *gain, *scale);
+        // Efficiency is always along the case's own variant and compiler.
+        const Pairs counts = processor_counts(plan.benchmark_of(one));
+        const auto start = counts.empty() ? std::nullopt : index.find(one.benchmark, one, counts);
+        if (start) comparison.scale = scale_of(plan, one, plan.cases[*start], counts);
+        if (start && comparison.scale) {
+            comparison.scaling_start = start;
+            if (const auto gain = speedup(plan, results, i, *start))
+                comparison.efficiency =
+                    efficiency_of(plan.benchmark_of(one), results[i], *gain, *comparison.scale);
         }
         comparisons[i] = comparison;
     }
+    drop_unconfirmed_studies(plan, comparisons);
     return comparisons;
 }
 

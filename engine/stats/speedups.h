@@ -16,11 +16,15 @@ namespace daisyflow {
 [[nodiscard]] bool is_named(const Benchmark& benchmark, const Result& result,
                             const std::string& key);
 
+// The parameters of `baseline` that are positive numbers, which may count processors.
+[[nodiscard]] Pairs processor_counts(const Benchmark& benchmark);
+
 // What the case's efficiency assumes, to be shown beside it.
 [[nodiscard]] std::string efficiency_note(const Benchmark& benchmark, const Result& result);
 
 // Compares each case with its baseline on the same partition. There is a speed-up only where both
-// passed and have the same primary figure.
+// passed and have the same primary figure. A case of a scaling study has its `scaling_start` and
+// `scale` whatever its status.
 [[nodiscard]] std::vector<std::optional<Comparison>> compare_with_baselines(
     const Plan& plan, const ResultList& results);
 
