@@ -1,11 +1,15 @@
 // Reports and histories for a spreadsheet: a row for each figure, with numbers in base units.
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/text.h"
 #include "base/time.h"
+#include "base/units.h"
 #include "regression/spreadsheet_csv.h"
 #include "report/footnotes.h"
 #include "report/output_formats.h"
+#include "stats/speedups.h"
 
 namespace daisyflow {
 namespace {
@@ -29,31 +33,84 @@ std::string change_cells(const MetricChange* found) {
                        edge(1));
 }
 
+// Scripts rely on this order. The parameters' columns follow.
+constexpr std::string_view report_columns =
+    "run,case,benchmark,partition,node,status,part,metric,unit,source,value,peak,verdict,"
+    "change,change_low,change_high,reason,note,variant,baseline,speedup,scaling,efficiency";
+
+// A column for each parameter of any case. Headings and cells start with their comma.
+class ParameterColumns {
+public:
+    explicit ParameterColumns(const Plan& plan) {
+        const Strings taken = split(report_columns, ",");
+        for (const Case& one : plan.cases) {
+            for (const auto& [name, value] : one.parameters) {
+                if (!columns_.try_emplace(name, columns_.size()).second) continue;
+                // No parameter has a dot in its name. Spreadsheets ignore the case of headings.
+                headings_.append(",").append(
+                    csv_text(contains(taken, lower_case(name)) ? "parameter." + name : name));
+            }
+        }
+    }
+
+    [[nodiscard]] const std::string& headings() const { return headings_; }
+
+    [[nodiscard]] std::string cells(const Case& one) const {
+        Strings row(columns_.size() + 1);
+        for (const auto& [name, value] : one.parameters) {
+            // An apostrophe before -1 would make it text.
+            const bool is_number = parse_number(value).has_value() &&
+                                   value.find_first_not_of("0123456789+-.eE") == std::string::npos;
+            row[columns_.at(name) + 1] = is_number ? value : csv_text(value);
+        }
+        return join(row, ",");
+    }
+
+private:
+    std::map<std::string_view, std::size_t> columns_;
+    std::string headings_;
+};
+
+std::string comparison_cells(const Plan& plan, const Case& one, const Comparison* comparison) {
+    if (comparison == nullptr) return ",,,";
+    const char* scaling = plan.benchmark_of(one).has_weak_scaling ? "weak" : "strong";
+    return fmt::format("{},{},{},{}", csv_text(plan.cases[comparison->baseline].id),
+                       number(comparison->speedup), comparison->efficiency ? scaling : "",
+                       number(comparison->efficiency));
+}
+
 }  // namespace
 
 void csv_report(const Report& report, const Sink& sink) {
     const Plan& plan = *report.plan;
-    sink(
-        "run,case,benchmark,partition,node,status,part,metric,unit,source,value,peak,verdict,"
-        "change,change_low,change_high,reason,note\n");
+    const ParameterColumns parameters(plan);
+    sink(fmt::format("{}{}\n", report_columns, parameters.headings()));
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = plan.cases[i];
+        const Benchmark& benchmark = plan.benchmark_of(one);
         const Result& result = report.cases[i];
         const std::string start =
-            texts({plan.run, one.id, plan.benchmark_of(one).name, plan.target_of(one.shape).name,
-                   result.node, std::string(name_of(result.status))});
+            texts({plan.run, one.id, benchmark.name, plan.target_of(one.shape).name, result.node,
+                   std::string(name_of(result.status))});
+        const std::string end = parameters.cells(one);
         const auto add = [&](const std::string& part, const Metric& metric,
-                             const MetricChange* found) {
-            sink(fmt::format("{},{},{},{},{},{}\n", start,
+                             const MetricChange* found, const Comparison* comparison) {
+            sink(fmt::format("{},{},{},{},{},{},{}{}\n", start,
                              texts({part, metric.key, metric.unit, metric.source}),
                              number(metric.value), number(metric.peak), change_cells(found),
                              texts({result.reason.empty() ? metric.reason : result.reason,
-                                    join(notes_on(metric), "; ")})));
+                                    join(notes_on(metric), "; "), benchmark.variant}),
+                             comparison_cells(plan, one, comparison), end));
         };
+        // Only the figure that was compared has the speed-up, so a pivot table's sum is right too.
+        const auto& comparison = report.comparisons[i];
+        const std::string primary = primary_key(benchmark, result);
         for (const Metric& metric : result.metrics)
-            add("", metric, report.find_metric_change(i, metric.key));
+            add("", metric, report.find_metric_change(i, metric.key),
+                comparison && metric.key == primary ? &*comparison : nullptr);
+        if (result.metrics.empty()) add("", {}, nullptr, nullptr);
         for (const Part& part : result.parts) {
-            for (const Metric& metric : part.metrics) add(part.name, metric, nullptr);
+            for (const Metric& metric : part.metrics) add(part.name, metric, nullptr, nullptr);
         }
     }
 }
