@@ -179,10 +179,12 @@ TEST_CASE("the page keeps names and output as text in every section") {
 steps: {run: {b: {command: x, matrix: {t: [1, 2]}, baseline: {t: 1}}}})");
     Plan& plan = run.expanded.plan;
     plan.workflow = plan.lineage.branch = plan.benchmarks[0].variant = odd;
+    plan.overrides = {{odd, {odd}}};
     for (Case& one : plan.cases) one.id.insert(0, odd);
     for (Result& result : run.report.cases) {
         result.node = result.metrics[0].unit = result.metrics[0].source = odd;
-        result.circumstances = result.features = {{odd, odd}};
+        result.circumstances = result.features = result.libraries = {{odd, odd}};
+        result.nodes = odd;
         result.functions = result.gpu_kernels = {{.name = odd, .figures = {{odd, 1}}, .note = odd}};
     }
     run.report.cases[3] = {.status = Status::failed,
@@ -199,7 +201,8 @@ steps: {run: {b: {command: x, matrix: {t: [1, 2]}, baseline: {t: 1}}}})");
                 texts("#partitions td:nth-child(2)"), texts("#speedups td:nth-child(3)")])js") ==
           "0\n2\ntrue\ntrue\ntrue\n"
           "The run failed: 3 passed, 1 failed, with 1 warning; look at b[t=2]@q.\n"
-          "Needs attention|Side by side|Sweeps|Speed-ups|Numerics|Profiles|Cases|Sources\n"
+          "Needs attention|Side by side|Scaling|Speed-ups|Numerics|Profiles|Cases|Software|"
+          "Sources\n"
           "p|q|p|q (failed)\n"
           "1.00×|0.33×|1.00×");
 }

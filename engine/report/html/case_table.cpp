@@ -33,6 +33,10 @@ std::string unfolded(const DeviceResult& device_result) {
     Strings facts;
     for (const auto& [name, value] : device_result.circumstances)
         facts.push_back(fmt::format("{}: {}", name, value));
+    if (!device_result.whole.nodes.empty())
+        facts.push_back("nodes: " + shortened(device_result.whole.nodes, widest_id));
+    if (device_result.library_set > 0)
+        facts.push_back(fmt::format("libraries: set {} under Software", device_result.library_set));
     if (!facts.empty()) items += element("li", join(facts, " · "), "remark");
     return "<ul>" + items + "</ul>";
 }

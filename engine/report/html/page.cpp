@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/text.h"
 #include "base/time.h"
@@ -27,7 +28,7 @@ struct Section {
     std::string (*content)(const PageData&);
 };
 
-constexpr std::array<Section, 12> sections{{
+constexpr std::array<Section, 14> sections{{
     {"nodes", "Nodes", "", nodes_section},
     {"attention", "Needs attention", "", failure_summary_section},
     {"partitions", "Side by side",
@@ -38,6 +39,10 @@ constexpr std::array<Section, 12> sections{{
      "The roof is the most that the measured ceilings allow at a case's intensity. A case that "
      "reaches half of it is memory-bound left of where they meet, and compute-bound right of it.",
      roofline_section},
+    {"scaling", "Scaling",
+     "Each curve is relative to its own baseline, so a slow program can scale well. A point is the "
+     "median, and its whisker spans the case's repetitions.",
+     scaling_section},
     {"sweeps", "Sweeps", "A point is the median, and its whisker spans the repetitions.",
      sweeps_section},
     {"speedups", "Speed-ups", "The upright line is the baseline; a longer bar is better.",
@@ -50,6 +55,8 @@ constexpr std::array<Section, 12> sections{{
      inventory_section},
     {"profiles", "Profiles", "Where the time goes, from a pass of its own.", profiles_section},
     {"cases", "Cases", "", cases_section},
+    {"software", "Software", "What the builds used, and what the programs loaded.",
+     software_section},
     {"sources", "Sources",
      "An estimate, modelled or sampled, has a ~ and is in italics; its points and bars are hollow.",
      sources_section},
@@ -73,10 +80,15 @@ std::vector<DeviceResult> device_results_of(const Report& report) {
     const Plan& plan = *report.plan;
     std::vector<DeviceResult> results;
     results.reserve(report.cases.size());
+    const Pairs no_libraries;
+    const auto by_content = [](const Pairs* left, const Pairs* right) { return *left < *right; };
+    std::map<const Pairs*, std::size_t, decltype(by_content)> library_sets{{&no_libraries, 0}};
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Case& one = plan.cases[i];
         const Result& result = report.cases[i];
         const std::string place = plan.place_of(one.shape);
+        const std::size_t library_set =
+            library_sets.try_emplace(&result.libraries, library_sets.size()).first->second;
         const auto add = [&](const std::string& part, const auto& measured) {
             const Metric* primary =
                 find_metric(measured.metrics, key_shown(plan, one, measured.metrics));
@@ -84,7 +96,8 @@ std::vector<DeviceResult> device_results_of(const Report& report) {
                                plan.target_of(one.shape).name, result, part,
                                part.empty() ? place : join({place, part}, " "), measured.status,
                                measured.metrics, measured.circumstances,
-                               primary != nullptr && primary->value ? primary : nullptr});
+                               primary != nullptr && primary->value ? primary : nullptr,
+                               library_set});
         };
         if (result.parts.size() < 2 || result.parts.size() > most_parts ||
             all_parts > most_device_results) {
@@ -107,6 +120,8 @@ std::string subtitle_of(const Plan& plan) {
         const bool is_dirty = contains(plan.checkout, Pairs::value_type("dirty", "true"));
         facts.push_back("commit " + commit->substr(0, 12) + (is_dirty ? " with changes" : ""));
     }
+    for (const auto& [name, values] : plan.overrides)
+        facts.push_back(shortened(fmt::format("--set {}={}", name, join(values, ",")), 200));
     return join(facts, " · ");
 }
 

@@ -73,7 +73,9 @@ std::vector<Sweep> sweeps_of(const PageData& page_data) {
         if (device_result.primary == nullptr || std::abs(*device_result.primary->value) > largest)
             continue;
         for (const auto& [name, text] : device_result.one.parameters) {
-            if (!contains(benchmark.axes, name)) continue;
+            if (!contains(benchmark.axes, name) ||
+                is_on_scaling_chart(page_data.report, device_result, name))
+                continue;
             const auto& quantity = quantities.of(text);
             if (!quantity || std::abs(quantity->value) > largest) continue;
             auto& curves = found[{benchmark.name, name, quantity->unit, device_result.primary->key,

@@ -23,7 +23,8 @@ struct DeviceResult {
     Status status;
     const std::vector<Metric>& metrics;
     const Pairs& circumstances;
-    const Metric* primary;  // null unless it has a value
+    const Metric* primary;    // null unless it has a value
+    std::size_t library_set;  // from 1, and shared by cases with the same libraries; 0 for none
 
     [[nodiscard]] bool is_pinned() const { return !group.nodes.empty(); }
 
@@ -48,6 +49,7 @@ struct PageData {
 [[nodiscard]] std::string failure_summary_section(const PageData& page_data);
 [[nodiscard]] std::string partitions_section(const PageData& page_data);
 [[nodiscard]] std::string roofline_section(const PageData& page_data);
+[[nodiscard]] std::string scaling_section(const PageData& page_data);
 [[nodiscard]] std::string sweeps_section(const PageData& page_data);
 [[nodiscard]] std::string speedups_section(const PageData& page_data);
 [[nodiscard]] std::string history_section(const PageData& page_data);
@@ -55,6 +57,11 @@ struct PageData {
 [[nodiscard]] std::string inventory_section(const PageData& page_data);
 [[nodiscard]] std::string profiles_section(const PageData& page_data);
 [[nodiscard]] std::string cases_section(const PageData& page_data);
+[[nodiscard]] std::string software_section(const PageData& page_data);
 [[nodiscard]] std::string sources_section(const PageData& page_data);
+
+// Whether a scaling chart shows the result against this parameter, so that no sweep needs to.
+[[nodiscard]] bool is_on_scaling_chart(const Report& report, const DeviceResult& device_result,
+                                       const std::string& parameter);
 
 }  // namespace daisyflow::html
