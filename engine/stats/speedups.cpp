@@ -230,7 +230,7 @@ std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
             parameter);
     if (!benchmark.has_weak_scaling)
         return fmt::format(
-            "strong scaling is assumed, with the same work for every {0}; if the work grows with "
+            "strong scaling is assumed, with the same work in every case; if the work grows with "
             "{0}, set 'scaling: weak'",
             parameter);
     return fmt::format("weak scaling: the work {} taken to grow in proportion to {}",
