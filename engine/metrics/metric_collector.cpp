@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "metrics/formula_evaluation.h"
+#include "model/derived_figures.h"
 #include "stats/sample_statistics.h"
 
 namespace daisyflow {
@@ -24,9 +26,7 @@ std::vector<double> quotients(const std::vector<double>& top, const std::vector<
 }  // namespace
 
 const Extraction* MetricCollector::extraction_of(const std::string& key) const {
-    const auto& extract = metric_request_.benchmark().extract;
-    const auto own = std::ranges::find(extract, key, &Extraction::name);
-    return own == extract.end() ? nullptr : &*own;
+    return find_own_figure(metric_request_.benchmark(), key);
 }
 
 Metric MetricCollector::blank(const std::string& key) const {
@@ -96,9 +96,49 @@ void MetricCollector::replace_advice(const std::string& wrong, const std::string
 }
 
 std::vector<double> MetricCollector::primary_samples() const {
-    const Metric* metric = find(metric_request_.benchmark().primary);
-    if (metric == nullptr) metric = find("runtime");
-    return metric == nullptr ? std::vector<double>() : metric->samples;
+    const Benchmark& benchmark = metric_request_.benchmark();
+    const Metric* runtime = find("runtime");
+    if (runtime == nullptr) return {};
+    if (benchmark.measurements == 0 && is_derived_figure(benchmark, benchmark.primary)) {
+        Metric derived = with_formulas("").input_for_formula(benchmark.primary, "");
+        if (derived.samples.size() == runtime->samples.size()) return std::move(derived.samples);
+    }
+    const Metric* metric = find(benchmark.primary);
+    return (metric != nullptr ? metric : runtime)->samples;
+}
+
+Metric MetricCollector::input_for_formula(const std::string& key,
+                                          const std::string& otherwise) const {
+    if (const Metric* measured = find(key)) return *measured;
+    const MetricKey* known = find_metric_key(key);
+    std::vector<Metric> quotient;
+    if (known != nullptr && !known->numerator.empty())
+        derive(key.substr(0, key.size() - known->name.size()), *known, quotient);
+    if (!quotient.empty()) return quotient.front();
+    const std::string reason = reason_for(key);
+    return {.key = key, .reason = reason.empty() ? otherwise : reason};
+}
+
+// Returns a copy in which the figures of `derive` count as measured, or have a reason.
+MetricCollector MetricCollector::with_formulas(const std::string& otherwise) const {
+    const Benchmark& benchmark = metric_request_.benchmark();
+    const Metric* runtime = find("runtime");
+    MetricCollector all = *this;
+    for (const Extraction& wanted : benchmark.extract) {
+        if (!wanted.is_derived()) continue;
+        FormulaInputs inputs{benchmark, parameters, printed_units,
+                             runtime != nullptr ? runtime->samples.size() : 1};
+        for (const auto& key : direct_inputs_of(benchmark, wanted.name))
+            inputs.figures.push_back(all.input_for_formula(key, otherwise));
+        Metric derived = evaluate_figure(wanted, inputs);
+        std::erase_if(all.reasons_, [&](const auto& one) { return one.first == wanted.name; });
+        if (derived.samples.empty()) {
+            all.explain(wanted.name, derived.reason);
+        } else {
+            all.measured_.push_back(std::move(derived));
+        }
+    }
+    return all;
 }
 
 // An extracted figure that has a catalogue metric's name but another unit is not used.
@@ -112,7 +152,9 @@ void MetricCollector::derive(const std::string& prefix, const MetricKey& key,
     const Metric* top = factor(prefix, key.numerator);
     const Metric* bottom = factor(prefix, key.denominator);
     const std::string name = prefix + std::string(key.name);
-    if (top == nullptr || bottom == nullptr || find(name) != nullptr) return;
+    if (top == nullptr || bottom == nullptr || find(name) != nullptr ||
+        extraction_of(name) != nullptr)
+        return;
     // Every case has the rusage figures, so metrics are derived from them only on request.
     if (top->source == "rusage" && !contains(metric_request_.benchmark().metrics, name)) return;
     Metric derived = blank(name);
@@ -129,7 +171,7 @@ void MetricCollector::derive(const std::string& prefix, const MetricKey& key,
 }
 
 std::string MetricCollector::reason_for(const std::string& key) const {
-    Strings parts = base_metrics_of(key);
+    Strings parts = extraction_of(key) != nullptr ? Strings() : base_metrics_of(key);
     const auto is_there = [this](const std::string& part) { return find(part) != nullptr; };
     if (!parts.empty() && std::ranges::all_of(parts, is_there)) {
         const bool is_zero = median(find(parts.back())->samples) == 0;
@@ -146,6 +188,13 @@ std::string MetricCollector::reason_for(const std::string& key) const {
 }
 
 std::vector<Metric> MetricCollector::metrics(const std::string& otherwise) const {
+    const bool has_formulas =
+        std::ranges::any_of(metric_request_.benchmark().extract, &Extraction::is_derived);
+    return has_formulas ? with_formulas(otherwise).with_quotients(otherwise)
+                        : with_quotients(otherwise);
+}
+
+std::vector<Metric> MetricCollector::with_quotients(const std::string& otherwise) const {
     std::vector<Metric> all = measured_;
     for (const MetricKey& key : metric_keys()) {
         if (key.numerator.empty()) continue;
@@ -157,6 +206,9 @@ std::vector<Metric> MetricCollector::metrics(const std::string& otherwise) const
         contains(wanted, marked) && find("runtime") != nullptr)
         all.emplace_back(*find("runtime")).key = marked;
     for (Metric& metric : all) metric.value = median(metric.samples);
+    for (const Extraction& own : metric_request_.benchmark().extract) {
+        if (own.is_derived()) wanted.push_back(own.name);
+    }
     wanted.insert(wanted.end(), {"cpu_time", "max_rss"});
     for (const auto& key : wanted) {
         if (find_metric(all, key) != nullptr) continue;

@@ -40,7 +40,7 @@ public:
         return find_metric(measured_, key);
     }
 
-    // The samples so far of the primary figure if that is measured directly, else of runtime.
+    // The samples so far of the primary figure if each repetition gives one, else of runtime.
     [[nodiscard]] std::vector<double> primary_samples() const;
 
     // Gives the measured metrics, then the derived ones, then those that were asked for and have no
@@ -51,8 +51,16 @@ public:
 
     Pairs circumstances;
 
+    // For the formulas: the case's parameters, and how figures without a `unit` were printed.
+    Pairs parameters;
+    Pairs printed_units;
+
 private:
     [[nodiscard]] const Extraction* extraction_of(const std::string& key) const;
+    [[nodiscard]] MetricCollector with_formulas(const std::string& otherwise) const;
+    [[nodiscard]] Metric input_for_formula(const std::string& key,
+                                           const std::string& otherwise) const;
+    [[nodiscard]] std::vector<Metric> with_quotients(const std::string& otherwise) const;
     [[nodiscard]] Metric blank(const std::string& key) const;
     [[nodiscard]] Metric* place_for(const std::string& key, const std::string& source);
     [[nodiscard]] const Metric* factor(const std::string& prefix, std::string_view name) const;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/time.h"
+#include "model/derived_figures.h"
 
 namespace daisyflow {
 namespace {
@@ -64,6 +65,7 @@ private:
 
     // A kernel's own estimate of its clock is replaced if a hardware counter can measure it.
     [[nodiscard]] bool is_measured(const std::string& key) const {
+        if (is_derived_figure(*target_.benchmark, key)) return true;
         const Metric* metric = collector_.find(key);
         return metric != nullptr &&
                (metric->source != "clock" || (key != "cycles" && key != "frequency"));

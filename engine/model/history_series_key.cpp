@@ -9,8 +9,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "model/case_matching.h"
+#include "model/derived_figures.h"
+#include "model/formula.h"
 #include "model/kernel_catalogue.h"
-#include "model/metric_source_catalogue.h"
 #include "model/sbatch_options.h"
 #include "model/shell_script_normalisation.h"
 
@@ -108,19 +109,27 @@ std::string resources_text(const Resources& resources) {
     return join(parts, " ");
 }
 
-// A rate such as flops_dp depends on how its count is read.
+// A rate such as flops_dp depends on how its count is read, and a formula on all its inputs.
 void add_extractions(const Benchmark& benchmark, const std::string& metric, Strings& parts) {
     if (benchmark.extract.empty()) return;
-    const bool is_extracted = std::ranges::count(benchmark.extract, metric, &Extraction::name) > 0;
-    for (const auto& name : is_extracted ? Strings{metric} : base_metrics_of(metric)) {
-        const auto own = std::ranges::find(benchmark.extract, name, &Extraction::name);
-        if (own == benchmark.extract.end()) continue;
+    Strings names = all_inputs_of(benchmark, metric);
+    names.insert(names.begin(), metric);
+    for (const auto& name : names) {
+        const Extraction* own = find_own_figure(benchmark, name);
+        if (own == nullptr) continue;
         parts.insert(parts.end(),
-                     {own->pattern, own->pointer.value_or(""),
-                      normalised_path(normalised_variables(own->file)),
+                     {own->is_derived() ? Formula(own->formula).normalised() : own->pattern,
+                      own->pointer.value_or(""), normalised_path(normalised_variables(own->file)),
                       fmt::format("{} {} {} {}", static_cast<int>(own->from),
                                   static_cast<int>(own->match), own->scale, own->unit)});
     }
+}
+
+void add_repetition_scripts(const Benchmark& benchmark, Strings& parts) {
+    if (!benchmark.before_each.empty())
+        parts.push_back("before_each " + normalised_script(benchmark.before_each));
+    if (!benchmark.after_each.empty())
+        parts.push_back("after_each " + normalised_script(benchmark.after_each));
 }
 
 // The digest that older history files have, for one spelling of the command and of `cwd`.
@@ -136,6 +145,7 @@ std::string legacy_digest(const Plan& plan, const Case& one, const std::string& 
                   fmt::format("{} {} {} {} {} {}", benchmark.control, one.threads, resources.nodes,
                               resources.tasks, resources.cpus, resources.gpus)};
     add_folder(plan, parts);
+    add_repetition_scripts(benchmark, parts);
     for (Pairs pairs : {benchmark.with, benchmark.env}) {
         std::ranges::sort(pairs);
         for (const auto& [name, value] : pairs) parts.push_back(fmt::format("{}={}", name, value));
@@ -160,6 +170,7 @@ std::string measurement_digest(const Plan& plan, const Case& one, const std::str
     add_folder(plan, parts);
     add_work(benchmark, one, parts);
     add_extractions(benchmark, metric, parts);
+    add_repetition_scripts(benchmark, parts);
     return measurement_mark + digest_of(join(parts, {"\0", 1}));
 }
 

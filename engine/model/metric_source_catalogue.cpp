@@ -15,6 +15,7 @@ const std::vector<SourceKind>& source_kinds() {
          .can_be_chosen = false},
         {"rusage", "the operating system's accounts", {"cpu_time", "max_rss"}, false},
         {"output", "what the program prints, through 'extract'", {}, false},
+        {"derived", "a formula under 'derive'", {}, false},
         {.name = "analytic",
          .meaning = "a native kernel's known work",
          .keys = {"flop_dp", "flop_sp", "flop", "memory_volume", "loads", "load_volume",

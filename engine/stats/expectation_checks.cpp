@@ -8,6 +8,7 @@
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/derived_figures.h"
 
 namespace daisyflow {
 namespace {
@@ -91,7 +92,16 @@ std::string describe_miss_in_samples(const Metric& metric, std::optional<Bound> 
     return fmt::format("{} ({} of {} missed it)", first, count, metric.samples.size());
 }
 
-void check_bounds(const Expectation& expectation, const Part& measured,
+// A derived figure also varies if a measurement enters its formula.
+bool has_varying_input(const Benchmark& benchmark, const Metric& metric, const Part& measured) {
+    return std::ranges::any_of(all_inputs_of(benchmark, metric.key), [&](const std::string& key) {
+        const Metric* input = find_metric(measured.metrics, key);
+        return input == nullptr || find_own_figure(benchmark, key) == nullptr ||
+               varies_by_nature(input->unit);
+    });
+}
+
+void check_bounds(const Benchmark& benchmark, const Expectation& expectation, const Part& measured,
                   const std::string& partition, ExpectationResult& result) {
     const auto min = bound_for(expectation.min, expectation.min_share, partition);
     const auto max = bound_for(expectation.max, expectation.max_share, partition);
@@ -108,10 +118,10 @@ void check_bounds(const Expectation& expectation, const Part& measured,
     }
     const std::string miss = describe_miss(*metric, min, max);
     if (miss.empty()) {
-        if (metric->source != "output") return;
+        if (metric->source != "output" && !is_derived_figure(benchmark, metric->key)) return;
         const std::string some = describe_miss_in_samples(*metric, min, max);
         if (some.empty()) return;
-        if (varies_by_nature(metric->unit)) {
+        if (varies_by_nature(metric->unit) || has_varying_input(benchmark, *metric, measured)) {
             result.warnings.push_back(some + "; a time or a rate is judged by its median");
         } else {
             result.unmet.push_back(some);
@@ -150,7 +160,7 @@ ExpectationResult check_expectations(const Benchmark& benchmark, const Part& mea
                                      const std::string& partition) {
     ExpectationResult result;
     for (const Expectation& expectation : benchmark.expect)
-        check_bounds(expectation, measured, partition, result);
+        check_bounds(benchmark, expectation, measured, partition, result);
     check_features(benchmark, measured, partition, result);
     for (const Metric& metric : measured.metrics) {
         if (!metric.is_above_peak() || metric.is_estimate()) continue;

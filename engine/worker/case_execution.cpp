@@ -45,6 +45,7 @@ Execution::Execution(TaskContext& task, std::size_t index, double deadline,
     : task_(&task),
       deadline_(deadline),
       task_deadline_(task_deadline),
+      has_whole_timeout_(deadline < task_deadline),
       timeout_reason_(std::move(timeout_reason)),
       log_name_(RunDirectory::work_log(task.attempt, task.batch.purpose, index)),
       log_(task.directory.root() / log_name_),
@@ -69,6 +70,50 @@ void Execution::prepare(const std::string& what, const Launch& launch) {
 void Execution::prepare(const std::string& what, const Script& script) {
     require_success(
         what, run_script(script, [this](const Launch& launch) { return run_untimed(launch); }));
+}
+
+Outcome Execution::run_unpinned(const std::string& what, const Script& script,
+                                CapturedStreams* captured) {
+    const std::size_t cores = std::exchange(pinned_cores_, 0);
+    const Outcome outcome = run_script(script, [&](const Launch& launch) {
+        return run_timed(launch, captured, &log_, &log_, {});
+    });
+    pinned_cores_ = cores;
+    if (leftovers_.ended > 0 && outcome.succeeded()) {
+        warn(what +
+             " left processes running, which were ended so that they do not disturb the timing; "
+             "end it with 'wait', or start a server in 'setup'");
+    }
+    return outcome;
+}
+
+void Execution::run_to_end(const std::string& what, const Script& script) {
+    require_success(what, run_unpinned(what, script, nullptr));
+}
+
+bool Execution::run_condition(const std::string& what, const Script& script,
+                              CapturedStreams& captured) {
+    Outcome outcome = run_unpinned(what, script, &captured);
+    const bool is_false = outcome.end == Outcome::End::exited && outcome.code == 1;
+    if (is_false) outcome.code = 0;
+    require_success(what, outcome);
+    return !is_false;
+}
+
+std::string Execution::output_of(const Script& script) const {
+    constexpr double seconds = 10;
+    CapturedProcess captured;
+    try {
+        const Outcome outcome = run_script(script, [&](const Launch& launch) {
+            captured = capture(launch, seconds);
+            return captured.outcome;
+        });
+        return outcome.succeeded() ? captured.output : "";
+    } catch (const CannotStart&) {
+        return "";
+    } catch (const CaseStopped&) {
+        return "";
+    }
 }
 
 std::optional<Outcome> Execution::measure(const std::string& what, const Launch& launch,
@@ -152,9 +197,6 @@ Outcome Execution::run_timed(Launch launch, CapturedStreams* captured, Log* outp
     if (!is_read) leftovers_.unfinished.clear();
     if (!leftovers_.unfinished.empty())
         return {Outcome::End::timed_out, 0, outcome.seconds + leftovers_.filter_seconds};
-    if (leftovers_.ended > 0 && outcome.succeeded() && error_log != nullptr) {
-        warn("the command left processes running, which were ended; runtime does not cover them");
-    }
     return outcome;
 }
 
@@ -196,6 +238,8 @@ Outcome Execution::run_script(const Script& script, const StartProcess& start) c
 
 std::optional<Outcome> Execution::check_timed_outcome(const std::string& what,
                                                       const Outcome& outcome) {
+    if (leftovers_.ended > 0 && outcome.succeeded())
+        warn("the command left processes running, which were ended; runtime does not cover them");
     if (!take_continued()) {
         suspensions_ = 0;
         require_success(leftovers_.unfinished.empty()
@@ -208,6 +252,7 @@ std::optional<Outcome> Execution::check_timed_outcome(const std::string& what,
     sleep_unless_stopped(signal_delay);
     if (stop_requested()) throw Interrupted();
     if (++suspensions_ > most_suspensions) {
+        known_failure.clear();
         throw CaseStopped(Status::failed,
                           "the task is suspended again and again, so nothing can be timed; "
                           "use a partition without time slicing");
@@ -230,6 +275,19 @@ void Execution::require_success(const std::string& what, const Outcome& outcome)
                                               "problem smaller, or raise 'memory' under 'slurm'");
     }
     throw CaseStopped(Status::failed, what + " " + outcome.describe());
+}
+
+void Execution::apply_known_failure(Result& result) const {
+    if (known_failure.empty()) return;
+    const std::string text = without_secrets(known_failure);
+    if (result.status == Status::passed) {
+        result.warnings.push_back(
+            fmt::format("it passed despite its known failure ({}); remove 'known_failure'", text));
+    } else if (result.status == Status::failed ||
+               (result.status == Status::timeout && has_whole_timeout_)) {
+        result.status = Status::skipped;
+        result.reason = fmt::format("known failure: {}; {}", text, result.reason);
+    }
 }
 
 Result Execution::run_to_result(const std::function<void()>& work) {

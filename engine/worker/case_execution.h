@@ -69,6 +69,16 @@ public:
     void prepare(const std::string& what, const Launch& launch);
     void prepare(const std::string& what, const Script& script);
 
+    // These run an untimed, unpinned script, and end its leftover processes with a warning, so that
+    // none runs beside a timed step. They throw CaseStopped if it fails. A condition may also exit
+    // with 1, which gives false.
+    void run_to_end(const std::string& what, const Script& script);
+    [[nodiscard]] bool run_condition(const std::string& what, const Script& script,
+                                     CapturedStreams& captured);
+
+    // Returns the output of a short script that is not logged. It is empty if the script fails.
+    [[nodiscard]] std::string output_of(const Script& script) const;
+
     // These run a timed step and end its leftover processes. They return nothing if the task was
     // suspended, which makes the time invalid. Only a script's output is logged. `once_ended` is
     // called when the script ends, before waiting for the filters of its output.
@@ -82,6 +92,7 @@ public:
     // The processes that the last timed step left running.
     [[nodiscard]] const LeftoverProcesses& leftovers() const { return leftovers_; }
     [[nodiscard]] std::string log_tail() const { return log_.tail(); }
+    [[nodiscard]] Path log_file() const { return task_->directory.root() / log_name_; }
     [[nodiscard]] Path log_folder() const { return task_->log_folder(); }
 
     // The file through which the worker talks to daisyflow-launcher.
@@ -105,6 +116,13 @@ public:
     // because it is a failure of the task and not of the case or build.
     [[nodiscard]] Result run_to_result(const std::function<void()>& work);
 
+    // Call this last, once the failures that the cluster caused have been dealt with. A case that
+    // has failed as `known_failure` says becomes skipped, and one that has passed gets a warning.
+    void apply_known_failure(Result& result) const;
+
+    // The benchmark's `known_failure`, for as long as a failure would be the case's own fault.
+    std::string known_failure;
+
     // Whether `task_deadline` comes from the run's deadline instead of the task's time limit.
     bool ends_with_run = false;
 
@@ -119,6 +137,8 @@ public:
 
 private:
     [[nodiscard]] Outcome run_untimed(Launch launch);
+    [[nodiscard]] Outcome run_unpinned(const std::string& what, const Script& script,
+                                       CapturedStreams* captured);
     [[nodiscard]] Outcome run_timed(Launch launch, CapturedStreams* captured, Log* output_log,
                                     Log* error_log, std::vector<PipeReader> readers,
                                     const std::function<void()>& once_ended = {});
@@ -130,6 +150,7 @@ private:
     TaskContext* task_;
     double deadline_;
     double task_deadline_;
+    bool has_whole_timeout_;  // the task does not end before the case's own timeout
     std::string timeout_reason_;
     Path log_name_;
     Log log_;

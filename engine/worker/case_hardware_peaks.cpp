@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "hardware/theoretical_ceilings.h"
+#include "model/derived_figures.h"
 #include "model/work_kind.h"
 #include "stats/sample_statistics.h"
 
@@ -106,6 +107,7 @@ Part make_part_with_peaks(const MetricCollector& collector, std::size_t pinned_c
                          "'control: true' measures a region");
         } else if (all_cores > 1 && pinned_cores == 0 &&
                    (request.benchmark().control ||
+                    is_derived_figure(request.benchmark(), metric.key) ||
                     (metric.source == "output" && collector.find(metric.key) != nullptr))) {
             set_peak(metric, cpu_peaks(collector, all_cores, 0, task), collector);
             if (metric.peak && metric.key != "memory_bandwidth")

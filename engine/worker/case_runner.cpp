@@ -7,9 +7,11 @@
 
 #include "base/exception_message.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "model/work_kind.h"
 #include "stats/expectation_checks.h"
 #include "stats/speedups.h"
+#include "worker/skip_condition.h"
 
 namespace daisyflow {
 namespace {
@@ -42,6 +44,7 @@ void set_result_from_parts(std::vector<Part> parts, const Benchmark& benchmark,
                            const std::string& partition, Execution& execution) {
     Strings failures;
     Strings skips;
+    bool has_cut_pass = false;
     for (Part& part : parts) {
         const std::string place = part.name.empty() ? "" : part.name + ": ";
         if (part.status == Status::passed) {
@@ -49,6 +52,7 @@ void set_result_from_parts(std::vector<Part> parts, const Benchmark& benchmark,
             for (const auto& warning : checked.warnings) execution.warn(place + warning);
             part.reason = join(checked.unmet, "; ");
             if (!checked.unmet.empty()) part.status = status_for(checked.unmet, execution);
+            has_cut_pass = has_cut_pass || part.status == Status::timeout;
         }
         if (part.status != Status::passed)
             (part.status == Status::skipped ? skips : failures).push_back(place + part.reason);
@@ -64,6 +68,7 @@ void set_result_from_parts(std::vector<Part> parts, const Benchmark& benchmark,
         std::ranges::count(parts, Status::timeout, &Part::status) == std::ssize(failures);
     const bool are_all_skipped = skips.size() == parts.size();
     if (!worst.name.empty()) result.parts = std::move(parts);
+    if (!failures.empty() && ran_out_of_time && has_cut_pass) execution.known_failure.clear();
     if (!failures.empty())
         throw CaseStopped(ran_out_of_time ? Status::timeout : Status::failed, join(failures, "; "));
     if (are_all_skipped) throw CaseStopped(Status::skipped, join(skips, "; "));
@@ -110,8 +115,13 @@ void run_case(std::size_t index, TaskContext& task, Execution& execution) {
                                                        threads, task.cores()));
     }
     execution.result().circumstances = task.node().circumstances;
+    if (task.resources().has_ranks() && !task.plan.local &&
+        parse_number(variable("SLURM_JOB_NUM_NODES")) > 1.0)
+        execution.result().nodes = variable("SLURM_JOB_NODELIST");
     CaseScripts scripts(index, task, execution);
     try {
+        skip_if_asked(scripts, execution);
+        execution.known_failure = scripts.benchmark().known_failure;
         run_scripts(scripts, task, execution);
     } catch (const std::exception&) {
         scripts.keep_written_files(true);

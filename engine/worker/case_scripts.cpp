@@ -82,12 +82,14 @@ CaseScripts::~CaseScripts() {
         execution_.result().output = output_.lexically_relative(task_.directory.root());
 }
 
-Script CaseScripts::make(const std::string& text, const std::string& step_name) {
+Script CaseScripts::make_unchecked(const std::string& text, const std::string& step_name,
+                                   std::size_t repetition) {
     const Path output = output_ / step_name;
     if (step_names_.empty()) ::rename(spare_folder(task_).c_str(), output_.c_str());
     make_directories(output);
     step_names_.push_back(step_name);
     assign(variables_, "DAISYFLOW_OUTPUT", output.string());
+    assign(variables_, "DAISYFLOW_REPETITION", std::to_string(repetition));
     Script script = make_script(prepared_, text, variables_, benchmark_.env, execution_);
     if (!benchmark_.cwd.empty()) {
         script.directory =
@@ -97,7 +99,23 @@ Script CaseScripts::make(const std::string& text, const std::string& step_name) 
         if (lookup(benchmark_.env, "SLURM_SUBMIT_DIR") == nullptr)
             script.environment["SLURM_SUBMIT_DIR"] = script.directory;
     }
-    if (prepared_.container.empty() && !is_folder(script.directory)) {
+    return script;
+}
+
+bool CaseScripts::lacks_directory(const Script& script) const {
+    return prepared_.container.empty() && !is_folder(script.directory);
+}
+
+Script CaseScripts::make_skip_condition() {
+    Script script = make_unchecked(benchmark_.skip_if, "skip_if", 0);
+    if (lacks_directory(script)) script.environment["PWD"] = script.directory = prepared_.workspace;
+    return script;
+}
+
+Script CaseScripts::make(const std::string& text, const std::string& step_name,
+                         std::size_t repetition) {
+    Script script = make_unchecked(text, step_name, repetition);
+    if (lacks_directory(script)) {
         throw CaseStopped(
             Status::failed,
             fmt::format("the working directory {} does not exist on {}; {}",

@@ -21,8 +21,15 @@ public:
     [[nodiscard]] const Case& one() const { return case_; }
     [[nodiscard]] const Benchmark& benchmark() const { return benchmark_; }
 
-    // Returns a script that has its own empty $DAISYFLOW_OUTPUT, named `step_name`.
-    [[nodiscard]] Script make(const std::string& text, const std::string& step_name);
+    // Returns a script that has its own empty $DAISYFLOW_OUTPUT, named `step_name`. `repetition`
+    // is the number of a timed repetition, and otherwise 0.
+    [[nodiscard]] Script make(const std::string& text, const std::string& step_name,
+                              std::size_t repetition = 0);
+
+    // The same for `skip_if`, which starts in the workspace if the node lacks the `cwd`.
+    [[nodiscard]] Script make_skip_condition();
+
+    [[nodiscard]] const CaseWorkspace& workspace() const { return workspace_; }
 
     // Ends the leftover processes, then saves the files that the case wrote in the workspace.
     void keep_written_files(bool has_failed);
@@ -34,6 +41,10 @@ public:
     [[nodiscard]] bool is_private(const Path& path) const;
 
 private:
+    [[nodiscard]] Script make_unchecked(const std::string& text, const std::string& step_name,
+                                        std::size_t repetition);
+    [[nodiscard]] bool lacks_directory(const Script& script) const;
+
     const TaskContext& task_;
     Execution& execution_;
     const Case& case_;

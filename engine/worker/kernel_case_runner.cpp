@@ -23,6 +23,7 @@ public:
                Execution& execution)
         : kind_(kind),
           benchmark_(scripts.benchmark()),
+          parameters_(scripts.one().parameters),
           task_(task),
           execution_(execution),
           prepared_{task.environment} {
@@ -184,6 +185,7 @@ private:
         if (!report.failed.empty()) throw CaseStopped(Status::failed, report.failed);
         MetricCollector collector =
             collector_for(kind_.loads_devices_together ? report.name : api());
+        collector.parameters = parameters_;
         collect_kernel_report(report, collector);
         std::size_t cores = program() == "cpu" ? threads_ : 0;
         if (!report.cpus.empty()) cores = report.cpus.size();
@@ -266,6 +268,7 @@ private:
 
     const KernelKind& kind_;
     Benchmark benchmark_;
+    const Pairs& parameters_;
     TaskContext& task_;
     Execution& execution_;
     PreparedEnvironment prepared_;  // the node itself

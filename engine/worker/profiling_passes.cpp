@@ -40,9 +40,8 @@ Outcome run_wrapped(const Script& script, const PassRequest& request, const Path
         .value_or(Outcome{.code = 127});
 }
 
-PassOutcome run_pass(const PassSetup& setup, const PassRequest& request, const Path& folder,
-                     Execution& execution) {
-    Script script = setup.script();
+PassOutcome run_pass(Script script, const PassSetup& setup, const PassRequest& request,
+                     const Path& folder, Execution& execution) {
     const auto switch_meter = [&](bool on) {
         if (request.meter != nullptr) on ? request.meter->start() : request.meter->stop();
     };
@@ -136,8 +135,11 @@ bool run_passes(const PassSetup& setup, TaskContext& task, Execution& execution,
     bool has_failed = false;
     Profiles profiles = task.sources.run_passes(
         target, collector, [&](const PassRequest& request, const Path& own) {
-            PassOutcome pass = run_pass(setup, request, own, execution);
+            const Script script = setup.script();
+            if (setup.before) setup.before(script);
+            PassOutcome pass = run_pass(script, setup, request, own, execution);
             has_failed = pass.end != PassOutcome::End::succeeded;
+            if (setup.after) setup.after(script, has_failed);
             return pass;
         });
     if (time_limit < benchmark.pass_timeout)

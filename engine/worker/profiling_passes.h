@@ -11,6 +11,10 @@ namespace daisyflow {
 struct PassSetup {
     std::function<Script()> script;  // called for each pass
 
+    // If set, these are called around each pass with its script. They may throw CaseStopped.
+    std::function<void(const Script&)> before;
+    std::function<void(const Script&, bool has_failed)> after;
+
     // Checks the output of a pass that exited with 0. Returns the error, or an empty string.
     std::function<std::string(CapturedStreams& printed)> output_error;
 

@@ -76,7 +76,17 @@ Yaml merge_slurm(YamlNode inherited, const YamlNode& own) {
     return shared(merge(inherited, own, replace));
 }
 
+// An inherited single threshold stays the default for the figures that the map does not name.
+Yaml merge_threshold(const YamlEntry& inherited, const YamlNode& own) {
+    if (inherited.value->is_map()) return shared(merge(*inherited.value, own, replace));
+    YamlNode map{.kind = YamlNode::Kind::map};
+    map.entries.push_back({{default_threshold_key, inherited.key.position}, inherited.value});
+    return shared(merge(map, own, replace));
+}
+
 Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
+    if (own.key.text == "threshold" && own.value->is_map())
+        return merge_threshold(inherited, *own.value);
     if (!inherited.value->is_map() || !own.value->is_map()) return own.value;
     if (own.key.text == "env") return merge_env(*inherited.value, *own.value);
     if (own.key.text == "slurm") return merge_slurm(*inherited.value, *own.value);
@@ -84,7 +94,6 @@ Yaml merge_or_replace(const YamlEntry& inherited, const YamlEntry& own) {
                                                  {"tags", replace},
                                                  {"extract", replace},
                                                  {"derive", replace},
-                                                 {"threshold", replace},
                                                  {"matrix", merge_matrix_entry},
                                                  {"expect", merge_expectation}};
     const auto* rule = lookup(rules, own.key.text);
@@ -114,6 +123,9 @@ Yaml inheritable_part(const Yaml& parameters) {
                             "pass_timeout", "roofline", "threshold", "nodes"}) {
         if (const auto* entry = parameters ? parameters->find(key) : nullptr)
             part.entries.push_back(*entry);
+    }
+    for (YamlEntry& entry : part.entries) {
+        if (entry.key.text == "threshold") entry.key.text = inherited_threshold_key;
     }
     return shared(std::move(part));
 }

@@ -8,6 +8,13 @@
 
 namespace daisyflow {
 
+// A benchmark inherits the `threshold` of `parameters` under a key of its own, because that map may
+// name figures that the benchmark lacks.
+inline constexpr const char* inherited_threshold_key = "parameters.threshold";
+
+// In a map of thresholds, this stands for the figures that it does not name.
+inline constexpr const char* default_threshold_key = "default";
+
 // The keys of `own` override those of `inherited`. Maps such as `env` and `slurm` merge key by key.
 [[nodiscard]] Yaml inherit(const Yaml& inherited, const Yaml& own);
 

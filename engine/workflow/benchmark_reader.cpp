@@ -7,7 +7,6 @@
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "base/units.h"
 #include "model/kernel_catalogue.h"
 #include "model/metric_source_catalogue.h"
 #include "model/variable_expansion.h"
@@ -87,11 +86,18 @@ void read_kernel(const Field& field, const Strings& build_parameters,
          {field["extract"], field["expect"]["output"], field["expect"]["no_output"]}) {
         if (key) key.error_at_key("a kernel prints nothing to read; remove this, or use 'command'");
     }
+    for (const Field& key : {field["before_each"], field["after_each"]}) {
+        if (read_script(key).empty()) continue;
+        key.error_at_key(
+            "a kernel repeats inside one process, so no script can run between its repetitions; "
+            "use 'setup' or 'teardown'");
+    }
     definition.uses_build = !benchmark.setup.empty() || !benchmark.teardown.empty() ||
                             std::ranges::any_of(used, [&](const auto& name) {
                                 return contains(build_parameters, name);
                             });
-    if (benchmark.setup.empty() && benchmark.teardown.empty()) benchmark.software = {};
+    if (!benchmark.runs_scripts()) benchmark.software = {};
+    if (!definition.uses_build) benchmark.software.conda.clear();
 }
 
 // A fixed OMP_NUM_THREADS would differ from the number of cores that `threads` pins the command to.
@@ -164,11 +170,13 @@ void read_scaling(const Field& field, Benchmark& benchmark) {
     benchmark.has_weak_scaling = scaling == "weak";
 }
 
-double parse_threshold(const std::string& text) {
-    const Quantity share = parse_quantity(text);
-    const double value = share.unit == "%" ? share.value / 100 : share.value;
-    if (value >= 0 && value <= 1 && (share.unit.empty() || share.unit == "%")) return value;
-    throw InputError("a threshold is a share from 0 to 1; write 0.05 or 5%");
+// With `false`, a variant drops the known failure of its benchmark.
+std::string read_known_failure(const Field& field) {
+    const std::string text(trim(field.text()));
+    const std::string word = lower_case(text);
+    if (word == "true" || word == "yes")
+        field.error("say why the case fails, as in 'known_failure: waits for a driver fix'");
+    return word == "false" || word == "no" ? "" : text;
 }
 
 bool may_need_a_pass(const Benchmark& benchmark) {
@@ -196,7 +204,6 @@ void read_measurement_options(const Field& field, BenchmarkDefinition& definitio
     };
     const std::string profiler = word("profiler");
     const std::string mode = word("mode");
-    benchmark.threshold = field["threshold"].parsed(parse_threshold);
     benchmark.sources = read_source_choice(field["sources"]);
     benchmark.fixed_time = field["fixed_time"].flag().value_or(false);
     benchmark.control = field["control"].flag().value_or(mode == "control");
@@ -242,7 +249,7 @@ BenchmarkDefinition read_definition(const Field& field, Workflow& workflow, std:
     benchmark.before_each = read_script(field["before_each"]);
     benchmark.after_each = read_script(field["after_each"]);
     benchmark.skip_if = read_script(field["skip_if"]);
-    benchmark.known_failure = field["known_failure"].text();
+    benchmark.known_failure = read_known_failure(field["known_failure"]);
     definition.needs = field["needs"].located_items();
     benchmark.env = read_env(field["env"], parameters);
     benchmark.cwd = read_expandable(field["cwd"]);
@@ -254,7 +261,7 @@ BenchmarkDefinition read_definition(const Field& field, Workflow& workflow, std:
     benchmark.timeout = field["timeout"].parsed(parse_duration).value_or(default_timeout);
     read_work(field, build_parameters, definition);
     read_placement(field, definition);
-    read_figures(field, definition, workflow.per_partition_keys);
+    read_figures(field, workflow.build_matrix, definition, workflow.per_partition_keys);
     read_measurement_options(field, definition);
     read_baseline(field, workflow.build_matrix, definition);
     read_scaling(field["scaling"], benchmark);

@@ -40,9 +40,9 @@ double parse_bound(const std::string& text, const Figure& figure, const Benchmar
         const auto own = std::ranges::find(benchmark.extract, figure.key, &Extraction::name);
         if (own == benchmark.extract.end() || own->scale == 1 || bound.value == 0)
             return bound.value;
-        throw InputError(
-            fmt::format("'{}' is printed in a multiple of {}; add a unit to this bound", figure.key,
-                        figure.unit));
+        throw InputError(fmt::format("'{}' is {} in a multiple of {}; add a unit to this bound",
+                                     figure.key, own->is_derived() ? "derived" : "printed",
+                                     figure.unit));
     }
     if (lower_case(bound.unit) == lower_case(figure.unit)) return bound.value;
     if (figure.unit.empty()) {

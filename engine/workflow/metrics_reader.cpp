@@ -7,15 +7,19 @@
 #include "base/regex_and_glob.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/derived_figures.h"
 #include "model/unit_conversion.h"
 #include "model/variable_expansion.h"
 #include "workflow/allowed_keys.h"
 #include "workflow/expectations_reader.h"
+#include "workflow/formula_reader.h"
+#include "workflow/threshold_reader.h"
 
 namespace daisyflow {
 namespace {
 
 constexpr const char* output_key = "output";
+constexpr std::size_t most_derived_figures = 100;
 
 // `roofline: true` asks for these, which place a case on a roofline.
 const Strings roofline_keys{"flops_dp", "flops_sp", "memory_bandwidth", "operational_intensity_dp",
@@ -88,7 +92,9 @@ void use_catalogue_metric(const Field& field, const MetricKey& key, Extraction& 
         field["unit"].error(fmt::format("'{}' is measured in {}; give such a unit, or another name",
                                         key.name, key.unit));
     }
-    if (!field["unit"] && !key.unit.empty()) {
+    if (extraction.is_derived()) {
+        extraction.unit = key.unit;
+    } else if (!field["unit"] && !key.unit.empty()) {
         field.error_at_key(fmt::format(
             "'{}' is one of daisyflow's keys, measured in {}; add the 'unit' that the program "
             "prints it in, or choose another name",
@@ -97,9 +103,11 @@ void use_catalogue_metric(const Field& field, const MetricKey& key, Extraction& 
     extraction.better = key.better;
 }
 
-Extraction read_extraction(const Field& field) {
+Extraction read_own_figure(const Field& field, bool is_derived) {
     Extraction extraction{.name = field.key().text};
-    if (field.is_map()) {
+    if (is_derived) {
+        extraction.formula = read_formula(field);
+    } else if (field.is_map()) {
         field.allow_keys(keys::extraction);
         read_extraction_source(field, extraction);
     } else {
@@ -122,6 +130,31 @@ Extraction read_extraction(const Field& field) {
         extraction.better = *better == "higher" ? Better::higher : Better::lower;
     }
     return extraction;
+}
+
+void add_own_figure(const Field& entry, bool is_derived, Benchmark& benchmark) {
+    Extraction figure = read_own_figure(entry, is_derived);
+    if (const Extraction* other = find_own_figure(benchmark, figure.name)) {
+        entry.error_at_key(fmt::format("'{}' is already {}; remove one", figure.name,
+                                       other->is_derived() ? "derived" : "extracted"));
+    }
+    read_figure_threshold(entry, figure.name, benchmark);
+    benchmark.extract.push_back(std::move(figure));
+}
+
+// Reads `extract` and `derive`. Returns the metrics that the formulas name.
+std::vector<Located> read_own_figures(const Field& field, const Matrix& build_matrix,
+                                      BenchmarkDefinition& definition) {
+    for (const Field& entry : field["extract"].entries())
+        add_own_figure(entry, false, definition.benchmark);
+    const std::vector<Field> derived = field["derive"].entries();
+    if (derived.size() > most_derived_figures) {
+        field["derive"].error_at_key(fmt::format(
+            "'derive' passes the limit of {} entries; split the benchmark", most_derived_figures));
+        return {};
+    }
+    for (const Field& entry : derived) add_own_figure(entry, true, definition.benchmark);
+    return resolve_formulas(derived, build_matrix, definition);
 }
 
 // Looks a name up among the extracted figures and in the catalogue, and requests its measurement.
@@ -160,10 +193,11 @@ void read_primary(const Field& field, BenchmarkDefinition& definition) {
         name ? require_figure(*name, definition, field.diagnostics()) : std::nullopt;
     if (!figure) return;
     if (figure->better == Better::unknown) {
-        field.error(
-            fmt::format("it is not known whether more '{}' is better; choose a time or a "
-                        "rate, or add 'better: higher' or 'lower' under 'extract'",
-                        figure->key));
+        field.error(fmt::format(
+            "it is not known whether more '{}' is better; choose a time or a "
+            "rate, or add 'better: higher' or 'lower' under '{}'",
+            figure->key,
+            is_derived_figure(definition.benchmark, figure->key) ? "derive" : "extract"));
     }
     definition.benchmark.primary = figure->key;
 }
@@ -181,22 +215,16 @@ Strings read_patterns(const Field& field, std::string_view demand) {
 
 }  // namespace
 
-void read_figures(const Field& field, BenchmarkDefinition& definition,
+void read_figures(const Field& field, const Matrix& build_matrix, BenchmarkDefinition& definition,
                   std::vector<Located>& partition_keys) {
     Benchmark& benchmark = definition.benchmark;
-    for (const Field& entry : field["extract"].entries()) {
-        Extraction extraction = read_extraction(entry);
-        if (std::ranges::count(benchmark.extract, extraction.name, &Extraction::name) > 0) {
-            entry.error_at_key(
-                fmt::format("'{}' is already extracted; remove one", extraction.name));
-        }
-        benchmark.extract.push_back(std::move(extraction));
-    }
+    const std::vector<Located> in_formulas = read_own_figures(field, build_matrix, definition);
     std::vector<Located> wanted = field["metrics"].located_items();
     if (field["energy"].flag().value_or(false)) wanted.push_back(field["energy"].key());
     definition.wants_ceilings = field["roofline"].flag().value_or(false);
     for (const auto& key : definition.wants_ceilings ? roofline_keys : Strings())
         wanted.push_back({key, field["roofline"].key().position});
+    wanted.insert(wanted.end(), in_formulas.begin(), in_formulas.end());
     for (const Located& name : wanted) {
         if (!field.diagnostics().full()) require_figure(name, definition, field.diagnostics());
     }
@@ -215,6 +243,9 @@ void read_figures(const Field& field, BenchmarkDefinition& definition,
             read_bounds(entry, *figure, benchmark, partition_keys);
         }
     }
+    read_thresholds(field, benchmark, [&](const Located& name) {
+        return require_figure(name, definition, field.diagnostics()).value_or(Figure{}).key;
+    });
 }
 
 }  // namespace daisyflow

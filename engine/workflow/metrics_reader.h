@@ -1,5 +1,5 @@
 // Reads the keys that choose a benchmark's figures and their bounds: `metrics`, `energy`,
-// `extract`, `primary` and `expect`.
+// `extract`, `derive`, `primary`, `expect` and `threshold`.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@
 namespace daisyflow {
 
 // The partitions that bounds are given for are added to `partition_keys`.
-void read_figures(const Field& field, BenchmarkDefinition& definition,
+void read_figures(const Field& field, const Matrix& build_matrix, BenchmarkDefinition& definition,
                   std::vector<Located>& partition_keys);
 
 }  // namespace daisyflow

@@ -46,7 +46,8 @@ Path& workspace_of_quick_case() {
 }
 
 constexpr const char* cache_remedy =
-    "have the command write it to $DAISYFLOW_OUTPUT, or make it in 'setup' if it is an input";
+    "have the command write it to $DAISYFLOW_OUTPUT, remove it in 'before_each', or make it in "
+    "'setup' if it is an input";
 
 // A benchmark's most recent case that did its work.
 struct EarlierCase {
@@ -87,8 +88,10 @@ void CachedResultDetector::begin(const Script& script) {
     if (directory_.empty()) {
         directory_ = scripts_.on_host(script.directory);
         workspace_ = scripts_.on_host(script.prepared->workspace);
-        // What a copy, `setup` or the last case has just written must not count as the first run's.
-        if (workspace_ != workspace_of_quick_case() || !scripts_.benchmark().setup.empty())
+        // What a copy, a script or the last case has just written is not the first run's.
+        const Benchmark& benchmark = scripts_.benchmark();
+        if (workspace_ != workspace_of_quick_case() || !benchmark.setup.empty() ||
+            !benchmark.before_each.empty() || !benchmark.skip_if.empty())
             await_file_clock();
         workspace_of_quick_case() = workspace_;
     }

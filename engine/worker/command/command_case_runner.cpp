@@ -7,14 +7,15 @@
 #include "metrics/cuda/nvml_samples.h"
 #include "metrics/output/metric_extractor.h"
 #include "metrics/source.h"
+#include "model/derived_figures.h"
 #include "model/kernel_catalogue.h"
 #include "model/variable_expansion.h"
-#include "stats/sample_statistics.h"
 #include "worker/case_hardware_peaks.h"
 #include "worker/case_runner.h"
 #include "worker/command/cached_result_detection.h"
 #include "worker/command/metric_notes.h"
 #include "worker/command/output_reader.h"
+#include "worker/command/repetition_scripts.h"
 #include "worker/command/timed_repetition.h"
 #include "worker/command/visible_gpus.h"
 #include "worker/mpi/singleton_rank_detection.h"
@@ -41,6 +42,7 @@ public:
                                                   benchmark_.device, scripts.one().parameters))),
           collector_(benchmark_, task.source_choice(benchmark_), device_ != "cpu"),
           output_(scripts, task, execution),
+          between_(benchmark_, output_, execution),
           launchers_(execution),
           reuse_(scripts, task),
           has_ranks_(task.resources().has_ranks()),
@@ -50,6 +52,7 @@ public:
         // Ranks are placed by their launcher.
         const auto cores = static_cast<std::size_t>(has_ranks_ ? 0 : scripts_.one().threads);
         execution_.pin_to(cores);
+        collector_.parameters = scripts_.one().parameters;
         if (cores > 0) collector_.circumstances.emplace_back("threads", std::to_string(cores));
         const bool has_gpus = !has_ranks_ && collector_.metric_request().involves_gpu();
         const CommandGpus gpus =
@@ -67,9 +70,11 @@ public:
         notes_.add_to_all(reuse_.across_cases(reused_));
         for (const auto& warning : collector_.warnings()) execution_.warn(warning);
         Part part = make_part_with_peaks(collector_, cores, gpus.peaks, task_);
-        for (Metric& metric : part.metrics) {
-            if (const std::string* note = lookup(singleton_notes_, metric.key))
-                add_note(metric.note, *note);
+        for (const auto& [key, note] : singleton_notes_) {
+            for (Metric& metric : part.metrics) {
+                if (metric.key == key || contains(all_inputs_of(benchmark_, metric.key), key))
+                    add_note(metric.note, note);
+            }
         }
         notes_.write(collector_, part.metrics);
         output_.add_printed_units(part.metrics);
@@ -79,8 +84,8 @@ public:
 private:
     using Files = OutputReader::Files;
 
-    [[nodiscard]] Script script_for(const std::string& step_name) {
-        Script script = scripts_.make(benchmark_.command, step_name);
+    [[nodiscard]] Script script_for(const std::string& step_name, std::size_t number = 0) {
+        Script script = scripts_.make(benchmark_.command, step_name, number);
         if (std::string only = visible_devices_value(device_, script.environment); !only.empty())
             script.environment["CUDA_VISIBLE_DEVICES"] = std::move(only);
         return script;
@@ -102,10 +107,29 @@ private:
         return meters;
     }
 
+    // `number` counts the timed repetitions from 1, and is 0 for other runs of the command.
+    std::optional<Sample> run_once(const std::string& step_name, std::size_t number,
+                                   const Meters& meters) {
+        Script script = script_for(step_name, number);
+        Files files;
+        between_.run_before(script, files);
+        std::optional<Sample> sample;
+        try {
+            sample = take_sample(script, files, meters);
+        } catch (const SystemError&) {
+            throw;
+        } catch (const std::runtime_error&) {
+            between_.run_after(script, true);
+            throw;
+        }
+        between_.run_after(script, sample && !sample->output_error.empty());
+        last_script_ = std::move(script);
+        return sample;
+    }
+
     // A warm-up is read like any repetition, since it may turn out to have done all the work.
-    std::optional<Sample> run_once(const std::string& step_name, const Meters& meters) {
-        const Script script = script_for(step_name);
-        const Files files = output_.guard_files(script);
+    std::optional<Sample> take_sample(const Script& script, const Files& files,
+                                      const Meters& meters) {
         CapturedStreams captured;
         reuse_.begin(script);
         const auto repetition =
@@ -132,17 +156,19 @@ private:
     void repeat(const Meters& meters) {
         const MetricCollector without_samples = collector_;
         for (int number = 1; number <= benchmark_.warmup; ++number)
-            run_once(fmt::format("warmup-{}", number), meters);
-        const double start = steady_time();
+            run_once(fmt::format("warmup-{}", number), 0, meters);
+        between_.start_repetitions();
         const auto wants_more = [&](double time_left) {
-            return needs_another_sample(collector_.primary_samples(), benchmark_.measurements,
-                                        steady_time() - start, time_left);
+            return between_.needs_repetition(collector_.primary_samples(), time_left);
         };
+        std::size_t collected = 0;
         std::string output_error;
         for (int number = 1; output_error.empty() && wants_more(execution_.time_left()); ++number) {
-            const auto sample = run_once(std::to_string(number), meters);
-            if (sample) output_error = sample->output_error;
-            if (sample && output_error.empty()) collect(*sample);
+            const auto sample = run_once(std::to_string(number), collected + 1, meters);
+            if (!sample) continue;
+            output_error = sample->output_error;
+            if (output_error.empty()) collect(*sample);
+            ++collected;
         }
         if (wants_more(INFINITY))
             notes_.add_to_all("the timeout ended the repetitions before the median was stable");
@@ -159,6 +185,7 @@ private:
 
     void collect(const Sample& sample) {
         last_ = sample.repetition;
+        collector_.printed_units = output_.printed_units();
         collector_.add("runtime", last_.runtime, "clock");
         for (const auto& [name, value] : sample.figures) collector_.add(name, value, "output");
         for (const Reading& reading : last_.readings) collector_.add(reading);
@@ -175,8 +202,9 @@ private:
             execution_.time_left() < 2 * last_.whole.seconds)
             return;
         try {
-            run_once("check", {});
+            run_once("check", 0, {});
         } catch (const CaseStopped&) {
+            if (between_.has_failed()) throw;
             return;  // as after a failed pass, the timings stay valid
         }
         reused_ = reuse_.within_case();
@@ -190,11 +218,10 @@ private:
         int number = 0;
         bool has_run = false;
         Files files;
-        const auto script = [&] {
-            Script next = script_for(fmt::format("pass-{}", number++));
-            files.clear();
-            files = output_.guard_files(next);
-            return next;
+        const auto script = [&] { return script_for(fmt::format("pass-{}", number++)); };
+        const auto before = [&](const Script& next) { between_.run_before(next, files); };
+        const auto after = [&](const Script& last, bool has_failed) {
+            between_.run_after(last, has_failed);
         };
         const auto output_error = [&](CapturedStreams& printed) -> std::string {
             has_run = true;
@@ -207,6 +234,8 @@ private:
             }
         };
         const PassSetup setup{.script = script,
+                              .before = before,
+                              .after = after,
                               .output_error = output_error,
                               .device = api_of(device_),
                               .pinned_cores = cores,
@@ -223,7 +252,7 @@ private:
     [[nodiscard]] std::string why_no_pass(bool on_gpu) const {
         if (reused_.only_first_counts) {
             return "its pass would find the work done; have the command write its results to "
-                   "$DAISYFLOW_OUTPUT";
+                   "$DAISYFLOW_OUTPUT, or remove them in 'before_each'";
         }
         if (last_.launcher.empty() || (on_gpu && last_.ranks <= 1)) return "";
         return fmt::format(
@@ -251,6 +280,7 @@ private:
     std::string device_;
     MetricCollector collector_;
     OutputReader output_;
+    RepetitionScripts between_;
     LauncherInterceptor launchers_;
     CachedResultDetector reuse_;
     CachedResultDetector::ReuseCheck reused_;
@@ -261,6 +291,7 @@ private:
     bool has_failed_pass_ = false;
     std::optional<Sample> first_;
     Repetition last_;
+    Script last_script_;
     std::optional<Strings> sampled_gpus_;
 };
 

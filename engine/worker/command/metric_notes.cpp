@@ -2,26 +2,35 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/derived_figures.h"
+
 namespace daisyflow {
 namespace {
 
+// The source of a derived figure may name several, as in derived+likwid.
 bool is_from_a_pass(const Metric& metric) {
     static const Strings sources{"likwid", "counted", "modelled", "cupti"};
-    return contains(sources, metric.source);
+    return std::ranges::any_of(split(metric.source, "+"),
+                               [](const std::string& one) { return contains(sources, one); });
 }
 
-bool depends_on(const Metric& metric, const std::string& key, const MetricCollector& collector) {
-    if (without_device(metric.key) == key) return true;
-    const MetricKey* known = find_metric_key(metric.key);
-    return known != nullptr && collector.find(metric.key) == nullptr &&
-           (known->numerator == key || known->denominator == key);
+// The metric's own key, and those that it is worked out from.
+Strings keys_behind(const Metric& metric, const MetricCollector& collector) {
+    Strings keys;
+    if (collector.find(metric.key) == nullptr)
+        keys = all_inputs_of(collector.metric_request().benchmark(), metric.key);
+    keys.push_back(metric.key);
+    for (auto& key : keys) key = std::string(without_device(key));
+    return keys;
 }
 
-void note_samples(Metric& metric, const MetricCollector& collector) {
+void note_samples(Metric& metric, bool uses_time, const MetricCollector& collector) {
     // With fewer samples, one outlier moves the median.
     constexpr std::size_t enough = 3;
     const std::size_t repetitions = collector.find("runtime")->samples.size();
-    const bool uses_time = depends_on(metric, "runtime", collector);
     if (is_from_a_pass(metric)) {
         if (!uses_time) return;
         add_note(metric.note,
@@ -49,14 +58,14 @@ void MetricNotes::add_to_all(const std::string& note) {
 void MetricNotes::write(const MetricCollector& collector, std::vector<Metric>& metrics) const {
     for (Metric& metric : metrics) {
         if (!metric.value) continue;
+        const Strings keys = keys_behind(metric, collector);
         for (const auto& note : for_all_) add_note(metric.note, note);
         for (const auto& [key, note] : by_key_) {
             const Metric* figure = collector.find(key);
-            if (figure != nullptr && figure->source != "output" &&
-                depends_on(metric, key, collector))
+            if (figure != nullptr && figure->source != "output" && contains(keys, key))
                 add_note(metric.note, note);
         }
-        note_samples(metric, collector);
+        note_samples(metric, contains(keys, "runtime"), collector);
     }
 }
 

@@ -30,7 +30,8 @@ OutputReader::OutputReader(const CaseScripts& scripts, const TaskContext& task,
       benchmark_(scripts.benchmark()),
       task_(task),
       execution_(execution),
-      extractors_(benchmark_.extract.begin(), benchmark_.extract.end()),
+      extractors_(benchmark_.extract.begin(),
+                  std::ranges::find_if(benchmark_.extract, &Extraction::is_derived)),
       required_(benchmark_.required_output.begin(), benchmark_.required_output.end()),
       forbidden_(benchmark_.forbidden_output.begin(), benchmark_.forbidden_output.end()) {}
 

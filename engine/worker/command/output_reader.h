@@ -36,6 +36,7 @@ public:
     // Gives each figure without a `unit` the one that it was printed in. Regression checks and
     // speed-ups convert between such units.
     void add_printed_units(std::vector<Metric>& metrics) const;
+    [[nodiscard]] const Pairs& printed_units() const { return first_units_; }
 
 private:
     [[nodiscard]] Path file_of(const Extraction& extraction, const Script& script) const;

@@ -131,7 +131,8 @@ std::string ResultFileGuard::fresh_content(bool start_matters) const {
         !watch_->was_written(now->times)) {
         throw BadOutput(
             fmt::format("{} is stale: it was there before, and the command did not write it, or "
-                        "only touched it; have the command write to $DAISYFLOW_OUTPUT",
+                        "only touched it; have the command write to $DAISYFLOW_OUTPUT, or remove "
+                        "the file in 'before_each'",
                         file_.string()));
     }
     if (content.size() > CapturedOutput::most_bytes) {
@@ -142,10 +143,10 @@ std::string ResultFileGuard::fresh_content(bool start_matters) const {
     }
     const bool has_grown = old_size_ > 0 && content.size() > old_size_ && starts_as_before;
     if (has_grown && start_matters) {
-        throw BadOutput(
-            fmt::format("{} starts with what it held before, so its first match may be stale; use "
-                        "'match: last', or write to $DAISYFLOW_OUTPUT",
-                        file_.string()));
+        throw BadOutput(fmt::format(
+            "{} starts with what it held before, so its first match may be stale; use "
+            "'match: last', or write to $DAISYFLOW_OUTPUT, or remove the file in 'before_each'",
+            file_.string()));
     }
     const bool has_new_lines =
         has_grown && (content[old_size_ - 1] == '\n' || content[old_size_] == '\n');

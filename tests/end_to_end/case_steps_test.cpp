@@ -1,0 +1,131 @@
+// What happens inside a case besides its command: derived figures, the scripts around a repetition,
+// skip_if, known_failure, and the record of its software.
+#include "tests/end_to_end/sandbox.h"
+
+namespace daisyflow::test {
+namespace {
+
+json only_case(const Sandbox& box, const std::string& keys, int status = 0) {
+    return box.submit("steps: {run: {a: {" + keys + "}}}", status).at("cases").at(0);
+}
+
+}  // namespace
+
+TEST_CASE("derived figures of a command and a kernel are reported like extracted ones") {
+    const json cases = Sandbox().submit(R"yaml(
+steps:
+  run:
+    a:
+      command: echo "steps $((DAISYFLOW_REPETITION * 10))"
+      measurements: 3
+      matrix: {n: [4]}
+      extract: {steps: 'steps (\d+)'}
+      derive: {work: n * steps, rate: {formula: work / runtime, unit: 1/s}, flop_dp: n^3}
+      metrics: [flops_dp]
+      primary: rate
+      expect: {work: {min: 40}}
+    b:
+      kernel: stream
+      with: {size: $size}
+      matrix: {size: [1MiB]}
+      measurements: 2
+      derive: {per_size: memory_volume / size}
+)yaml")["cases"];
+    const json& metrics = cases[0]["metrics"];
+    CHECK(cases[0]["primary"] == "rate");
+    CHECK(metrics["work"]["samples"] == json({40, 80, 120}));
+    CHECK(metrics["rate"]["samples"][2].get<double>() ==
+          doctest::Approx(120 / metrics["runtime"]["samples"][2].get<double>()));
+    CHECK(value_of(cases[0], "flops_dp") == doctest::Approx(64 / value_of(cases[0], "runtime")));
+    CHECK(value_of(cases[1], "per_size") == value_of(cases[1], "memory_volume") / (1 << 20));
+}
+
+TEST_CASE("before_each and after_each surround every run, and are neither measured nor read") {
+    const Sandbox box;
+    const json one = only_case(box, R"(warmup: 1, measurements: 2,
+        before_each: 'echo -n "b$DAISYFLOW_REPETITION " >>$T/order; echo x 1 ERROR; sleep 0.5',
+        command: 'echo -n "c$DAISYFLOW_REPETITION " >>$T/order; echo x 2 | tee $DAISYFLOW_OUTPUT/f',
+        after_each: 'echo -n "a$DAISYFLOW_REPETITION " >>$T/order; grep x $DAISYFLOW_OUTPUT/f;
+                     echo x 3 >$DAISYFLOW_OUTPUT/f; : $(head -c 30000000 /dev/zero | tr "\0" x)',
+        extract: {x: 'x (\d)', y: {regex: '\d', file: $DAISYFLOW_OUTPUT/f}},
+        expect: {no_output: ERROR})");
+    CHECK(box.trace("order") == "b0 c0 a0 b1 c1 a1 b2 c2 a2 ");
+    CHECK(value_of(one, "x") == 2);
+    CHECK(value_of(one, "y") == 2);
+    CHECK(value_of(one, "runtime") < 0.5);
+    CHECK(value_of(one, "max_rss") < 30e6);
+    CHECK(one["warnings"].empty());
+}
+
+TEST_CASE("a counting pass gets before_each and after_each too") {
+    if (skip_unless(find_program("valgrind").has_value(), "valgrind")) return;
+    const Sandbox box;
+    const json one = only_case(box, R"(measurements: 2, command: mkdir made,
+        before_each: 'echo -n b$DAISYFLOW_REPETITION >>$T/order', after_each: rmdir made,
+        sources: {force: [counted]}, derive: {rate: instructions / runtime})");
+    CHECK(box.trace("order") == "b1b2b0");
+    CHECK(one["metrics"]["rate"]["source"] == "derived+counted");
+    CHECK_HAS(one["metrics"]["rate"]["note"], "did the work that a pass counted");
+}
+
+TEST_CASE("before_each and after_each fail the case, and leave nothing running") {
+    const Sandbox box;
+    const json cases = box.submit(R"(
+steps:
+  run:
+    before: {command: touch $T/ran, before_each: exit 3}
+    after: {command: 'true', after_each: exit 4}
+    both: {command: exit 5, after_each: exit 6}
+    stale: {command: 'true', before_each: echo 1 >f, extract: {x: {regex: '\d', file: f}}}
+    leaves:
+      before_each: sleep 100 & echo $! >pid
+      command: '! kill -0 $(cat pid)'
+      measurements: 1
+    slow: {command: 'true', before_each: sleep 0.45}
+)",
+                                  1)["cases"];
+    CHECK(cases[0]["reason"] == "before_each exited with status 3");
+    CHECK_FALSE(path_exists(box.root() / "ran"));
+    CHECK(cases[1]["reason"] == "after_each exited with status 4");
+    CHECK(cases[2]["reason"] == "the command exited with status 5");
+    CHECK_HAS(cases[2]["warnings"].dump(), "after_each exited with status 6");
+    CHECK_HAS(cases[3]["reason"], "is stale");
+    CHECK(cases[4]["status"] == "passed");
+    CHECK_HAS(cases[4]["warnings"].dump(), "before_each left processes running");
+    CHECK(cases[5]["metrics"]["runtime"]["samples"].size() >= 5);
+}
+
+TEST_CASE("skip_if skips with a reason, and fails the case if it is broken") {
+    const Sandbox box;
+    const json report = box.submit(R"yaml(
+parameters: {env: {MY_TOKEN: hunter2hunter2}}
+steps:
+  run:
+    says: {command: x, setup: touch $T/ran, skip_if: 'echo "no $n"; echo $MY_TOKEN', matrix: {n: [4]}}
+    silent: {command: x, cwd: /no/such, skip_if: '! test -d /no/such'}
+    long: {command: x, skip_if: seq 100000}
+    kernel: {kernel: stream, skip_if: 'true'}
+    runs: {command: 'true', measurements: 1, skip_if: test -d /no/such}
+    broken:
+      command: 'true'
+      known_failure: not this one
+      variants:
+        missing: {skip_if: no-such-command}
+        negated: {skip_if: '! no-such-command 2>/dev/null'}
+        path: {skip_if: '! ./no-such && echo absent'}
+        inner: {skip_if: 'test -z "$(no-such-command)"'}
+        syntax: {skip_if: 'if ('}
+        killed: {skip_if: '! sh -c "kill -SEGV \$\$"'}
+)yaml",
+                                   1);
+    REQUIRE(statuses(report) ==
+            "skipped skipped skipped skipped passed failed failed failed failed failed failed");
+    const json& cases = report["cases"];
+    CHECK(cases[0]["reason"] == "no 4 $MY_TOKEN");
+    CHECK_FALSE(path_exists(box.root() / "ran"));
+    CHECK(cases[1]["reason"] == "skip_if is true: ! test -d /no/such");
+    CHECK(cases[2]["reason"].get<std::string>().size() < 400);
+    CHECK_HAS(cases[6]["reason"], "skip_if exited with status 127");
+}
+
+}  // namespace daisyflow::test
