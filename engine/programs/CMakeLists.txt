@@ -34,15 +34,17 @@ daisyflow_library(counting SOURCES count/*.cpp EXCLUDE _main
     USES model PRIVATE ${ZYDIS_LIBRARY} ${CAPSTONE_LIBRARY} nlohmann_json::nlohmann_json)
 daisyflow_helper(count SOURCES count/*_main.cpp USES counting nlohmann_json::nlohmann_json)
 
-# These two run inside containers.
+# These run inside containers.
 daisyflow_helper(launcher)
 daisyflow_helper(ranks)
+daisyflow_helper(libraries)
+target_sources(daisyflow-libraries PRIVATE ../worker/provenance/elf_file.cpp)
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-static;-fno-sanitize=all" DAISYFLOW_CAN_LINK_STATICALLY)
 if(NOT DAISYFLOW_CAN_LINK_STATICALLY)
     message(WARNING "No static C library: a container will need this host's glibc or a newer one")
 endif()
-foreach(program daisyflow-launcher daisyflow-ranks)
+foreach(program daisyflow-launcher daisyflow-ranks daisyflow-libraries)
     set_target_properties(${program} PROPERTIES UNITY_BUILD OFF)
     target_compile_options(${program} PRIVATE -fno-sanitize=all)
     target_link_options(${program} PRIVATE -fno-sanitize=all

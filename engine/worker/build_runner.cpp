@@ -10,6 +10,7 @@
 #include "store/workspace/stale_build_products.h"
 #include "store/workspace/tree_copy.h"
 #include "worker/environment/software_environment.h"
+#include "worker/provenance/build_toolchain.h"
 #include "worker/workspace/external_symlink_writes.h"
 #include "worker/workspace/output_file_saving.h"
 
@@ -58,8 +59,8 @@ public:
         if (step.script.empty()) return {};
         const FileStamps before = stamps_below(workspace_);
         const ExternalSymlinks links(plan_, workspace_, shared_paths(sources, plan_));
-        execution_.prepare("the build",
-                           make_script(prepared, step.script, parameters_, step.env, execution_));
+        script_ = make_script(prepared, step.script, parameters_, step.env, execution_);
+        execution_.prepare("the build", script_);
         const FileStamps after = stamps_below(workspace_);
         Written written{differences(before, after), links.written()};
         written.has_compiled_inside =
@@ -90,6 +91,8 @@ public:
         return build(sources);
     }
 
+    [[nodiscard]] const Script& script() const { return script_; }
+
 private:
     [[nodiscard]] TreeCopy copier(const FileTree& sources) const {
         return {sources, workspace_, plan_.workspace, TreeCopy::Rewrite::build_files};
@@ -101,6 +104,7 @@ private:
     Path directory_;
     Path workspace_;
     Execution& execution_;
+    Script script_;
 };
 
 Strings programs_in(const FileTree& sources) {
@@ -153,6 +157,8 @@ void run_build(std::size_t index, TaskContext& task, Execution& execution) {
             execution.warn(
                 "the build wrote no file in the workspace, so its variants have the same files");
     }
+    execution.result().toolchain =
+        toolchain_of({builder.script(), directory, written.inside}, task, execution);
     note_outside_writes(directory, written.outside);
     const Path output = RunDirectory::build_output(task.attempt, index);
     const bool may_link =

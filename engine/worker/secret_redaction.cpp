@@ -43,6 +43,7 @@ std::string without_secrets(std::string_view text) {
 void remove_secrets(Result& result) {
     redact_measured(result);
     for (Part& part : result.parts) redact_measured(part);
+    for (auto& [name, value] : result.toolchain) redact(value);
     for (std::string& warning : result.warnings) redact(warning);
     for (auto* rows : {&result.functions, &result.gpu_kernels}) {
         for (ProfileRow& row : *rows) {

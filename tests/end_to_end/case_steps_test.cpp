@@ -128,4 +128,99 @@ steps:
     CHECK_HAS(cases[6]["reason"], "skip_if exited with status 127");
 }
 
+TEST_CASE("a build records the compiler and the flags that it used, and no others") {
+    const Sandbox box;
+    box.write("main.c", "int main(void) { return 0; }\n");
+    box.write("Makefile", "made: main.c\n\t$(CC) $(CFLAGS) -Wall -o $@ $<\n");
+    box.write("CMakeLists.txt",
+              "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(p main.c)\n");
+    const json builds = box.submit(R"yaml(
+parameters:
+  env: {FC: gfortran, LOADEDMODULES: 'site/1:tools/2', MY_TOKEN: hunter2hunter2}
+  matrix:
+    how: ['gcc -O1 -g -DKEY=hunter2hunter2 main.c', make CC=gcc CFLAGS=-O2, 'touch nothing',
+          'cmake -B b -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=gcc']
+steps:
+  build: |
+    $how
+    if [ -d b ]; then cmake --build b; fi
+    if false; then nvcc -O3 x.cu; fi
+  run: {a: {command: 'true', measurements: 1}}
+)yaml")["builds"];
+    const std::string version = box.must("gcc -dumpfullversion");
+    const json& direct = builds[0]["toolchain"];
+    CHECK_HAS(direct["compilers"], version);
+    CHECK_HAS(direct["gcc"], version);
+    CHECK_HAS(direct["gcc flags"], "-O1 -g -DKEY=$");
+    CHECK_HAS(direct["flags in the debug information"], "-O1");
+    CHECK(direct.size() == 5);
+    CHECK(builds[1]["toolchain"]["gcc flags"] == "-O2");
+    CHECK(builds[1]["toolchain"]["CFLAGS"] == "-O2");
+    CHECK(builds[2]["toolchain"] == json{{"modules", "site/1 tools/2"}});
+    CHECK(builds[3]["toolchain"]["CMAKE_C_FLAGS"] == "-O3 -DNDEBUG");
+    CHECK_HAS(builds[3]["toolchain"]["gcc"], version);
+}
+
+TEST_CASE("a case records its libraries under names that stay the same, and runs no more often") {
+    const Sandbox box;
+    box.write("one.c", "int one(void) { return N; }\n");
+    box.write("main.c", R"(#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+int one(void);
+int main(int count, char** words) {
+    if (count > 1 && dlopen(words[1], RTLD_NOW)) sleep(1);
+    return printf("%d", one()) < 0;
+})");
+    box.write("wrap.sh", "#!/bin/sh\nexport LD_LIBRARY_PATH=$T/v2\nexec \"$@\"\n");
+    box.must(R"(chmod +x wrap.sh; mkdir $T/v1 $T/v2 vendor
+for n in 1 2; do gcc -shared -DN=$n -o $T/v$n/libone.so.1.$n one.c
+    ln -s libone.so.1.$n $T/v$n/libone.so; done
+gcc -shared -DN=3 -o vendor/libone.so one.c; gcc -shared -DN=4 -o $T/libopened.so one.c)");
+    const json cases = box.submit(R"yaml(
+parameters: {env: {LD_LIBRARY_PATH: $T/v1}}
+steps:
+  build: gcc -shared -DN=5 -o libone.so one.c && gcc -o prog main.c -L. -lone -ldl
+  run:
+    a:
+      measurements: 1
+      variants:
+        plain: {command: ./prog >>$T/ran}
+        wrapped: {command: timeout 60 ./wrap.sh ./prog 2>&1 | cat}
+        vendored: {command: cd vendor && env LD_LIBRARY_PATH=. ../prog}
+        own: {command: LD_LIBRARY_PATH=$PWD ./prog}
+        opens: {command: ./prog $T/libopened.so, warmup: 1}
+        unknown: {command: 'export LD_LIBRARY_PATH=$(echo .); ./prog'}
+        unused: {command: 'true || ./prog; if false; then ./prog; fi; f() { ./prog; }'}
+        builtin: {command: echo hello}
+)yaml")["cases"];
+    const auto version = [&](int index, const Path& path) {
+        return cases[index]["libraries"].value(path.string(), "");
+    };
+    CHECK(box.trace("ran") == "1");
+    CHECK_HAS(version(0, box.root() / "v1/libone.so.1"), "1.1, ");
+    CHECK_HAS(version(1, box.root() / "v2/libone.so.1"), "1.2, ");
+    CHECK(version(1, box.root() / "v1/libone.so.1") == "");
+    CHECK_HAS(version(2, "vendor/libone.so"), "build id ");
+    CHECK(version(3, "libone.so") == "made by the build");
+    CHECK_HAS(version(4, box.root() / "libopened.so"), "build id ");
+    for (const int index : {5, 6, 7}) CHECK(cases[index]["libraries"].empty());
+}
+
+TEST_CASE("a case on two nodes records both, and its ranks' MPI") {
+    if (skip_unless(find_program("mpicc.mpich").has_value(), "mpich")) return;
+    Sandbox box;
+    if (!box.start_cluster()) return;
+    box.write("main.c",
+              "#include <mpi.h>\nint main(void) { int f; return MPI_Initialized(&f); }\n");
+    const json report = box.submit(R"(
+steps:
+  build: mpicc.mpich -O2 -o prog main.c
+  run: {a: {command: srun -J test ./prog, measurements: 1, slurm: {nodes: 2}}}
+)");
+    CHECK(report["cases"][0]["nodes"].size() == 2);
+    CHECK_HAS(report["cases"][0]["libraries"].dump(), "libmpich.so");
+    CHECK_HAS(report["builds"][0]["toolchain"]["mpi library"], "libmpich.so");
+}
+
 }  // namespace daisyflow::test

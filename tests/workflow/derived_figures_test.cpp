@@ -116,7 +116,7 @@ TEST_CASE("a figure is derived from each repetition's own samples") {
         bandwidth: {formula: size / runtime / 1e9, unit: GB/s}, broken: 1 / (steps - 2),
         after: broken + 1, per_joule: steps / energy})");
     CHECK(plan.benchmarks[0].metrics == Strings{"flops_dp", "energy"});
-    CHECK(plan.benchmarks[0].pass_timeout == 0);
+    CHECK(plan_with("derive: {flop_dp: 2}, metrics: flops_dp").benchmarks[0].pass_timeout == 0);
     const MetricCollector collector = after_three_repetitions(plan);
     CHECK(figure_in(collector, "rate").samples == std::vector<double>{8, 1, 3});
     CHECK(figure_in(collector, "rate").source == "derived");

@@ -20,6 +20,7 @@
 #include "worker/command/visible_gpus.h"
 #include "worker/mpi/singleton_rank_detection.h"
 #include "worker/profiling_passes.h"
+#include "worker/provenance/case_libraries.h"
 
 namespace daisyflow {
 namespace {
@@ -66,6 +67,7 @@ public:
         } else {
             count_and_check_reuse(cores);
         }
+        libraries_.record(last_script_, scripts_, task_, execution_);
         notes_.add_to_all(reused_.note);
         notes_.add_to_all(reuse_.across_cases(reused_));
         for (const auto& warning : collector_.warnings()) execution_.warn(warning);
@@ -132,9 +134,12 @@ private:
                                       const Meters& meters) {
         CapturedStreams captured;
         reuse_.begin(script);
+        std::vector<PipeReader> readers;
+        if (is_last_warmup_ && script.prepared->container.empty())
+            readers.push_back(libraries_.watch_warmup());
         const auto repetition =
             time_command(script, has_region_, meters, output_.needs_output() ? &captured : nullptr,
-                         task_.resources(), launchers_, execution_);
+                         std::move(readers), task_.resources(), launchers_, execution_);
         if (!repetition) return std::nullopt;
         reuse_.add(repetition->runtime);
         // Forbidden output is treated like a bad exit status, so it also fails a warm-up.
@@ -155,8 +160,11 @@ private:
 
     void repeat(const Meters& meters) {
         const MetricCollector without_samples = collector_;
-        for (int number = 1; number <= benchmark_.warmup; ++number)
+        for (int number = 1; number <= benchmark_.warmup; ++number) {
+            is_last_warmup_ = number == benchmark_.warmup;
             run_once(fmt::format("warmup-{}", number), 0, meters);
+        }
+        is_last_warmup_ = false;
         between_.start_repetitions();
         const auto wants_more = [&](double time_left) {
             return between_.needs_repetition(collector_.primary_samples(), time_left);
@@ -286,6 +294,8 @@ private:
     CachedResultDetector::ReuseCheck reused_;
     MetricNotes notes_;
     Pairs singleton_notes_;  // by metric key
+    CaseLibraries libraries_;
+    bool is_last_warmup_ = false;
     bool has_ranks_;
     bool has_region_;
     bool has_failed_pass_ = false;

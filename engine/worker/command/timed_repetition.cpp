@@ -93,13 +93,13 @@ void note_leftovers(const LeftoverProcesses& leftovers, Repetition& repetition) 
 }  // namespace
 
 std::optional<Repetition> time_command(Script script, bool has_region, const Meters& meters,
-                                       CapturedStreams* captured, const Resources& resources,
-                                       LauncherInterceptor& launchers, Execution& execution) {
+                                       CapturedStreams* captured, std::vector<PipeReader> readers,
+                                       const Resources& resources, LauncherInterceptor& launchers,
+                                       Execution& execution) {
     const auto switch_meters = [&](bool on) {
         for (const auto& meter : meters) on ? meter->start() : meter->stop();
     };
     std::optional<RegionChannel> channel;
-    std::vector<PipeReader> readers;
     if (has_region) {
         channel.emplace(switch_meters);
         for (const auto& [name, value] : channel->variables()) script.environment[name] = value;

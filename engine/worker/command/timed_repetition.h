@@ -22,6 +22,7 @@ struct Repetition {
 // Returns nothing if it must be run again. `captured` may be null. Throws CaseStopped.
 [[nodiscard]] std::optional<Repetition> time_command(
     Script script, bool has_region, const Meters& meters, CapturedStreams* captured,
-    const Resources& resources, LauncherInterceptor& launchers, Execution& execution);
+    std::vector<PipeReader> readers, const Resources& resources, LauncherInterceptor& launchers,
+    Execution& execution);
 
 }  // namespace daisyflow

@@ -1,11 +1,8 @@
 #include "worker/mpi/launcher_interception.h"
 
 #include <fmt/core.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "base/installation_paths.h"
@@ -82,20 +79,6 @@ bool starts_with_path_of_launcher(std::string_view command) {
     return contains(timed_launchers(), word.substr(slash + 1, word.find('"', slash) - slash - 1));
 }
 
-// Returns an empty string if the process has ended.
-std::string process_file(const std::string& pid, const std::string& name) {
-    constexpr std::size_t most_bytes = 4096;
-    try {
-        return read_if_present(Path("/proc") / pid / name, 0, most_bytes).value_or("");
-    } catch (const SystemError&) {
-        return "";
-    }
-}
-
-Strings children_of(const std::string& pid) {
-    return split(process_file(pid, fmt::format("task/{}/children", pid)), " ");
-}
-
 }  // namespace
 
 LauncherInterceptor::LauncherInterceptor(Execution& execution)
@@ -118,41 +101,22 @@ void LauncherInterceptor::prepare(Script& script, std::vector<PipeReader>& reade
     if (uses_links_ && script.prepared->container.empty()) intercept(script);
     if (!is_first_) return;
     if (own_path_exists(folder_ / "launches")) remove_tree(folder_ / "launches");
-    earlier_children_ = children_of(std::to_string(::getpid()));
-    timer_ = Descriptor(::timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
-    if (!timer_.is_open()) throw_errno("cannot make a timer");
-    // No launcher finishes in fewer seconds than this.
-    constexpr double first_scan = 0.003;
-    schedule_scan(first_scan);
-    readers.push_back({timer_.get(), [this](std::string_view) { scan_processes(); }});
+    // No launcher finishes before the first scan. The later ones still find a launcher that runs
+    // for a third of the command's time.
+    readers.push_back(scan_.start({.first = 0.003, .growth = 1.4, .longest = 5},
+                                  [this](const std::string& pid) { return examine(pid); }));
 }
 
-void LauncherInterceptor::schedule_scan(double seconds) {
-    interval_ = seconds;
-    itimerspec when{};
-    when.it_value = {static_cast<time_t>(seconds), std::lround(std::fmod(seconds, 1) * 1e9)};
-    ::timerfd_settime(timer_.get(), 0, &when, nullptr);
-}
-
-// The interval between scans grows, so that they cost little and still find a launcher that runs
-// for a third of the command's time.
-void LauncherInterceptor::scan_processes() {
-    constexpr std::size_t most_processes = 32;
-    constexpr double longest_interval = 5;
-    Strings pids = children_of(std::to_string(::getpid()));
-    std::erase_if(pids, [this](const auto& pid) { return contains(earlier_children_, pid); });
-    for (std::size_t i = 0; i < std::min(pids.size(), most_processes); ++i) {
-        const std::string name(trim(process_file(pids[i], "comm")));
-        if (name == helper_program("ranks").filename()) continue;
-        if (!is_launcher(name)) {
-            add_all_new(pids, children_of(pids[i]));
-            continue;
-        }
-        std::error_code has_ended;
-        const Path program = std::filesystem::read_symlink("/proc/" + pids[i] + "/exe", has_ended);
-        if (!has_ended && program.filename() != helper_program("ranks").filename()) found_ = name;
-    }
-    if (found_.empty()) schedule_scan(std::min(1.4 * interval_, longest_interval));
+// Returns whether a launcher may be among the process's children.
+bool LauncherInterceptor::examine(const std::string& pid) {
+    const std::string name(trim(process_file(pid, "comm")));
+    if (name == helper_program("ranks").filename()) return false;
+    if (!is_launcher(name)) return true;
+    std::error_code has_ended;
+    const Path program = std::filesystem::read_symlink("/proc/" + pid + "/exe", has_ended);
+    if (!has_ended && program.filename() != helper_program("ranks").filename()) found_ = name;
+    if (!found_.empty()) scan_.stop();
+    return false;
 }
 
 std::vector<LauncherCall> LauncherInterceptor::take() {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "worker/case_execution.h"
+#include "worker/command/process_scan.h"
 #include "worker/mpi/rank_timing_records.h"
 
 namespace daisyflow {
@@ -29,18 +30,15 @@ public:
 
 private:
     void intercept(Script& script) const;
-    void schedule_scan(double seconds);
-    void scan_processes();
+    [[nodiscard]] bool examine(const std::string& pid);
 
     Execution& execution_;
     Path folder_;
     bool uses_links_ = true;
     bool is_first_ = true;
 
-    Descriptor timer_;
-    double interval_ = 0;
-    Strings earlier_children_;  // by pid
-    std::string found_;         // the name of a launcher that was not called through a link
+    ProcessScan scan_;
+    std::string found_;  // the name of a launcher that was not called through a link
 };
 
 }  // namespace daisyflow

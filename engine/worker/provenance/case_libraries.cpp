@@ -1,0 +1,113 @@
+#include "worker/provenance/case_libraries.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "worker/provenance/elf_file.h"
+#include "worker/provenance/library_listing.h"
+#include "worker/provenance/program_search.h"
+
+namespace daisyflow {
+namespace {
+
+// The caches here can be static because a worker process runs only one task.
+const LibraryListing& listing_of(const std::string& program, const ShellState& state,
+                                 const CaseScripts& scripts, const TaskContext& task,
+                                 const Execution& execution) {
+    constexpr std::size_t most_listings = 1000;
+    static std::map<std::string, LibraryListing> listings;
+    const auto file = find_on_host(program, state, scripts.workspace().path());
+    std::error_code error;
+    const auto modified = std::filesystem::last_write_time(file.value_or(""), error);
+    const std::string key = fmt::format(
+        "{}\n{}\n{}\n{}\n{}\n{}\n{}", program, modified.time_since_epoch().count(),
+        fmt::ptr(state.start->prepared), state.directory.string(),
+        state.value_of("PATH").value_or(""), state.value_of("LD_LIBRARY_PATH").value_or(""),
+        state.value_of("LD_PRELOAD").value_or(""));
+    // A case's own scripts may replace a library.
+    if (listings.size() >= most_listings || !scripts.benchmark().setup.empty() ||
+        !scripts.benchmark().before_each.empty())
+        listings.clear();
+    const auto [entry, is_new] = listings.try_emplace(key);
+    if (is_new && (!error || !state.start->prepared->container.empty())) {
+        LibraryListing& listing = entry->second;
+        listing = list_libraries("list", program, state, execution);
+        listing.libraries = RunFolders(*state.start, scripts.workspace().build_directory(), task)
+                                .with_stable_names(listing.libraries);
+    }
+    return entry->second;
+}
+
+// All results of a run are in memory together, so the cases of a very large run list fewer.
+void keep_first_libraries(Pairs& libraries, std::size_t cases) {
+    constexpr std::size_t most_of_run = 1'000'000;
+    constexpr std::size_t most_of_case = 200;
+    const std::size_t most = std::clamp<std::size_t>(most_of_run / cases, 2, most_of_case);
+    if (libraries.size() <= most) return;
+    libraries[most - 1] = {"not listed", fmt::format("{} more", libraries.size() - most + 1)};
+    libraries.resize(most);
+}
+
+}  // namespace
+
+PipeReader CaseLibraries::watch_warmup() {
+    return scan_.start({.first = 0.005, .growth = 1.2, .longest = 1}, [this](const auto& pid) {
+        read_memory_map(pid);
+        return true;
+    });
+}
+
+void CaseLibraries::read_memory_map(const std::string& pid) {
+    std::error_code has_ended;
+    const Path program = std::filesystem::read_symlink("/proc/" + pid + "/exe", has_ended);
+    // A process that is seen only once would be seen in some runs and not in others.
+    if (has_ended || starts_other_programs(program.filename()) ||
+        seen_processes_.insert(pid + program.string()).second)
+        return;
+    for (const auto& line : split(process_file(pid, "maps", 16U << 20U), "\n")) {
+        const std::size_t slash = line.find('/');
+        if (slash == std::string::npos || line.find(" r-xp ") > slash) continue;
+        // Other names are those of extension modules, of which Python has hundreds.
+        const std::string name = line.substr(line.rfind('/') + 1);
+        if (name.starts_with("lib") && name.find(".so") != std::string::npos)
+            mapped_.insert(line.substr(slash));
+    }
+}
+
+void CaseLibraries::record(const Script& command, const CaseScripts& scripts,
+                           const TaskContext& task, Execution& execution) const {
+    constexpr int most_programs = 20;
+    Result& result = execution.result();
+    Strings compilers;
+    int programs = 0;
+    const auto add = [&](const Strings& words, const ShellState& state) {
+        if (!state.is_known() || ++programs > most_programs) return;
+        const LibraryListing& listing = listing_of(words[0], state, scripts, task, execution);
+        for (const auto& [path, version] : listing.libraries)
+            assign(result.libraries, path, version);
+        add_all_new(compilers, listing.compilers);
+    };
+    for_each_program(command, scripts.workspace().path(), add);
+    if (!mapped_.empty()) {
+        Pairs opened;
+        for (const auto& path : mapped_) {
+            if (auto library = describe_library(path); !library.first.empty())
+                opened.emplace_back(printable(library.first), std::move(library.second));
+        }
+        const RunFolders folders(command, scripts.workspace().build_directory(), task);
+        for (const auto& [path, version] : folders.with_stable_names(opened))
+            assign(result.libraries, path, version);
+    }
+    keep_first_libraries(result.libraries, task.plan.cases.size());
+    if (programs == 0 || (scripts.one().build && task.plan.copies_sources())) return;
+    if (!compilers.empty()) result.toolchain.emplace_back("compilers", join(compilers, "; "));
+    // Those of `modules` are among the circumstances already.
+    const std::string modules = resolver_for(command.environment)("LOADEDMODULES").value_or("");
+    if (!modules.empty() && lookup(result.circumstances, "modules") == nullptr)
+        result.toolchain.emplace_back("modules", join(split(modules, ":"), " "));
+}
+
+}  // namespace daisyflow
