@@ -33,6 +33,7 @@ Status Tally::overall_status() const {
         const bool untouched = of(Status::pending) + of(Status::skipped) == total();
         return untouched ? Status::pending : Status::running;
     }
+    if (has_failed_finish) return Status::failed;
     if (has_node_verdicts(*this)) {
         if (count_of(*this, NodeStatus::failed) > 0) return Status::failed;
         if (count_of(*this, NodeStatus::untested) == 0) return Status::passed;
@@ -59,7 +60,8 @@ std::string Tally::describe() const {
                                     parts.empty() ? counted(count, "node") : std::to_string(count),
                                     name_of(status)));
     }
-    if (!parts.empty()) return join(parts, ", ");
+    const char* of_finish = has_failed_finish ? ", 'finish' did not pass" : "";
+    if (!parts.empty()) return join(parts, ", ") + of_finish;
     for (const Status status :
          {Status::passed, Status::failed, Status::timeout, Status::lost, Status::cancelled,
           Status::skipped, Status::running, Status::pending}) {
@@ -68,7 +70,7 @@ std::string Tally::describe() const {
     if (regressions > 0) parts.push_back(counted(regressions, "confirmed regression"));
     if (lacks_baseline) parts.emplace_back("no baseline");
     if (lacks_figures) parts.emplace_back("figures are missing");
-    return join(parts, ", ");
+    return join(parts, ", ") + of_finish;
 }
 
 Strings Report::warnings() const {

@@ -7,28 +7,61 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "dispatch/sbatch_arguments.h"
+#include "model/plan_steps.h"
 #include "report/case_columns.h"
 #include "report/json.h"
+#include "report/step_descriptions.h"
 #include "report/streaming_json_writer.h"
+#include "state/case_needs.h"
 
 namespace daisyflow {
 namespace {
 
+std::string describe_needs(const Plan& plan, const Case& one) {
+    constexpr std::size_t most_names = 5;
+    const auto& needs = plan.benchmark_of(one).needs;
+    Strings names;
+    for (std::size_t i = 0; i < std::min(needs.size(), most_names); ++i)
+        names.push_back(plan.benchmarks[needs[i]].full_name());
+    if (needs.size() > most_names)
+        names.push_back(fmt::format("{} more", needs.size() - most_names));
+    return join(names, ", ");
+}
+
 // Short ids make one list. If any is long, each benchmark gets a table of its parameters.
 std::string case_tables(const Plan& plan) {
     const bool is_one_list = !has_long_ids(plan, 0, plan.cases.size());
+    const bool shows_needs = has_needs(plan);
     std::string text;
     for (std::size_t first = 0, end = 0; first < plan.cases.size(); first = end) {
         while (end < plan.cases.size() &&
                (is_one_list || plan.cases[end].benchmark == plan.cases[first].benchmark))
             ++end;
         CaseColumns table = case_columns(plan, first, end);
+        if (shows_needs) table.columns.push_back({"needs", Cell::reason});
         table.columns.push_back({"skipped because", Cell::reason});
-        for (std::size_t i = first; i < end; ++i)
+        for (std::size_t i = first; i < end; ++i) {
+            if (shows_needs) table.rows[i - first].push_back(describe_needs(plan, plan.cases[i]));
             table.rows[i - first].push_back(plan.cases[i].skip_reason);
+        }
         text += format_table(table.columns, table.rows) + '\n';
     }
     return text;
+}
+
+// "prepare", "build", "cases" or "finish".
+std::string purpose_of(const Plan& plan, const Batch& batch) {
+    if (batch.purpose != JobPurpose::build) return "cases";
+    const std::size_t first = batch.tasks.at(0).at(0);
+    if (first == finish_step(plan)) return "finish";
+    return is_prepare_step(plan, first) ? "prepare" : "build";
+}
+
+std::string describe_work(const Plan& plan, const Batch& batch) {
+    const std::string purpose = purpose_of(plan, batch);
+    if (purpose == "finish") return "finish";
+    if (purpose == "cases") return counted(work_items_in(batch), "case");
+    return counted(work_items_in(batch), purpose == "build" ? "build" : "prepare step");
 }
 
 Json resources_json(const Resources& resources) {
@@ -111,17 +144,17 @@ std::string text_dry_run(const Plan& plan, const std::vector<Batch>& batches) {
         format_prose(fmt::format("{}: {}\n\n", plan.workflow, counted(plan.cases.size(), "case"))) +
         case_tables(plan);
     if (plan.local) {
-        return text + fmt::format("They would run on this machine, one at a time, after {}.\n",
-                                  counted(plan.builds.size(), "build"));
+        const Strings before = describe_work_before_cases(plan);
+        return text + fmt::format("They would run on this machine, one at a time, after {}{}.\n",
+                                  before.empty() ? "0 builds" : join(before, " and "),
+                                  finish_step(plan) ? ", and before the finish step" : "");
     }
     std::vector<Strings> jobs;
     jobs.reserve(batches.size());
     for (const Batch& batch : batches) {
-        jobs.push_back(
-            {counted(work_items_in(batch), batch.purpose == JobPurpose::build ? "build" : "case"),
-             plan.place_of(batch.shape), std::to_string(batch.tasks.size()),
-             format_duration(batch.time_limit),
-             describe_resources(plan.shapes[batch.shape].resources)});
+        jobs.push_back({describe_work(plan, batch), plan.place_of(batch.shape),
+                        std::to_string(batch.tasks.size()), format_duration(batch.time_limit),
+                        describe_resources(plan.shapes[batch.shape].resources)});
     }
     const NodeHours hours = node_hours_of(plan, batches);
     text += format_table({{"job array", Cell::key},
@@ -153,7 +186,7 @@ void json_dry_run(const Plan& plan, const std::vector<Batch>& batches, const Sin
     JsonWriter document(sink, head);
     document.begin_list("jobs");
     for (const Batch& batch : batches) {
-        document.add({{"purpose", batch.purpose == JobPurpose::build ? "build" : "cases"},
+        document.add({{"purpose", purpose_of(plan, batch)},
                       {"partition", plan.target_of(batch.shape).name},
                       {"pinned", plan.shapes[batch.shape].nodes},
                       {"count", work_items_in(batch)},

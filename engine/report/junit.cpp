@@ -1,4 +1,5 @@
-// The JUnit report, for CI systems. Each case is a test, and a confirmed regression fails it.
+// The JUnit report, for CI systems. Each case and step is a test, and a confirmed regression fails
+// it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "model/plan_steps.h"
 #include "regression/missing_figure_warnings.h"
 #include "report/footnotes.h"
 #include "report/output_formats.h"
@@ -62,6 +64,18 @@ std::string element_for(Status status) {
     return status == Status::lost || status == Status::cancelled ? "error" : "skipped";
 }
 
+void add_steps(const Report& report, Suite& suite) {
+    const Plan& plan = *report.plan;
+    for (std::size_t i = count_builds(plan); i < plan.builds.size(); ++i) {
+        const Result& result = report.builds[i];
+        const std::string message(result.reason.empty() ? name_of(result.status) : result.reason);
+        suite.add(plan.builds[i].id, plan.workflow + ".steps",
+                  std::max(0.0, result.finished - result.started), element_for(result.status),
+                  message, result.tail.empty() ? message : join({message, result.tail}, "\n\n"),
+                  join(result.warnings, "\n"));
+    }
+}
+
 // An untested node fails the command, so it must not look merely skipped.
 std::string junit_of_nodes(const Report& report) {
     const Plan& plan = *report.plan;
@@ -86,6 +100,7 @@ std::string junit_of_nodes(const Report& report) {
                   fmt::format("{}: {}", name_of(node.fitness), join(node.reasons, "; ")),
                   join(node.reasons, "\n"), join(output, "\n"));
     }
+    add_steps(report, suite);
     return suite.document(plan);
 }
 
@@ -143,6 +158,7 @@ std::string junit_report(const Report& report) {
                   result.tail.empty() ? message : message + "\n\n" + result.tail,
                   join(figures, "\n"));
     }
+    add_steps(report, suite);
     add_failures_of_run(report, suite);
     return suite.document(plan);
 }

@@ -9,14 +9,15 @@
 #include "report/footnotes.h"
 #include "report/output_formats.h"
 #include "report/regression_text.h"
+#include "report/step_descriptions.h"
 #include "report/validation/node_verdicts_text.h"
 #include "stats/speedups.h"
 
 namespace daisyflow {
 namespace {
 
-// A comment on GitHub holds 65,536 characters, and there are four lists.
-constexpr std::size_t most_list_bytes = 14'000;
+// A comment on GitHub holds 65,536 characters, and there are five lists.
+constexpr std::size_t most_list_bytes = 11'000;
 constexpr std::size_t widest_text = 600;
 
 std::string code(const std::string& text, bool is_in_table = false) {
@@ -89,6 +90,25 @@ std::string describe_nodes(const ValidationResult& validation) {
            section("### Not tested\n\n", gaps) + section("### Nodes\n\n", lists);
 }
 
+std::string describe_failure(const std::string& id, const Result& result) {
+    return fmt::format("- {}: {}: {}", code(id), name_of(result.status), code(result.reason));
+}
+
+Strings known_failures_in(const Report& report) {
+    Strings lines;
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        const Case& one = report.plan->cases[i];
+        const Benchmark& benchmark = report.plan->benchmark_of(one);
+        if (!concerns_known_failure(benchmark, report.cases[i])) continue;
+        const bool has_passed = report.cases[i].status == Status::passed;
+        lines.push_back(fmt::format(
+            "- {} {}: {}", code(one.id),
+            has_passed ? "**passed**, but is marked as a known failure" : "failed as expected",
+            code(benchmark.known_failure)));
+    }
+    return lines;
+}
+
 }  // namespace
 
 std::string markdown_report(const Report& report) {
@@ -98,30 +118,35 @@ std::string markdown_report(const Report& report) {
                                    code(plan.run));
     if (const std::string* commit = lookup(plan.checkout, "commit"))
         text += " of commit " + code(commit->substr(0, 12));
+    if (!plan.overrides.empty()) text += ", submitted with " + code(describe_overrides(plan));
     text += ".\n";
+    if (!plan.steps.empty()) text += "\nSteps: " + code(describe_steps(report)) + '\n';
     if (const std::string counts = describe_change_counts(report); !counts.empty())
         text += '\n' + code(counts) + '\n';
     for (const auto& warning : report.warnings()) text += "\n**Warning:** " + code(warning) + '\n';
 
-    if (report.nodes) return text + describe_nodes(*report.nodes);
+    Strings failures;
+    for (const std::size_t i : unreported_step_failures(report))
+        failures.push_back(describe_failure(plan.builds[i].id, report.builds[i]));
+    if (report.nodes)
+        return text + section("### Failures\n\n", failures) + describe_nodes(*report.nodes);
 
     Strings changes;
     for (const NotableChange& one : notable_changes(report))
         changes.push_back(fmt::format("- {}: {}", code(plan.cases[one.index].id),
                                       code(describe_metric_change(*one.found, *one.metric))));
-    Strings failures;
     Strings rows;
     Footnotes footnotes;
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Result& result = report.cases[i];
         if (!result.reason.empty() && result.status != Status::skipped)
-            failures.push_back(fmt::format("- {}: {}: {}", code(plan.cases[i].id),
-                                           name_of(result.status), code(result.reason)));
+            failures.push_back(describe_failure(plan.cases[i].id, result));
         for (auto& row : table_rows(report, i, footnotes)) rows.push_back(std::move(row));
     }
     Strings notes;
     for (const auto& line : footnotes.lines()) notes.push_back("- " + code(line));
     return text + section("### Changes\n\n", changes) + section("### Failures\n\n", failures) +
+           section("### Known failures\n\n", known_failures_in(report)) +
            section(
                "| Case | Status | Metric | Value | Change | Verdict |\n|---|---|---|--:|---|---|\n",
                rows) +

@@ -8,9 +8,11 @@
 #include "report/insertion_ordered_map.h"
 #include "report/output_formats.h"
 #include "report/regression_text.h"
+#include "report/step_descriptions.h"
 #include "report/text_sections.h"
 #include "report/text_wrapping.h"
 #include "report/validation/node_verdicts_text.h"
+#include "store/run_directory.h"
 
 namespace daisyflow {
 namespace {
@@ -37,30 +39,38 @@ std::string list_remarks(const Remarks& remarks) {
     return text.empty() ? "" : text + '\n';
 }
 
+std::string describe_problem(const Report& report, const Result& result) {
+    std::string text = fmt::format("{}: {}", name_of(result.status), result.reason);
+    for (const auto& line : split(result.tail, "\n")) text += "\n    | " + line;
+    if (!result.log.empty()) text += "\n    log: " + (Path(report.directory) / result.log).string();
+    return text;
+}
+
 std::string problems_and_changes(const Report& report) {
     Remarks problems;
+    Remarks known_failures;  // a list of their own, so that other remarks cannot crowd them out
     Remarks notices;
-    const auto add_warnings = [&](const std::string& id, const Result& result) {
-        for (const auto& warning : result.warnings) notices["warning: " + warning].push_back(id);
+    const auto add_warnings = [&](const std::string& id, const Result& result, Remarks& remarks) {
+        for (const auto& warning : result.warnings) remarks["warning: " + warning].push_back(id);
     };
     for (std::size_t i = 0; i < report.builds.size(); ++i)
-        add_warnings(report.plan->builds[i].id, report.builds[i]);
+        add_warnings(report.plan->builds[i].id, report.builds[i], notices);
     for (std::size_t i = 0; i < report.cases.size(); ++i) {
         const Result& result = report.cases[i];
         const std::string& id = report.plan->cases[i].id;
-        add_warnings(id, result);
+        const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
+        const bool is_known = concerns_known_failure(benchmark, result);
+        add_warnings(id, result, is_known ? known_failures : notices);
         if (result.reason.empty()) continue;
-        std::string text = fmt::format("{}: {}", name_of(result.status), result.reason);
-        for (const auto& line : split(result.tail, "\n")) text += "\n    | " + line;
-        if (!result.log.empty())
-            text += "\n    log: " + (Path(report.directory) / result.log).string();
-        (result.status == Status::skipped ? notices : problems)[text].push_back(id);
+        Remarks& remarks = result.status == Status::skipped ? notices : problems;
+        (is_known ? known_failures : remarks)[describe_problem(report, result)].push_back(id);
     }
     Remarks changes;
     for (const NotableChange& one : notable_changes(report))
         changes[describe_metric_change(*one.found, *one.metric)].push_back(
             report.plan->cases[one.index].id);
-    std::string text = list_remarks(notices) + list_remarks(problems) + list_remarks(changes);
+    std::string text = list_remarks(notices) + list_remarks(known_failures) +
+                       list_remarks(problems) + list_remarks(changes);
     for (const auto& warning : report.warnings()) text += "warning: " + warning + '\n';
     const std::string counts = describe_change_counts(report);
     return counts.empty() ? text : text + counts + '\n';
@@ -77,12 +87,36 @@ std::string format_kept_files(const Report& report) {
     return "";
 }
 
+std::string format_steps(const Report& report) {
+    const Plan& plan = *report.plan;
+    if (plan.steps.empty()) return "";
+    Remarks problems;
+    for (const std::size_t i : unreported_step_failures(report))
+        problems[describe_problem(report, report.builds[i])].push_back(plan.builds[i].id);
+    std::string text = list_remarks(problems) + "Steps: " + describe_steps(report) + '\n';
+    if (const std::string& output = report.builds.back().output; !output.empty()) {
+        const RunDirectory directory(report.directory);
+        const Path link = directory.finish_link();
+        text += fmt::format("The files that finish wrote are in {}\n",
+                            (path_exists(link) ? link : directory.root() / output).string());
+    }
+    return text;
+}
+
+std::string format_overrides(const Plan& plan) {
+    return plan.overrides.empty()
+               ? ""
+               : fmt::format("The run was submitted with {}\n", describe_overrides(plan));
+}
+
 }  // namespace
 
 std::string text_report(const Report& report) {
-    if (report.nodes && report.evaluation) return text_validation(report);
+    if (report.nodes && report.evaluation)
+        return format_prose(format_steps(report)) + text_validation(report);
     return text_figure_tables(report) + text_details(report) +
-           format_prose(problems_and_changes(report) + format_kept_files(report) +
+           format_prose(problems_and_changes(report) + format_steps(report) +
+                        format_kept_files(report) + format_overrides(*report.plan) +
                         fmt::format("{}, run {}: {} ({})\n{}\n", report.plan->workflow,
                                     report.plan->run, name_of(report.tally.overall_status()),
                                     report.tally.describe(), report.directory));

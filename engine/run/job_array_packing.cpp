@@ -6,8 +6,10 @@
 #include <set>
 #include <utility>
 
+#include "model/plan_steps.h"
 #include "run/submit_backoff.h"
 #include "run/unavailable_nodes.h"
+#include "state/case_needs.h"
 
 namespace daisyflow {
 namespace {
@@ -22,13 +24,34 @@ using Groups = std::map<std::pair<JobPurpose, std::size_t>, std::vector<std::siz
 using Group = std::pair<Groups::key_type, Groups::mapped_type>;
 
 bool is_free(const WorkState& state) {
-    return state.status == Status::pending && !state.assigned;
+    return state.status == Status::pending && !state.assigned && !state.awaits_needs;
+}
+
+// Returns nothing once all `prepare` steps are settled. Those that come next share a task as far as
+// they ask for the same.
+std::optional<Groups> ready_prepare_steps(const Plan& plan, const RunState& run_state) {
+    std::size_t next = count_builds(plan);
+    while (is_prepare_step(plan, next) && is_settled(run_state.builds[next].status)) ++next;
+    if (!is_prepare_step(plan, next)) return std::nullopt;
+    Groups groups;
+    const std::size_t shape = plan.builds[next].shape;
+    for (; is_prepare_step(plan, next) && plan.builds[next].shape == shape &&
+           is_free(run_state.builds[next]);
+         ++next)
+        groups[{JobPurpose::build, shape}].push_back(next);
+    return groups;
 }
 
 Groups ready_work(const Plan& plan, const RunState& run_state) {
+    if (auto steps = ready_prepare_steps(plan, run_state)) return std::move(*steps);
     Groups groups;
+    if (const auto finish = finish_step(plan); finish && run_state.is_complete()) {
+        if (is_free(run_state.builds[*finish]))
+            groups[{JobPurpose::build, plan.builds[*finish].shape}] = {*finish};
+        return groups;
+    }
     std::vector<bool> building(plan.targets.size());
-    for (std::size_t i = 0; i < plan.builds.size(); ++i) {
+    for (std::size_t i = 0; i < count_builds(plan); ++i) {
         const std::size_t shape = plan.builds[i].shape;
         if (!is_settled(run_state.builds[i].status)) building[plan.shapes[shape].target] = true;
         if (is_free(run_state.builds[i])) groups[{JobPurpose::build, shape}].push_back(i);
@@ -76,6 +99,46 @@ std::vector<Group> idle_nodes_first(const Plan& plan, const Groups& groups) {
     return ordered;
 }
 
+// A single task also takes the cases that wait only for it, as far as it has time for them. A chain
+// of needs then does not stand in the queue once for each of its benchmarks.
+Batch pack_group(const Plan& plan, const RunState& run_state, const Group& group,
+                 std::size_t most_tasks) {
+    const auto [purpose, shape] = group.first;
+    Batch batch = pack_into_tasks(plan, purpose, shape, group.second, most_tasks);
+    const auto found = run_state.followers.find(shape);
+    if (purpose != JobPurpose::measure || batch.tasks.size() > 1 ||
+        found == run_state.followers.end())
+        return batch;
+    const auto& followers = found->second;
+    for (std::ptrdiff_t fitting = 0, too_many = std::ssize(followers) + 1;
+         too_many - fitting > 1;) {
+        const std::ptrdiff_t count = (fitting + too_many) / 2;
+        std::vector<std::size_t> indices = group.second;
+        indices.insert(indices.end(), followers.begin(), followers.begin() + count);
+        Batch longer = pack_into_tasks(plan, purpose, shape, indices, most_tasks);
+        const bool fits = longer.tasks.size() == 1;
+        (fits ? fitting : too_many) = count;
+        if (fits) batch = std::move(longer);
+    }
+    return batch;
+}
+
+// Tells the tasks where their builds are, and what the `prepare` steps before them have made.
+void add_folders(const Plan& plan, const RunState& run_state, Batch& batch) {
+    const auto add = [&](std::size_t build) {
+        batch.builds[build] = run_state.builds[build].result->directory;
+    };
+    for (const auto& task : batch.tasks) {
+        for (const std::size_t index : task) {
+            if (batch.purpose == JobPurpose::measure && plan.cases[index].build)
+                add(*plan.cases[index].build);
+        }
+    }
+    std::size_t end = count_builds(plan);
+    while (is_prepare_step(plan, end) && run_state.builds[end].status == Status::passed) ++end;
+    if (end > count_builds(plan) && !run_state.failed_prepare) add(end - 1);
+}
+
 void add_as_jobs(Batch batch, std::vector<Batch>& batches) {
     if (!batch.is_plain) {
         batches.push_back(std::move(batch));
@@ -108,7 +171,8 @@ Batch pack_into_tasks(const Plan& plan, JobPurpose purpose, std::size_t shape,
 
     // More tasks than can run at once would only stand in the queue.
     const ResourceGroup& wanted = plan.shapes[shape];
-    const int side_by_side = wanted.takes_turns.empty() && wanted.nodes.empty()
+    const bool are_steps = purpose == JobPurpose::build && plan.builds[indices.at(0)].step;
+    const int side_by_side = wanted.takes_turns.empty() && wanted.nodes.empty() && !are_steps
                                  ? target.nodes / std::max(1, wanted.resources.nodes)
                                  : 1;
     if (plan.max_array_size > 0)
@@ -144,20 +208,16 @@ std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
         if (!state.submission) count_in(state.batch, state.batch.tasks.size());
     }
     std::vector<Batch> batches;
-    for (const auto& [key, indices] : idle_nodes_first(plan, ready_work(plan, run_state))) {
-        const auto [purpose, shape] = key;
+    for (const Group& group : idle_nodes_first(plan, ready_work(plan, run_state))) {
+        const std::size_t shape = group.first.second;
         int& left = room[plan.shapes[shape].target];
         if (left <= 0 || occupancy.blocks(plan.shapes[shape])) continue;
         occupancy.occupy(plan.shapes[shape]);
         const std::size_t most_tasks = std::min(
             static_cast<std::size_t>(left), backoff_of_work(plan, records, shape, 0).most_tasks);
-        Batch batch = pack_into_tasks(plan, purpose, shape, indices, most_tasks);
+        Batch batch = pack_group(plan, run_state, group, most_tasks);
         left -= static_cast<int>(batch.tasks.size());
-        for (const std::size_t index : indices) {
-            const auto build =
-                purpose == JobPurpose::measure ? plan.cases[index].build : std::nullopt;
-            if (build) batch.builds[*build] = run_state.builds[*build].result->directory;
-        }
+        add_folders(plan, run_state, batch);
         batch.is_plain = !plan.local && (plan.max_array_size == 0 ||
                                          contains(without_arrays, plan.shapes[shape].target));
         add_as_jobs(std::move(batch), batches);
@@ -167,14 +227,36 @@ std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
 
 std::vector<Batch> forecast_batches(const Plan& plan) {
     RunState state = run_state(plan, {}, 0);
-    Groups groups = ready_work(plan, state);
-    for (WorkState& build : state.builds) build.status = Status::passed;
-    groups.merge(ready_work(plan, state));
     std::vector<Batch> batches;
-    for (const auto& [key, indices] : groups) {
-        const auto most_tasks = static_cast<std::size_t>(plan.target_of(key.second).max_jobs);
-        batches.push_back(pack_into_tasks(plan, key.first, key.second, indices, most_tasks));
+    const auto add = [&](const Group& group) {
+        const auto [purpose, shape] = group.first;
+        const auto most_tasks = static_cast<std::size_t>(plan.target_of(shape).max_jobs);
+        auto& all_work = purpose == JobPurpose::build ? state.builds : state.cases;
+        for (const auto& task :
+             batches.emplace_back(pack_group(plan, state, group, most_tasks)).tasks) {
+            for (const std::size_t index : task) all_work[index].status = Status::passed;
+        }
+    };
+    // All builds come before all cases, although a partition waits only for its own.
+    for (Groups groups; !(groups = ready_work(plan, state)).empty();) {
+        const JobPurpose first = groups.begin()->first.first;
+        for (const auto& group : groups) {
+            if (group.first.first == first) add(group);
+        }
     }
+    state.followers.clear();
+    const auto depths = depths_of_needs(plan);
+    std::map<std::size_t, Groups> later;  // by depth
+    for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+        const Case& one = plan.cases[i];
+        if (state.cases[i].status == Status::pending)
+            later[depths[one.benchmark]][{JobPurpose::measure, one.shape}].push_back(i);
+    }
+    for (const auto& [depth, groups] : later) {
+        for (const auto& group : groups) add(group);
+    }
+    if (const auto finish = finish_step(plan); finish && is_free(state.builds[*finish]))
+        add({{JobPurpose::build, plan.builds[*finish].shape}, {*finish}});
     return batches;
 }
 

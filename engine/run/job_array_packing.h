@@ -9,9 +9,10 @@
 
 namespace daisyflow {
 
-// Packs the work that is ready, as far as `max_jobs` allows. A partition's cases wait until all its
-// builds are settled. A local run has one task at a time, and so does a pinned node. Where the
-// cluster has no arrays, and for the targets in `without_arrays`, each task is a batch of its own.
+// Packs the work that is ready, as far as `max_jobs` allows. Everything waits for the `prepare`
+// steps, a partition's cases until all its builds are settled, and `finish` for all cases. A local
+// run has one task at a time, and so does a pinned node. Where the cluster has no arrays, and for
+// the targets in `without_arrays`, each task is a batch of its own.
 [[nodiscard]] std::vector<Batch> next_batches(const Plan& plan, const RunRecords& records,
                                               const RunState& run_state,
                                               const std::vector<std::size_t>& without_arrays = {});
@@ -21,7 +22,8 @@ namespace daisyflow {
                                     const std::vector<std::size_t>& indices,
                                     std::size_t most_tasks);
 
-// The batches that a run starts with if all its builds pass.
+// The batches of a run in which everything passes, in order. Cases that wait for their needs may
+// be packed into fewer or more.
 [[nodiscard]] std::vector<Batch> forecast_batches(const Plan& plan);
 
 }  // namespace daisyflow

@@ -60,7 +60,7 @@ bool step_in_job(Run& run, bool waits_for_slurm) {
         if (run.directory().was_removed()) throw;
         note_lack_of_keeper(run.directory());
         run.reload();
-        if (!run.current_state().is_complete()) throw;
+        if (!run.current_state().is_complete() || run.awaits_finish_step()) throw;
         run.advance_without_reload();
     }
     return is_needed && !run.is_finished() && !stop_requested();

@@ -7,7 +7,8 @@
 
 namespace daisyflow {
 
-// Removes a finished run's copies, environments and build output. Returns the bytes freed.
+// Removes a finished run's copies, environments, shared folder and build output. Returns the bytes
+// freed.
 std::uintmax_t prune_run(const RunDirectory& directory);
 
 // Removes what is left of submits that were killed while copying. Returns the bytes freed.

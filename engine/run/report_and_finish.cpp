@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/shared_file_system.h"
+#include "model/plan_steps.h"
 #include "report/json.h"
 #include "report/output_formats.h"
 #include "run/actual_partitions.h"
@@ -76,10 +77,13 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const RunSta
         }
         Result& result = report.cases.push_back(
             result_of(run_state.cases[i], JobPurpose::measure, i, directory));
-        if (one.build && run_state.cases[i].result == nullptr && is_settled(result.status) &&
-            report.builds[*one.build].status != Status::passed) {
-            result.log = report.builds[*one.build].log;
-            result.tail = report.builds[*one.build].tail;
+        const auto cause = run_state.failed_prepare && one.skip_reason.empty()
+                               ? run_state.failed_prepare
+                               : one.build;
+        if (cause && run_state.cases[i].result == nullptr && is_settled(result.status) &&
+            report.builds[*cause].status != Status::passed) {
+            result.log = report.builds[*cause].log;
+            result.tail = report.builds[*cause].tail;
         }
         if (const Result* first = run_state.cases[i].first;
             first != nullptr && result.status != Status::passed) {
@@ -98,27 +102,49 @@ Report make_report(const Plan& plan, const RunDirectory& directory, const RunSta
     return report;
 }
 
-void finish_run(Report report, const RunDirectory& directory, RunSummary summary) {
+std::size_t rounds_with_cases(const RunRecords& records) {
+    std::size_t count = records.resumptions.size();
+    while (count > 0 && records.resumptions[count - 1].cases.empty() &&
+           records.resumptions[count - 1].new_cases.empty())
+        --count;
+    return count;
+}
+
+void add_run_to_history(Report& report) {
     const Plan& plan = *report.plan;
-    const Evaluator& evaluator = evaluator_for(plan);
-    const auto write = [&] {
-        directory.write_evaluation(*report.evaluation);
-        replace_file_with(directory.report_file(),
-                          [&](const Sink& sink) { json_report(report, sink); });
-        if (!report.history) load_history(report);
-        replace_file(directory.report_file().replace_extension("html"), html_report(report));
-    };
     try {
-        if (!plan.lineage.project.empty()) evaluator.record_in_history(report);
+        if (!plan.lineage.project.empty()) evaluator_for(plan).record_in_history(report);
     } catch (const SystemError& error) {
         report.evaluation->warnings.push_back(std::string("the run is not in the history: ") +
                                               error.what());
     }
-    write();
+}
+
+void write_report(Report& report, const RunDirectory& directory) {
+    directory.write_evaluation(report.evaluation.value());
+    replace_file_with(directory.report_file(),
+                      [&](const Sink& sink) { json_report(report, sink); });
+    if (!report.history) load_history(report);
+    replace_file(directory.page_file(), html_report(report));
+}
+
+void finish_run(Report report, const RunDirectory& directory, const RunRecords& records,
+                RunSummary summary) {
+    const Plan& plan = *report.plan;
+    if (finish_step(plan) && !report.builds.back().output.empty()) {
+        // If this fails, another process has made the link, or the report names the folder itself.
+        std::error_code ignored;
+        std::filesystem::create_directory_symlink(report.builds.back().output,
+                                                  directory.finish_link(), ignored);
+    }
+    write_report(report, directory);
     if (!plan.notify.empty() && report.tally.overall_status() == Status::failed) {
         // Read this before claiming, because another process that finishes the run removes it.
         Environment variables = directory.read_environment();
-        if (directory.claim_notification(summary.resumptions)) {
+        // If only `finish` was run again, and passed, there is nothing new to tell.
+        if (directory.claim_notification(report.tally.has_failed_finish
+                                             ? summary.resumptions
+                                             : rounds_with_cases(records))) {
             variables["DAISYFLOW_RUN"] = plan.run;
             variables["DAISYFLOW_WORKFLOW"] = plan.workflow;
             variables["DAISYFLOW_STATUS"] = report.tally.regressions > 0 ? "regressed" : "failed";
@@ -127,12 +153,12 @@ void finish_run(Report report, const RunDirectory& directory, RunSummary summary
                                            plan.workspace, directory.root() / "logs/notify.log");
                 !error.empty()) {
                 report.evaluation->warnings.push_back(std::move(error));
-                write();
+                write_report(report, directory);
             }
         }
     }
     remove_task_copies(plan);
-    if (!evaluator.keeps_scratch(report, summary)) remove_tree(plan.scratch);
+    if (!evaluator_for(plan).keeps_scratch(report, summary)) remove_tree(plan.scratch);
     summary.tally = report.tally;
     directory.mark_finished(summary);
 }

@@ -11,8 +11,16 @@ namespace daisyflow {
 [[nodiscard]] Report make_report(const Plan& plan, const RunDirectory& directory,
                                  const RunState& run_state);
 
-// Adds an evaluated report to the history, writes its files, notifies, and marks the run as
-// finished. Several processes may safely do this at once.
-void finish_run(Report report, const RunDirectory& directory, RunSummary summary);
+// The number of rounds up to the last one that changed results. Later ones only ran `finish` again.
+[[nodiscard]] std::size_t rounds_with_cases(const RunRecords& records);
+
+// These three take an evaluated report, and several processes may safely call them at once. If the
+// history cannot be written, the report gets a warning.
+void add_run_to_history(Report& report);
+void write_report(Report& report, const RunDirectory& directory);
+
+// Writes the report's files, notifies, and marks the run as finished.
+void finish_run(Report report, const RunDirectory& directory, const RunRecords& records,
+                RunSummary summary);
 
 }  // namespace daisyflow

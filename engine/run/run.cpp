@@ -11,8 +11,8 @@
 #include "dispatch/local_dispatcher.h"
 #include "dispatch/slurm_dispatcher.h"
 #include "dispatch/slurm_limit_reasons.h"
+#include "model/plan_steps.h"
 #include "run/evaluators.h"
-#include "run/job_array_packing.h"
 #include "run/reconcile_job_states.h"
 #include "run/report_and_finish.h"
 #include "run/run_summaries.h"
@@ -20,6 +20,7 @@
 #include "run/task_end_causes.h"
 #include "run/unavailable_nodes.h"
 #include "run/wake_times.h"
+#include "state/case_needs.h"
 #include "store/batch_index_check.h"
 #include "store/cancel_conditions.h"
 #include "store/local_run_lock.h"
@@ -47,20 +48,31 @@ void Run::reload() {
     if (directory_.was_removed()) stop_removed_run();
     const bool has_ended = directory_.is_finished();
     const auto summary = directory_.read_summary();
-    const auto reported = summary ? summary->tally : directory_.read_reported_tally();
+    const bool has_finish = finish_step(plan_).has_value();
+    const auto evaluated = has_finish ? directory_.read_evaluated() : std::nullopt;
+    std::optional<Tally> reported;
+    if (summary || evaluated) {
+        reported = (summary ? summary : evaluated)->tally;
+    } else if (!has_finish) {
+        reported = directory_.read_reported_tally();
+    }
     directory_.read_new_batches(records_);
     add_cases_of_rounds(plan_, records_.resumptions);
     check_batches(plan_, records_, directory_);
     record_reader_.read_new(directory_, records_);
     run_state_ = run_state(plan_, records_, wall_time());
+    const bool is_current = evaluated && evaluated->resumptions == rounds_with_cases(records_);
+    evaluated_.reset();
+    if (is_current && evaluated->tally == run_state_.tally) evaluated_ = evaluated->tally;
     // A `resume`, or a result that arrived after the end, needs a new report.
     const bool has_report =
-        reported && (summary ? summary->resumptions >= records_.resumptions.size()
-                             : path_exists(directory_.report_file()));
+        reported &&
+        (summary ? summary->resumptions >= records_.resumptions.size()
+                 : (is_current || !has_finish) && path_exists(directory_.report_file()));
     finished_ = has_ended && has_report && *reported == run_state_.tally;
     awaits_records_ = false;
     if (finished_) {
-        run_state_.tally = *reported;
+        run_state_.tally = summary || !evaluated_ ? *reported : tally();
     } else if (has_report) {
         compare_with_report(*reported);
     }
@@ -113,10 +125,10 @@ void Run::advance_without_reload() {
         throw Unreachable(
             fmt::format("the run is user {}'s, and only they can move it forward", plan_.user));
     }
-    deadline_ = run_state_.is_complete()
-                    ? directory_.read_cancel_conditions().deadline
-                    : enforce_cancel_conditions(directory_, wall_time()).deadline;
-    if (!run_state_.is_complete()) reconcile();
+    const bool has_work = !run_state_.is_complete() || awaits_finish_step();
+    deadline_ = has_work ? enforce_cancel_conditions(directory_, wall_time()).deadline
+                         : directory_.read_cancel_conditions().deadline;
+    if (has_work) reconcile();
     if (run_state_.is_complete() && try_to_finish()) {
         try {
             states_ =
@@ -127,50 +139,17 @@ void Run::advance_without_reload() {
         }
         return;
     }
+    if (!has_work && awaits_finish_step()) {
+        // The keepers depend on a poll, which this step has not made yet.
+        advance_without_reload();
+        return;
+    }
     cancel_needless_jobs();
     held_back_.reset();
     // A local keeper starts first, so that it disturbs no case. One on Slurm needs the job ids.
     if (plan_.local) ensure_keeper();
     if (!records_.is_cancelled()) submit_missing();
     if (!plan_.local) ensure_keepers();
-}
-
-void Run::measure_again(Round more) {
-    more.first_batch = records_.batches.size();
-    directory_.record_round(records_.resumptions.size(), more);
-    reload();
-}
-
-void Run::start_retests_early(const Strings& awaited) {
-    if (run_state_.is_complete() || records_.is_cancelled() ||
-        !next_batches(plan_, records_, run_state_).empty() ||
-        std::exchange(settled_at_evaluation_, run_state_.tally.settled()) ==
-            run_state_.tally.settled())
-        return;
-    RunState without = run_state_;
-    for (const auto& node : awaited) without.absent.emplace(node, "");
-    Report report = make_report(plan_, directory_, without);
-    if (auto more = evaluator_for(plan_).evaluate(report, without)) measure_again(std::move(*more));
-}
-
-bool Run::try_to_finish() {
-    Report report = make_report(plan_, directory_, run_state_);
-    const Evaluator& evaluator = evaluator_for(plan_);
-    auto more = evaluator.evaluate(report, run_state_);
-    // The repeats of a cancelled run count as cancelled, so that a suspected regression cannot
-    // pass. A validation needs no such round, because it leaves a suspect node untested.
-    if (more && !(records_.is_cancelled() && plan_.validation)) {
-        measure_again(std::move(*more));
-        if (!records_.is_cancelled() || !run_state_.is_complete()) return false;
-        report = make_report(plan_, directory_, run_state_);
-        static_cast<void>(evaluator.evaluate(report, run_state_));
-    }
-    evaluator.act(report, directory_, records_, *dispatcher_);
-    const RunSummary before_evaluation = summary();
-    run_state_.tally = report.tally;
-    finish_run(std::move(report), directory_, before_evaluation);
-    finished_ = true;
-    return true;
 }
 
 void Run::reconcile() {
@@ -262,7 +241,11 @@ bool Run::has_more_to_submit() const {
         for (const std::size_t index : work) time += plan_.longest_time_of(batch.purpose, index);
         return work.size() > 1 && time > batch.time_limit;
     };
+    const auto finish_index = finish_step(plan_);
+    // A task hands back the cases whose needs may not be met.
     return !plan_.local && (records_.lacks_keeper || plan_.confirms || plan_.validation ||
+                            (has_needs(plan_) && !run_state_.is_complete()) ||
+                            (finish_index && is_unassigned(run_state_.builds[*finish_index])) ||
                             std::ranges::any_of(run_state_.cases, is_unassigned) ||
                             std::ranges::any_of(run_state_.active, may_run_out_of_time));
 }
@@ -271,22 +254,31 @@ double Run::next_step_time() const {
     return std::min(end_of_wait(), held_back_ ? held_back_->until : INFINITY);
 }
 
+Tally Run::tally() const {
+    Tally tally = evaluated_.value_or(run_state_.tally);
+    tally.has_failed_finish = run_state_.tally.has_failed_finish;
+    return tally;
+}
+
 RunSummary Run::summary() const {
-    RunSummary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(),
-                       run_state_.tally};
+    RunSummary summary{plan_.run, plan_.workflow, plan_.created, directory_.root(), tally()};
     summary.resumptions = records_.resumptions.size();
     describe_origin(plan_, summary);
-    if (run_state_.is_complete()) return summary;
+    if (finished_ || (run_state_.is_complete() && !run_state_.has_open_finish)) return summary;
     summary.waiting = waiting_;
     for (std::size_t i = 0; i < plan_.builds.size(); ++i) {
         if (run_state_.builds[i].status == Status::running)
             summary.waiting.push_back(plan_.builds[i].id + " is running");
     }
+    if (run_state_.is_complete() && run_state_.builds.back().status == Status::pending)
+        summary.waiting.emplace_back("finish has not started");
     return summary;
 }
 
 Report Run::report() const {
-    return make_report(plan_, directory_, run_state_);
+    Report report = make_report(plan_, directory_, run_state_);
+    report.tally = tally();
+    return report;
 }
 
 }  // namespace daisyflow

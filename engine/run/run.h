@@ -45,6 +45,11 @@ public:
     [[nodiscard]] bool is_finished() const { return finished_; }
     [[nodiscard]] RunSummary summary() const;
 
+    // Whether the report is written, and only the `finish` step is left.
+    [[nodiscard]] bool awaits_finish_step() const {
+        return !finished_ && evaluated_ && run_state_.has_open_finish;
+    }
+
     // The report points to this run's plan.
     [[nodiscard]] Report report() const;
 
@@ -71,8 +76,15 @@ private:
     void compare_with_report(const Tally& reported);
     [[noreturn]] void stop_removed_run();
 
-    // Finishes a complete run. Returns false if cases must be measured again first.
+    // The state's tally, with the regressions and verdicts if the run has been evaluated.
+    [[nodiscard]] Tally tally() const;
+
+    // These are in run_completion.cpp. The first finishes a complete run. It returns false if cases
+    // must be measured again first, or the `finish` step has not ended.
     bool try_to_finish();
+    // Returns nothing if cases must be measured again.
+    [[nodiscard]] std::optional<Report> evaluate_and_record();
+    void finish(Report report);
     void measure_again(Round more);
 
     // Starts the retests of suspect nodes now, without waiting for the `awaited` nodes, which other
@@ -120,6 +132,7 @@ private:
     RecordReader record_reader_;
     RunRecords records_;
     RunState run_state_;
+    std::optional<Tally> evaluated_;  // set once a run with a `finish` step has its evaluation
     std::vector<JobState> states_;
     std::size_t polled_batches_ = 0;  // the batches that had a submit result before the last poll
     // The number of settled cases at the last early evaluation.

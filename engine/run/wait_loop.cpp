@@ -55,7 +55,7 @@ void follow_run(Run& run, const RunObserver& observe) {
         // These trigger a step at once, without waiting for the next poll.
         const std::size_t seen = events_in(run.records());
         if (std::exchange(events, seen) != seen ||
-            (run.current_state().is_complete() && error.empty()))
+            (run.current_state().is_complete() && !run.awaits_finish_step() && error.empty()))
             step_due = quiet_since = now;
         if (now >= step_due) {
             try {

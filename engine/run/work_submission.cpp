@@ -48,7 +48,8 @@ void Run::submit_missing() {
         return;
     }
     double since = last_task_end(records_);
-    for (bool again = true; again;) {
+    // The `finish` step needs the report, which the next step writes if it is missing.
+    for (bool again = true; again && (!run_state_.is_complete() || evaluated_);) {
         again = submit_ready_work(since);
         run_state_ = run_state(plan_, records_, wall_time());
     }

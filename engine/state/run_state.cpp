@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "model/plan_steps.h"
+#include "state/case_needs.h"
+
 namespace daisyflow {
 namespace {
 
@@ -39,6 +42,8 @@ public:
         state_.cases.resize(plan.cases.size());
         for (const Round& round : records.resumptions) {
             for (const std::size_t i : round.builds) state_.builds.at(i).since = round.first_batch;
+            if (const auto finish = finish_step(plan))
+                state_.builds[*finish].since = round.first_batch;
             for (const std::size_t i : round.cases) {
                 WorkState& work = state_.cases.at(i);
                 work.earlier_since.push_back(std::exchange(work.since, round.first_batch));
@@ -55,11 +60,18 @@ public:
             for (std::size_t task = 0; task < records_.batches[number].batch.tasks.size(); ++task)
                 apply_task({number, task});
         }
-        for (WorkState& build : state_.builds) apply_cancel(build);
+        conclude_prepare_steps();
+        for (WorkState& build : state_.builds) {
+            if (!is_preparing_) apply_cancel(build);
+        }
+        for (std::size_t i = 0; i < plan_.cases.size(); ++i)
+            settle_if_unable_to_run(plan_.cases[i], state_.cases[i]);
+        apply_needs(plan_, state_);
         for (std::size_t i = 0; i < plan_.cases.size(); ++i) {
             conclude_case(plan_.cases[i], state_.cases[i]);
             state_.tally.add(state_.cases[i].status);
         }
+        conclude_finish_step();
         return std::move(state_);
     }
 
@@ -203,27 +215,69 @@ private:
                                                            : "failed";
     }
 
-    void conclude_case(const Case& one, WorkState& work) const {
+    // Nothing that comes after a failed step runs, except `finish`.
+    void conclude_prepare_steps() {
+        for (const std::size_t index : prepare_steps(plan_)) {
+            WorkState& step = state_.builds[index];
+            apply_cancel(step);
+            is_preparing_ = !is_settled(step.status);
+            if (step.status == Status::passed) continue;
+            if (!is_preparing_) state_.failed_prepare = index;
+            break;
+        }
+        if (!state_.failed_prepare) return;
+        const bool is_cancelled = state_.builds[*state_.failed_prepare].status == Status::cancelled;
+        const std::string reason = plan_.builds[*state_.failed_prepare].id + " did not pass";
+        for (std::size_t i = 0; i < plan_.builds.size(); ++i) {
+            if (i != finish_step(plan_) && !is_settled(state_.builds[i].status))
+                settle(state_.builds[i], is_cancelled ? Status::cancelled : Status::skipped,
+                       reason);
+        }
+    }
+
+    void conclude_finish_step() {
+        const auto index = finish_step(plan_);
+        if (!index) return;
+        WorkState& step = state_.builds[*index];
+        const bool has_cancelled_case = state_.tally.of(Status::cancelled) > 0;
+        if (has_cancelled_case && !is_settled(step.status) && !step.assigned)
+            settle(step, Status::cancelled, "cases were cancelled");
+        state_.has_open_finish = !is_settled(step.status);
+        state_.tally.has_failed_finish = state_.is_complete() && !state_.has_open_finish &&
+                                         step.status != Status::passed &&
+                                         !(has_cancelled_case && step.status == Status::cancelled);
+    }
+
+    // Gives a case the outcome of its build, or of a `prepare` step, if that did not pass.
+    void pass_on_failure(std::size_t index, WorkState& work) const {
+        const WorkState& build = state_.builds.at(index);
+        if (is_settled(work.status) || !is_settled(build.status) || build.status == Status::passed)
+            return;
+        std::string reason = build.result != nullptr ? build.result->reason : build.reason;
+        const std::string& id = plan_.builds[index].id;
+        if (build.status != Status::cancelled)
+            reason = fmt::format("{} {}: {}", id, outcome_of(build), reason);
+        if (plan_.builds[index].step && build.result != nullptr && !build.result->log.empty())
+            reason += fmt::format("; its log is {}", build.result->log);
+        const bool has_failed = build.result != nullptr && build.status != Status::lost;
+        settle(work, has_failed ? Status::failed : build.status, std::move(reason));
+    }
+
+    void settle_if_unable_to_run(const Case& one, WorkState& work) const {
         if (!one.skip_reason.empty()) settle(work, Status::skipped, one.skip_reason);
         for (const auto& node : plan_.shapes[one.shape].nodes) {
             const auto found = state_.absent.find(node);
             if (found != state_.absent.end() && !is_settled(work.status) && !work.assigned)
                 settle(work, Status::skipped, fmt::format("{}: {}", node, found->second));
         }
-        const WorkState* build = one.build ? &state_.builds.at(*one.build) : nullptr;
-        if (!is_settled(work.status) && build != nullptr && is_settled(build->status) &&
-            build->status != Status::passed) {
-            const std::string& reason =
-                build->result != nullptr ? build->result->reason : build->reason;
-            const bool has_failed = build->result != nullptr && build->status != Status::lost;
-            settle(work, has_failed ? Status::failed : build->status,
-                   build->status == Status::cancelled
-                       ? reason
-                       : fmt::format("{} {}: {}", plan_.builds[*one.build].id, outcome_of(*build),
-                                     reason));
-        }
-        // A case is not called cancelled while its build may still be running.
-        if (build == nullptr || is_settled(build->status)) apply_cancel(work);
+        if (state_.failed_prepare) pass_on_failure(*state_.failed_prepare, work);
+        if (one.build) pass_on_failure(*one.build, work);
+    }
+
+    void conclude_case(const Case& one, WorkState& work) const {
+        // A case is not called cancelled while a step or its build may still be running.
+        if (!is_preparing_ && (!one.build || is_settled(state_.builds.at(*one.build).status)))
+            apply_cancel(work);
         // A check whose repeat was cancelled must not pass. A validation leaves the node untested.
         const bool is_cancelled_retest = work.status == Status::cancelled && plan_.validation;
         if (work.first == nullptr || (work.status != Status::passed && !is_cancelled_retest))
@@ -236,6 +290,7 @@ private:
     const RunRecords& records_;
     double now_;
     RunState state_;
+    bool is_preparing_ = false;  // a cancel takes effect only once that step has ended
     std::map<std::pair<std::size_t, std::size_t>, TaskProgress> progress_;
 };
 

@@ -37,6 +37,10 @@ struct WorkState {
     std::size_t task = 0;                  // its task in that batch
     std::string task_failure;              // how the last task died during it
 
+    bool awaits_needs = false;  // a case that it needs is not settled yet
+    // If it cannot run because of its `needs`, the case at the start of that chain.
+    std::optional<std::size_t> stopped_by;
+
     // While a case is measured again it is pending, and `first` holds its first result. Afterwards
     // it gets that result back and the new one joins `repeats`, unless that failed or was lost.
     const Result* first = nullptr;
@@ -61,6 +65,14 @@ struct RunState {
     // Whether something is waiting for time to pass rather than for a job to end.
     bool waits_for_time = false;
 
+    // By resource group, the cases whose open needs can all run in one new task of that group.
+    // They may follow them in that task, in this order.
+    std::map<std::size_t, std::vector<std::size_t>> followers;
+
+    std::optional<std::size_t> failed_prepare;  // the step that is settled and did not pass
+    bool has_open_finish = false;               // there is a `finish` step, and it is not settled
+
+    // Whether all cases are settled.
     [[nodiscard]] bool is_complete() const { return tally.settled() == tally.total(); }
 };
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <istream>
 
 #include "base/credential_detection.h"
 #include "base/error.h"
@@ -24,6 +25,7 @@ constexpr const char* environment_name = "environment";
 constexpr const char* cancel_name = "cancel";
 constexpr const char* cancel_conditions_name = "terms.json";
 constexpr const char* evaluation_name = "judgement.json";
+constexpr const char* evaluated_name = "evaluated.json";
 constexpr const char* summary_name = "summary.json";
 
 std::string batch_name(std::size_t number) {
@@ -58,6 +60,31 @@ std::optional<std::string> read_if_listed(const Path& file, std::size_t most = s
     return is_listed(file) ? read_if_present(file, 0, most) : std::nullopt;
 }
 
+// The file is derived, so a damaged one counts as absent.
+std::optional<RunSummary> read_summary_file(const Path& file) {
+    const auto text = read_if_listed(file);
+    if (!text) return std::nullopt;
+    try {
+        auto summary = decode<RunSummary>(*text, file);
+        summary.directory = file.parent_path();
+        return summary;
+    } catch (const SystemError&) {
+        return std::nullopt;
+    }
+}
+
+bool has_valid_steps_and_needs(const Plan& plan) {
+    if (plan.steps.size() > plan.builds.size()) return false;
+    const std::size_t first = plan.builds.size() - plan.steps.size();
+    for (std::size_t i = 0; i < plan.builds.size(); ++i) {
+        if (plan.builds[i].step != (i < first ? std::nullopt : std::optional(i - first)))
+            return false;
+    }
+    return std::ranges::all_of(plan.benchmarks, [&](const Benchmark& one) {
+        return one.needs.empty() || std::ranges::max(one.needs) < plan.benchmarks.size();
+    });
+}
+
 void read_new_rounds(const Path& folder, const Strings& names, std::vector<Round>& all) {
     while (std::ranges::binary_search(names, round_name(all.size()))) {
         const Path file = folder / round_name(all.size());
@@ -75,6 +102,7 @@ mode_t mode_of_copies(const Plan& plan, const std::string& workflow_text) {
         });
     };
     if (has_credential(plan.build_step.env) ||
+        std::ranges::any_of(plan.steps, has_credential, &BuildStep::env) ||
         std::ranges::any_of(plan.benchmarks, has_credential, &Benchmark::env) ||
         !credentials_in("", workflow_text).empty() || plan.notify.find("://") != std::string::npos)
         return S_IRUSR | S_IWUSR;
@@ -155,6 +183,7 @@ Plan RunDirectory::read_plan() const {
     };
     const std::string damaged = file + " is damaged; restore it from a backup";
     auto plan = decode<Plan>(take_line(), file);
+    if (!has_valid_steps_and_needs(plan)) throw SystemError(damaged);
     while (!rest.empty()) {
         const Case& one = plan.cases.emplace_back(decode<Case>(take_line(), file));
         if (one.benchmark >= plan.benchmarks.size() || one.shape >= plan.shapes.size() ||
@@ -167,6 +196,13 @@ Plan RunDirectory::read_plan() const {
     if (plan.validation) read_new_rounds(batches(), list_directory(batches()), rounds);
     add_cases_of_rounds(plan, rounds);
     return plan;
+}
+
+Plan RunDirectory::read_plan_without_cases() const {
+    const Path file = root_ / plan_name;
+    std::string line;
+    static_cast<void>(read_as_stream(file, [&](std::istream& text) { std::getline(text, line); }));
+    return decode<Plan>(line, file);
 }
 
 void RunDirectory::write_cancel_conditions(const CancelConditions& conditions) const {
@@ -212,9 +248,13 @@ void RunDirectory::record_task_end(std::size_t number, std::size_t task,
 void RunDirectory::record_round(std::size_t number, const Round& round) const {
     if (!write_once(batches() / round_name(number), encode(round)) || round.confirms) return;
     if (is_finished()) remove_tree(root_ / cancel_conditions_name);
+    if (!round.cases.empty()) {
+        remove_tree(root_ / evaluated_name);
+        remove_tree(root_ / evaluation_name);
+    }
     // The summary is removed last, so a report without a summary is never from before the resume.
-    for (const Path& file : {root_ / cancel_name, root_ / evaluation_name, report_file(),
-                             report_file().replace_extension("html"), root_ / summary_name})
+    for (const Path& file :
+         {root_ / cancel_name, finish_link(), page_file(), report_file(), root_ / summary_name})
         remove_tree(file);
 }
 
@@ -242,6 +282,15 @@ std::optional<Evaluation> RunDirectory::read_evaluation() const {
     return is_listed(file) ? read_stored_evaluation(file) : std::nullopt;
 }
 
+void RunDirectory::mark_evaluated(const RunSummary& summary) const {
+    replace_file(root_ / evaluated_name, encode(summary));
+}
+
+std::optional<RunSummary> RunDirectory::read_evaluated() const {
+    return is_listed(root_ / evaluation_name) ? read_summary_file(root_ / evaluated_name)
+                                              : std::nullopt;
+}
+
 bool RunDirectory::claim_notification(std::size_t rounds) const {
     return write_once(root_ / fmt::format("notified-{}", rounds), "");
 }
@@ -264,15 +313,7 @@ bool RunDirectory::is_finished() const {
 }
 
 std::optional<RunSummary> RunDirectory::read_summary() const {
-    const auto text = read_if_listed(root_ / summary_name);
-    if (!text) return std::nullopt;
-    try {
-        auto summary = decode<RunSummary>(*text, root_ / summary_name);
-        summary.directory = root_;
-        return summary;
-    } catch (const SystemError&) {
-        return std::nullopt;
-    }
+    return read_summary_file(root_ / summary_name);
 }
 
 std::optional<Tally> RunDirectory::read_reported_tally() const {

@@ -15,6 +15,8 @@
 //     terms.json                  the cancel conditions: the deadline and the owning client
 //     cancel                      the reason for cancelling the run
 //     judgement.json              the evaluation, made once when the run finished
+//     evaluated.json              the tally from then; `finish` starts once this is written
+//     finish                      a link to the files that `finish` wrote
 //     notified-K                  claims the notification that the run finished after K rounds
 //     drained-K.json              the nodes that a validation drained after K rounds
 //     report.json, report.html    derived
@@ -43,6 +45,8 @@ public:
     [[nodiscard]] Path records() const { return root_ / "records"; }
     [[nodiscard]] Path default_scratch() const { return root_ / "work"; }
     [[nodiscard]] Path report_file() const { return root_ / "report.json"; }
+    [[nodiscard]] Path page_file() const { return root_ / "report.html"; }
+    [[nodiscard]] Path finish_link() const { return root_ / "finish"; }
 
     // The output of a job script and its worker. This and the next three are relative to the root.
     [[nodiscard]] static std::string task_log(std::size_t batch, const std::string& task);
@@ -73,6 +77,7 @@ public:
     [[nodiscard]] bool has_plan() const;
     [[nodiscard]] bool was_removed() const;  // false if the file system merely fails to answer
     [[nodiscard]] Plan read_plan() const;
+    [[nodiscard]] Plan read_plan_without_cases() const;
     void write_environment(const Environment& inherited) const;
     [[nodiscard]] Environment read_environment() const;
     void write_cancel_conditions(const CancelConditions& conditions) const;
@@ -88,7 +93,8 @@ public:
     [[nodiscard]] std::optional<SubmitResult> read_submit_result(std::size_t number) const;
     void record_task_end(std::size_t number, std::size_t task, const TaskEnd& task_end) const;
 
-    // A `resume` round also removes the run's summary, cancel request and cancel conditions.
+    // A `resume` round also removes the run's summary, cancel request and cancel conditions. One
+    // without cases only runs `finish` again, and leaves the evaluation.
     void record_round(std::size_t number, const Round& round) const;
 
     void request_cancel(const std::string& reason = "the run was cancelled") const;
@@ -103,6 +109,11 @@ public:
 
     void write_evaluation(const Evaluation& evaluation) const;
     [[nodiscard]] std::optional<Evaluation> read_evaluation() const;
+
+    // These are only for a run with a `finish` step. `resumptions` counts the rounds with cases.
+    void mark_evaluated(const RunSummary& summary) const;
+    [[nodiscard]] std::optional<RunSummary> read_evaluated() const;
+
     [[nodiscard]] bool claim_notification(std::size_t rounds) const;
     void record_drains(std::size_t rounds, const ValidationResult& nodes) const;
     [[nodiscard]] std::optional<ValidationResult> read_drains(std::size_t rounds) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/environment_variables.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "run/job_array_packing.h"
 #include "store/home_directory.h"
@@ -107,10 +108,24 @@ std::string why_not_copied(PreparedRun& prepared, std::size_t tasks) {
                        printable(program));
 }
 
+// With a build, the steps copy the snapshot instead, which has the same limit.
+void require_room_for_steps(const Plan& plan) {
+    if (plan.steps.empty() || plan.copies_sources() ||
+        !list_workspace(plan, runs_directory(), scratch_directory(), most_in_snapshot)
+             .size.exceeds(most_in_snapshot))
+        return;
+    throw InputError(fmt::format(
+        "'prepare' and 'finish' run in a copy of {}, which holds more than {} files or "
+        "{} GB; move the workflow to its project's folder, or keep large data outside "
+        "it, behind a link",
+        plan.workspace, most_in_snapshot.files, most_in_snapshot.bytes / 1'000'000'000));
+}
+
 }  // namespace
 
 void avoid_file_conflicts(PreparedRun& prepared, Strings& notes) {
     Plan& plan = prepared.plan;
+    require_room_for_steps(plan);
     plan.tasks_copy_workspace = true;
     if (plan.local && !plan.copies_sources()) return;
     const std::size_t tasks = plan.local ? 1 : tasks_at_once(plan);

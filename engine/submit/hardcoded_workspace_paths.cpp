@@ -19,7 +19,9 @@ namespace {
 constexpr std::string_view between_words = " \t\n\"'`=:;,|&<>()";
 
 std::string text_of(const Benchmark& benchmark) {
-    std::string text = join({benchmark.command, benchmark.setup, benchmark.teardown}, "\n");
+    std::string text = join({benchmark.command, benchmark.setup, benchmark.teardown,
+                             benchmark.before_each, benchmark.after_each, benchmark.skip_if},
+                            "\n");
     for (const auto& [name, value] : benchmark.env) text += '\n' + value;
     for (const Extraction& extraction : benchmark.extract) text += '\n' + extraction.file;
     return text;
@@ -122,8 +124,10 @@ std::string why_not_movable(const Benchmark& benchmark, const Plan& plan) {
 }
 
 bool may_write_to_source(const Benchmark& benchmark, const Plan& plan) {
-    return names_workspace(
-        output_targets(benchmark.command) + benchmark.setup + '\n' + benchmark.teardown, plan);
+    return names_workspace(join({output_targets(benchmark.command), benchmark.setup,
+                                 benchmark.teardown, benchmark.before_each, benchmark.after_each},
+                                "\n"),
+                           plan);
 }
 
 std::string program_with_fixed_path(const FileTree& tree, const Path& workspace) {

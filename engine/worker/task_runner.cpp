@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "model/plan_steps.h"
 #include "process/signals.h"
 #include "store/cancel_conditions.h"
 #include "store/local_run_lock.h"
@@ -24,6 +26,7 @@
 #include "worker/faults/preemption_detection.h"
 #include "worker/leftover_processes.h"
 #include "worker/secret_redaction.h"
+#include "worker/step_runner.h"
 
 namespace daisyflow {
 namespace {
@@ -69,15 +72,13 @@ std::string attempt_prefix(std::size_t batch, std::size_t task) {
 }
 
 // Slurm starts a task a second time if its controller has crashed, or an admin requeues it.
-std::set<std::size_t> done_before(const RunDirectory& directory, std::size_t batch,
-                                  std::size_t task) {
+std::map<std::size_t, Result> done_before(const RunDirectory& directory, std::size_t batch,
+                                          std::size_t task) {
     RunRecords records;
     RecordReader().read_new(directory, records, attempt_prefix(batch, task));
-    std::set<std::size_t> indices;
-    for (const auto& [name, attempt] : records.attempts) {
-        for (const auto& [index, result] : attempt.results) indices.insert(index);
-    }
-    return indices;
+    std::map<std::size_t, Result> results;
+    for (auto& [name, attempt] : records.attempts) results.merge(attempt.results);
+    return results;
 }
 
 // Where jobs take turns on a node, a long pass is always suspended, so its tries are limited.
@@ -147,9 +148,18 @@ private:
     WorkerExit run_all() {
         double longest = 0;
         bool is_first = true;
+        bool has_left_work = false;
         const auto done = done_before(context_.directory, common_.batch, common_.task);
         for (const std::size_t index : context_.batch.tasks.at(common_.task)) {
-            if (done.contains(index)) continue;
+            if (const auto found = done.find(index); found != done.end()) {
+                note_result(index, found->second);
+                continue;
+            }
+            if (may_lack_needs(index)) {
+                note_result(index, {});
+                has_left_work = true;
+                continue;
+            }
             if (local_lock_ && !local_lock_->take([this] { return must_stop(); }))
                 return WorkerExit::interrupted;
             if (must_stop()) return WorkerExit::interrupted;
@@ -164,7 +174,37 @@ private:
             longest = std::max(longest, steady_time() - start);
         }
         remove_spare_output(context_);
-        return WorkerExit::done;
+        return has_left_work ? WorkerExit::out_of_time : WorkerExit::done;
+    }
+
+    void note_result(std::size_t index, const Result& result) {
+        const bool has_passed = result.status == Status::passed;
+        if (!is_build()) {
+            if (!has_passed) unmet_needs_.insert(context_.plan.cases.at(index).benchmark);
+        } else if (is_prepare_step(context_.plan, index)) {
+            has_failed_step_ = !has_passed;
+            if (has_passed) context_.batch.builds[index] = result.directory;
+        }
+    }
+
+    // Such work is left without a result. The run's state then says whether it is skipped, or gets
+    // another task because it does not need the very case that failed.
+    [[nodiscard]] bool may_lack_needs(std::size_t index) const {
+        if (is_build()) return has_failed_step_;
+        const Plan& plan = context_.plan;
+        return !unmet_needs_.empty() &&
+               std::ranges::any_of(plan.benchmark_of(plan.cases.at(index)).needs,
+                                   [&](std::size_t need) { return unmet_needs_.contains(need); });
+    }
+
+    void run_work(std::size_t index, Execution& execution) {
+        if (is_build() && context_.plan.builds.at(index).step) {
+            run_step(index, context_, execution);
+            return;
+        }
+        run_with_shared_folder(context_, execution, [&] {
+            (is_build() ? run_build : run_case)(index, context_, execution);
+        });
     }
 
     // If copying the workspace was slow, a case that runs out of time is retried in a new task.
@@ -200,8 +240,7 @@ private:
                       format_duration(timeout)),
             std::min(deadline_, task_deadline));
         execution.ends_with_run = task_deadline < deadline_;
-        Result result = execution.run_to_result(
-            [&] { (is_build() ? run_build : run_case)(index, context_, execution); });
+        Result result = execution.run_to_result([&] { run_work(index, execution); });
         if (result.status == Status::timeout && task_deadline < std::min(own_deadline, deadline_)) {
             enforce_cancel_conditions(context_.directory, run_deadline_);
             throw Interrupted();
@@ -215,6 +254,7 @@ private:
         result.node = node_;
         result.job = job_;
         result.partition = other_partition_;
+        note_result(index, result);
         record.kind = TaskRecord::Kind::result;
         record.result = std::move(result);
         records_.append(record);
@@ -228,6 +268,8 @@ private:
     std::string job_;
     std::string other_partition_;  // where Slurm runs the task, if that is not where it was sent
     std::optional<LocalRunLock> local_lock_;
+    std::set<std::size_t> unmet_needs_;  // the benchmarks with a case that has not passed here
+    bool has_failed_step_ = false;
     double allowance_ = 0;
     double deadline_ = 0;
     double run_deadline_ = 0;  // wall time, or 0 if the run has none
@@ -250,6 +292,7 @@ int run_task(const RunDirectory& directory, std::size_t batch, std::size_t task)
     // The login scripts may have set a umask, and under sbatch a job has the submitter's.
     ::umask(static_cast<mode_t>(context.plan.umask));
     context.environment = task_environment(directory, context.plan, context.batch);
+    provide_shared_folder(context);
     remember_secrets(context.environment);
     context.sources.shares_node = !context.plan.local && !context.resources().exclusive;
     context.inherited_children = current_children();

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "model/plan_steps.h"
 #include "report/json_values.h"
+#include "report/step_descriptions.h"
 #include "submit/plan_and_create_run.h"
 
 namespace daisyflow::cli {
@@ -28,11 +30,12 @@ int check(const CheckOptions& options) {
         print_message(loaded.diagnostics.errors());
         if (!errors.empty()) status = exit_bad_input;
         if (options.json) continue;
-        const std::string builds =
-            plan.builds.empty() ? "" : ", " + counted(plan.builds.size(), "build");
-        print(printable(fmt::format("{}: {}\n", file.string(),
-                                    errors.empty() ? counted(plan.cases.size(), "case") + builds
-                                                   : counted(errors.size(), "error"))));
+        Strings work = describe_work_before_cases(plan);
+        work.insert(work.begin(), counted(plan.cases.size(), "case"));
+        if (finish_step(plan)) work.emplace_back("1 finish step");
+        print(printable(
+            fmt::format("{}: {}\n", file.string(),
+                        errors.empty() ? join(work, ", ") : counted(errors.size(), "error"))));
     }
     if (options.json) print(json_line(Json{{"workflows", checked}}) + '\n');
     return status;

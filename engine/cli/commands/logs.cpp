@@ -1,4 +1,4 @@
-// `daisyflow logs` prints the output of builds and cases.
+// `daisyflow logs` prints the output of steps, builds and cases.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "model/plan_steps.h"
 #include "report/streaming_json_writer.h"
 #include "run/run.h"
 #include "store/home_directory.h"
@@ -30,18 +31,24 @@ Pairs select_logs(const Report& report, const std::string& pattern) {
         if (seen.insert(result.log).second)
             logs.emplace_back(id, Path(report.directory) / result.log);
     };
-    for (std::size_t i = 0; i < plan.builds.size(); ++i) {
-        const std::string& id = plan.builds[i].id;
-        if (pattern.empty() || pattern == "build" || matches_glob(pattern, id))
-            add(id, report.builds[i]);
-    }
+    const auto add_build = [&](std::size_t index, const std::string& kind) {
+        const std::string& id = plan.builds[index].id;
+        if (pattern.empty() || pattern == kind || matches_glob(pattern, id))
+            add(id, report.builds[index]);
+    };
+    for (const std::size_t index : prepare_steps(plan)) add_build(index, "prepare");
+    for (std::size_t i = 0; i < count_builds(plan); ++i) add_build(i, "build");
     for (std::size_t i = 0; i < plan.cases.size(); ++i) {
         const Case& one = plan.cases[i];
         if (pattern.empty() || pattern_matches_case(pattern, plan.benchmark_of(one), one.id))
             add(one.id, report.cases[i]);
     }
+    if (const auto index = finish_step(plan)) add_build(*index, "finish");
     if (matched) return logs;
     Strings names;
+    for (const Build& build : plan.builds) {
+        if (build.step) names.push_back(build.id);
+    }
     for (const Benchmark& benchmark : plan.benchmarks) names.push_back(benchmark.full_name());
     throw InputError(
         fmt::format("run {} has no case '{}'; {}", plan.run, pattern, suggestion(pattern, names)));

@@ -1,4 +1,4 @@
-// `daisyflow prune` removes the builds and source copies of finished runs.
+// `daisyflow prune` removes the builds, source copies and shared folders of finished runs.
 #include <fmt/core.h>
 
 #include "base/error.h"

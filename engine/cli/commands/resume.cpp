@@ -15,10 +15,14 @@ int resume(const ResumeOptions& options) {
     std::deque<Run> runs;
     Run& run = runs.emplace_back(find_run(options.run));
     run.advance();
-    const std::size_t cases = reopen_cases(run, options.failed);
-    if (cases > 0)
-        print_message(
-            fmt::format("Run {}: {} to run again", run.plan().run, counted(cases, "case")));
+    const Round round = reopen_work(run, options.failed);
+    Strings work;
+    if (!round.cases.empty()) work.push_back(counted(round.cases.size(), "case"));
+    for (const std::size_t index : round.builds) {
+        if (const Build& build = run.plan().builds[index]; build.step) work.push_back(build.id);
+    }
+    if (!work.empty())
+        print_message(fmt::format("Run {}: {} to run again", run.plan().run, join(work, ", ")));
     if (run.is_finished())
         print_message(options.failed ? "Every case has passed or is skipped."
                                      : "Every case has a result; --failed runs failed ones again.");

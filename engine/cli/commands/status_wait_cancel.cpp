@@ -11,6 +11,7 @@
 #include "report/json_values.h"
 #include "report/text_wrapping.h"
 #include "run/run.h"
+#include "run/run_summaries.h"
 #include "run/wait_loop.h"
 #include "store/home_directory.h"
 
@@ -19,6 +20,7 @@ namespace {
 
 std::string json_summary(const RunSummary& summary) {
     Json json = run_json(summary);
+    json["status"] = name_of(status_of(summary));
     json["waiting"] = summary.waiting;
     return json_line(json) + '\n';
 }
@@ -35,13 +37,12 @@ int status(const RunOptions& options) {
         status = exit_system;
     }
     const RunSummary summary = run.summary();
-    print(options.json
-              ? json_summary(summary)
-              : format_prose(fmt::format(
-                    "{}, run {}: {} ({})\n{}\n", summary.workflow, summary.run,
-                    name_of(summary.tally.overall_status()),
-                    run.is_finished() ? summary.tally.describe() : describe_progress(summary),
-                    summary.directory)));
+    print(options.json ? json_summary(summary)
+                       : format_prose(fmt::format("{}, run {}: {} ({})\n{}\n", summary.workflow,
+                                                  summary.run, name_of(status_of(summary)),
+                                                  run.is_finished() ? summary.tally.describe()
+                                                                    : describe_progress(summary),
+                                                  summary.directory)));
     return status;
 }
 

@@ -10,6 +10,7 @@
 #include "report/html/sections.h"
 #include "report/insertion_ordered_map.h"
 #include "report/regression_text.h"
+#include "report/step_descriptions.h"
 
 namespace daisyflow::html {
 namespace {
@@ -107,6 +108,7 @@ std::string headline_of_validation(const Report& report) {
                                              overall_status == Status::cancelled ? "was " : "",
                                              name_of(overall_status));
     text += ": " + join(clauses, ", ");
+    if (report.tally.has_failed_finish) text += ", and 'finish' did not pass";
     if (warned > 0) text += fmt::format(", {} of them with a warning", warned);
     return element("p", text + ".", headline_style(overall_status, is_well));
 }
@@ -144,7 +146,10 @@ std::string headline(const Report& report) {
         text += fmt::format("; look at {}{}", has_passed ? "what seems to have regressed, " : "",
                             first_few(ids, 60));
     return element("p", text + ".", headline_style(overall_status, is_well)) +
-           element("p", describe_change_counts(report), "remark");
+           element("p", describe_change_counts(report), "remark") +
+           (report.plan->steps.empty()
+                ? ""
+                : element("p", "Steps: " + describe_steps(report), "remark"));
 }
 
 std::string failure_summary_section(const PageData& page_data) {
@@ -154,6 +159,11 @@ std::string failure_summary_section(const PageData& page_data) {
     Notices warnings("warning");
     Notices others("");
     for (const auto& warning : report.warnings()) warnings.add("The run", warning);
+    for (const std::size_t i : unreported_step_failures(report)) {
+        const Result& step = report.builds[i];
+        failures.add(report.plan->builds[i].id,
+                     fmt::format("{}: {}", name_of(step.status), step.reason), &step);
+    }
     for (std::size_t i = 0; i < report.builds.size(); ++i) {
         for (const auto& warning : report.builds[i].warnings)
             warnings.add(report.plan->builds[i].id, "warning: " + warning);

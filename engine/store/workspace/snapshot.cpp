@@ -48,8 +48,7 @@ void remove_task_copies(const Plan& plan) {
 }
 
 void take_snapshot(const Plan& plan, const Path& runs, std::optional<FileTree> listed) {
-    // A workflow that lies in someone's home folder must not have all of that copied.
-    constexpr TreeSize limit{500'000, 10'000'000'000};
+    constexpr TreeSize limit = most_in_snapshot;
     FileTree sources = listed ? std::move(*listed)
                               : list_workspace(plan, runs, Path(plan.scratch).parent_path(), limit);
     if (sources.size.exceeds(limit)) {

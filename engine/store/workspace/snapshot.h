@@ -21,6 +21,9 @@ namespace daisyflow {
 // protected only by the folders above it.
 void make_scratch(const Plan& plan);
 
+// A workflow that lies in someone's home folder must not have all of that copied.
+inline constexpr TreeSize most_in_snapshot{500'000, 10'000'000'000};
+
 // The copy taken at submission, from which each build takes its own.
 [[nodiscard]] Path snapshot_of(const Plan& plan);
 

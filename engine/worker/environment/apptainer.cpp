@@ -11,6 +11,7 @@
 #include "base/shared_file_system.h"
 #include "base/text.h"
 #include "metrics/region_control_fifo.h"
+#include "model/plan_steps.h"
 #include "worker/environment/container_launcher_client.h"
 
 namespace daisyflow {
@@ -91,6 +92,11 @@ Strings container_arguments(const std::string& image, const PreparedEnvironment&
     }
     if (std::ranges::any_of(task.plan.benchmarks, &Benchmark::control))
         add_mount(arguments, region_fifo_folder(), region_fifo_folder());
+    // $DAISYFLOW_SHARED lies in the scratch folder. The `finish` step can also call daisyflow.
+    const Path client = installation_root() / "bin/daisyflow";
+    if (task.batch.purpose == JobPurpose::build &&
+        task.batch.tasks.at(0).at(0) == finish_step(task.plan) && path_exists(client))
+        add_mount(arguments, client, client);
     arguments.push_back(file);
     return arguments;
 }
