@@ -207,6 +207,27 @@ steps:
     for (const int index : {5, 6, 7}) CHECK(cases[index]["libraries"].empty());
 }
 
+TEST_CASE("a case in a container records the container's libraries") {
+    const Path tools = Path(variable("DAISYFLOW_TEST_TOOLS")) / "apptainer/bin";
+    if (skip_unless(path_exists(tools / "apptainer"), "apptainer")) return;
+    Sandbox box;
+    box.must(R"(mkdir -p $T/image/{etc,tmp,proc,sys,dev,var/tmp,opt} $T/installed
+cp --parents -L /bin/{sh,cat} $(ldd /bin/cat | grep -o '/[^ ]*') $T/image
+mv $(find $T/image -name libc.so.6) $T/image/opt
+cp -r $(dirname $(which daisyflow))/../{bin,libexec,share} $T/installed
+/sbin/ldconfig -r $T/image /opt)");
+    box.write("bench.yaml", R"(
+parameters: {container: $T/image}
+steps: {run: {a: {command: cat /dev/null, measurements: 1}}}
+)");
+    box.environment["PATH"] += ":" + tools.string();
+    const Ran ran = box.run(R"(
+[ $UID != 0 ] || { chown -R nobody $T; as='setpriv --reuid=nobody --regid=nogroup --clear-groups'; }
+${as:-} $T/installed/bin/daisyflow submit --local --json bench.yaml)");
+    INFO(ran.out, ran.err);
+    CHECK_HAS(ran.document()["cases"][0]["libraries"].value("/opt/libc.so.6", ""), "build id ");
+}
+
 TEST_CASE("a case on two nodes records both, and its ranks' MPI") {
     if (skip_unless(find_program("mpicc.mpich").has_value(), "mpich")) return;
     Sandbox box;
@@ -220,7 +241,30 @@ steps:
 )");
     CHECK(report["cases"][0]["nodes"].size() == 2);
     CHECK_HAS(report["cases"][0]["libraries"].dump(), "libmpich.so");
+    CHECK_HAS(report["builds"][0]["toolchain"].value("mpi", ""), "MPICH Version: ");
     CHECK_HAS(report["builds"][0]["toolchain"]["mpi library"], "libmpich.so");
+}
+
+TEST_CASE("a known failure is skipped with its log, and one that passes is reported") {
+    const Sandbox box;
+    const json cases = box.submit(R"(
+steps:
+  run:
+    a:
+      known_failure: bug 7
+      measurements: 1
+      variants:
+        fails: {command: echo wrong; exit 3}
+        hangs: {command: sleep 100, timeout: 1s}
+        misses: {command: 'true', expect: {runtime: {min: 1 h}}}
+        passes: {command: 'true'}
+        fixed: {command: 'false', known_failure: false}
+)",
+                                  1)["cases"];
+    CHECK(statuses({{"cases", cases}}) == "skipped skipped skipped passed failed");
+    CHECK(cases[0]["reason"] == "known failure: bug 7; the command exited with status 3");
+    CHECK(read_file(cases[0]["log"].get<std::string>()) == "wrong\n");
+    CHECK_HAS(cases[3]["warnings"].dump(), "remove 'known_failure'");
 }
 
 }  // namespace daisyflow::test

@@ -77,25 +77,17 @@ std::vector<fs::path> libraries_of(const fs::path& program) {
     return paths;
 }
 
-std::string first_line(const std::string& text) {
-    return text.substr(0, text.find('\n'));
-}
-
-// MPICH and its descendants hold their release as text, and Open MPI has a program that prints it.
+// Asks the program that is installed with the library. One in the PATH may be another MPI's.
 std::string mpi_release_of(const fs::path& library) {
-    ElfFile file(library);
-    for (const char* start : {"Intel(R) MPI Library 2", "MVAPICH2 Version", "MVAPICH Version",
-                              "MPI VERSION", "MPICH Version"}) {
-        for (const auto& text : file.strings(".rodata", start)) {
-            if (first_line(text).find('%') == std::string::npos) return first_line(text);
-        }
-    }
-    // In a distribution the library lies in lib/ARCHITECTURE, and otherwise in lib.
-    for (const char* relative : {"../bin/ompi_info", "../../bin/ompi_info"}) {
-        const std::string printed = output_of(library.parent_path() / relative, "--version");
-        if (!printed.empty()) return first_line(printed);
-    }
-    return "";
+    const bool is_open_mpi = !ElfFile(library).strings(".dynstr", "ompi_").empty();
+    fs::path folder = library.parent_path();
+    // Debian keeps libraries in lib/x86_64-linux-gnu.
+    if (folder.filename().string().find("-linux-") != std::string::npos)
+        folder = folder.parent_path();
+    const fs::path program =
+        folder.parent_path() / "bin" / (is_open_mpi ? "ompi_info" : "mpichversion");
+    const std::string printed = output_of(program, "--version");
+    return printed.substr(0, printed.find('\n'));
 }
 
 }  // namespace
@@ -114,7 +106,7 @@ int main(int argc, char** argv) {
         if (path.empty()) continue;
         std::printf("library\t%s\t%s\n", path.c_str(), version.c_str());
         if (verb != "mpi" || !library.filename().string().starts_with("libmpi")) continue;
-        if (const std::string release = mpi_release_of(library); !release.empty())
+        if (const std::string release = mpi_release_of(path); !release.empty())
             std::printf("mpi\t%s\n", release.c_str());
     }
     return 0;

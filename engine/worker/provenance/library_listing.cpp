@@ -24,7 +24,7 @@ LibraryListing list_libraries(const std::string& verb, const std::string& progra
         if (fields.size() < 2) continue;
         if (fields[0] == "library") listing.libraries.emplace_back(fields[1], fields.back());
         if (fields[0] == "compiler") listing.compilers.push_back(fields[1]);
-        if (fields[0] == "mpi") listing.mpi = join({fields.begin() + 1, fields.end()}, " ");
+        if (fields[0] == "mpi") listing.mpi = join(split(printable(line.substr(3)), " \t"), " ");
     }
     return listing;
 }
