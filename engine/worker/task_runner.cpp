@@ -251,6 +251,7 @@ private:
         const bool has_ranks = context_.resources().has_ranks() || execution.has_called_launcher;
         if (!context_.plan.local && was_cut_by_preemption(result, has_ranks)) return false;
         mark_lost_if_disk_full(result, context_);
+        execution.apply_known_failure(result);
         result.node = node_;
         result.job = job_;
         result.partition = other_partition_;
