@@ -101,7 +101,7 @@ TEST_CASE("skip_if skips with a reason, and fails the case if it is broken") {
 parameters: {env: {MY_TOKEN: hunter2hunter2}}
 steps:
   run:
-    says: {command: x, setup: touch $T/ran, skip_if: 'echo "no $n"; echo $MY_TOKEN', matrix: {n: [4]}}
+    says: {command: x, setup: touch $T/ran, skip_if: 'echo no $n; echo $MY_TOKEN', matrix: {n: [4]}}
     silent: {command: x, cwd: /no/such, skip_if: '! test -d /no/such'}
     long: {command: x, skip_if: seq 100000}
     kernel: {kernel: stream, skip_if: 'true'}
