@@ -65,7 +65,8 @@ ClusterNode node_in(const Pairs& fields) {
         .threads_per_core = std::max(1, static_cast<int>(number_in(fields, "ThreadsPerCore"))),
         .memory = static_cast<std::uint64_t>(number_in(fields, "RealMemory")) << 20U,
         .gres = value_in(fields, "Gres"),
-        .reason = value_in(fields, "Reason")};
+        .reason = value_in(fields, "Reason"),
+        .features = split(value_in(fields, "AvailableFeatures"), ",")};
     set_node_state(node, split(value_in(fields, "State"), "+*"));
     return node;
 }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "base/text.h"
 #include "dispatch/slurm_helper_protocol.h"
 #include "programs/slurm/libslurm_calls.h"
 
@@ -47,7 +48,8 @@ ClusterNode node_from(const node_info_t& node) {
                           .threads_per_core = node.threads > 0 ? node.threads : 1,
                           .memory = node.real_memory << 20U,
                           .gres = text_of(node.gres),
-                          .reason = text_of(node.reason)};
+                          .reason = text_of(node.reason),
+                          .features = split(text_of(node.features), ",")};
     set_node_state(described, state_words(node));
     return described;
 }
