@@ -72,10 +72,11 @@ Plan plan_for(LoadedWorkflow& loaded, CaseSelection selection, const Cluster* cl
     add_slurm_defaults(selection, variables, site);
     if (loaded.site.errors.empty())
         check_against_site(*loaded.workflow, selection, site, cluster, loaded.diagnostics);
-    Plan plan = expand(*loaded.workflow, selection, loaded.diagnostics);
+    Plan plan =
+        expand(*loaded.workflow, selection, loaded.diagnostics, cluster, &loaded.matched_patterns);
     plan.file = std::filesystem::absolute(loaded.diagnostics.file()).lexically_normal();
     plan.workspace = workspace_of(plan.file);
-    plan.is_partial = !selection.only.empty() || (!plan.local && !selection.partitions.empty());
+    if (!plan.local && !plan.validation && !selection.partitions.empty()) plan.is_partial = true;
     plan.installation = installation_root();
     plan.user = ::getuid();
     plan.umask = current_umask();

@@ -9,6 +9,7 @@
 #include "submit/file_write_conflicts.h"
 #include "submit/plan_and_create_run.h"
 #include "submit/project_and_branch_of_run.h"
+#include "submit/unmatched_selection.h"
 #include "workflow/allowed_keys.h"
 
 namespace daisyflow {
@@ -23,24 +24,8 @@ bool is_wanted(const LoadedWorkflow& loaded, const SubmitRequest& request) {
     }
 }
 
-// A pattern that selects nothing is an error, even if other patterns select something.
-void require_matches(const std::vector<PreparedRun>& prepared_runs,
-                     const CaseSelection& selection) {
-    for (const auto& pattern : selection.only) {
-        Strings names;
-        bool matched = false;
-        for (const PreparedRun& prepared : prepared_runs) {
-            for (const BenchmarkDefinition& definition : prepared.source.workflow->definitions)
-                names.push_back(definition.benchmark.full_name());
-            matched =
-                matched || std::ranges::any_of(prepared.plan.cases, [&](const Case& one) {
-                    return pattern_matches_case(pattern, prepared.plan.benchmark_of(one), one.id);
-                });
-        }
-        if (!matched)
-            throw InputError(fmt::format("--only '{}' selects no case; {}", pattern,
-                                         suggestion(pattern, names)));
-    }
+void require_cases(const std::vector<PreparedRun>& prepared_runs, const CaseSelection& selection) {
+    require_selected_cases(prepared_runs, selection);
     if (std::ranges::all_of(prepared_runs, [](const PreparedRun& prepared) {
             return prepared.plan.cases.empty();
         })) {
@@ -61,6 +46,7 @@ void normalise_request(SubmitRequest& request, Strings& notes) {
         if (request.against.starts_with(start)) request.against.erase(0, start.size());
     }
     CaseSelection& selection = request.selection;
+    add_to_selection(request.flags, selection);
     Strings partitions;
     add_all_new(partitions, selection.partitions);
     selection.partitions = partitions;
@@ -90,6 +76,7 @@ PreparedRuns prepare_runs(SubmitRequest request) {
     const bool is_readable = std::ranges::all_of(
         prepared_runs.runs,
         [](const PreparedRun& prepared) { return prepared.source.errors().empty(); });
+    if (is_readable) require_known_names(prepared_runs.runs, request.selection);
     if (is_readable && !request.selection.local) cluster = describe_slurm_cluster();
     for (PreparedRun& prepared : prepared_runs.runs) {
         if (cluster) add_routing_partitions(*cluster, prepared.source, request.selection);
@@ -98,7 +85,7 @@ PreparedRuns prepare_runs(SubmitRequest request) {
         add_all_new(prepared_runs.errors, prepared.source.errors());
     }
     if (prepared_runs.errors.empty()) {
-        require_matches(prepared_runs.runs, request.selection);
+        require_cases(prepared_runs.runs, request.selection);
         std::erase_if(prepared_runs.runs,
                       [](const PreparedRun& prepared) { return prepared.plan.cases.empty(); });
     }

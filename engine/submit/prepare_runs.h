@@ -8,12 +8,14 @@
 
 #include "run/run.h"
 #include "submit/plan_and_create_run.h"
+#include "workflow/selection_flags.h"
 
 namespace daisyflow {
 
 struct SubmitRequest {
     Strings files;
     CaseSelection selection;  // becomes local where no Slurm is configured
+    SelectionFlags flags;     // are added to the selection
     std::string event;        // empty: every workflow
     std::string branch;
 

@@ -11,6 +11,7 @@
 #include "dispatch/slurm_dispatcher.h"
 #include "submit/file_write_conflicts.h"
 #include "submit/plan_and_create_run.h"
+#include "submit/unmatched_selection.h"
 #include "validation/drain_limit.h"
 #include "workflow/partition_check.h"
 
@@ -160,6 +161,8 @@ PreparedRuns prepare_validation(ValidationRequest request) {
     Site& site = prepared.source.site.site;
     CaseSelection selection =
         cluster ? select_nodes(request, *cluster) : select_this_machine(request, site);
+    add_to_selection(request.flags, selection);
+    require_known_names(prepared_runs.runs, selection);
     // Another site's partition may have the same name as one in the shipped partitions.yaml.
     if (cluster && site.file == installed_partitions_file() && !site.cluster.empty() &&
         site.cluster != cluster->name)
@@ -167,9 +170,14 @@ PreparedRuns prepare_validation(ValidationRequest request) {
     describe_partition(site, *selection.validation, prepared_runs.notes);
 
     Plan& plan = prepared.plan =
-        make_plan(prepared.source, std::move(selection), cluster ? &*cluster : nullptr);
+        make_plan(prepared.source, selection, cluster ? &*cluster : nullptr);
     prepared_runs.errors = prepared.source.errors();
     if (!prepared_runs.errors.empty()) return prepared_runs;
+    require_selected_cases(prepared_runs.runs, selection);
+    if (plan.is_partial)
+        plan.warnings.push_back(
+            fmt::format("a pass covers only the checks of {}, and not the whole workflow",
+                        describe_selection(selection)));
     if (plan.cases.empty())
         throw InputError(
             fmt::format("every benchmark of {} names other partitions than '{}'; add it there, or "

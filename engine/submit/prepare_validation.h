@@ -13,6 +13,7 @@ struct ValidationRequest {
     std::string nodes;      // a hostlist; empty: all
     std::string reservation;
     std::string workflow;  // a file, or the name of one that comes with daisyflow
+    SelectionFlags flags;
     std::optional<double> wait;
     bool drains = false;
     std::string drain_at_most;  // empty: the default

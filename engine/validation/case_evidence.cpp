@@ -3,17 +3,12 @@
 #include <fmt/core.h>
 
 #include "validation/evidence_checks.h"
+#include "workflow/node_constraint.h"
 
 namespace daisyflow {
 namespace {
 
 using State = CaseEvidence::State;
-
-// Whether the plan skips the case only because there was no second node for a pair.
-bool lacks_a_partner(const Plan& plan, const Case& one) {
-    return plan.benchmark_of(one).placement == Placement::pairs &&
-           plan.shapes[one.shape].nodes.size() < 2;
-}
 
 CaseEvidence measured(const std::string& fault, bool has_conclusive_fault) {
     return {.state = State::measured,
@@ -28,6 +23,10 @@ CaseEvidence evidence_from_status(const Plan& plan, const Case& one, const Resul
     const bool has_run = !result.node.empty();
     if (lacks_a_partner(plan, one))
         return {State::unfinished, why + "; validate it together with another node"};
+    // The node is not to blame for a known failure, but has not passed the check either.
+    if (result.status == Status::skipped && result.reason.starts_with("known failure: ") &&
+        !plan.benchmark_of(one).known_failure.empty())
+        return {State::unfinished, why};
     if (result.status == Status::skipped && (has_run || !one.skip_reason.empty()))
         return {.state = State::not_applicable, .reason = result.reason, .not_tested = {why}};
     if (has_run) {
@@ -38,6 +37,8 @@ CaseEvidence evidence_from_status(const Plan& plan, const Case& one, const Resul
                 fmt::format("{} was cut short: {}", check, task_failure));
         return case_evidence;
     }
+    if (result.status == Status::skipped && result.reason.starts_with("it needs "))
+        return {.state = State::unfinished, .reason = why, .lacked_a_need = true};
     if (task_failure.empty())
         return {State::unfinished, result.status == Status::lost ? why : result.reason};
     if (result.status == Status::lost)
@@ -46,6 +47,11 @@ CaseEvidence evidence_from_status(const Plan& plan, const Case& one, const Resul
 }
 
 }  // namespace
+
+bool lacks_a_partner(const Plan& plan, const Case& one) {
+    return plan.benchmark_of(one).placement == Placement::pairs &&
+           plan.shapes[one.shape].nodes.size() < 2 && !is_skipped_for_constraint(one);
+}
 
 std::vector<CaseEvidence> case_evidence_of(const Report& report, const Strings& task_failures,
                                            const PeerHistory& earlier) {

@@ -27,7 +27,7 @@ struct Evidence {
 struct CaseEvidence {
     enum class State {
         measured,
-        not_applicable,  // the node lacks the device that the case tests
+        not_applicable,  // the node lacks the case's device or constraint, or `skip_if` says so
         unfinished,      // for a reason that is not known to be the node's fault
     };
     State state = State::unfinished;
@@ -46,6 +46,8 @@ struct CaseEvidence {
     // The node is measured again to improve the reference for a node that is in doubt.
     bool is_retested_as_peer = false;
 
+    bool lacked_a_need = false;  // it did not run, because a case that it needs had not passed
+
     Strings missing_evidence;  // why its nodes cannot pass, although it shows no fault
     Strings warnings;
     Strings not_tested;
@@ -57,6 +59,9 @@ struct CaseEvidence {
                                    [](const auto& entry) { return !entry.second.faults.empty(); });
     }
 };
+
+// Whether the plan skips the case only because there was no second node for a pair.
+[[nodiscard]] bool lacks_a_partner(const Plan& plan, const Case& one);
 
 // Gives the evidence of each case. `task_failures` says for each case how a task last died while it
 // ran, and is empty where none did.

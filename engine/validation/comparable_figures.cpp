@@ -41,7 +41,7 @@ bool is_compared(const Benchmark& benchmark, const Metric& metric, const std::st
 
 bool is_incidental_runtime(const Benchmark& benchmark) {
     return work_kind(benchmark).runtime_is_a_result && benchmark.extract.empty() &&
-           benchmark.primary.empty() && !benchmark.threshold && !benchmark.control;
+           benchmark.primary.empty() && !benchmark.threshold_of("runtime") && !benchmark.control;
 }
 
 // The GPUs that any case found, by node.
@@ -111,7 +111,8 @@ bool measures_only_startup(const NodeFigure& figure) {
 std::string label_of(const NodeFigure& figure) {
     const FigureKind& kind = figure.kind;
     const bool needs_key =
-        (kind.source == "output" || kind.metric == "runtime") && kind.metric != kind.case_id;
+        (kind.source == "output" || kind.source == "derived" || kind.metric == "runtime") &&
+        kind.metric != kind.case_id;
     return needs_key ? kind.case_id + " " + kind.metric : kind.case_id;
 }
 
@@ -151,7 +152,8 @@ std::vector<NodeFigure> figures_in(const Report& report, bool with_named) {
                       hardware_in(part.circumstances, work_kind(benchmark).measures_hardware),
                       digest},
                      &metric,
-                     {metric.better, benchmark.threshold.value_or(default_peer_threshold)},
+                     {metric.better,
+                      benchmark.threshold_of(metric.key).value_or(default_peer_threshold)},
                      value_in(part.circumstances, "gpu"),
                      is_incidental_runtime(benchmark)});
             }

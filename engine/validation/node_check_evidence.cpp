@@ -37,7 +37,7 @@ void combine_cases(CheckEvidence& own) {
             own.is_far_behind = of_case.is_far_behind && (own.measured == 0 || own.is_far_behind);
             ++own.measured;
         }
-        if (of_case.state == CaseEvidence::State::not_applicable) own.is_applicable = false;
+        if (of_case.state != CaseEvidence::State::not_applicable) own.is_applicable = true;
         if (of_case.has_conclusive_fault) own.has_conclusive_fault = true;
         own.why_unmeasured = of_case.reason.empty() ? "the run ended first" : of_case.reason;
         for (const auto& [subject, evidence] : of_case.evidence) {

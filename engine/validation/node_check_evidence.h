@@ -27,7 +27,7 @@ struct CheckEvidence {
     std::size_t measured = 0;  // how many of those cases were measured
     bool is_absent = false;    // the node is unavailable
     std::string why_unmeasured;
-    bool is_applicable = true;
+    bool is_applicable = false;  // to any of those cases
     bool has_conclusive_fault = false;
     bool is_far_behind = false;           // in every pair that was measured
     bool is_behind_peer_history = false;  // its worst fault is against the earlier passes

@@ -14,6 +14,9 @@ namespace {
 // The most lines for one check. A slow node would otherwise get a line for each core.
 constexpr std::size_t most_lines = 4;
 
+// For a node that --exclude, or `exclude` under `slurm`, leaves without a case of the check.
+constexpr const char* excluded_reason = "the node is excluded from it";
+
 Strings shortened_list(Strings lines, const std::string& check) {
     if (lines.size() <= most_lines) return lines;
     const std::size_t rest = lines.size() - most_lines + 1;
@@ -84,6 +87,10 @@ NodeVerdict verdict_on(const Plan& plan, const std::string& node, const Evidence
     bool was_measured = false;
     Strings unfinished;
     for (const auto& [check, by_node] : table) {
+        if (!by_node.contains(node)) {
+            verdict.marks.push_back({.reasons = {excluded_reason}});
+            continue;
+        }
         const CheckEvidence& own = by_node.at(node);
         CheckResult& result = verdict.marks.emplace_back(result_of(plan, check, own));
         add_all_new(result.warnings, shortened_list(describe_refuted(own, by_node), check));
@@ -107,8 +114,12 @@ NodeVerdict verdict_on(const Plan& plan, const std::string& node, const Evidence
 
 Strings not_tested_on(const std::string& node, const EvidenceTable& table) {
     Strings lines;
-    for (const auto& check : table) {
-        for (const NodeCase& one : check.second.at(node).cases)
+    for (const auto& [check, by_node] : table) {
+        if (!by_node.contains(node)) {
+            lines.push_back(fmt::format("{}: {}", check, excluded_reason));
+            continue;
+        }
+        for (const NodeCase& one : by_node.at(node).cases)
             add_all_new(lines, one.evidence->not_tested);
     }
     return lines;

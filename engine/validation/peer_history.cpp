@@ -71,8 +71,8 @@ void add_failure(const History& history, const Series& series,
     if (failure.run >= known.run) known = std::move(failure);
 }
 
-// A later pass of the check clears a failure. So does a later pass of the workflow, from which the
-// check may have been removed.
+// A later pass of the check clears a failure. So does a later pass of the whole workflow, from
+// which the check may have been removed.
 void forget_cleared(const History& history, const Series& series,
                     std::map<std::string, EarlierFailures>& failures) {
     const std::string place = place_in(series.key.case_id);
@@ -80,12 +80,13 @@ void forget_cleared(const History& history, const Series& series,
         const auto found = failures.find(node);
         if (found == failures.end()) continue;
         std::erase_if(found->second, [&](const auto& entry) {
+            const bool is_same_check = entry.first == check_of(series.key.case_id);
             const auto is_later_pass = [&](const Point& point) {
-                return history.runs[point.run].id > entry.second.run &&
+                const PastRun& run = history.runs[point.run];
+                return run.id > entry.second.run && (is_same_check || run.is_complete) &&
                        is_a_pass(history, series, point);
             };
-            return (entry.first == check_of(series.key.case_id) ||
-                    entry.second.workflow == history.lineage.workflow) &&
+            return (is_same_check || entry.second.workflow == history.lineage.workflow) &&
                    std::ranges::any_of(series.points, is_later_pass);
         });
     }

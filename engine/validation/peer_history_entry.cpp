@@ -20,6 +20,7 @@ public:
     explicit EntryBuilder(const Report& report)
         : report_(report),
           history_{report.plan->lineage, {{report.plan->run, report.plan->created}}} {
+        history_.runs[0].is_complete = !report.plan->is_partial;
         for (const NodeVerdict& node : report.nodes->nodes) verdicts_[node.name] = &node;
     }
 

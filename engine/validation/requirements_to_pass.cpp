@@ -105,9 +105,9 @@ void warn_of_missing_checks(const Plan& plan, const PeerHistory& earlier,
         if (nodes.size() != 1 || !done.insert(nodes[0]).second) continue;
         for (const auto& [check, failure] : earlier.failures_of(nodes[0])) {
             if (has_check(plan, check)) continue;
-            evidence_by_case[i].warnings.push_back(
-                fmt::format("it failed a check in run {} that this workflow lacks: {}", failure.run,
-                            failure.reasons.at(0)));
+            evidence_by_case[i].warnings.push_back(fmt::format(
+                "it failed a check in run {} that this {}: {}", failure.run,
+                plan.is_partial ? "run leaves out" : "workflow lacks", failure.reasons.at(0)));
         }
     }
 }

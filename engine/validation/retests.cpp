@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/hostlist.h"
+#include "workflow/node_constraint.h"
 
 namespace daisyflow {
 namespace {
@@ -17,7 +18,8 @@ constexpr std::size_t most_pairings = 4;
 bool needs_a_repeat(const CheckEvidence& own) {
     // A node whose latest case gave no result is not tried again.
     if (own.is_absent || !own.cases.back().is_measured()) return false;
-    if (!own.faults.empty()) return own.cases.size() == 1;
+    if (!own.faults.empty())
+        return own.cases.size() == (own.cases[0].evidence->lacked_a_need ? 2 : 1);
     return own.cases.size() < max_measurements &&
            (!own.doubts.empty() || own.cases.back().evidence->is_retested_as_peer);
 }
@@ -25,18 +27,21 @@ bool needs_a_repeat(const CheckEvidence& own) {
 bool needs_a_pair(const Plan& plan, const CheckEvidence& own, const EvidenceByNode& by_node) {
     if (own.is_absent || !own.is_applicable || own.cases.size() >= most_pairings) return false;
     if (own.is_cleared()) return own.is_far_behind && !plan.cases[own.cases.back().index].repeats;
-    // A new partner helps only if the old one was unavailable, and not if the build failed.
+    // A new partner helps if the old one was unavailable or had not passed a needed check, and not
+    // if the build failed.
     if (own.measured == 0)
         return std::ranges::all_of(own.cases, [&](const NodeCase& one) {
-            return one.partner.empty() || by_node.at(one.partner).is_absent;
+            return one.partner.empty() || one.evidence->lacked_a_need ||
+                   by_node.at(one.partner).is_absent;
         });
     return own.measured < 2 || own.faults.empty() || !own.has_sound_partner;
 }
 
 class RetestPlanner {
 public:
-    explicit RetestPlanner(const Plan& plan)
+    RetestPlanner(const Plan& plan, const EvidenceTable& table)
         : plan_(plan),
+          table_(table),
           reserved_(plan.validation->reserved.begin(), plan.validation->reserved.end()) {
         for (const ClusterNode& node : plan.targets.at(0).pinned)
             numbers_.emplace(node.name, static_cast<int>(numbers_.size()));
@@ -48,8 +53,10 @@ public:
         std::set<std::string> paired;
         for (const auto& [node, own] : by_node) {
             const std::size_t original = own.cases[0].index;
+            if (still_lacks_a_need(node, own)) continue;
             if (plan_.benchmark_of(plan_.cases[original]).placement != Placement::pairs) {
-                if (needs_a_repeat(own)) add_case(original, {node});
+                const bool is_due = own.cases.back().evidence->lacked_a_need && !own.is_absent;
+                if (is_due || needs_a_repeat(own)) add_case(original, {node});
             } else if (!paired.contains(node) && needs_a_pair(plan_, own, by_node)) {
                 const std::string partner = partner_for(node, by_node, paired);
                 if (partner.empty()) continue;
@@ -62,17 +69,40 @@ public:
     Round finish() && { return std::move(round_); }
 
 private:
+    // A retest does not wait for its needs. A check that was skipped for one of them therefore gets
+    // a retest only when other retests have cleared the node in all of them.
+    [[nodiscard]] bool still_lacks_a_need(const std::string& node, const CheckEvidence& own) const {
+        if (own.measured > 0 || !own.cases[0].evidence->lacked_a_need) return false;
+        const Case& one = plan_.cases[own.cases[0].index];
+        return std::ranges::any_of(table_, [&](const auto& check) {
+            const auto theirs = check.second.find(node);
+            if (theirs == check.second.end() || theirs->second.is_cleared()) return false;
+            const Case& other = plan_.cases[theirs->second.cases[0].index];
+            return contains(plan_.benchmark_of(one).needs, other.benchmark) &&
+                   (!one.build || !other.build || one.build == other.build);
+        });
+    }
+
     // Prefers a new partner to an earlier one, and a sound node to a suspect one. An earlier
     // partner serves only for the second measurement. Nodes with close names tend to share a
     // switch, so the closest comes first.
     [[nodiscard]] std::string partner_for(const std::string& node, const EvidenceByNode& by_node,
                                           const std::set<std::string>& paired) const {
         const CheckEvidence& own = by_node.at(node);
+        const NodeConstraint constraint(
+            plan_.shapes[plan_.cases[own.cases[0].index].shape].resources);
+        const auto alternative_of = [&](const std::string& name) {
+            return constraint.alternative_of(
+                plan_.targets[0].pinned.at(static_cast<std::size_t>(numbers_.at(name))));
+        };
+        const auto own_alternative = alternative_of(node);
         std::optional<std::tuple<bool, bool, bool, bool, int, std::string>> best;
         for (const auto& [other, theirs] : by_node) {
             const bool is_old = std::ranges::count(own.cases, other, &NodeCase::partner) > 0;
-            if (other == node || theirs.is_absent || (is_old && own.measured >= 2) ||
-                reserved_.contains(other) != reserved_.contains(node))
+            if (other == node || theirs.is_absent || !theirs.is_applicable ||
+                (is_old && own.measured >= 2) ||
+                reserved_.contains(other) != reserved_.contains(node) ||
+                alternative_of(other) != own_alternative || still_lacks_a_need(other, theirs))
                 continue;
             const bool is_taken = !theirs.is_cleared() && paired.contains(other);
             const std::tuple rank(is_old, !theirs.is_cleared(), theirs.is_far_behind, is_taken,
@@ -102,6 +132,7 @@ private:
     }
 
     const Plan& plan_;
+    const EvidenceTable& table_;
     std::set<std::string> reserved_;
     std::map<std::string, int> numbers_;  // in the order of the names
     std::map<ResourceGroup, std::size_t> shapes_;
@@ -112,7 +143,7 @@ private:
 }  // namespace
 
 Round plan_retests(const Plan& plan, const EvidenceTable& table) {
-    RetestPlanner planner(plan);
+    RetestPlanner planner(plan, table);
     for (const auto& check : table) planner.add_check(check.second);
     return std::move(planner).finish();
 }

@@ -139,7 +139,7 @@ public:
     }
 
     void record_in_history(const Report& report) const override {
-        add_to_history(peer_history_entry_of(report));
+        if (report.plan->overrides.empty()) add_to_history(peer_history_entry_of(report));
     }
 
     [[nodiscard]] bool keeps_scratch(const Report& report,
@@ -159,8 +159,7 @@ public:
 
     // A node that had no partner for a pair benchmark may get one now.
     [[nodiscard]] bool resumes_skipped_case(const Plan& plan, const Case& one) const override {
-        return plan.benchmark_of(one).placement == Placement::pairs &&
-               plan.shapes[one.shape].nodes.size() == 1;
+        return lacks_a_partner(plan, one);
     }
 };
 

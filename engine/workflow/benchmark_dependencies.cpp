@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
@@ -96,6 +97,27 @@ void resolve_needs(Workflow& workflow, Diagnostics& diagnostics) {
         needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
     }
     refuse_cycle(definitions, diagnostics);
+}
+
+void require_needs_on(const std::string& partition, const BenchmarkDefinition& definition,
+                      const Workflow& workflow, const CaseSelection& selection,
+                      Diagnostics& diagnostics) {
+    // Without a cluster, the default partition could be any.
+    if (partition == any_partition) return;
+    std::set<std::string> present;
+    for (const std::size_t index : definition.benchmark.needs) {
+        const BenchmarkDefinition& needed = workflow.definitions[index];
+        const Strings partitions = partitions_of(workflow, needed, selection);
+        if (contains(partitions, partition) || contains(partitions, any_partition))
+            present.insert({needed.benchmark.name, needed.benchmark.full_name()});
+    }
+    for (const Located& name : definition.needs) {
+        if (present.contains(name.text)) continue;
+        diagnostics.error(name.position,
+                          fmt::format("'{0}' does not run on '{1}', so '{2}' could never start "
+                                      "there; add '{1}' to the 'partitions' of '{0}'",
+                                      name.text, partition, definition.benchmark.full_name()));
+    }
 }
 
 }  // namespace daisyflow

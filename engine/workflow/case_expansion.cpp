@@ -7,8 +7,12 @@
 #include <unordered_set>
 
 #include "base/hostlist.h"
+#include "base/text.h"
+#include "workflow/benchmark_dependencies.h"
+#include "workflow/case_filter.h"
 #include "workflow/matrix_reader.h"
 #include "workflow/node_pinning.h"
+#include "workflow/parameter_overrides.h"
 #include "workflow/parameter_substitution.h"
 #include "workflow/run_size_limits.h"
 #include "workflow/slurm_resources_reader.h"
@@ -30,7 +34,6 @@ std::string stem_of(std::string name, const Pairs& parameters) {
 
 bool is_within_limit(const Workflow& workflow, const CaseSelection& selection,
                      Diagnostics& diagnostics) {
-    constexpr double most_bytes = 0x1p29;
     const auto bytes_of = [](const Matrix& matrix) {
         return 2 * matrix.text_bytes() +
                parameter_bytes * static_cast<double>(matrix.names().size());
@@ -51,13 +54,11 @@ bool is_within_limit(const Workflow& workflow, const CaseSelection& selection,
             cases += here;
             bytes += here * (each_bytes + static_cast<double>(partition.size()));
         }
-        if (std::max(cases, builds) <= max_combinations && bytes <= most_bytes) continue;
+        if (std::max(cases, builds) <= max_combinations && bytes <= max_parameter_bytes) continue;
         diagnostics.error(
             definition.matrix.axes.empty() ? definition.position : definition.matrix.position,
-            std::max(cases, builds) > max_combinations
-                ? too_many_combinations_message
-                : "the cases' names and parameters pass the limit of 512 MiB; shorten them, or "
-                  "split the workflow");
+            std::max(cases, builds) > max_combinations ? too_many_combinations_message
+                                                       : too_many_parameter_bytes_message);
         return false;
     }
     return !workflow.definitions.empty();
@@ -65,9 +66,12 @@ bool is_within_limit(const Workflow& workflow, const CaseSelection& selection,
 
 class Expander {
 public:
-    Expander(const Workflow& workflow, const CaseSelection& selection, Diagnostics& diagnostics)
+    Expander(const Workflow& workflow, const CaseSelection& selection, const Cluster* cluster,
+             CaseFilter& filter, Diagnostics& diagnostics)
         : workflow_(workflow),
           selection_(selection),
+          features_(cluster),
+          filter_(filter),
           diagnostics_(diagnostics),
           variants_(rows_of(workflow.build_matrix)) {
         plan_.workflow = workflow.name;
@@ -99,13 +103,16 @@ private:
     // What the cases of a benchmark ask for in one partition, and the nodes of each case.
     struct Request {
         Resources resources;
-        std::vector<Strings> pins;
+        std::vector<Pin> pins;
     };
 
     std::vector<Pairs> rows_of(const Matrix& matrix) {
         auto rows =
             matrix.combinations(diagnostics_.failed() ? checked_after_error : max_combinations);
-        if (rows.empty()) {
+        const bool is_changed = is_overridden(matrix, selection_.overrides);
+        if (is_changed) drop_unmatched_extensions(matrix, rows);
+        // A benchmark may exclude the values from --set, as long as another has cases.
+        if (rows.empty() && (!is_changed || &matrix == &workflow_.build_matrix)) {
             diagnostics_.error(matrix.position, "'exclude' leaves no case; exclude less");
         }
         return rows;
@@ -115,6 +122,7 @@ private:
         const Strings partitions = partitions_of(workflow_, definition, selection_);
         if (partitions.empty()) return;
         requests_.clear();
+        checked_partitions_.clear();
         auto rows = rows_of(definition.matrix);
         const std::size_t variants = definition.uses_build ? variants_.size() : 1;
         bool has_baseline = false;
@@ -124,8 +132,7 @@ private:
                 if (diagnostics_.failed() &&
                     (checked += partitions.size()) > checked_after_error + partitions.size())
                     return;
-                Case one{.benchmark = plan_.benchmarks.size() - 1,
-                         .skip_reason = definition.skip_reason};
+                Case one{.benchmark = plan_.benchmarks.size() - 1};
                 if (definition.uses_build) one.parameters = variants_[variant];
                 one.parameters.insert(one.parameters.end(), row.begin(), row.end());
                 if (variant + 1 == variants) row = Pairs();  // frees its memory
@@ -134,7 +141,9 @@ private:
                 add_cases(definition, std::move(one), variant, partitions);
             }
         }
-        if (!has_baseline && !diagnostics_.failed()) {
+        const bool is_changed = is_overridden(definition.matrix, selection_.overrides) ||
+                                is_overridden(workflow_.build_matrix, selection_.overrides);
+        if (!has_baseline && !is_changed && !diagnostics_.failed()) {
             diagnostics_.error(
                 definition.position,
                 "no case has the values of 'baseline'; choose ones that are not excluded");
@@ -149,24 +158,36 @@ private:
         const CaseNeeds needs{definition, slurm, placement_of(definition, selection_), one.threads,
                               selection_.validation.has_value()};
         const std::string stem = stem_of(definition.benchmark.full_name(), one.parameters);
-        const bool is_built = definition.uses_build && one.skip_reason.empty() &&
-                              (plan_.copies_sources() || !workflow_.build.software.conda.empty());
         for (const auto& partition : partitions) {
-            const auto& [resources, pins] = request_in(partition, needs);
-            for (const Strings& pin : pins) {
-                one.id = fmt::format("{}@{}", stem, pinned_place(partition, pin));
-                const auto named = [&](const auto& only) {
-                    return pattern_matches_case(only, definition.benchmark, one.id);
-                };
-                if (!selection_.only.empty() && std::ranges::none_of(selection_.only, named))
+            const auto& [resources, pins] = request_in(partition, needs, partitions);
+            for (const Pin& pin : pins) {
+                one.id = fmt::format("{}@{}", stem, pinned_place(partition, pin.nodes));
+                one.skip_reason =
+                    pin.skip_reason.empty() ? definition.skip_reason : pin.skip_reason;
+                if (!filter_.takes(one, partition, variant, pin.nodes)) {
+                    plan_.is_partial = true;
                     continue;
+                }
                 const std::size_t target = partition_index_for(partition);
-                if (is_built) one.build = build_for(target, variant);
-                add_case(one, {target, resources, "", pin});
-                if (definition.wants_ceilings)
-                    request_ceilings({target, resources, "", pin}, device, one.threads);
+                one.build = one.skip_reason.empty() ? prepare_to_run(definition, target, variant)
+                                                    : std::nullopt;
+                add_case(one, {target, resources, "", pin.nodes});
+                if (definition.wants_ceilings && pin.skip_reason.empty())
+                    request_ceilings({target, resources, "", pin.nodes}, device, one.threads);
             }
         }
+    }
+
+    // Checks the needs of a case that will run, and returns its build if it has one.
+    std::optional<std::size_t> prepare_to_run(const BenchmarkDefinition& definition,
+                                              std::size_t target, std::size_t variant) {
+        if (!first_to_run_) first_to_run_.emplace(target, variant);
+        if (!definition.needs.empty() && checked_partitions_.insert(target).second)
+            require_needs_on(plan_.targets[target].name, definition, workflow_, selection_,
+                             diagnostics_);
+        const bool has_build = plan_.copies_sources() || !workflow_.build.software.conda.empty();
+        if (!definition.uses_build || !has_build) return std::nullopt;
+        return build_for(target, variant);
     }
 
     [[nodiscard]] Pairs defaults_in(const std::string& partition) const {
@@ -175,25 +196,41 @@ private:
     }
 
     // Most rows of a matrix ask for the same, so the answers for one benchmark are kept.
-    const Request& request_in(const std::string& partition, const CaseNeeds& needs) {
+    const Request& request_in(const std::string& partition, const CaseNeeds& needs,
+                              const Strings& partitions) {
         Strings key{partition, std::to_string(needs.threads)};
         for (const auto& [name, value] : needs.slurm) key.insert(key.end(), {name, value.text});
         const auto [place, is_new] = requests_.try_emplace(std::move(key));
         if (!is_new) return place->second;
         Request& request = place->second;
         request.resources = resources_of_case(needs, defaults_in(partition), diagnostics_);
-        request.pins = pins_in(partition, needs, request.resources.exclude);
+        request.pins = pins_in(partition, needs, request.resources,
+                               can_skip_for(request.resources, partitions));
         return request;
     }
 
-    std::vector<Strings> pins_in(const std::string& partition, const CaseNeeds& needs,
-                                 const std::string& exclude) {
+    // A constraint that no node meets is probably misspelt, or is meant for a plugin of the site,
+    // so Slurm gets to judge it. A validation's workflow may serve all partitions.
+    bool can_skip_for(const Resources& resources, const Strings& partitions) {
+        if (resources.constraint.empty()) return false;
+        if (selection_.validation) return features_.is_met_in_any_partition(resources);
+        return !selection_.local && std::ranges::any_of(partitions, [&](const auto& partition) {
+            return !features_.lacks(partition, resources);
+        });
+    }
+
+    std::vector<Pin> pins_in(const std::string& partition, const CaseNeeds& needs,
+                             const Resources& resources, bool can_skip) {
+        const NodeConstraint constraint = can_skip ? NodeConstraint(resources) : NodeConstraint();
         const auto* all = lookup(selection_.nodes, partition);
-        if (all == nullptr || needs.placement == Placement::any) return {{}};
+        if (all == nullptr || needs.placement == Placement::any) {
+            if (!can_skip || !features_.lacks(partition, resources)) return {Pin()};
+            return {{.skip_reason = constraint.skip_reason("any node of this partition")}};
+        }
         Strings names;
         if (!selection_.local)
             diagnostics_.attempt(needs.definition.position,
-                                 [&] { names = parse_hostlist(exclude); });
+                                 [&] { names = parse_hostlist(resources.exclude); });
         const std::unordered_set<std::string> excluded(names.begin(), names.end());
         std::vector<ClusterNode> nodes = *all;
         std::erase_if(nodes, [&](const ClusterNode& node) { return excluded.contains(node.name); });
@@ -202,7 +239,7 @@ private:
                 needs.definition.position,
                 fmt::format("'exclude' leaves no node of '{}'; exclude fewer", partition));
         }
-        return pinned_nodes_of(needs.placement, nodes, reserved_);
+        return pinned_nodes_of(needs.placement, nodes, reserved_, constraint);
     }
 
     void add_case(Case one, ResourceGroup group) {
@@ -213,9 +250,10 @@ private:
             if (contains(reserved_, group.nodes[0]))
                 group.resources.reservation = plan_.validation->reservation;
         }
-        if (plan_.benchmark_of(one).placement == Placement::pairs && group.nodes.size() == 1)
+        if (plan_.benchmark_of(one).placement == Placement::pairs && group.nodes.size() == 1 &&
+            !is_skipped_for_constraint(one))
             one.skip_reason = why_unpaired(group.nodes[0], plan_.targets[group.target].pinned,
-                                           !reserved_.empty());
+                                           !reserved_.empty(), !group.resources.constraint.empty());
         one.shape = resource_group_for(group);
         result_bytes_ += result_bytes(plan_, one);
         plan_.cases.push_back(std::move(one));
@@ -264,7 +302,11 @@ private:
         for (auto [one, group] : roofs_) {
             one.benchmark = plan_.benchmarks.size() - 1;
             one.id.insert(0, plan_.benchmarks.back().full_name());
-            add_case(std::move(one), std::move(group));
+            if (filter_.takes_ceiling(one)) {
+                add_case(std::move(one), std::move(group));
+            } else {
+                plan_.is_partial = true;
+            }
         }
     }
 
@@ -291,14 +333,16 @@ private:
         return place->second;
     }
 
-    // The steps run in the first partition. They get the first build variant's parameters, because
-    // the settings that they inherit may use them.
+    // The steps run in the first partition that has a case to run. They get that case's build
+    // variant as parameters, because the settings that they inherit may use them.
     void add_steps() {
+        const auto [target, variant] =
+            first_to_run_.value_or(std::pair<std::size_t, std::size_t>());
         for (const StepDefinition& definition : workflow_.steps) {
-            const Pairs& parameters = variants_.at(0);
+            const Pairs& parameters = variants_.at(variant);
             plan_.builds.push_back({definition.id,
-                                    untimed_group_for(0, definition.slurm, parameters), parameters,
-                                    definition.stage, plan_.steps.size()});
+                                    untimed_group_for(target, definition.slurm, parameters),
+                                    parameters, definition.stage, plan_.steps.size()});
             plan_.steps.push_back(definition.step);
         }
     }
@@ -323,12 +367,16 @@ private:
 
     const Workflow& workflow_;
     const CaseSelection& selection_;
+    PartitionFeatures features_;
+    CaseFilter& filter_;
     Diagnostics& diagnostics_;
     std::vector<Pairs> variants_;  // of the build
     Plan plan_;
     double result_bytes_ = 0;
     Strings reserved_;
     std::map<Strings, Request> requests_;
+    std::set<std::size_t> checked_partitions_;  // for the needs of the current benchmark
+    std::optional<std::pair<std::size_t, std::size_t>> first_to_run_;  // partition and variant
     std::vector<std::pair<Case, ResourceGroup>> roofs_;  // for each ceiling, without its benchmark
     std::unordered_set<std::string> roof_ids_;
     std::map<std::string, std::size_t> partition_indices_;
@@ -336,11 +384,38 @@ private:
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> builds_;
 };
 
+Plan expand_selected(const Workflow& workflow, const CaseSelection& selection,
+                     Diagnostics& diagnostics, const Cluster* cluster,
+                     std::set<std::string>* matched_patterns) {
+    if (!is_within_limit(workflow, selection, diagnostics)) return {};
+    CaseFilter filter(workflow, selection);
+    Plan plan = Expander(workflow, selection, cluster, filter, diagnostics).expand();
+    if (filter.has_needed_cases() && !diagnostics.failed()) {
+        plan = Plan();  // frees its memory
+        plan = Expander(workflow, selection, cluster, filter, diagnostics).expand();
+    }
+    if (matched_patterns != nullptr) *matched_patterns = filter.matched_patterns();
+    return plan;
+}
+
 }  // namespace
 
-Plan expand(const Workflow& workflow, const CaseSelection& selection, Diagnostics& diagnostics) {
-    if (!is_within_limit(workflow, selection, diagnostics)) return {};
-    return Expander(workflow, selection, diagnostics).expand();
+Plan expand(const Workflow& workflow, const CaseSelection& selection, Diagnostics& diagnostics,
+            const Cluster* cluster, std::set<std::string>* matched_patterns) {
+    Named<Strings> overrides = overrides_for(workflow, selection.overrides);
+    if (overrides.empty())
+        return expand_selected(workflow, selection, diagnostics, cluster, matched_patterns);
+    // The file's own errors come first. Its values may be wrong or too many, so it is not expanded.
+    if (diagnostics.failed()) return {};
+    Plan plan = expand_selected(with_overrides(workflow, overrides), selection, diagnostics,
+                                cluster, matched_patterns);
+    plan.overrides = std::move(overrides);
+    plan.is_partial = true;
+    if (!diagnostics.failed()) check_overridden_cases(workflow, plan, diagnostics);
+    if (!diagnostics.failed()) return plan;
+    throw InputError(fmt::format("with {}, the workflow has errors:\n{}",
+                                 describe_overrides(plan.overrides),
+                                 join(diagnostics.errors(), "\n")));
 }
 
 }  // namespace daisyflow

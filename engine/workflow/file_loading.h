@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "site/partitions_file.h"
@@ -24,6 +25,7 @@ struct LoadedWorkflow {
     Diagnostics diagnostics;
     std::optional<Workflow> workflow;  // nothing if the file is not even YAML
     LoadedSite site;
+    std::set<std::string> matched_patterns;  // of --only and --exclude, once it is expanded
 
     // The errors of the partitions file come first.
     [[nodiscard]] Strings errors() const;

@@ -15,7 +15,6 @@ namespace daisyflow {
 namespace {
 
 constexpr std::size_t most_rows = 1000;
-constexpr double most_comparisons = 1e7;
 
 void check_parameter_name(const Field& entry) {
     const std::string& name = entry.key().text;
@@ -31,48 +30,6 @@ void check_parameter_name(const Field& entry) {
         entry.error_at_key(
             fmt::format("${} is set by the shell or by daisyflow; choose another name", name));
     }
-}
-
-Strings read_axis(const Field& field, std::size_t& budget) {
-    Strings values;
-    if (field.is_empty() || (field.is_list() && field.items().empty())) {
-        field.error_at_key(
-            fmt::format("'{}' has no values, which would leave no case; give it "
-                        "some, or remove it",
-                        field.key().text));
-    }
-    std::unordered_set<std::string> seen;
-    const auto items = field.items();
-    for (const Field& item : items) {
-        std::optional<Strings> more = Strings();
-        if (is_range(item)) {
-            more = read_range(item, budget);
-        } else if (auto value = item.spelling()) {
-            if (value->text.empty() && item.is_empty())
-                item.error("a value is missing here; write '' if an empty one is meant");
-            if (!field.is_list() && !item.node()->quoted &&
-                value->text.find(", ") != std::string::npos) {
-                item.warn("this is one value; put it in [ ] if it is several, or else quote it");
-            }
-            more->push_back(std::move(value->text));
-        }
-        if (!more || more->size() > budget) {
-            item.error(too_many_combinations_message);
-            budget = 0;
-            break;
-        }
-        budget -= more->size();
-        if (items.size() == 1) return std::move(*more);
-        for (auto& value : *more) {
-            if (seen.insert(value).second) {
-                values.push_back(std::move(value));
-            } else {
-                item.error(fmt::format("'{}' is listed twice; remove one, or raise 'measurements'",
-                                       value));
-            }
-        }
-    }
-    return values;
 }
 
 Pairs read_row(const Field& field) {
@@ -137,6 +94,48 @@ void warn_if_overwriting(const Field& field, const Matrix& matrix) {
 
 }  // namespace
 
+Strings read_axis(const Field& field, std::size_t& budget) {
+    Strings values;
+    if (field.is_empty() || (field.is_list() && field.items().empty())) {
+        field.error_at_key(
+            fmt::format("'{}' has no values, which would leave no case; give it "
+                        "some, or remove it",
+                        field.key().text));
+    }
+    std::unordered_set<std::string> seen;
+    const auto items = field.items();
+    for (const Field& item : items) {
+        std::optional<Strings> more = Strings();
+        if (is_range(item)) {
+            more = read_range(item, budget);
+        } else if (auto value = item.spelling()) {
+            if (value->text.empty() && item.is_empty())
+                item.error("a value is missing here; write '' if an empty one is meant");
+            if (!field.is_list() && !item.node()->quoted &&
+                value->text.find(", ") != std::string::npos) {
+                item.warn("this is one value; put it in [ ] if it is several, or else quote it");
+            }
+            more->push_back(std::move(value->text));
+        }
+        if (!more || more->size() > budget) {
+            item.error(too_many_combinations_message);
+            budget = 0;
+            break;
+        }
+        budget -= more->size();
+        if (items.size() == 1) return std::move(*more);
+        for (auto& value : *more) {
+            if (seen.insert(value).second) {
+                values.push_back(std::move(value));
+            } else {
+                item.error(fmt::format("'{}' is listed twice; remove one, or raise 'measurements'",
+                                       value));
+            }
+        }
+    }
+    return values;
+}
+
 Matrix read_matrix(const Field& field, std::size_t& budget) {
     Matrix matrix{.position = field.key().position};
     for (const Field& entry : field.entries()) {
@@ -153,10 +152,8 @@ Matrix read_matrix(const Field& field, std::size_t& budget) {
     if (matrix.size() > max_combinations) return matrix;
     const auto rows =
         static_cast<double>(field["exclude"].items().size() + field["include"].items().size());
-    if (rows * matrix.size() > most_comparisons) {
-        field.error_at_key(
-            "the entries of 'include' and 'exclude', times the combinations, pass the limit of "
-            "10,000,000; split the benchmark");
+    if (rows * matrix.size() > max_comparisons) {
+        field.error_at_key(too_many_comparisons_message);
         return matrix;
     }
     for (const Field& row : rows_of(field["exclude"])) {

@@ -1,6 +1,7 @@
 #include "workflow/node_pinning.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/hostlist.h"
@@ -13,17 +14,17 @@ namespace {
 
 // With an odd count, the last three nodes form three pairs. If one node were simply used twice, its
 // fault would make all three look faulty.
-void add_pairs(std::vector<ClusterNode> nodes, std::vector<Strings>& pins) {
+void add_pairs(std::vector<ClusterNode> nodes, std::vector<Pin>& pins) {
     // Idle nodes are paired with each other, so that few of them wait for a busy partner.
     std::ranges::stable_sort(nodes, {}, [](const ClusterNode& node) {
         return std::pair(node.is_reserved, node.is_busy);
     });
     const auto add = [&](std::size_t one, std::size_t other) {
-        pins.push_back({nodes[one].name, nodes[other].name});
-        std::ranges::sort(pins.back(), is_earlier_node);
+        pins.push_back({.nodes = {nodes[one].name, nodes[other].name}});
+        std::ranges::sort(pins.back().nodes, is_earlier_node);
     };
     const std::size_t count = nodes.size();
-    if (count == 1) pins.push_back({nodes[0].name});
+    if (count == 1) pins.push_back({.nodes = {nodes[0].name}});
     for (std::size_t i = 1; i < count; i += 2) add(i - 1, i);
     if (count == 1 || count % 2 == 0) return;
     add(count - 3, count - 1);
@@ -53,30 +54,32 @@ void read_placement(const Field& benchmark, BenchmarkDefinition& definition) {
         field.error("a kernel runs on one node; give it 'nodes: each'");
 }
 
-std::vector<Strings> pinned_nodes_of(Placement placement, const std::vector<ClusterNode>& nodes,
-                                     const Strings& reserved) {
-    if (placement == Placement::any) return {{}};
+std::vector<Pin> pinned_nodes_of(Placement placement, const std::vector<ClusterNode>& nodes,
+                                 const Strings& reserved, const NodeConstraint& constraint) {
+    if (placement == Placement::any) return {Pin()};
     const std::set<std::string> in_reservation(reserved.begin(), reserved.end());
-    std::vector<Strings> pins;
-    std::vector<ClusterNode> inside;
-    std::vector<ClusterNode> outside;
+    std::vector<Pin> pins;
+    std::map<std::pair<bool, std::size_t>, std::vector<ClusterNode>> possible_partners;
     for (const ClusterNode& node : nodes) {
-        if (placement == Placement::each || !node.usable) {
-            pins.push_back({node.name});
+        const auto alternative = constraint.alternative_of(node);
+        if (!alternative) {
+            pins.push_back({{node.name}, constraint.skip_reason("this node")});
+        } else if (placement == Placement::each || !node.usable) {
+            pins.push_back({.nodes = {node.name}});
         } else {
-            (in_reservation.contains(node.name) ? inside : outside).push_back(node);
+            possible_partners[{!in_reservation.contains(node.name), *alternative}].push_back(node);
         }
     }
-    add_pairs(std::move(inside), pins);
-    add_pairs(std::move(outside), pins);
+    for (auto& entry : possible_partners) add_pairs(std::move(entry.second), pins);
     return pins;
 }
 
 std::string why_unpaired(const std::string& node, const std::vector<ClusterNode>& nodes,
-                         bool has_reservation) {
+                         bool has_reservation, bool has_constraint) {
     const ClusterNode& own = *std::ranges::find(nodes, node, &ClusterNode::name);
     if (!own.usable) return node + ": " + own.describe_state();
-    return node + " is in no pair, since no other node is in service" +
+    return node + " is in no pair, since no other node " +
+           (has_constraint ? "that suits its constraint " : "") + "is in service" +
            (has_reservation ? " on its side of the reservation" : " among those chosen");
 }
 
