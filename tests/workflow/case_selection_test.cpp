@@ -277,7 +277,7 @@ Result skipped_on(const Strings& nodes, const std::string& reason) {
 }
 
 TEST_CASE("a node that lacks a constraint is judged by its other checks") {
-    const std::string link = "nodes: pairs, slurm: {constraint: ib}, expect: {bw: {min: 1}}";
+    const std::string link = "nodes: pairs, slurm: {constraint: ib}, expect: {bw: {min: 1 GB/s}}";
     FeatureFleet sound(Pairs{{"a", ""}, {"link", link}, {"gpu", "slurm: {constraint: gpu}"}});
     CHECK_HAS(join(sound.validate(test::slow({})).not_tested, "\n"),
               "link: its constraint 'ib' is not met by this node (on n2)");
