@@ -21,6 +21,22 @@ std::string check_not_empty(const std::string& text) {
     return text.empty() ? "it is empty" : "";
 }
 
+// It takes one string at a time, or CLI11 would split a case's id at brackets and commas.
+void add_repeatable(CLI::App& app, const char* flag, Strings& arguments, const char* help) {
+    app.add_option_function<std::string>(
+           flag, [&arguments](const std::string& text) { arguments.push_back(text); }, help)
+        ->trigger_on_parse();
+}
+
+void add_selection_flags(CLI::App& app, SelectionFlags& flags) {
+    add_repeatable(app, "--exclude", flags.excluded,
+                   "Leave out this benchmark or case; takes * and may be repeated");
+    add_repeatable(app, "--tag", flags.tags,
+                   "Run only the benchmarks with this tag: size=small, gpu; may be repeated");
+    add_repeatable(app, "--set", flags.set,
+                   "Replace a parameter's values: n=64,128 or t=1..4; may be repeated");
+}
+
 // A subcommand, and the options that parsing it fills in.
 template <typename Options>
 struct Command {
@@ -103,14 +119,9 @@ private:
         app.add_flag("--dry-run", options.dry_run, dry_run_help);
         add_partition_list(app, request.selection.partitions,
                            "Run on these partitions instead: a,b");
-        // It takes one string at a time, or CLI11 would split a case's id at brackets and commas.
-        app.add_option_function<std::string>(
-               "--only",
-               [&only = request.selection.only](const std::string& pattern) {
-                   only.push_back(pattern);
-               },
-               "Run only this benchmark or case; takes * and may be repeated")
-            ->trigger_on_parse();
+        add_repeatable(app, "--only", request.selection.only,
+                       "Run only this benchmark or case; takes * and may be repeated");
+        add_selection_flags(app, request.flags);
         app.add_option("--event", request.event,
                        "Run only the workflows whose 'on' has this event");
         app.add_option("--branch", request.branch, "The event's branch; a pull request's target");
@@ -154,6 +165,7 @@ private:
         app.add_option("--workflow", request.workflow,
                        "A file of your own, or burn-in; by default a quick one")
             ->check(check_not_empty);
+        add_selection_flags(app, request.flags);
         app.add_option("--wait", options.wait,
                        "How long to wait for a busy node: minutes, 2h; by default 10");
         app.add_flag("--drain", request.drains, "Drain the nodes that fail");

@@ -44,5 +44,47 @@ steps:
     CHECK_HAS(resumed.err, "Every case has a result");
 }
 
+TEST_CASE("--set and --tag and --exclude choose the cases of several workflows") {
+    const Sandbox box;
+    box.write("a.yaml", R"(
+steps:
+  run:
+    echo:
+      command: printf '%s\n' "$word" >>$T/words
+      measurements: 1
+      matrix: {word: [old]}
+      tags: {size: small}
+    slow: {command: 'true', measurements: 1, tags: {size: large}}
+)");
+    box.write("b.yaml", "steps: {run: {plain: {command: 'true', measurements: 1}}}");
+    const Strings lines =
+        split(box.must("daisyflow submit --local --json --set 'word=$(touch $T/ran),\"a, b\"' . "
+                       "--exclude slow"),
+              "\n");
+    REQUIRE(lines.size() == 2);
+    CHECK(json::parse(lines[0])["set"]["word"] == json{"$(touch $T/ran)", "a, b"});
+    CHECK(json::parse(lines[1])["set"].empty());
+    CHECK(box.trace("words") == "$(touch $T/ran) a, b");
+    const json shown =
+        json::parse(box.must("daisyflow submit . --local --dry-run --json --tag size=large"));
+    CHECK(shown["cases"].size() == 1);
+    CHECK_HAS(box.must("daisyflow validate --local --workflow a.yaml --dry-run --tag size=small "
+                       "--set word=new"),
+              "a: 1 case");
+
+    for (const auto& [flags, words] :
+         Pairs{{"--set wrod=1", "no matrix has the parameter 'wrod'; did you mean 'word'?"},
+               {"--tag size=smal", "did you mean 'size=small'?"},
+               {"--tag sise", "did you mean 'size'?"},
+               {"--exclude slwo", "--exclude 'slwo' selects no case; did you mean 'slow'?"},
+               {"--tag size=large --exclude slow", "leaves no case"}}) {
+        for (const char* command : {"submit . ", "validate --workflow a.yaml "}) {
+            const Ran ran = box.run(join({"daisyflow ", command, "--local ", flags}, ""));
+            CHECK(ran.status == 2);
+            CHECK_HAS(ran.err, words);
+        }
+    }
+}
+
 }  // namespace
 }  // namespace daisyflow::test
