@@ -1,6 +1,11 @@
 # Bash completion for daisyflow. Commands and flags come from its --help; where nothing else fits,
 # bash completes file names.
 
+# The runs' ids, and once something has been typed, their branches too.
+_daisyflow_runs() {
+    "$1" list --json | grep -oE "\"(run${2:+|branch})\":\"[[:alnum:]_./+-]+\"" | cut -d'"' -f4 | sort -u
+}
+
 _daisyflow_words() {
     local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]}
     if [ "$COMP_CWORD" = 1 ]; then
@@ -16,10 +21,12 @@ _daisyflow_words() {
         basename -s .yaml "${program%/*}"/../share/daisyflow/workflows/*
     elif [ "$command/$COMP_CWORD" = schedule/2 ]; then
         echo add list remove run run-if-due
-    elif [ "$previous" != --output ]; then
+    elif [ "$previous" = --drop ] || [ "$previous" = --restore ]; then
+        _daisyflow_runs "$program" "$word"
+    elif [ "$previous" != --output ] && [ "$previous" != --only ]; then
         case $command in
             status | wait | logs | cancel | resume | prune | report | compare | accept)
-                "$program" list | grep -oE '^[0-9]{8}-[0-9]{6}-[0-9a-f]+' ;;
+                _daisyflow_runs "$program" "$word" ;;
         esac
     fi
 }

@@ -48,12 +48,16 @@ int resume(const ResumeOptions& options);
 // Commands on one run.
 
 struct RunOptions : OutputOptions {
-    std::string run;  // an id or its start; empty for the latest run
+    std::string run;  // empty for the latest; main() replaces a branch or a commit by an id
 };
-int accept(const RunOptions& options);
 int cancel(const RunOptions& options);
 int status(const RunOptions& options);
 int wait(const RunOptions& options);
+
+struct AcceptOptions : RunOptions {
+    Strings only;
+};
+int accept(const AcceptOptions& options);
 
 struct LogsOptions : RunOptions {
     std::string pattern;
@@ -95,8 +99,13 @@ int schedule(const ScheduleOptions& options);
 struct HistoryOptions : OutputOptions {
     HistoryQuery query;
     std::string format = "text";
+    std::string rename;
+    std::string undo_rename;
+    std::string drop;
+    std::string restore;
 };
 int history(const HistoryOptions& options);
+int edit_history(const HistoryOptions& options);
 
 struct CompareOptions : OutputOptions {
     std::string run_a;

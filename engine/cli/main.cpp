@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/spelling_suggestion.h"
 #include "cli/commands.h"
+#include "cli/run_argument.h"
 #include "report/output_formats.h"
 
 namespace daisyflow::cli {
@@ -55,6 +56,17 @@ void add_partition_list(CLI::App& app, Strings& partitions, const std::string& h
     app.add_option("--partition", partitions, help)->allow_extra_args(false)->delimiter(',');
 }
 
+void add_history_edits(CLI::App& app, HistoryOptions& options) {
+    const auto add_edit = [&](const char* flag, std::string& value, const char* help) {
+        app.add_option(flag, value, help)->check(check_not_empty);
+    };
+    add_edit("--rename", options.rename,
+             "Continue the series of a benchmark, variant, case or figure: OLD=NEW");
+    add_edit("--undo-rename", options.undo_rename, "Take back a rename: OLD=NEW");
+    add_edit("--drop", options.drop, "Leave this run out of the history; nothing is deleted");
+    add_edit("--restore", options.restore, "Bring back a run that was dropped");
+}
+
 class CommandLine {
 public:
     CommandLine() {
@@ -93,16 +105,24 @@ private:
     // Adds --json and RUN too, if the options have those members.
     template <typename Options>
     Command<Options> add(const std::string& name, int (*action)(const Options&),
-                         const std::string& purpose, const std::string& example) {
+                         const std::string& purpose, const std::string& example,
+                         RunChoice choice = RunChoice::latest) {
         const auto options = std::make_shared<Options>();
-        actions_.emplace_back(name, [action, options] { return action(*options); });
+        actions_.emplace_back(name, [=] {
+            if constexpr (std::is_same_v<Options, LogsOptions>) {
+                options->run = run_argument_of_logs(options->run, !options->pattern.empty());
+            } else if constexpr (requires { options->run; }) {
+                options->run = run_argument(options->run, {choice});
+            }
+            return action(*options);
+        });
         CLI::App& app = *app_.add_subcommand(name, purpose);
         app.footer("Example: daisyflow " + name + " " + example);
         if constexpr (requires { options->json; })
             app.add_flag("--json", options->json, "Print JSON");
         if constexpr (requires { options->run; }) {
             app.add_option("RUN", options->run,
-                           "A run's id or the start of it; by default the latest")
+                           "A run's id or its start, a branch or a commit; by default the latest")
                 ->check(check_run_id);
         }
         return {app, *options};
@@ -200,8 +220,8 @@ private:
         pruning.app.add_flag("--all", pruning.options.all, "Prune every finished run")
             ->excludes("RUN");
 
-        const auto [app, options] =
-            add("report", report, "Print a run's report", "--format json --output report.json");
+        const auto [app, options] = add("report", report, "Print a run's report",
+                                        "--format json --output report.json", RunChoice::complete);
         app.add_option("--format", options.format, format_names());
         app.add_option("--output", options.output, "Write to this file");
     }
@@ -230,17 +250,23 @@ private:
                        "By default that of the working directory");
         app.add_flag("--all", options.query.all_metrics,
                      "Also the metrics that are not checked for regressions");
+        add_history_edits(app, options);
 
-        const auto comparing =
-            add("compare", compare, "Compare run B with run A", "20261224 20261225");
-        comparing.app.add_option("A", comparing.options.run_a, "A run's id or the start of it")
+        const auto comparing = add("compare", compare, "Compare run B with run A", "main feature");
+        comparing.app
+            .add_option("A", comparing.options.run_a,
+                        "A run's id or its start, a branch or a commit")
             ->required()
             ->check(check_run_id);
         comparing.app
             .add_option("B", comparing.options.run_b, "Another run; by default the latest")
             ->check(check_run_id);
 
-        add("accept", accept, "Accept the changes in a run as the new baseline", "20261225-02");
+        const auto accepting =
+            add("accept", accept, "Accept the changes in a run as the new baseline",
+                "main --only solver", RunChoice::complete);
+        add_repeatable(accepting.app, "--only", accepting.options.only,
+                       "Accept only this benchmark or case; takes * and may be repeated");
         const auto finding = add(
             "changes", changes, "Find the change points in the columns of a CSV file", "times.csv");
         finding.app

@@ -9,6 +9,7 @@
 #include "regression/history_series_lookup.h"
 #include "regression/metric_changes.h"
 #include "store/git/checkout_status.h"
+#include "store/history_edits.h"
 #include "store/history_key_upgrade.h"
 #include "store/home_directory.h"
 #include "store/workspace/snapshot.h"
@@ -30,7 +31,7 @@ void keep_matching(std::vector<HistoryKey>& keys, std::string HistoryKey::*field
 
 }  // namespace
 
-std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings) {
+std::vector<HistoryKey> find_history_keys(const HistoryQuery& query) {
     std::error_code error;
     const bool is_a_file = std::filesystem::is_regular_file(query.workflow, error) &&
                            list_history_keys(query.workflow).empty();
@@ -50,19 +51,27 @@ std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings
         std::ranges::count(keys, own, &HistoryKey::project) > 0)
         keep_matching(keys, &HistoryKey::project, query.project.empty() ? own : query.project,
                       "--project");
+    if (!query.branch.empty()) keep_matching(keys, &HistoryKey::branch, query.branch, "--branch");
+    return keys;
+}
+
+std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings) {
+    std::vector<HistoryKey> keys = find_history_keys(query);
     const auto is_pull_request = [](const HistoryKey& one) {
         return one.branch.starts_with("pull/");
     };
-    if (!query.branch.empty()) {
-        keep_matching(keys, &HistoryKey::branch, query.branch, "--branch");
-    } else if (!std::ranges::all_of(keys, is_pull_request)) {
-        std::erase_if(keys, is_pull_request);
-    }
+    if (!std::ranges::all_of(keys, is_pull_request)) std::erase_if(keys, is_pull_request);
     std::vector<History> histories;
     for (const HistoryKey& key : keys) {
         History history = read_series(key, {.only_watched = !query.all_metrics}, nullptr, warnings);
         join_series(history);
         if (!history.runs.empty()) histories.push_back(std::move(history));
+    }
+    if (const auto dropped = histories.empty() ? dropped_runs(keys[0]) : Strings();
+        !dropped.empty() && warnings.empty()) {
+        throw InputError(
+            fmt::format("every run of '{}' was dropped; --restore {} brings the latest back",
+                        keys[0].workflow, dropped.back()));
     }
     if (histories.empty())
         throw SystemError(warnings.empty() ? "the history is gone" : warnings.front());
@@ -81,14 +90,6 @@ MetricChanges compare_with(const Report& earlier, const Report& later, Strings& 
                             .cases = ids_of(*later.plan, cases)},
                            later.plan, warnings);
     });
-}
-
-void accept_run(const Plan& plan) {
-    if (accept_in_history(plan.lineage, plan.run)) return;
-    throw InputError(
-        fmt::format("run {} is in no history, since it has not finished or no case of it passed; "
-                    "accept one that has",
-                    plan.run));
 }
 
 }  // namespace daisyflow

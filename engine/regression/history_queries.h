@@ -1,4 +1,4 @@
-// Implements the commands `history`, `compare` and `accept`. The functions throw InputError.
+// Implements the commands `history` and `compare`. The functions throw InputError.
 #pragma once
 
 #include <string>
@@ -15,12 +15,13 @@ struct HistoryQuery {
     bool all_metrics = false;
 };
 
+// Gives at least one key. Without `query.branch`, those of pull requests are among them.
+[[nodiscard]] std::vector<HistoryKey> find_history_keys(const HistoryQuery& query);
+
 // Gives one history for each project and branch.
 [[nodiscard]] std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings);
 
 [[nodiscard]] MetricChanges compare_with(const Report& earlier, const Report& later,
                                          Strings& warnings);
-
-void accept_run(const Plan& plan);
 
 }  // namespace daisyflow

@@ -13,6 +13,7 @@
 #include "regression/baseline_by_commit.h"
 #include "regression/detection.h"
 #include "regression/history_series_lookup.h"
+#include "regression/suspected_causes.h"
 #include "stats/speedups.h"
 
 namespace daisyflow {
@@ -35,17 +36,8 @@ std::size_t count_watched_figures(const Report& report) {
 DetectionCriteria criteria_for(const Benchmark& benchmark, const Metric& metric,
                                DetectionCriteria run_criteria) {
     run_criteria.better = metric.better;
-    run_criteria.threshold = benchmark.threshold.value_or(default_threshold);
+    run_criteria.threshold = benchmark.threshold_of(metric.key).value_or(default_threshold);
     return run_criteria;
-}
-
-Pairs context_of(const Result& result) {
-    Pairs context{{"node", result.node}};
-    context.insert(context.end(), result.circumstances.begin(), result.circumstances.end());
-    if (!result.features.empty())
-        context.emplace_back("fingerprint", value_in(result.features, "fingerprint"));
-    std::erase_if(context, [](const auto& fact) { return fact.first == "cores"; });
-    return context;
 }
 
 // Whether the workflow leaves the figure's unit to what the program prints.
@@ -108,13 +100,14 @@ Strings spikes_of(const Report& report, std::size_t index) {
 
 SuspectedCauses suspected_causes_of(const Report& report, std::size_t index,
                                     const Detection& detection, const History& history,
-                                    const std::vector<Point>& past) {
+                                    const std::vector<Point>& past, SoftwareLists& software) {
     const std::size_t first = detection.start;
     if (first == 0) return {};
     const bool began_earlier = first < past.size() && !detection.found.is_drift;
     SuspectedCauses causes = suspected_causes_between(
         history.contexts[past[first - 1].context],
-        began_earlier ? history.contexts[past[first].context] : context_of(report.cases[index]));
+        began_earlier ? history.contexts[past[first].context] : context_of(report, index, software),
+        software);
     causes.first_run = first < past.size() ? history.runs[past[first].run].id : report.plan->run;
     return causes;
 }
@@ -122,7 +115,8 @@ SuspectedCauses suspected_causes_of(const Report& report, std::size_t index,
 std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const History& history,
                                      const SeriesIndex& index,
                                      const std::vector<CommitOrder>& orders, const WorkState& state,
-                                     const DetectionCriteria& run_criteria) {
+                                     const DetectionCriteria& run_criteria,
+                                     SoftwareLists& software) {
     const Result& result = report.cases[i];
     const Benchmark& benchmark = report.plan->benchmark_of(report.plan->cases[i]);
     std::vector<MetricChange> all;
@@ -139,7 +133,8 @@ std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const 
         if (found.finding == ChangeKind::regressed || found.is_suspect)
             apply_repeats(detection, state.repeats, baseline, metric);
         if (found.finding == ChangeKind::regressed || found.finding == ChangeKind::improved)
-            found.culprits = suspected_causes_of(report, i, detection, history, baseline.past());
+            found.culprits =
+                suspected_causes_of(report, i, detection, history, baseline.past(), software);
         all.push_back(std::move(found));
     }
     all.shrink_to_fit();
@@ -149,11 +144,12 @@ std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const 
 // `place` is the index of the case in `earlier`, and `i` is its index in `later`.
 std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
                                        const Report& later, std::size_t i, const SeriesIndex& index,
-                                       const DetectionCriteria& run_criteria) {
+                                       const DetectionCriteria& run_criteria,
+                                       SoftwareLists& software) {
     const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
     const Result& before = earlier.cases[place];
-    const SuspectedCauses causes =
-        suspected_causes_between(context_of(before), context_of(later.cases[i]));
+    const SuspectedCauses causes = suspected_causes_between(
+        context_of(earlier, place, software), context_of(later, i, software), software);
     std::vector<MetricChange> all;
     for (const Metric& metric : later.cases[i].metrics) {
         const Metric* old = before.find_metric(metric.key);
@@ -181,25 +177,8 @@ std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
 }  // namespace
 
 bool is_watched(const Benchmark& benchmark, const Result& result, const Metric& metric) {
-    return !metric.is_estimate() && is_named(benchmark, result, metric.key);
-}
-
-SuspectedCauses suspected_causes_between(const Pairs& good, const Pairs& bad) {
-    SuspectedCauses causes{value_in(good, "commit"), value_in(bad, "commit")};
-    if (value_in(bad, "dirty") == "true")
-        causes.also_changed.emplace_back("there were uncommitted changes");
-    static const Strings no_causes{"commit", "dirty", old_commit_key, spikes_key};
-    Strings names = names_of(good);
-    add_all_new(names, names_of(bad));
-    for (const auto& name : names) {
-        const std::string before = value_in(good, name);
-        const std::string after = value_in(bad, name);
-        if (before != after && !contains(no_causes, name))
-            causes.also_changed.push_back(fmt::format("{}: {} to {}", name,
-                                                      before.empty() ? "none" : before,
-                                                      after.empty() ? "none" : after));
-    }
-    return causes;
+    return !metric.is_estimate() && (is_named(benchmark, result, metric.key) ||
+                                     lookup(benchmark.figure_thresholds, metric.key) != nullptr);
 }
 
 std::vector<CaseIndices> case_groups(const Report& report, std::size_t most_figures,
@@ -230,6 +209,7 @@ MetricChanges metric_changes_of(const Report& report, const HistorySource& sourc
                                 const RunState& state) {
     MetricChanges all(report.cases.size());
     DetectionCriteria run_criteria{.figures = count_watched_figures(report)};
+    SoftwareLists software(report.plan->lineage);
     for (const CaseIndices& group : case_groups(report)) {
         const History history = source(group);
         if (history.series.empty()) continue;
@@ -237,19 +217,21 @@ MetricChanges metric_changes_of(const Report& report, const HistorySource& sourc
         run_criteria.correlation = mean_correlation(history.series);
         const auto orders = commit_orders(history, *report.plan);
         for (const std::size_t i : group)
-            all[i] = judge_case(report, i, history, index, orders, state.cases[i], run_criteria);
+            all[i] = judge_case(report, i, history, index, orders, state.cases[i], run_criteria,
+                                software);
     }
     return all;
 }
 
-History history_of(const Report& report, const CaseIndices& cases, bool with_former_definitions) {
+History history_of(const Report& report, const CaseIndices& cases, SoftwareLists& software,
+                   bool with_former_definitions) {
     const Plan& plan = *report.plan;
     History history{plan.lineage, {{plan.run, plan.created}}};
     std::map<Pairs, std::uint32_t> contexts;
     for (const std::size_t i : cases) {
         const Result& result = report.cases[i];
         if (result.status != Status::passed) continue;
-        Pairs facts = context_of(result);
+        Pairs facts = context_of(report, i, software);
         if (plan.against.empty() && !plan.later_commits.empty())
             facts.emplace_back(old_commit_key, "true");
         if (const Strings spikes = spikes_of(report, i); !spikes.empty())
@@ -299,12 +281,13 @@ MetricChanges compare_runs(const Report& earlier, const Report& later,
     const auto places = same_cases(*later.plan, *earlier.plan);
     MetricChanges all(later.cases.size());
     const DetectionCriteria run_criteria{.figures = count_watched_figures(later)};
+    SoftwareLists software(later.plan->lineage);
     for (const CaseIndices& group : case_groups(later)) {
         const History history = source(group);
         const SeriesIndex index(history);
         for (const std::size_t i : group) {
             if (places[i])
-                all[i] = compare_case(earlier, *places[i], later, i, index, run_criteria);
+                all[i] = compare_case(earlier, *places[i], later, i, index, run_criteria, software);
         }
     }
     return all;

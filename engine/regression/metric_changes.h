@@ -9,15 +9,14 @@
 #include "model/run_history.h"
 #include "model/run_report.h"
 #include "state/run_state.h"
+#include "store/software_lists.h"
 
 namespace daisyflow {
 
-// Whether the figure can raise an alarm: the benchmark names it, and it is not an estimate.
+// Whether the figure can raise an alarm: the benchmark names it or gives it a threshold, and it is
+// not an estimate.
 [[nodiscard]] bool is_watched(const Benchmark& benchmark, const Result& result,
                               const Metric& metric);
-
-// Lists what differs between the contexts of two points. The caller sets `first_run`.
-[[nodiscard]] SuspectedCauses suspected_causes_between(const Pairs& good, const Pairs& bad);
 
 using CaseIndices = std::vector<std::size_t>;
 
@@ -43,7 +42,7 @@ using HistorySource = std::function<History(const CaseIndices&)>;
 // Makes a history of one run from the figures and verdicts of these cases, if they passed.
 // Former definitions connect older history files even after their runs have been deleted.
 [[nodiscard]] History history_of(const Report& report, const CaseIndices& cases,
-                                 bool with_former_definitions = false);
+                                 SoftwareLists& software, bool with_former_definitions = false);
 
 // Appends the accepted points of a pull request's own history to the history of its target.
 void add_acceptances(History& history, const History& request);

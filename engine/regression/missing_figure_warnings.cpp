@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "workflow/node_constraint.h"
 
 namespace daisyflow {
 namespace {
@@ -39,18 +40,51 @@ std::string list_of(const CaseGroups& figures) {
     return join(parts, "; ");
 }
 
+bool skips_all_on_request(const Report& report) {
+    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+        if (!is_skipped_on_request(report, i)) return false;
+    }
+    return true;
+}
+
+// Empty if the workflow skips no case that has a history, and leaves something to measure.
+std::string warning_of_requested_skips(const Report& report) {
+    Strings ids;
+    for (const MissingFigure& one : report.evaluation->missing) {
+        if (one.reason.starts_with(requested_skip)) ids.push_back(one.case_id);
+    }
+    if (!ids.empty())
+        return "the workflow skips these cases, which earlier runs measured: " + list_of(ids);
+    return skips_all_on_request(report)
+               ? "nothing was measured, because the workflow skips every case"
+               : "";
+}
+
 }  // namespace
+
+bool is_skipped_on_request(const Report& report, std::size_t index) {
+    const Result& result = report.cases[index];
+    if (result.status != Status::skipped) return false;
+    const Case& one = report.plan->cases[index];
+    const Benchmark& benchmark = report.plan->benchmark_of(one);
+    if (!one.skip_reason.empty()) return is_skipped_for_constraint(one);
+    if (result.node.empty())
+        return !benchmark.needs.empty() && result.reason.starts_with("it needs ");
+    if (result.reason.starts_with("known failure: ")) return true;
+    // The reason is what `skip_if` printed. A case that lacks cores has no circumstances yet.
+    return !benchmark.skip_if.empty() && !result.circumstances.empty();
+}
 
 Strings warnings_of_unmeasured(const Report& report) {
     Strings warnings;
     const bool is_all_skipped = report.tally.of(Status::skipped) == report.tally.total();
-    if (is_all_skipped)
+    if (is_all_skipped && !skips_all_on_request(report))
         warnings.push_back("nothing was measured, because every case was skipped; the first: " +
                            shortened(report.cases[0].reason, widest_reason));
     Named<CaseGroups> by_reason;
     CaseGroups others;
     for (const MissingFigure& one : report.evaluation->missing) {
-        if (one.is_removed) continue;
+        if (one.is_removed || one.reason.starts_with(requested_skip)) continue;
         auto group =
             std::ranges::find(by_reason, one.reason, &Named<CaseGroups>::value_type::first);
         if (group == by_reason.end() && by_reason.size() < most_reasons)
@@ -86,8 +120,9 @@ void warn_of_missing_figures(Report& report, const CaseGroups& cases_by_differen
     const Strings unmeasured = warnings_of_unmeasured(report);
     report.tally.lacks_figures = report.plan->confirms && !unmeasured.empty();
     add_all_new(warnings, unmeasured);
-    if (const std::string removed = warning_of_removed(report); !removed.empty())
-        warnings.push_back(removed);
+    for (const auto& warning : {warning_of_removed(report), warning_of_requested_skips(report)}) {
+        if (!warning.empty()) warnings.push_back(warning);
+    }
     Strings parts;
     for (const auto& [difference, ids] : cases_by_difference)
         parts.push_back(fmt::format("the {} changed for {}", difference, list_of(ids)));

@@ -10,7 +10,14 @@ namespace daisyflow {
 
 using CaseGroups = std::map<std::string, Strings>;  // case ids, by what the cases have in common
 
-// These warnings make a check fail: figures are missing, or every case was skipped.
+// Whether `skip_if`, `known_failure`, `needs` or a `constraint` skipped the case.
+[[nodiscard]] bool is_skipped_on_request(const Report& report, std::size_t index);
+
+// The reason of such a case's MissingFigure starts with this. It fails no check.
+inline constexpr const char* requested_skip = "the workflow skips the case: ";
+
+// These warnings make a check fail: figures are missing, or every case was skipped and the workflow
+// did not ask for that.
 [[nodiscard]] Strings warnings_of_unmeasured(const Report& report);
 
 // Empty if nothing was removed.

@@ -24,7 +24,7 @@ auto baseline_filter(const History& history, const Plan& plan) {
     return [&history, orders = commit_orders(history, plan),
             is_dirty = value_in(plan.checkout, "dirty") == "true"](const Point& point) {
         return orders[point.context] == CommitOrder::earlier &&
-               (is_dirty || history.runs[point.run].is_accepted ||
+               (is_dirty || point.is_accepted || history.runs[point.run].is_accepted ||
                 value_in(history.contexts[point.context], "dirty") != "true");
     };
 }
@@ -56,12 +56,14 @@ Strings watched_keys(const Benchmark& benchmark, const Result& result) {
         add_all_new(keys, kernel->headline);
     add_all_new(keys, benchmark.metrics);
     for (const Extraction& own : benchmark.extract) add_new(keys, own.name);
+    add_all_new(keys, names_of(benchmark.figure_thresholds));
     return keys;
 }
 
 // The watched figures that were not measured, each with the reason.
 Pairs gaps_of(const Report& report, std::size_t index) {
     const Result& result = report.cases[index];
+    if (is_skipped_on_request(report, index)) return {{"", requested_skip + result.reason}};
     if (result.status == Status::skipped) return {{"", "the case was skipped: " + result.reason}};
     if (result.status != Status::passed) return {};
     Pairs gaps;
@@ -179,7 +181,8 @@ bool needs_lookup(const Report& report, std::size_t index) {
 }
 
 std::vector<MissingFigure> unmeasured_figures(const Report& report, const CaseIndices& cases,
-                                              const History& history) {
+                                              const History& history,
+                                              const AcceptedCases& accepted) {
     std::size_t first_run = 0;
     for (std::size_t i = 0; i < history.runs.size(); ++i)
         first_run = history.runs[i].is_accepted ? i : first_run;
@@ -187,10 +190,13 @@ std::vector<MissingFigure> unmeasured_figures(const Report& report, const CaseIn
     std::vector<MissingFigure> missing;
     for (const std::size_t i : cases) {
         const std::string& id = report.plan->cases[i].id;
+        const auto acceptance = accepted.find(normalised_id(id));
+        const std::string since = acceptance == accepted.end() ? "" : acceptance->second;
         for (const auto& gap : gaps_of(report, i)) {
             const auto has_it = [&](const PastSeries& one) {
                 const SeriesKey& key = one.series->key;
-                return one.last_run >= first_run && !Metric{.source = key.source}.is_estimate() &&
+                return one.last_run >= first_run && history.runs[one.last_run].id >= since &&
+                       !Metric{.source = key.source}.is_estimate() &&
                        (gap.first.empty() || key.metric == gap.first);
             };
             if (std::ranges::any_of(past[normalised_id(id)], has_it))

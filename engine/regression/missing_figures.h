@@ -7,6 +7,7 @@
 
 #include "regression/metric_changes.h"
 #include "regression/missing_figure_warnings.h"
+#include "store/history_edits.h"
 
 namespace daisyflow {
 
@@ -14,10 +15,12 @@ namespace daisyflow {
 // baseline. Most runs have no such case, and then the history is not read a second time.
 [[nodiscard]] bool needs_lookup(const Report& report, std::size_t index);
 
-// The figures that these cases lack, but that the baseline has had since its last accepted run.
+// The figures that these cases lack, but that the baseline has had since its last accepted run
+// and since the case was last accepted.
 [[nodiscard]] std::vector<MissingFigure> unmeasured_figures(const Report& report,
                                                             const CaseIndices& cases,
-                                                            const History& history);
+                                                            const History& history,
+                                                            const AcceptedCases& accepted = {});
 
 // The cases and watched figures of the baseline's latest complete run that the workflow no longer
 // has. Local runs and those on a cluster are compared only with their own kind.

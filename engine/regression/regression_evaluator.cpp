@@ -8,6 +8,7 @@
 
 #include "base/exception_message.h"
 #include "base/text.h"
+#include "model/case_matching.h"
 #include "regression/metric_changes.h"
 #include "regression/missing_figure_warnings.h"
 #include "regression/missing_figures.h"
@@ -45,33 +46,44 @@ void drop_accepted(const Report& report, const CaseIndices& cases,
                    std::vector<MissingFigure>& missing, Strings& warnings) {
     const Plan& plan = *report.plan;
     if (plan.against.empty() || missing.empty()) return;
-    const History own = read_history(plan.lineage, filter_for(plan, cases), warnings);
-    if (std::ranges::none_of(own.runs, &PastRun::is_accepted)) return;
+    const History own = read_series(plan.lineage, filter_for(plan, cases), &plan, warnings);
+    const AcceptedCases accepted = last_case_acceptances(plan.lineage);
+    const bool has_accepted_run = std::ranges::any_of(own.runs, &PastRun::is_accepted);
+    if (!has_accepted_run && accepted.empty()) return;
     std::set<std::pair<std::string, std::string>> expected;
-    for (const MissingFigure& one : unmeasured_figures(report, cases, own))
+    for (const MissingFigure& one : unmeasured_figures(report, cases, own, accepted))
         expected.emplace(one.case_id, one.metric);
     std::erase_if(missing, [&](const MissingFigure& one) {
-        return !expected.contains({one.case_id, one.metric});
+        return (has_accepted_run || accepted.contains(normalised_id(one.case_id))) &&
+               !expected.contains({one.case_id, one.metric});
     });
 }
 
-// Lists the missing figures, and gives each figure that starts a new series its reason.
-void find_gaps(Report& report, CaseGroups& cases_by_difference) {
+std::vector<MissingFigure> find_removed_figures(const Report& report, Strings& warnings) {
     const Plan& plan = *report.plan;
-    Evaluation& evaluation = *report.evaluation;
     HistoryFilter recent = filter_for(plan, {});
     recent.cases.reset();
     recent.only_watched = true;
     recent.most_bytes = most_recent_bytes;
-    evaluation.missing =
-        removed_figures(report, read_history(baseline_key(plan), recent, evaluation.warnings));
+    return removed_figures(report, read_series(baseline_key(plan), recent, &plan, warnings));
+}
+
+// Lists the missing figures, and gives each figure that starts a new series its reason. A run with
+// --set is not expected to have the figures of the history.
+void find_gaps(Report& report, CaseGroups& cases_by_difference) {
+    const Plan& plan = *report.plan;
+    Evaluation& evaluation = *report.evaluation;
+    if (plan.overrides.empty())
+        evaluation.missing = find_removed_figures(report, evaluation.warnings);
     for (const CaseIndices& cases : case_groups(report, most_figures_in_group, needs_lookup)) {
         const History history =
             read_series(baseline_key(plan), filter_for(plan, cases), &plan, evaluation.warnings);
-        std::vector<MissingFigure> missing = unmeasured_figures(report, cases, history);
+        note_new_series(report, cases, history, cases_by_difference);
+        if (!plan.overrides.empty()) continue;
+        std::vector<MissingFigure> missing =
+            unmeasured_figures(report, cases, history, last_case_acceptances(baseline_key(plan)));
         drop_accepted(report, cases, missing, evaluation.warnings);
         evaluation.missing.insert(evaluation.missing.end(), missing.begin(), missing.end());
-        note_new_series(report, cases, history, cases_by_difference);
     }
 }
 
@@ -175,15 +187,21 @@ public:
     // The entry is written in parts, because that of a large run would not fit in memory.
     void record_in_history(const Report& report) const override {
         const Plan& plan = *report.plan;
+        if (!plan.overrides.empty()) return;
         const std::vector<CaseIndices> groups = case_groups(report);
         const auto passed = [&](std::size_t i) { return report.cases[i].status == Status::passed; };
         if (std::ranges::none_of(
                 groups, [&](const auto& group) { return std::ranges::any_of(group, passed); }))
             return;
         const bool follows_older_files = has_older_files(plan.lineage);
-        add_to_history(
-            plan.lineage, {plan.run, plan.created, false, shows_all_cases(report)}, groups.size(),
-            [&](std::size_t i) { return history_of(report, groups[i], follows_older_files); });
+        SoftwareLists software(plan.lineage);
+        add_to_history(plan.lineage, {plan.run, plan.created, false, shows_all_cases(report)},
+                       groups.size(), [&](std::size_t i) {
+                           History part =
+                               history_of(report, groups[i], software, follows_older_files);
+                           software.store();
+                           return part;
+                       });
     }
 
     // A regression alone does not keep the builds, since there is no case to resume.

@@ -11,41 +11,13 @@
 #include "base/file_streaming.h"
 #include "base/text.h"
 #include "model/case_matching.h"
+#include "store/history_edits.h"
 
 namespace daisyflow {
 namespace {
 
 constexpr std::string_view magic = "daisyflow-history";
 constexpr std::size_t cells_in_older_header = 6;
-
-std::string line_of(const Strings& cells) {
-    std::string line;
-    for (const auto& cell : cells) {
-        for (const char letter : cell) {
-            const auto special = std::string_view("\t\n\\").find(letter);
-            if (special != std::string_view::npos) line += '\\';
-            line += special == std::string_view::npos ? letter : "tn\\"[special];
-        }
-        line += '\t';
-    }
-    line.back() = '\n';
-    return line;
-}
-
-Strings cells_of(std::string_view line) {
-    Strings cells(1);
-    for (std::size_t i = 0; i < line.size(); ++i) {
-        if (line[i] == '\t') {
-            cells.emplace_back();
-        } else if (line[i] == '\\' && i + 1 < line.size()) {
-            const char letter = line[++i];
-            cells.back() += letter == 't' ? '\t' : (letter == 'n' ? '\n' : letter);
-        } else {
-            cells.back() += line[i];
-        }
-    }
-    return cells;
-}
 
 template <typename Number>
 Number number_in(std::string_view cell) {
@@ -88,10 +60,11 @@ public:
         : history_{key}, filter_(filter) {}
 
     // Adds all of the run, or nothing.
-    void add_run(const Path& file, bool is_accepted) {
-        LineReader lines(file);
-        PastRun run = read_header(lines, file).run;
-        run.is_accepted = is_accepted;
+    void add_run(const StoredRun& stored) {
+        LineReader lines(stored.file);
+        PastRun run = read_header(lines, stored.file).run;
+        run.is_accepted = stored.is_accepted;
+        const std::set<std::string> accepted_cases = read_accepted_cases(stored);
         std::vector<std::uint32_t> contexts;
         std::vector<std::pair<std::size_t, Point>> points;
         while (const auto next = lines.next()) {
@@ -107,10 +80,13 @@ public:
                 if (finding == change_kind_names.size() || context >= contexts.size())
                     throw DamagedFile();
                 // An unchanged figure keeps its baseline, so that accepting does not hide a drift.
+                const std::size_t series = series_for(line);
                 const bool is_new_normal =
-                    is_accepted && static_cast<ChangeKind>(finding) != ChangeKind::unchanged;
+                    static_cast<ChangeKind>(finding) != ChangeKind::unchanged &&
+                    (run.is_accepted ||
+                     accepted_cases.contains(history_.series[series].key.case_id));
                 points.emplace_back(
-                    series_for(line),
+                    series,
                     Point{value, static_cast<ChangeKind>(finding), is_new_normal,
                           static_cast<std::uint32_t>(history_.runs.size()), contexts[context]});
             }
@@ -204,6 +180,35 @@ void write_figures(const History& one_run, std::size_t first_context, const Sink
 
 }  // namespace
 
+std::string line_of(const Strings& cells) {
+    std::string line;
+    for (const auto& cell : cells) {
+        for (const char letter : cell) {
+            const auto special = std::string_view("\t\n\\").find(letter);
+            if (special != std::string_view::npos) line += '\\';
+            line += special == std::string_view::npos ? letter : "tn\\"[special];
+        }
+        line += '\t';
+    }
+    line.back() = '\n';
+    return line;
+}
+
+Strings cells_of(std::string_view line) {
+    Strings cells(1);
+    for (std::size_t i = 0; i < line.size(); ++i) {
+        if (line[i] == '\t') {
+            cells.emplace_back();
+        } else if (line[i] == '\\' && i + 1 < line.size()) {
+            const char letter = line[++i];
+            cells.back() += letter == 't' ? '\t' : (letter == 'n' ? '\n' : letter);
+        } else {
+            cells.back() += line[i];
+        }
+    }
+    return cells;
+}
+
 HistoryFileHeader read_history_header(const Path& file) {
     HistoryFileHeader header;
     repeat_while_stale([&] {
@@ -220,7 +225,7 @@ History read_history_files(const HistoryKey& key, const std::vector<StoredRun>& 
     HistoryReader reader(key, filter);
     for (const StoredRun& run : runs) {
         try {
-            repeat_while_stale([&] { reader.add_run(run.file, run.is_accepted); });
+            repeat_while_stale([&] { reader.add_run(run); });
         } catch (const DamagedFile&) {
             add_new(warnings,
                     run.file.string() +

@@ -19,6 +19,10 @@ inline constexpr int history_format = 1;
 
 struct DamagedFile : std::exception {};
 
+// The other files of a history have such lines too. line_of() needs a cell, and adds the newline.
+[[nodiscard]] std::string line_of(const Strings& cells);
+[[nodiscard]] Strings cells_of(std::string_view line);
+
 struct HistoryFileHeader {
     HistoryKey key;
     PastRun run;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "store/history_edits.h"
 #include "store/history_file_format.h"
 #include "store/home_directory.h"
 
@@ -18,16 +19,12 @@ constexpr std::string_view acceptance_suffix = ".accepted";
 // So many runs are read however large they are, because a verdict from fewer would say little.
 constexpr std::ptrdiff_t fewest_runs = 10;
 
-Path folder_of(const HistoryKey& key) {
-    return home_directory() / "history" / digest_of(key.workflow) / digest_of(key.project) /
-           digest_of(key.branch);
-}
-
 std::optional<HistoryKey> history_key_in(const Path& folder) {
     std::exception_ptr unreadable;
     for (const auto& name : list_directory(folder)) {
         try {
-            if (HistoryKey key = read_history_header(folder / name).key; folder_of(key) == folder)
+            if (HistoryKey key = read_history_header(folder / name).key;
+                history_folder(key) == folder)
                 return key;
         } catch (const DamagedFile&) {
             // The next file has the same key.
@@ -41,21 +38,42 @@ std::optional<HistoryKey> history_key_in(const Path& folder) {
 
 }  // namespace
 
-std::vector<StoredRun> list_stored_runs(const HistoryKey& key) {
-    const Path folder = folder_of(key);
+Path history_folder(const HistoryKey& key) {
+    return home_directory() / "history" / digest_of(key.workflow) / digest_of(key.project) /
+           digest_of(key.branch);
+}
+
+std::vector<StoredRun> list_runs_with_dropped(const HistoryKey& key) {
+    const Path folder = history_folder(key);
     const Strings names = list_directory(folder);
     std::vector<StoredRun> runs;
     for (const std::string& name : names) {
         if (!name.ends_with(entry_suffix)) continue;
-        const std::string id = Path(name).stem();
-        runs.push_back({id, folder / name,
-                        std::ranges::binary_search(names, id + std::string(acceptance_suffix))});
+        StoredRun& run = runs.emplace_back();
+        run.id = name.substr(0, name.size() - entry_suffix.size());
+        run.file = folder / name;
+        const std::string start = run.id + '.';
+        for (auto other = std::ranges::lower_bound(names, start);
+             other != names.end() && other->starts_with(start); ++other) {
+            const std::string_view suffix = std::string_view(*other).substr(run.id.size());
+            if (suffix == acceptance_suffix) run.is_accepted = true;
+            if (suffix.starts_with(case_acceptance_suffix))
+                run.case_acceptances.push_back(folder / *other);
+            if (suffix.starts_with(drop_suffix)) ++run.drops;
+            if (suffix.starts_with(restore_suffix)) ++run.restores;
+        }
     }
     return runs;
 }
 
+std::vector<StoredRun> list_stored_runs(const HistoryKey& key) {
+    std::vector<StoredRun> runs = list_runs_with_dropped(key);
+    std::erase_if(runs, [](const StoredRun& run) { return run.is_dropped(); });
+    return runs;
+}
+
 Path history_index_file(const HistoryKey& key) {
-    return folder_of(key) / "index";
+    return history_folder(key) / "index";
 }
 
 void add_to_history(const History& one_run) {
@@ -64,12 +82,12 @@ void add_to_history(const History& one_run) {
 
 void add_to_history(const HistoryKey& key, const PastRun& run, std::size_t parts,
                     const std::function<History(std::size_t)>& make_part) {
-    make_directories(folder_of(key));
-    write_history_file(folder_of(key) / run.id += entry_suffix, key, run, parts, make_part);
+    make_directories(history_folder(key));
+    write_history_file(history_folder(key) / run.id += entry_suffix, key, run, parts, make_part);
 }
 
 bool has_older_files(const HistoryKey& key) {
-    const std::vector<StoredRun> runs = list_stored_runs(key);
+    const std::vector<StoredRun> runs = list_runs_with_dropped(key);
     try {
         return !runs.empty() && read_history_header(runs[0].file).is_older;
     } catch (const std::exception&) {
@@ -78,8 +96,8 @@ bool has_older_files(const HistoryKey& key) {
 }
 
 bool accept_in_history(const HistoryKey& key, const std::string& run) {
-    if (!path_exists(folder_of(key) / run += entry_suffix)) return false;
-    static_cast<void>(write_once(folder_of(key) / run += acceptance_suffix,
+    if (!path_exists(history_folder(key) / run += entry_suffix)) return false;
+    static_cast<void>(write_once(history_folder(key) / run += acceptance_suffix,
                                  fmt::format("daisyflow-acceptance\t{}\n", history_format)));
     return true;
 }
@@ -104,7 +122,7 @@ History read_history(const HistoryKey& key, const HistoryFilter& filter, Strings
 std::vector<RecordedCommit> read_commits(const HistoryKey& key) {
     std::vector<RecordedCommit> commits;
     std::unordered_set<std::string> seen;
-    for (const StoredRun& run : list_stored_runs(key)) {
+    for (const StoredRun& run : list_runs_with_dropped(key)) {
         try {
             const HistoryFileHeader header = read_history_header(run.file);
             if (!header.commit.empty() && seen.insert(header.commit).second)
@@ -123,6 +141,7 @@ std::vector<HistoryKey> list_history_keys(const std::string& workflow) {
          workflow.empty() ? list_directory(root) : Strings{digest_of(workflow)}) {
         for (const auto& project : list_directory(root / name)) {
             for (const auto& branch : list_directory(root / name / project)) {
+                if (branch == renames_folder || branch == software_folder) continue;
                 if (auto key = history_key_in(root / name / project / branch))
                     keys.push_back(std::move(*key));
             }

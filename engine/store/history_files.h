@@ -1,7 +1,8 @@
 // Reads and writes DAISYFLOW_HOME/history/WORKFLOW/PROJECT/BRANCH (each a digest of the name).
 //
 // A finished run leaves RUN.tsv there, and `accept` leaves RUN.accepted beside it. They outlive the
-// run directory. store/history_file_format.h describes the former.
+// run directory. store/history_file_format.h describes the former. store/history_edits.h,
+// series_renames.h and software_lists.h describe the further files.
 #pragma once
 
 #include <functional>
@@ -15,6 +16,12 @@
 #include "model/run_history.h"
 
 namespace daisyflow {
+
+[[nodiscard]] Path history_folder(const HistoryKey& key);
+
+// These folders lie beside those of a project's branches, which share them.
+inline constexpr const char* renames_folder = "renames";
+inline constexpr const char* software_folder = "software";
 
 // If the run was resumed, this replaces the file that it wrote before.
 void add_to_history(const History& one_run);
@@ -50,9 +57,17 @@ struct StoredRun {
     std::string id;
     Path file;
     bool is_accepted = false;
+    std::vector<Path> case_acceptances;  // the files of `accept --only`
+    std::size_t drops = 0;               // how often it was dropped, and how often restored
+    std::size_t restores = 0;
+
+    [[nodiscard]] bool is_dropped() const { return drops > restores; }
 };
 
 // Lists a history's runs, the oldest first, without opening their files.
+[[nodiscard]] std::vector<StoredRun> list_runs_with_dropped(const HistoryKey& key);
+
+// The same without the dropped runs. Every reader of a history starts from this.
 [[nodiscard]] std::vector<StoredRun> list_stored_runs(const HistoryKey& key);
 
 // Where a reader may keep notes on the history's runs. read_history() ignores this file.

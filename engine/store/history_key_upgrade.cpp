@@ -7,6 +7,7 @@
 #include "model/case_matching.h"
 #include "model/history_series_key.h"
 #include "store/home_directory.h"
+#include "store/series_renames.h"
 
 namespace daisyflow {
 namespace {
@@ -48,16 +49,12 @@ void learn_from_stored_plans(const History& history, const std::vector<Series*>&
     }
 }
 
-}  // namespace
-
-History read_series(const HistoryKey& key, const HistoryFilter& filter, const Plan* plan,
-                    Strings& warnings) {
-    History history = read_history(key, filter, warnings);
+void upgrade_digests(History& history, const Plan* plan) {
     std::vector<Series*> older;
     for (Series& series : history.series) {
         if (is_legacy_definition_digest(series.key.definition)) older.push_back(&series);
     }
-    if (older.empty()) return history;
+    if (older.empty()) return;
     Measurements known;
     learn_from_stored_plans(history, older, known);
     for (const Series& series : history.series) {
@@ -70,6 +67,22 @@ History read_series(const HistoryKey& key, const HistoryFilter& filter, const Pl
             found != known.end())
             series->key.definition = found->second;
     }
+}
+
+}  // namespace
+
+History read_series(const HistoryKey& key, const HistoryFilter& filter, const Plan* plan,
+                    Strings& warnings) {
+    const std::vector<Rename> renames = read_renames(key, warnings);
+    std::optional<HistoryFilter> wider;
+    std::unordered_set<std::string> ids;
+    if (filter.cases && !renames.empty()) {
+        ids = with_other_names(*filter.cases, renames);
+        wider.emplace(filter).cases.emplace(ids.begin(), ids.end());
+    }
+    History history = read_history(key, wider ? *wider : filter, warnings);
+    upgrade_digests(history, plan);
+    apply_renames(renames, plan, history);
     return history;
 }
 

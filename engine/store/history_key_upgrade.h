@@ -10,7 +10,8 @@
 
 namespace daisyflow {
 
-// Like read_history. `plan` is that of the run that the history is read for, or null.
+// Like read_history, and it also applies the renames. `plan` is that of the run that the history is
+// read for, or null.
 [[nodiscard]] History read_series(const HistoryKey& key, const HistoryFilter& filter,
                                   const Plan* plan, Strings& warnings);
 

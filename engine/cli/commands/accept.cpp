@@ -5,24 +5,32 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
-#include "regression/history_queries.h"
+#include "regression/accept_and_drop.h"
 #include "report/json_values.h"
+#include "run/run.h"
 #include "store/home_directory.h"
 
 namespace daisyflow::cli {
 
-int accept(const RunOptions& options) {
-    const Plan plan = find_run(options.run).read_plan();
-    accept_run(plan);
+int accept(const AcceptOptions& options) {
+    const RunDirectory directory = find_run(options.run);
+    // The history has a case under the partition where it ran, which only the report tells.
+    const Plan plan = options.only.empty() ? directory.read_plan() : *Run(directory).report().plan;
+    const Strings cases = accept_run(plan, options.only);
     const std::string& branch = plan.lineage.branch;
     const Json json{{"run", plan.run},
                     {"workflow", plan.workflow},
                     {"project", plan.lineage.project},
-                    {"branch", text_or_null(branch)}};
+                    {"branch", text_or_null(branch)},
+                    {"cases", cases.empty() ? Json() : Json(cases)}};
+    const std::string only = cases.empty()
+                                 ? ""
+                                 : fmt::format(" for {}: {}", counted(cases.size(), "case"),
+                                               shortened(join(cases, ", "), 500));
     print(options.json
               ? json_line(json) + '\n'
-              : printable(fmt::format("Run {} is the new baseline of {}{}.\n", plan.run,
-                                      plan.workflow, branch.empty() ? "" : " on " + branch)));
+              : printable(fmt::format("Run {} is the new baseline of {}{}{}.\n", plan.run,
+                                      plan.workflow, branch.empty() ? "" : " on " + branch, only)));
     return exit_ok;
 }
 

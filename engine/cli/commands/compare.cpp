@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console_output.h"
+#include "cli/run_argument.h"
 #include "model/case_matching.h"
 #include "regression/history_queries.h"
 #include "regression/metric_changes.h"
@@ -101,9 +102,10 @@ void json_comparison(const Report& earlier, const Report& later, const MetricCha
 }  // namespace
 
 int compare(const CompareOptions& options) {
-    const Run a(find_run(options.run_a));
+    const auto [run_a, run_b] = run_arguments_of_compare(options.run_a, options.run_b);
+    const Run a(find_run(run_a));
     const Report earlier = without_verdicts(a);
-    const Run b(find_run(options.run_b));
+    const Run b(find_run(run_b));
     const Report later = without_verdicts(b);
     Strings warnings;
     const MetricChanges found = compare_with(earlier, later, warnings);

@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "regression/history_queries.h"
-#include "regression/metric_changes.h"
+#include "regression/suspected_causes.h"
 #include "report/output_formats.h"
 #include "report/regression_json.h"
 #include "report/regression_text.h"
@@ -20,6 +20,8 @@
 #include "report/text_table.h"
 #include "stats/change_points.h"
 #include "stats/sample_statistics.h"
+#include "store/history_edits.h"
+#include "store/series_renames.h"
 
 namespace daisyflow::cli {
 namespace {
@@ -54,8 +56,10 @@ std::string sparkline(const std::vector<double>& values) {
 SuspectedCauses suspected_causes_at(const History& history, const Series& series,
                                     std::size_t index) {
     const Point& first = series.points[index];
-    SuspectedCauses causes = suspected_causes_between(
-        history.contexts[series.points[index - 1].context], history.contexts[first.context]);
+    SoftwareLists software(history.lineage);
+    SuspectedCauses causes =
+        suspected_causes_between(history.contexts[series.points[index - 1].context],
+                                 history.contexts[first.context], software);
     causes.first_run = history.runs[first.run].id;
     return causes;
 }
@@ -65,6 +69,21 @@ std::string distinction_of(const SeriesKey& key, const SeriesKey& earlier) {
     if (key.hardware != earlier.hardware) return "on " + key.hardware;
     if (key.source != earlier.source) return "from " + key.source;
     return key.unit != earlier.unit ? "changed unit" : "changed definition";
+}
+
+// The renames of a history. find_histories() has named the damaged ones.
+std::vector<Rename> renames_of(const History& history) {
+    Strings warnings;
+    return read_renames(history.lineage, warnings);
+}
+
+std::string text_of_edits(const History& history) {
+    Strings renames;
+    for (const Rename& rename : renames_of(history)) renames.push_back(rename.text());
+    std::string text = renames.empty() ? "" : "Renamed: " + join(renames, ", ") + '\n';
+    if (const Strings dropped = dropped_runs(history.lineage); !dropped.empty())
+        text += "Dropped: " + join(dropped, ", ") + '\n';
+    return format_prose(text);
 }
 
 std::string text_of(const History& history) {
@@ -144,11 +163,20 @@ void text_history(const std::vector<History>& histories, const Sink& sink) {
     for (const History& history : histories) {
         sink(std::exchange(separator, "\n"));
         sink(text_of(history));
+        sink(text_of_edits(history));
     }
 }
 
 void json_history(const std::vector<History>& histories, const Sink& sink) {
-    JsonWriter document(sink, {{"workflow", histories.at(0).lineage.workflow}});
+    Strings dropped;
+    Strings renames;
+    for (const History& history : histories) {
+        add_all_new(dropped, dropped_runs(history.lineage));
+        for (const Rename& rename : renames_of(history)) add_new(renames, rename.text());
+    }
+    JsonWriter document(sink, {{"workflow", histories.at(0).lineage.workflow},
+                               {"dropped", dropped},
+                               {"renames", renames}});
     document.begin_list("runs");
     for (const History& history : histories) {
         for (const PastRun& run : history.runs)
@@ -175,6 +203,8 @@ int history(const HistoryOptions& options) {
     const auto* format = lookup(formats, name);
     if (format == nullptr)
         throw InputError("unknown format '" + name + "'; " + suggestion(name, names_of(formats)));
+    if (!(options.rename + options.undo_rename + options.drop + options.restore).empty())
+        return edit_history(options);
     Strings warnings;
     HistoryQuery query = options.query;
     if (name == "csv") query.all_metrics = true;

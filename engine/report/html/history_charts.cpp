@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "regression/history_series_lookup.h"
 #include "regression/metric_changes.h"
+#include "regression/suspected_causes.h"
 #include "report/html/markup.h"
 #include "report/html/sections.h"
 #include "report/html/svg_plot.h"
@@ -125,10 +126,10 @@ std::string tooltip_of(const PastValue& past_value, const std::string& unit) {
                        commit != nullptr ? ", commit " + commit->substr(0, 12) : "");
 }
 
-std::string describe(const Trend& trend, const ChangePoint& change) {
+std::string describe(const Trend& trend, const ChangePoint& change, SoftwareLists& software) {
     const PastValue& first = trend.past_values[change.index];
-    const std::string why = describe_suspected_causes(
-        suspected_causes_between(*trend.past_values[change.index - 1].context, *first.context));
+    const std::string why = describe_suspected_causes(suspected_causes_between(
+        *trend.past_values[change.index - 1].context, *first.context, software));
     return fmt::format("{} at run {}, from {} to {}{}",
                        change.relative() ? describe_change(*change.relative()) : "A change",
                        first.run->id, format_quantity(change.before, trend.now->key.unit),
@@ -136,7 +137,7 @@ std::string describe(const Trend& trend, const ChangePoint& change) {
                        why.empty() ? "" : "; " + why);
 }
 
-std::string figure_of(const Trend& trend) {
+std::string figure_of(const Trend& trend, SoftwareLists& software) {
     const Axis y = value_axis(trend);
     const std::string& unit = trend.now->key.unit;
     Plot plot(run_axis(trend.past_values), y);
@@ -161,7 +162,7 @@ std::string figure_of(const Trend& trend) {
         const double x = static_cast<double>(change.index) - 0.5;
         plot.line({{x, y.low}, {x, y.high}}, neutral_series, "dashed");
         plot.label({x, y.high}, std::to_string(++number));
-        list += element("li", describe(trend, change));
+        list += element("li", describe(trend, change, software));
     }
     return plot.html() + "<ol>" + list + "</ol>";
 }
@@ -173,7 +174,8 @@ std::string history_section(const PageData& page_data) {
     const Plan& plan = *report.plan;
     if (!report.evaluation || !report.history || report.history->series.empty()) return "";
     const CaseIndices cases = cases_with_history_charts(report);
-    const History present = history_of(report, cases);
+    SoftwareLists software(plan.lineage);
+    const History present = history_of(report, cases, software);
     ChartGrid charts;
     for (const Trend& trend : trends_of(report, *report.history, present)) {
         if (!charts.has_space()) continue;
@@ -181,7 +183,7 @@ std::string history_section(const PageData& page_data) {
         charts.add(key.case_id,
                    fmt::format("{} ({}){}", key.metric, key.source,
                                plan.against.empty() ? "" : ", after the runs of " + plan.against),
-                   figure_of(trend));
+                   figure_of(trend, software));
     }
     // The grid counts the figures of the other cases as not shown.
     for (std::size_t i = 0; i < report.cases.size(); ++i) {

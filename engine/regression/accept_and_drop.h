@@ -1,0 +1,29 @@
+// Implements `accept`, `history --drop` and `history --restore`. The functions throw InputError.
+#pragma once
+
+#include <map>
+
+#include "model/run_plan.h"
+#include "regression/history_queries.h"
+#include "store/history_files.h"
+
+namespace daisyflow {
+
+// Accepts the cases that the patterns match and returns their ids. Without patterns it accepts the
+// whole run, and returns nothing.
+[[nodiscard]] Strings accept_run(const Plan& plan, const Strings& patterns);
+
+struct RunInHistory {
+    HistoryKey key;
+    StoredRun run;
+};
+
+// The runs of the histories that the query selects, also the dropped ones, by their ids.
+using RunsInHistory = std::map<std::string, RunInHistory>;
+[[nodiscard]] RunsInHistory runs_in_history(const HistoryQuery& query);
+
+// Finds a run by the start of its id, even if its directory is gone. Returns null if there is none.
+[[nodiscard]] const RunInHistory* find_by_start(const RunsInHistory& runs,
+                                                const std::string& start);
+
+}  // namespace daisyflow
