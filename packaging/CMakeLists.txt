@@ -55,6 +55,7 @@ add_custom_target(man_page ALL DEPENDS daisyflow.1)
 
 install(DIRECTORY ${source}/include/ DESTINATION include)
 install(FILES ${workflows} DESTINATION share/daisyflow/workflows)
+install(DIRECTORY ${source}/examples DESTINATION share/daisyflow)
 install(FILES ${source}/workflow.schema.json ${source}/engine/site/specifications.yaml
         DESTINATION share/daisyflow)
 install(FILES ${source}/README.md ${source}/CHANGELOG.md DESTINATION share/doc/daisyflow)
