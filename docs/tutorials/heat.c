@@ -1,4 +1,4 @@
-// The application of the tutorials. It finds the steady temperature of a square plate with one hot
+// The tutorials' serial solver. It finds the steady temperature of a square plate with one hot
 // edge, by successive over-relaxation on a grid of N x N points: heat N
 #include <math.h>
 #include <stdio.h>

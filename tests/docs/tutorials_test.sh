@@ -15,10 +15,15 @@ PATH=$PATH:/usr/sbin
 skip_unless slurm type slurmctld slurmd munged
 
 case $1 in
-    benchmark) key_lines=(
-        '^iterations: 384$' '4 cases, 2 builds' 'heat\[opt=O0,n=50\].* baseline'
-        'heat\[opt=O2,n=100\].* [0-9.]+x' 'flops_dp' 'heat\[opt=O2,n=100\]@chamomile'
-        'passed \(4 passed\)' 'passed \(1 passed\)') ;;
+    benchmark)
+        skip_unless mpich type mpicc.mpich mpiexec.hydra
+        skip_unless clang-openmp clang -fopenmp -fsyntax-only -include omp.h -x c /dev/null
+        # The page shows the shipped workflow.
+        awk '/^```$/ { shows = 0 } shows; /^```yaml$/ { shows = 1 }' "$page" |
+            diff - "$root/examples/diffusion/diffusion.yaml"
+        key_lines=(
+            '14 cases, 2 builds' 'passed \(5 passed\)' 'passed \(14 passed\)'
+            'weak.* [0-9.]+x +[0-9]+%' '^ranks: 4$' 'flops_dp' 'passed \(2 passed\)') ;;
     nightly) key_lines=(
         'nightly +0 2 \* \* \* UTC' ': 1 unchanged' 'iterations regressed: \+110\.4%'
         'Against main: 1 regressed' 'Against earlier runs: 1 regressed'
@@ -42,7 +47,7 @@ trap clean_up EXIT
 # The tutorials start in a checkout that has the program in build/bin.
 mkdir -p "$scratch/checkout/build"
 ln -s "$(dirname "$daisyflow")" "$scratch/checkout/build/bin"
-ln -s "$root/docs" "$root/scripts" "$scratch/checkout"
+ln -s "$root/docs" "$root/examples" "$root/scripts" "$scratch/checkout"
 
 # Block N becomes N.sh, with its exit status in N.expected and its output in N.shown.
 blocks=$(awk -v folder="$scratch" '
