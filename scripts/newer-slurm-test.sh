@@ -64,5 +64,6 @@ for age in ${HELPERS:-old new}; do
         sinfo --version
         build/bin/daisyflow doctor --json | jq -ec --arg way "$0" ".slurm | ., .through == \$way"
     ' "$expected"
-    inside build/tests/end_to_end_tests "$@"
+    # 77 says that no test failed, and that some were skipped for lack of MPICH or slurmdbd.
+    inside build/tests/end_to_end_tests "$@" || [ $? = 77 ]
 done
