@@ -64,7 +64,7 @@ start() {
                          --key-file="$dir/munge.key" --seed-file="$dir/munge.seed"
                          --pid-file="$dir/run/munged.own") ;;
         mariadb) command=(mariadbd "${database[@]}" --socket="$dir/mariadb.sock" --skip-networking
-                          --skip-grant-tables) ;;
+                          --skip-grant-tables --tmpdir="$dir/run") ;;
         # It has no option for its folder, by which pid_of knows it, so that goes in its name.
         dbd) command=(env MYSQL_UNIX_PORT="$dir/mariadb.sock" "$dir/run/slurmdbd" -D) ;;
         ctld) command=(slurmctld -D -f "$SLURM_CONF") ;;
