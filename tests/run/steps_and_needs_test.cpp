@@ -194,8 +194,9 @@ steps:
   build: x
   run:
     solver: {command: x, needs: smoke, slurm: {nodes: 2}}
-    smoke: {command: x, partitions: p}
-)");
+    smoke: {command: x}
+)",
+                      {.excluded = {"smoke*@q"}});
     work.end("build[cc=gcc]@q");
     work.end("build[cc=icx]@q");
     CHECK(work.next() == "build[cc=gcc]@p build[cc=icx]@p | solver[cc=gcc]@q solver[cc=icx]@q");
