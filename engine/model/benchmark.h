@@ -122,6 +122,10 @@ struct Benchmark {
                !after_each.empty() || !skip_if.empty();
     }
 
+    [[nodiscard]] bool reads_figures() const {
+        return !extract.empty() && !extract.front().is_derived();
+    }
+
     [[nodiscard]] std::optional<double> threshold_of(const std::string& figure) const {
         const double* own = lookup(figure_thresholds, figure);
         return own != nullptr ? *own : threshold;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -76,6 +77,24 @@ struct ProfileRow {
     bool is_sampled = false;
 };
 
+// The path and version of each library that a case loaded. Most cases of a run have the same list,
+// so copies share their memory.
+class LibraryList {
+public:
+    LibraryList() = default;
+    explicit LibraryList(Pairs entries) {
+        if (!entries.empty()) entries_ = std::make_shared<const Pairs>(std::move(entries));
+    }
+
+    [[nodiscard]] const Pairs& entries() const {
+        static const Pairs none;
+        return entries_ ? *entries_ : none;
+    }
+
+private:
+    std::shared_ptr<const Pairs> entries_;
+};
+
 struct Result {
     Status status = Status::pending;
     std::string reason;
@@ -98,7 +117,7 @@ struct Result {
     std::string partition;          // where Slurm ran it, if that is not the planned partition
     std::string nodes;              // a hostlist of all its nodes, if it had several
     Pairs toolchain;                // a build's compilers, MPI and flags
-    Pairs libraries;                // the path of each library that was loaded, and its version
+    LibraryList libraries;
 
     [[nodiscard]] const Metric* find_metric(std::string_view key) const {
         return daisyflow::find_metric(metrics, key);

@@ -116,7 +116,7 @@ Pairs context_of(const Report& report, std::size_t index, SoftwareLists& softwar
     const Pairs& toolchain =
         build && result.toolchain.empty() ? report.builds.at(*build).toolchain : result.toolchain;
     if (!toolchain.empty()) context.emplace_back(toolchain_key, software.add(toolchain));
-    Pairs libraries = result.libraries;
+    Pairs libraries = result.libraries.entries();
     std::ranges::sort(libraries);
     if (!libraries.empty()) context.emplace_back(libraries_key, software.add(libraries));
     return context;

@@ -97,7 +97,8 @@ Json describe_case(const Report& report, std::size_t index) {
     json["nodes"] = result.node.empty()    ? Strings()
                     : result.nodes.empty() ? Strings{result.node}
                                            : parse_hostlist(result.nodes);
-    json["libraries"] = object_of(result.libraries);
+    json["libraries"] = object_of(result.libraries.entries());
+    if (!result.toolchain.empty()) json["toolchain"] = object_of(result.toolchain);
     json["primary"] = primary_key(plan.benchmark_of(plan.cases[index]), result);
     if (const auto& comparison = report.comparisons[index]) {
         json["baseline"] = plan.cases[comparison->baseline].id;

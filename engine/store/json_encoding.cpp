@@ -51,6 +51,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(TaskRecord::Kind, {
 // NOLINTEND(modernize-avoid-c-arrays)
 // clang-format on
 
+void to_json(json& stored, const LibraryList& list) {
+    stored = list.entries();
+}
+
+void from_json(const json& stored, LibraryList& list) {
+    list = LibraryList(stored.get<Pairs>());
+}
+
 DAISYFLOW_JSON(Software, modules, conda, container)
 DAISYFLOW_JSON(Extraction, name, pattern, pointer, from, file, match, unit, scale, better, formula)
 DAISYFLOW_JSON(Expectation, metric, min, max, min_share, max_share)
@@ -108,7 +116,8 @@ DAISYFLOW_JSON(Schedule, id, file, timings, lineage, notify, added, remote, file
 DAISYFLOW_JSON(ScheduledStart, number, due, run, trouble, was_skipped)
 DAISYFLOW_JSON(CancelConditions, deadline, owner, lease)
 DAISYFLOW_JSON(TaskEnd, cause, message, time, absent, is_over_memory_limit)
-DAISYFLOW_JSON(TaskRecord, kind, batch, task, purpose, index, id, job, node, result, exit)
+DAISYFLOW_JSON(TaskRecord, kind, batch, task, purpose, index, id, job, node, result, exit,
+               library_list)
 
 void to_json(json& stored, const Tally& tally) {
     for (std::size_t i = 0; i < status_names.size(); ++i) {

@@ -28,6 +28,9 @@ struct TaskRecord {
     std::string node;
     std::optional<Result> result;
     std::optional<WorkerExit> exit;
+
+    // A digest of the result's libraries. A file has each list only in the first record with it.
+    std::string library_list;
 };
 
 // Returns one line with its newline. A plan's cases are not part of its line.

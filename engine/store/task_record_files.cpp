@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file_streaming.h"
+#include "base/text.h"
 
 namespace daisyflow {
 namespace {
@@ -26,8 +27,16 @@ void apply(TaskRecord record, Attempt& attempt) {
     }
 }
 
+void share_libraries(TaskRecord& record, std::map<std::string, LibraryList>& known_lists) {
+    if (!record.result || record.library_list.empty()) return;
+    LibraryList& known = known_lists[record.library_list];
+    if (known.entries().empty()) known = record.result->libraries;
+    record.result->libraries = known;
+}
+
 // Moves `offset` past each record that it reads.
-void read_records(const Path& file, std::size_t& offset, RunRecords& records) {
+void read_records(const Path& file, std::size_t& offset, RunRecords& records,
+                  std::map<std::string, LibraryList>& library_lists) {
     const std::string attempt = file.stem();
     const std::string name = file.filename();
     LineReader lines(file, offset);
@@ -36,6 +45,7 @@ void read_records(const Path& file, std::size_t& offset, RunRecords& records) {
         if (line->find('\0') != std::string_view::npos) break;
         try {
             auto record = decode<TaskRecord>(*line, name);
+            share_libraries(record, library_lists);
             apply(std::move(record), records.attempts[attempt]);
         } catch (const SystemError&) {
             // A damaged record affects only its own case, which runs again.
@@ -74,7 +84,15 @@ void RecordWriter::stop_syncing() {
     syncer_.join();
 }
 
-void RecordWriter::append(const TaskRecord& record) {
+void RecordWriter::append(TaskRecord record) {
+    if (record.result && !record.result->libraries.entries().empty()) {
+        std::string text;
+        for (const auto& [path, version] : record.result->libraries.entries())
+            text.append(path).append(1, '\0').append(version).append(1, '\0');
+        record.library_list = digest_of(text);
+        if (!written_library_lists_.insert(record.library_list).second)
+            record.result->libraries = {};
+    }
     file_.write_all(encode(record), name_);
     const std::lock_guard lock(mutex_);
     throw_if_lost();
@@ -101,7 +119,8 @@ void RecordReader::read_new(const RunDirectory& directory, RunRecords& records,
         const auto known = records.attempts.find(Path(name).stem());
         if (known != records.attempts.end() && known->second.exit) continue;
         std::size_t& offset = offsets_[name];
-        repeat_while_stale([&] { read_records(directory.records() / name, offset, records); });
+        repeat_while_stale(
+            [&] { read_records(directory.records() / name, offset, records, library_lists_); });
     }
 }
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 
@@ -22,7 +23,7 @@ public:
     ~RecordWriter();
 
     // Syncs within about a second. Throws SystemError, also if an earlier record was lost.
-    void append(const TaskRecord& record);
+    void append(TaskRecord record);
 
     // Syncs the last records. Throws SystemError if any record was lost.
     void close();
@@ -36,6 +37,7 @@ private:
 
     std::string name_;
     Descriptor file_;
+    std::set<std::string> written_library_lists_;
     std::mutex mutex_;
     std::condition_variable changed_;
     bool dirty_ = false;
@@ -53,6 +55,7 @@ public:
 
 private:
     std::map<std::string, std::size_t> offsets_;
+    std::map<std::string, LibraryList> library_lists_;  // by digest
 };
 
 }  // namespace daisyflow

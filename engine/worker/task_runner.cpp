@@ -258,7 +258,7 @@ private:
         note_result(index, result);
         record.kind = TaskRecord::Kind::result;
         record.result = std::move(result);
-        records_.append(record);
+        records_.append(std::move(record));
         return true;
     }
 

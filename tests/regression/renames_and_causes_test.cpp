@@ -62,7 +62,7 @@ public:
                                 .node = nodes.starts_with("m") ? "m3" : "n1",
                                 .metrics = {{.key = "runtime", .value = 1}},
                                 .nodes = nodes,
-                                .libraries = std::move(libraries)});
+                                .libraries = LibraryList(std::move(libraries))});
         SoftwareLists software(plan_.lineage);
         add_to_history(history_of(report, {0}, software));
         software.store();

@@ -183,7 +183,8 @@ steps: {run: {b: {command: x, matrix: {t: [1, 2]}, baseline: {t: 1}}}})");
     for (Case& one : plan.cases) one.id.insert(0, odd);
     for (Result& result : run.report.cases) {
         result.node = result.metrics[0].unit = result.metrics[0].source = odd;
-        result.circumstances = result.features = result.libraries = {{odd, odd}};
+        result.circumstances = result.features = {{odd, odd}};
+        result.libraries = LibraryList(result.features);
         result.nodes = odd;
         result.functions = result.gpu_kernels = {{.name = odd, .figures = {{odd, 1}}, .note = odd}};
     }

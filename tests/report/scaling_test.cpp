@@ -144,8 +144,9 @@ TEST_CASE("a scaling chart has a curve for each compiler, and names the points t
 
 TEST_CASE("the page lists each set of libraries once, and has toolchains, nodes and --set") {
     ScalingRun run("matrix: {n: [a, b, c, d]}", {1, 1, 1, 1});
-    run.report.cases[0].libraries = run.report.cases[2].libraries = {{"/lib/libmpi.so", "12"}};
-    run.report.cases[3].libraries = {{"/lib/libmpi.so", "40"}};
+    run.report.cases[0].libraries = run.report.cases[2].libraries =
+        LibraryList(Pairs{{"/lib/libmpi.so", "12"}});
+    run.report.cases[3].libraries = LibraryList(Pairs{{"/lib/libmpi.so", "40"}});
     run.report.cases[3].nodes = "n[1-2]";
     run.expanded.plan.builds = {{.id = "build"}};
     run.report.builds = {{.status = Status::passed, .toolchain = {{"cc", "gcc <12>"}}}};

@@ -1,5 +1,6 @@
 #include "store/task_record_files.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "tests/support/scratch.h"
 
 namespace daisyflow {
@@ -50,6 +51,27 @@ TEST_CASE("a damaged record affects no other, and a hole is read again") {
                   "{\"kind\n[1]\n" + result_line(0) + result_line(1) + result_line(2));
     reader.read_new(directory, records);
     CHECK(records.attempts["a"].results.size() == 3);
+}
+
+TEST_CASE("a list of libraries is stored and kept in memory once, however many cases have it") {
+    const test::Scratch scratch;
+    const RunDirectory directory(scratch.path());
+    make_directories(directory.records());
+    const std::vector<Pairs> lists{{{"libmpi.so", "12"}}, {{"libmpi.so", "40"}}, {}};
+    RecordWriter writer(directory.records() / "a.jsonl");
+    for (std::size_t i = 0; i < 9; ++i) {
+        writer.append({.kind = TaskRecord::Kind::result,
+                       .index = i,
+                       .result = Result{.libraries = LibraryList(lists[i % 3])}});
+    }
+    writer.close();
+    CHECK(std::ranges::count(split(read_file(directory.records() / "a.jsonl"), "\""),
+                             "libmpi.so") == 2);
+    RunRecords records;
+    RecordReader().read_new(directory, records);
+    const auto& results = records.attempts["a"].results;
+    for (std::size_t i = 0; i < 9; ++i) CHECK(results.at(i).libraries.entries() == lists[i % 3]);
+    CHECK(&results.at(0).libraries.entries() == &results.at(6).libraries.entries());
 }
 
 TEST_CASE("a plan of a newer format is refused") {

@@ -66,7 +66,7 @@ constexpr std::array<Section, 14> sections{{
 std::string key_shown(const Plan& plan, const Case& one, const std::vector<Metric>& metrics) {
     const Benchmark& benchmark = plan.benchmark_of(one);
     // A validation judges a program by what it prints, and not by how long it took.
-    if (plan.validation && benchmark.primary.empty() && !benchmark.extract.empty())
+    if (plan.validation && benchmark.primary.empty() && benchmark.reads_figures())
         return benchmark.extract.front().name;
     return primary_key(benchmark, {.metrics = metrics});
 }
@@ -88,7 +88,8 @@ std::vector<DeviceResult> device_results_of(const Report& report) {
         const Result& result = report.cases[i];
         const std::string place = plan.place_of(one.shape);
         const std::size_t library_set =
-            library_sets.try_emplace(&result.libraries, library_sets.size()).first->second;
+            library_sets.try_emplace(&result.libraries.entries(), library_sets.size())
+                .first->second;
         const auto add = [&](const std::string& part, const auto& measured) {
             const Metric* primary =
                 find_metric(measured.metrics, key_shown(plan, one, measured.metrics));

@@ -44,7 +44,7 @@ std::string library_table(const PageData& page_data) {
     }
     Table table({">set", ">cases", "first case", "libraries"});
     for (const auto& [set, cases] : users) {
-        const Pairs& libraries = cases.front()->whole.libraries;
+        const Pairs& libraries = cases.front()->whole.libraries.entries();
         table.add_row(number_cell(static_cast<double>(set), std::to_string(set)) +
                       number_cell(static_cast<double>(cases.size()), std::to_string(cases.size())) +
                       cell(cases.front()->one.id, "name") +

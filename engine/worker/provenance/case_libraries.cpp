@@ -41,11 +41,8 @@ const LibraryListing& listing_of(const std::string& program, const ShellState& s
     return entry->second;
 }
 
-// All results of a run are in memory together, so the cases of a very large run list fewer.
-void keep_first_libraries(Pairs& libraries, std::size_t cases) {
-    constexpr std::size_t most_of_run = 1'000'000;
-    constexpr std::size_t most_of_case = 200;
-    const std::size_t most = std::clamp<std::size_t>(most_of_run / cases, 2, most_of_case);
+void keep_first_libraries(Pairs& libraries) {
+    constexpr std::size_t most = 200;
     if (libraries.size() <= most) return;
     libraries[most - 1] = {"not listed", fmt::format("{} more", libraries.size() - most + 1)};
     libraries.resize(most);
@@ -81,13 +78,13 @@ void CaseLibraries::record(const Script& command, const CaseScripts& scripts,
                            const TaskContext& task, Execution& execution) const {
     constexpr int most_programs = 20;
     Result& result = execution.result();
+    Pairs libraries;
     Strings compilers;
     int programs = 0;
     const auto add = [&](const Strings& words, const ShellState& state) {
         if (!state.is_known() || ++programs > most_programs) return;
         const LibraryListing& listing = listing_of(words[0], state, scripts, task, execution);
-        for (const auto& [path, version] : listing.libraries)
-            assign(result.libraries, path, version);
+        for (const auto& [path, version] : listing.libraries) assign(libraries, path, version);
         add_all_new(compilers, listing.compilers);
     };
     for_each_program(command, scripts.workspace().path(), add);
@@ -99,9 +96,10 @@ void CaseLibraries::record(const Script& command, const CaseScripts& scripts,
         }
         const RunFolders folders(command, scripts.workspace().build_directory(), task);
         for (const auto& [path, version] : folders.with_stable_names(opened))
-            assign(result.libraries, path, version);
+            assign(libraries, path, version);
     }
-    keep_first_libraries(result.libraries, task.plan.cases.size());
+    keep_first_libraries(libraries);
+    result.libraries = LibraryList(std::move(libraries));
     if (programs == 0 || (scripts.one().build && task.plan.copies_sources())) return;
     if (!compilers.empty()) result.toolchain.emplace_back("compilers", join(compilers, "; "));
     // Those of `modules` are among the circumstances already.
