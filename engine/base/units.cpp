@@ -197,7 +197,9 @@ std::uint64_t parse_bytes(std::string_view text) {
 std::string format_quantity(double value, std::string_view base_unit) {
     const Prefix prefix = prefix_for(std::abs(value), base_unit);
     const double scaled = value / prefix.scale;
-    const bool long_but_plain = std::abs(scaled) >= 9999.5 && std::abs(scaled) < 1e9;
+    // A long row of digits would be hard to read before the 1 of "1/s".
+    const double largest_plain = base_unit.starts_with("1/") ? 1e6 : 1e9;
+    const bool long_but_plain = std::abs(scaled) >= 9999.5 && std::abs(scaled) < largest_plain;
     const std::string digits =
         long_but_plain ? fmt::format("{:.0f}", scaled) : fmt::format("{:.4g}", scaled);
     return base_unit.empty() ? digits : fmt::format("{} {}{}", digits, prefix.symbol, base_unit);

@@ -40,7 +40,7 @@ std::string announced(const NamedRun& run) {
 
 bool names_latest_cases(const std::string& text) {
     if (text == "build" || text.find_first_of("*?[@") != std::string::npos) return true;
-    const Plan plan = read_plan_head(find_run(""));
+    const Plan plan = find_run("").read_plan_without_cases();
     return std::ranges::any_of(
                plan.benchmarks,
                [&](const Benchmark& one) { return one.name == text || one.full_name() == text; }) ||
@@ -60,7 +60,7 @@ std::pair<std::string, std::string> runs_of_one_workflow(const std::string& a,
     };
     std::optional<Plan> first;
     while (const auto later = find_named_run(b, {RunChoice::complete, nullptr, is_untried})) {
-        const Plan plan = read_plan_head(run_directory_of(later->id));
+        const Plan plan = run_directory_of(later->id).read_plan_without_cases();
         if (const auto earlier = find_named_run(a, {RunChoice::complete, &plan}))
             return {announced(*earlier), announced(*later)};
         if (!first) first = plan;
@@ -91,7 +91,7 @@ std::pair<std::string, std::string> run_arguments_of_compare(const std::string& 
     const bool is_b_named = is_name_of_run(b);
     if (is_a_named && is_b_named) return runs_of_one_workflow(a, b);
     if (!is_a_named && !is_b_named) return {a, b};
-    const Plan other = read_plan_head(find_run(is_a_named ? b : a));
+    const Plan other = find_run(is_a_named ? b : a).read_plan_without_cases();
     const std::string id = run_argument(
         is_a_named ? a : b,
         {RunChoice::complete, &other, [&](const std::string& one) { return one != other.run; }});

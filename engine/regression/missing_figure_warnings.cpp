@@ -71,8 +71,7 @@ bool is_skipped_on_request(const Report& report, std::size_t index) {
     if (result.node.empty())
         return !benchmark.needs.empty() && result.reason.starts_with("it needs ");
     if (result.reason.starts_with("known failure: ")) return true;
-    // The reason is what `skip_if` printed. A case that lacks cores has no circumstances yet.
-    return !benchmark.skip_if.empty() && !result.circumstances.empty();
+    return lookup(result.circumstances, "skipped_by") != nullptr;
 }
 
 Strings warnings_of_unmeasured(const Report& report) {

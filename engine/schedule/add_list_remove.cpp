@@ -10,6 +10,7 @@
 #include "base/time.h"
 #include "dispatch/slurm_dispatcher.h"
 #include "run/run.h"
+#include "run/run_summaries.h"
 #include "run/slurm_job_requests.h"
 #include "schedule/schedule_directory.h"
 #include "schedule/slurm_job_chain.h"
@@ -72,9 +73,8 @@ ScheduleState state_of(const Schedule& schedule) {
     }
     if (state.last && !state.last->run.empty()) {
         const RunDirectory directory = run_directory_of(state.last->run);
-        state.last_status = directory.has_plan()
-                                ? name_of(Run(directory).summary().tally.overall_status())
-                                : "deleted";
+        state.last_status =
+            directory.has_plan() ? name_of(status_of(Run(directory).summary())) : "deleted";
     }
     state.stalled_reason = schedule.local ? why_cron_has_stalled(schedule, state.last)
                                           : why_jobs_have_stalled(schedule);

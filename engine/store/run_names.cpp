@@ -50,7 +50,7 @@ std::optional<Candidate> read_candidate(const std::string& id) {
     try {
         auto summary = directory.read_summary();
         if (summary && !summary->project.empty()) return Candidate{std::move(*summary), true};
-        const Plan plan = read_plan_head(directory);
+        const Plan plan = directory.read_plan_without_cases();
         return Candidate{{.run = id,
                           .workflow = plan.workflow,
                           .tally = summary ? summary->tally : Tally(),
@@ -149,7 +149,7 @@ private:
 
     [[nodiscard]] bool is_in_same_place(const RunSummary& run) const {
         try {
-            return read_plan_head(run_directory_of(run.run)).local == wanted_.like->local;
+            return run_directory_of(run.run).read_plan_without_cases().local == wanted_.like->local;
         } catch (const std::runtime_error&) {
             return false;
         }
@@ -234,12 +234,6 @@ Strings recent_branches() {
             add_new(branches, one->run.branch);
     }
     return branches;
-}
-
-Plan read_plan_head(const RunDirectory& directory) {
-    const Path file = directory.root() / "plan.jsonl";
-    LineReader lines(file);
-    return decode<Plan>(lines.next().value_or(""), file);
 }
 
 }  // namespace daisyflow

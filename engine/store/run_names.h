@@ -51,7 +51,4 @@ struct NamedRun {
 // The branches of the latest runs, for a suggestion.
 [[nodiscard]] Strings recent_branches();
 
-// Reads a run's plan without its cases.
-[[nodiscard]] Plan read_plan_head(const RunDirectory& directory);
-
 }  // namespace daisyflow

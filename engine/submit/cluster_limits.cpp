@@ -114,7 +114,7 @@ void skip_oversized_cases(Plan& plan, const Cluster& cluster) {
     }
     for (Case& one : plan.cases) {
         const int most = cores[plan.shapes[one.shape].target];
-        if (one.threads <= most) continue;
+        if (one.threads <= most || !one.skip_reason.empty()) continue;
         one.skip_reason = fmt::format("it needs {} cores, and {} has {}", one.threads,
                                       plan.target_of(one.shape).name, most);
     }

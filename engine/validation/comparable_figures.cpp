@@ -32,15 +32,17 @@ std::string hardware_in(const Pairs& circumstances, bool is_kernel) {
 bool is_compared(const Benchmark& benchmark, const Metric& metric, const std::string& headline) {
     if (!metric.value || metric.is_estimate()) return false;
     if (metric.key == benchmark.primary) return true;
-    if (std::ranges::count(benchmark.extract, metric.key, &Extraction::name) > 0)
-        return metric.better != Better::unknown || benchmark.primary.empty();
+    if (const auto own = std::ranges::find(benchmark.extract, metric.key, &Extraction::name);
+        own != benchmark.extract.end())
+        return metric.better != Better::unknown ||
+               (benchmark.primary.empty() && !own->is_derived());
     if (metric.key != headline) return false;
-    return work_kind(benchmark).runtime_is_a_result ? benchmark.extract.empty()
+    return work_kind(benchmark).runtime_is_a_result ? !benchmark.reads_figures()
                                                     : headline != "runtime";
 }
 
 bool is_incidental_runtime(const Benchmark& benchmark) {
-    return work_kind(benchmark).runtime_is_a_result && benchmark.extract.empty() &&
+    return work_kind(benchmark).runtime_is_a_result && !benchmark.reads_figures() &&
            benchmark.primary.empty() && !benchmark.threshold_of("runtime") && !benchmark.control;
 }
 

@@ -46,6 +46,7 @@ void skip_if_asked(CaseScripts& scripts, Execution& execution) {
     std::string reason = as_one_line(printed.output.text);
     if (reason.empty()) reason = as_one_line(printed.errors.text);
     if (reason.empty()) reason = "skip_if is true: " + as_one_line(condition);
+    execution.result().circumstances.emplace_back("skipped_by", "skip_if");
     throw CaseStopped(Status::skipped, reason);
 }
 

@@ -15,6 +15,7 @@
 #include "workflow/matrix_reader.h"
 #include "workflow/slurm_resources_reader.h"
 #include "workflow/step_reader.h"
+#include "workflow/threshold_reader.h"
 #include "yaml/typed_fields.h"
 
 namespace daisyflow {
@@ -177,6 +178,7 @@ Workflow read_workflow(const Yaml& root, Diagnostics& diagnostics) {
     if (budget.bytes > 0) {
         resolve_needs(workflow, diagnostics);
         read_steps(steps, defaults, workflow);
+        check_threshold_names(top["parameters"]["threshold"], workflow);
     }
     Strings of_benchmarks;
     for (const BenchmarkDefinition& definition : workflow.definitions) {

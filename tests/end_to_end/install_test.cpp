@@ -37,6 +37,7 @@ TEST_CASE("an installation can be moved, and an upgrade keeps its partitions fil
     const Installer box;
     box.must("cmake --install $BUILD --prefix $T/first; mv $T/first \"$T/new place\"");
     box.check_quick_start("$T/new place");
+    box.must("diff -r $SOURCE/examples \"$T/new place/share/daisyflow/examples\"");
     CHECK(box.must("\"$T/new place/bin/daisyflow\" --version").starts_with("daisyflow "));
     CHECK_HAS(box.must("\"$T/new place/bin/daisyflow\" validate --local --dry-run --json"),
               "new place/share/daisyflow/workflows/validate.yaml");

@@ -135,6 +135,16 @@ TEST_CASE("a check whose primary figure cannot be measured is compared by its ru
     CHECK(result.not_tested == Strings{"b energy: it was not measured"});
 }
 
+TEST_CASE("a check that only derives a count is still compared by its runtime") {
+    Fleet fleet("n[1-8]", "command: x, derive: {cells: 1000}");
+    fleet.validate([](const Strings& nodes, int) {
+        return Result{.status = Status::passed,
+                      .metrics = {runtime(nodes[0] == "n3" ? 20 : 10),
+                                  {"cells", "", Better::unknown, 1000, {1000}, "derived"}}};
+    });
+    CHECK(fleet.nodes_with(NodeStatus::failed) == "n3");
+}
+
 TEST_CASE("failed nodes do not fail a sound one on a figure that has no direction") {
     const std::string keys = "command: x, extract: {score: {regex: '(.*)'}}";
     const auto scores = [](const Strings& on, int) {

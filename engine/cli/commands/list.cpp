@@ -23,6 +23,7 @@ std::string marks_of(const RunSummary& summary, bool is_dropped) {
 
 Json json_of_run(const RunSummary& summary, bool is_dropped) {
     Json json = run_json(summary);
+    json["status"] = name_of(status_of(summary));
     json["project"] = text_or_null(summary.project);
     json["branch"] = text_or_null(summary.branch);
     json["commit"] = text_or_null(summary.commit);
@@ -42,8 +43,7 @@ std::string text_runs(const std::vector<RunSummary>& summaries, DroppedRuns& dro
         if (const auto marks = marks_of(summary, dropped.has(summary)); !marks.empty())
             commit.append(commit.empty() ? "(" : " (").append(marks).append(")");
         rows.push_back({summary.run, summary.workflow, summary.branch, commit,
-                        std::string(name_of(summary.tally.overall_status())),
-                        summary.tally.describe()});
+                        std::string(name_of(status_of(summary))), summary.tally.describe()});
     }
     return format_table({{"run", Cell::key},
                          {"workflow", Cell::text},
