@@ -139,7 +139,7 @@ TEST_CASE("a check that only derives a count is still compared by its runtime") 
     Fleet fleet("n[1-8]", "command: x, derive: {cells: 1000}");
     fleet.validate([](const Strings& nodes, int) {
         return Result{.status = Status::passed,
-                      .metrics = {runtime(nodes[0] == "n3" ? 20 : 10),
+                      .metrics = {test::runtime(nodes[0] == "n3" ? 20 : 10),
                                   {"cells", "", Better::unknown, 1000, {1000}, "derived"}}};
     });
     CHECK(fleet.nodes_with(NodeStatus::failed) == "n3");
