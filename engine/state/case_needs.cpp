@@ -16,6 +16,10 @@ struct NeededCases {
     std::optional<std::size_t> failed;      // one that failed, timed out or was skipped
     std::optional<std::size_t> unfinished;  // one that was lost or cancelled
 
+    // One that the plan skips, as it does for a `constraint`, and whether another is to run.
+    std::optional<std::size_t> left_out;
+    bool has_case_to_run = false;
+
     // The resource group of one that is not settled, and whether a single new task in that group
     // could run all that are not settled.
     std::optional<std::size_t> open_shape;
@@ -24,6 +28,8 @@ struct NeededCases {
     void add(const NeededCases& other) {
         if (!failed) failed = other.failed;
         if (!unfinished) unfinished = other.unfinished;
+        if (!left_out) left_out = other.left_out;
+        has_case_to_run = has_case_to_run || other.has_case_to_run;
         if (!open_shape) open_shape = other.open_shape;
         fit_one_task = fit_one_task && other.fit_one_task &&
                        (!other.open_shape || other.open_shape == open_shape);
@@ -54,6 +60,11 @@ public:
         const bool can_follow = needed.fit_one_task && needed.open_shape == first.shape;
         NeededCases own;
         for (const std::size_t index : alike) {
+            if (!plan_.cases[index].skip_reason.empty()) {
+                own.add({.left_out = index});
+                continue;
+            }
+            own.has_case_to_run = true;
             WorkState& work = state_.cases[index];
             // A case that is measured again has passed before.
             if (work.first != nullptr) continue;
@@ -86,17 +97,29 @@ private:
     }
 
     [[nodiscard]] NeededCases needed_by(const Case& one) const {
-        const ResourceGroup& shape = plan_.shapes[one.shape];
-        std::vector<std::string_view> nodes(shape.nodes.begin(), shape.nodes.end());
-        nodes.push_back(shape.nodes.empty() ? any_node : no_node);
-        NeededCases needed;
+        const Strings& nodes = plan_.shapes[one.shape].nodes;
+        NeededCases needed = nodes.empty() ? needed_on(any_node, one) : NeededCases();
+        for (const auto& node : nodes) needed.add(needed_on(node, one));
+        return needed;
+    }
+
+    // The cases that the plan skips count only if their benchmark has no other, in any variant.
+    [[nodiscard]] NeededCases needed_on(std::string_view node, const Case& one) const {
+        const std::size_t target = plan_.shapes[one.shape].target;
+        std::map<std::string_view, NeededCases> by_name;
         for (const std::size_t benchmark : plan_.benchmark_of(one).needs) {
             for (const std::size_t build : {one.build.value_or(any_build), no_build}) {
-                for (const std::string_view node : nodes) {
-                    const auto found = filed_.find({benchmark, shape.target, build, node});
-                    if (found != filed_.end()) needed.add(found->second);
+                for (const std::string_view place : {node, no_node}) {
+                    const auto found = filed_.find({benchmark, target, build, place});
+                    if (found != filed_.end())
+                        by_name[plan_.benchmarks[benchmark].name].add(found->second);
                 }
             }
+        }
+        NeededCases needed;
+        for (auto& [name, cases] : by_name) {
+            if (!cases.has_case_to_run) cases.failed = cases.left_out;
+            needed.add(cases);
         }
         return needed;
     }

@@ -44,6 +44,18 @@ void require_tag(const std::vector<const Benchmark*>& benchmarks, const std::str
                                                : suggestion(typed, {known.begin(), known.end()})));
 }
 
+// --set n=1,m=2 would give n the value "m=2".
+void refuse_joined_settings(const std::string& name, const Strings& values,
+                            const std::set<std::string>& known) {
+    if (values.empty() || contains(values.front(), '=')) return;
+    for (const auto& value : values) {
+        if (!contains(value, '=') || !known.contains(value.substr(0, value.find('=')))) continue;
+        throw InputError(fmt::format(
+            "--set {0}: '{1}' would be a value of '{0}'; give each parameter its own --set", name,
+            shortened(printable(value), 40)));
+    }
+}
+
 }  // namespace
 
 void require_known_names(const std::vector<PreparedRun>& runs, const CaseSelection& selection) {
@@ -53,8 +65,16 @@ void require_known_names(const std::vector<PreparedRun>& runs, const CaseSelecti
     for (const PreparedRun& run : runs) {
         for (auto& name : parameter_names_of(*run.source.workflow)) known.insert(std::move(name));
     }
-    for (const auto& name : names_of(selection.overrides)) {
+    for (const auto& [name, values] : selection.overrides) {
+        refuse_joined_settings(name, values, known);
         if (known.contains(name)) continue;
+        for (const Benchmark* benchmark : benchmarks_in(runs)) {
+            if (lookup(benchmark->env, name) == nullptr) continue;
+            throw InputError(fmt::format(
+                "--set: '{}' is under 'env', and only a parameter can be set; move it to a "
+                "'matrix', which also gives it to the scripts as a variable",
+                name));
+        }
         throw InputError(fmt::format("--set: no matrix has the parameter '{}'; {}", name,
                                      known.empty()
                                          ? "add it to a benchmark's 'matrix'"

@@ -74,13 +74,20 @@ private:
     [[nodiscard]] bool still_lacks_a_need(const std::string& node, const CheckEvidence& own) const {
         if (own.measured > 0 || !own.cases[0].evidence->lacked_a_need) return false;
         const Case& one = plan_.cases[own.cases[0].index];
-        return std::ranges::any_of(table_, [&](const auto& check) {
-            const auto theirs = check.second.find(node);
-            if (theirs == check.second.end() || theirs->second.is_cleared()) return false;
+        std::map<std::string_view, bool> has_case_to_run;  // by needed benchmark
+        for (const auto& [check, by_node] : table_) {
+            const auto theirs = by_node.find(node);
+            if (theirs == by_node.end()) continue;
             const Case& other = plan_.cases[theirs->second.cases[0].index];
-            return contains(plan_.benchmark_of(one).needs, other.benchmark) &&
-                   (!one.build || !other.build || one.build == other.build);
-        });
+            if (!contains(plan_.benchmark_of(one).needs, other.benchmark) ||
+                (one.build && other.build && one.build != other.build))
+                continue;
+            const bool is_cleared = theirs->second.is_cleared();
+            if (!is_cleared && other.skip_reason.empty()) return true;
+            bool& has_case = has_case_to_run[plan_.benchmark_of(other).name];
+            has_case = has_case || is_cleared;
+        }
+        return std::ranges::any_of(has_case_to_run, [](const auto& need) { return !need.second; });
     }
 
     // Prefers a new partner to an earlier one, and a sound node to a suspect one. An earlier

@@ -19,6 +19,7 @@ namespace daisyflow {
 namespace {
 
 constexpr const char* shared_variable = "DAISYFLOW_SHARED";
+constexpr const char* programs_folder = ".daisyflow-bin";
 
 // The files of the latest `prepare` step that has passed; empty if there is none.
 Path prepared_folder(const TaskContext& task) {
@@ -52,6 +53,20 @@ bool is_python_cache(const std::string& name) {
     return name.find("__pycache__") != std::string::npos;
 }
 
+bool has_link_into(const Path& folder, const Path& shared) {
+    namespace fs = std::filesystem;
+    const std::string inside = fs::canonical(folder) / "";
+    return std::ranges::any_of(
+        fs::recursive_directory_iterator(shared, fs::directory_options::skip_permission_denied),
+        [&](const fs::directory_entry& entry) {
+            if (!entry.is_symlink()) return false;
+            // The target may itself be a link out of the folder, so only its parent is resolved.
+            std::error_code error;
+            const Path target = entry.path().parent_path() / fs::read_symlink(entry, error);
+            return (fs::canonical(target.parent_path(), error) / "").string().starts_with(inside);
+        });
+}
+
 class StepRunner {
 public:
     StepRunner(std::size_t index, TaskContext& task, Execution& execution)
@@ -67,7 +82,7 @@ public:
         if (!earlier.empty()) require_usable(earlier);
         const Path shared = open_shared_folder(plan_, earlier);
         task_.environment[shared_variable] = shared;
-        copy_sources();
+        copy_sources(plan_.workspace);
         run_command(make_command({}));
         end_leftovers(task_.inherited_children);
         if (const Strings written = written_files();
@@ -79,7 +94,7 @@ public:
         }
         execution_.result().directory =
             save_shared_folder(shared, !is_prepare_step(plan_, index_ + 1));
-        remove_tree(folder_);
+        if (!has_link_into(folder_, shared)) remove_tree(folder_);
     }
 
     void finish() {
@@ -87,7 +102,7 @@ public:
         if (!evaluated) throw CaseStopped(Status::cancelled, "the run was resumed");
         if (const Path prepared = prepared_folder(task_); !prepared.empty())
             require_on_node("what 'prepare' made", prepared);
-        copy_sources();
+        copy_sources({});  // a script that names the workspace's path means to publish there
         // keep_files() puts what was written in the copy into the same folder.
         const Path output = task_.directory.root() / "output" / task_.attempt / "finish/workspace";
         make_directories(output.parent_path());
@@ -123,7 +138,7 @@ private:
                                       printable(name)));
     }
 
-    void copy_sources() {
+    void copy_sources(const Path& path_to_replace) {
         const Path original = plan_.copies_sources() ? snapshot_of(plan_) : Path(plan_.workspace);
         require_on_node(plan_.copies_sources() ? "the copy of the sources" : "the workspace",
                         original);
@@ -131,7 +146,7 @@ private:
                                      ? list_tree(original, TreeContent::copy)
                                      : list_workspace(plan_, task_.directory.root().parent_path(),
                                                       Path(plan_.scratch).parent_path());
-        TreeCopy(sources, workspace_, plan_.workspace, TreeCopy::Rewrite::build_files).copy_all();
+        TreeCopy(sources, workspace_, path_to_replace, TreeCopy::Rewrite::build_files).copy_all();
         before_ = stamps_below(workspace_);
     }
 
@@ -148,7 +163,7 @@ private:
 
     // The installation's own folder may be /usr/bin, which would hide the programs of modules.
     void add_daisyflow_to_path(Environment& environment) const {
-        const Path programs = folder_ / "bin";
+        const Path programs = folder_ / programs_folder;
         make_directories(programs);
         std::filesystem::create_symlink(installation_root() / "bin/daisyflow",
                                         programs / "daisyflow");
@@ -161,12 +176,31 @@ private:
         return names;
     }
 
+    [[nodiscard]] Strings written_beside_copy() const {
+        Strings names;
+        for (const auto& top : list_directory(folder_)) {
+            if (top == programs_folder || folder_ / top == workspace_) continue;
+            for (const auto& entry : stamps_below(folder_, top)) names.push_back(entry.first);
+        }
+        return names;
+    }
+
     void keep_output(const Path& output, bool has_failed) {
         end_leftovers(task_.inherited_children);
-        const KeptFiles kept =
-            keep_files(workspace_, written_files(), output.parent_path(),
-                       {.may_link = true, .has_failed = has_failed}, task_.kept_bytes);
-        if (!kept.left_out.empty()) execution_.warn(kept.left_out);
+        const auto keep = [&](const Path& root, const Strings& names, const Path& folder) {
+            const KeptFiles kept =
+                keep_files(root, names, folder, {.may_link = true, .has_failed = has_failed},
+                           task_.kept_bytes);
+            if (!kept.left_out.empty()) execution_.warn(kept.left_out);
+        };
+        keep(workspace_, written_files(), output.parent_path());
+        if (const Strings beside = written_beside_copy(); !beside.empty()) {
+            keep(folder_, beside, output / "outside");
+            execution_.warn(fmt::format(
+                "../{} was written beside the step's copy of the workspace, and is kept under "
+                "finish/outside/; write to $DAISYFLOW_SOURCE/.. to have it beside the original",
+                printable(beside.front())));
+        }
         if (!entries_of(output, 1).empty())
             execution_.result().output = output.lexically_relative(task_.directory.root());
     }
@@ -175,7 +209,7 @@ private:
     TaskContext& task_;
     const Plan& plan_;
     Execution& execution_;
-    Path folder_;  // of this attempt; it stays if the step fails
+    Path folder_;  // of this attempt; it stays if the step fails, or if prepared links lead into it
     Path workspace_;
     FileStamps before_;
 };

@@ -57,6 +57,12 @@ void refuse_cycle(const std::vector<BenchmarkDefinition>& definitions, Diagnosti
                                   join(names, " needs ")));
 }
 
+std::string describe_unknown_need(const std::string& name, const Strings& names) {
+    if (name == "prepare" || name == "build" || name.starts_with("prepare/"))
+        return fmt::format("cases always wait for '{}'; remove it from 'needs'", name);
+    return fmt::format("unknown benchmark '{}'; {}", name, suggestion(name, names));
+}
+
 }  // namespace
 
 void resolve_needs(Workflow& workflow, Diagnostics& diagnostics) {
@@ -79,9 +85,7 @@ void resolve_needs(Workflow& workflow, Diagnostics& diagnostics) {
             if (diagnostics.full()) return;
             const auto found = by_name.find(name.text);
             if (found == by_name.end()) {
-                diagnostics.error(name.position,
-                                  fmt::format("unknown benchmark '{}'; {}", name.text,
-                                              suggestion(name.text, names)));
+                diagnostics.error(name.position, describe_unknown_need(name.text, names));
                 continue;
             }
             total += found->second.size();

@@ -20,7 +20,8 @@ Strings read_modules(const Field& field) {
     return modules;
 }
 
-// The first hundred names are enough to find a typing mistake.
+}  // namespace
+
 std::set<std::string> variables_in_script(const std::string& text) {
     constexpr std::string_view letters =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -32,8 +33,6 @@ std::set<std::string> variables_in_script(const std::string& text) {
     }
     return names;
 }
-
-}  // namespace
 
 Pairs read_env(const Field& field, const Strings& parameters) {
     Pairs env;

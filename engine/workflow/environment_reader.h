@@ -1,6 +1,7 @@
 // Reads the keys that a build and a benchmark share: `env`, `modules` and `container`.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ namespace daisyflow {
 
 // A script may be a list of lines.
 [[nodiscard]] std::string read_script(const Field& field);
+
+// Returns the first hundred names, which are enough to find a typing mistake.
+[[nodiscard]] std::set<std::string> variables_in_script(const std::string& text);
 
 // Warns of variables that would silently be empty: `$N` where the parameter is `n`, or one of the
 // `unavailable_parameters`.

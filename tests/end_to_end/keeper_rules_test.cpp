@@ -63,6 +63,11 @@ TEST_CASE("a detached run finishes under a submit plugin's rules") {
     CHECK(finish_detached(box, built_workflow("partitions: zinnia"), false) == "passed passed");
     CHECK(box.run("grep barred $DAISYFLOW_HOME/runs/*/batches/*").status == 0);
     CHECK(finish_detached(box,
+                          "steps: {prepare: 'true', run: {a: {command: 'true', measurements: 1}}, "
+                          "finish: touch $T/finished}",
+                          false) == "passed");
+    CHECK(box.run("test -e $T/finished").status == 0);
+    CHECK(finish_detached(box,
                           "steps: {run: {a: {command: sleep $s, matrix: {s: [0, 1]}, measurements: "
                           "1, partitions: [zinnia, tansy]}}}",
                           true) == "passed passed passed passed");

@@ -200,6 +200,33 @@ steps:
     CHECK(box.trace("ran") == "icx failed gcc passed");
 }
 
+TEST_CASE("links that prepare makes stay valid, and no file that finish writes is lost") {
+    const Sandbox box;
+    box.write("publish.sh", "echo published >" + box.must("pwd -P") + "/published\n");
+    const json report = box.submit(R"(
+steps:
+  prepare:
+    a: echo 7 >mesh; ln -s $PWD/mesh $DAISYFLOW_SHARED
+    b: ln -s $PWD $DAISYFLOW_SHARED/sources
+  run:
+    one: {command: 'cd $DAISYFLOW_SHARED; cat mesh sources/publish.sh', measurements: 1}
+  finish: sh publish.sh; echo plot >../plot
+)",
+                                   0);
+    CHECK(box.must("cat published") == "published");
+    CHECK(box.must("find $DAISYFLOW_HOME/runs/*/finish/ -type f | xargs cat") == "plot");
+    CHECK_HAS(report["steps"][2]["warnings"].dump(), "../plot was written beside");
+}
+
+TEST_CASE("--set explains a variable of env, and two parameters in one flag") {
+    const Sandbox box;
+    box.write("bench.yaml", "steps: {run: {a: {command: x, env: {N: 1}, matrix: {n: 1, m: 1}}}}");
+    const std::string submit = "daisyflow submit bench.yaml --local --dry-run --set ";
+    CHECK_HAS(box.run(submit + "N=2").err, "'N' is under 'env'");
+    CHECK_HAS(box.run(submit + "n=2,m=3").err, "give each parameter its own --set");
+    CHECK_HAS(box.must(submit + "n=m=2,m=3"), "2 cases");
+}
+
 TEST_CASE("steps and cases in a container see the shared folder") {
     const Path tools = Path(variable("DAISYFLOW_TEST_TOOLS")) / "apptainer/bin";
     if (skip_unless(path_exists(tools / "apptainer"), "apptainer")) return;

@@ -135,6 +135,46 @@ TEST_CASE("mistakes in steps and needs get their place and a remedy") {
           "one of these dependencies");
 }
 
+TEST_CASE("a step's setting is not taken for a step, nor a step for a need") {
+    CHECK_HAS(first_error_in("  run: {a: {command: x}}\n  prepare: {timeout: 1h, mesh: x}"),
+              "3:13: 'timeout' is a setting of a step");
+    CHECK_HAS(first_error_in("  run: {a: {command: x, needs: prepare}}\n  prepare: x"),
+              "cases always wait for 'prepare'");
+}
+
+TEST_CASE("a variable that a step lacks, or that needs a step, gets a warning") {
+    const auto warnings_with = [](const std::string& step) {
+        return expand_text(
+                   "parameters: {matrix: {cc: [gcc, icx], o: 2}}\n"
+                   "steps:\n  run: {a: {command: x $DAISYFLOW_SHARED, matrix: {n: 1}}}\n  " +
+                   step)
+            .warnings;
+    };
+    CHECK_HAS(warnings_with("prepare: mesh $n"), "runs once, so $n is not set");
+    CHECK_HAS(warnings_with("finish: plot $cc"), "runs once, so $cc has only one of its values");
+    CHECK(warnings_with("prepare: for n in 1 2; do mesh $n $o; done") == "");
+    CHECK_HAS(warnings_with(""), "$DAISYFLOW_SHARED is not set");
+}
+
+TEST_CASE("a needed case that the plan skips counts only if its benchmark has no other") {
+    RecordedWork work(R"(
+steps:
+  run:
+    smoke: {command: x, variants: {amd: {}, intel: {}}}
+    gpu: {command: x}
+    solver: {command: x, needs: smoke}
+    both: {command: x, needs: [smoke, gpu]}
+    amd: {command: x, needs: smoke/amd}
+)");
+    for (const char* id : {"smoke/amd@p", "gpu@p"})
+        work.plan.cases.at(work.index_of(id)).skip_reason = "its constraint is not met";
+    CHECK(work.next() == "smoke/intel@p solver@p");
+    CHECK(work.outcome("both@p") == "skipped: it needs gpu@p, which was skipped");
+    CHECK(work.outcome("amd@p") == "skipped: it needs smoke/amd@p, which was skipped");
+    work.end("smoke/intel@p", Status::failed);
+    CHECK(work.outcome("solver@p") == "skipped: it needs smoke/intel@p, which failed");
+}
+
 TEST_CASE("a need names all variants of a benchmark, or one") {
     const Plan plan = expand_text(R"(
 steps:

@@ -328,6 +328,19 @@ TEST_CASE("a check that lacked a need runs once the node has passed that") {
     CHECK(skipped.nodes_with(NodeStatus::untested) == "n1");
 }
 
+TEST_CASE("a need's case that lacks its constraint does not hold back a retest") {
+    FeatureFleet fleet(
+        Pairs{{"a", "matrix: {rack: [r1, r2]}, slurm: {constraint: $rack}"}, {"b", "needs: a"}});
+    int runs_on_n1 = 0;
+    fleet.validate([&](const Strings& nodes, int before) {
+        if (fleet.check != "b" || nodes[0] != "n1") return test::printed(100);
+        ++runs_on_n1;
+        return before > 0 ? test::printed(100)
+                          : Result{.status = Status::skipped, .reason = "it needs a, which failed"};
+    });
+    CHECK(runs_on_n1 == 2);
+}
+
 TEST_CASE("a node that is excluded from a check is listed as not tested in it") {
     FeatureFleet fleet(Pairs{{"a", ""}, {"b", ""}}, {.excluded = {"b@p/n1", "*/n2"}});
     CHECK_HAS(join(fleet.validate(test::slow({})).not_tested, "\n"), "b: the node is excluded");
