@@ -9,6 +9,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/derived_figures.h"
+#include "model/formula.h"
 #include "model/kernel_catalogue.h"
 #include "model/unit_conversion.h"
 
@@ -113,13 +115,57 @@ FigureKind kind_of_primary(const Benchmark& benchmark, const Result& result) {
     return known->unit.ends_with("/s") ? FigureKind::rate_of_work : FigureKind::other;
 }
 
-// With work that grows as the processors do, a time should stay the same. A rate should grow with
-// them either way.
-std::optional<double> efficiency_of(const Benchmark& benchmark, const Result& result, double gain,
-                                    double scale) {
-    const FigureKind figure = kind_of_primary(benchmark, result);
+// The derived primary figure as it would be if all of the case's times were `seconds`. It is NaN if
+// a rate or a counter enters the formula.
+double primary_at(double seconds, const Benchmark& benchmark, const Case& one,
+                  const Result& result) {
+    std::map<std::string, double> values{{"runtime", seconds}};
+    for (const auto& [name, text] : one.parameters)
+        values.emplace(name, number_of_parameter(text).value_or(NAN));
+    // Each figure comes after those that it is derived from.
+    for (const Extraction& own : benchmark.extract) {
+        double value = own.unit == "s" ? seconds : NAN;
+        if (own.is_derived()) {
+            const Formula formula(own.formula);
+            std::vector<double> inputs;
+            inputs.reserve(formula.names().size());
+            for (const auto& name : formula.names())
+                inputs.push_back(values.try_emplace(name.text, NAN).first->second);
+            value = own.scale * formula.evaluate(inputs);
+        } else if (const Metric* count = result.find_metric(own.name);
+                   count != nullptr && own.unit != "s" && own.better == Better::unknown) {
+            value = count->value.value_or(NAN);
+        }
+        values[own.name] = value;
+    }
+    return values.at(benchmark.primary);
+}
+
+// The speed-up over `start` that is an efficiency of 100%.
+std::optional<double> ideal_gain(const Plan& plan, const ResultList& results, std::size_t index,
+                                 std::size_t start, double scale) {
+    const Benchmark& benchmark = plan.benchmark_of(plan.cases[index]);
+    const FigureKind figure = kind_of_primary(benchmark, results[index]);
     if (figure == FigureKind::other) return std::nullopt;
-    return figure == FigureKind::time && benchmark.has_weak_scaling ? gain : gain / scale;
+    // With work that grows as the processors do, a time should stay the same. A rate should grow
+    // with them either way.
+    const bool stays = figure == FigureKind::time && benchmark.has_weak_scaling;
+    const double usual = stays ? 1 : scale;
+    if (!is_derived_figure(benchmark, benchmark.primary)) return usual;
+    // The opposite holds for a formula such as the rate of one rank, or the time for each cell.
+    const double opposite = stays ? scale : 1;
+    const auto speed = [&](std::size_t i, double seconds) {
+        const double value = primary_at(seconds, benchmark, plan.cases[i], results[i]);
+        return figure == FigureKind::time ? 1 / value : value;
+    };
+    // Otherwise the formula has a time that is not known as one, for lack of a unit.
+    const bool follows_time = std::abs(speed(index, 1) / speed(index, 2) - 2) < 1e-9;
+    if (!follows_time) return usual;
+    const double by_formula =
+        speed(index, benchmark.has_weak_scaling ? 1 : 1 / scale) / speed(start, 1);
+    const auto distance = [&](double ideal) { return std::abs(std::log(by_formula / ideal)); };
+    constexpr double rounding = 0.1;  // of sizes, as in n = 100, 126 and 159
+    return distance(opposite) < std::min(rounding, distance(usual)) ? opposite : usual;
 }
 
 // Finds a benchmark's case by partition, nodes and parameters.
@@ -224,7 +270,8 @@ Pairs processor_counts(const Benchmark& benchmark) {
 std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
     const std::string parameter = join(names_of(processor_counts(benchmark)), " × ");
     const FigureKind figure = kind_of_primary(benchmark, result);
-    if (figure == FigureKind::rate_of_work)
+    const bool is_derived = is_derived_figure(benchmark, benchmark.primary);
+    if (figure == FigureKind::rate_of_work && !is_derived)
         return fmt::format(
             "100% is a rate that grows in proportion to {}, in strong and weak scaling alike",
             parameter);
@@ -233,11 +280,12 @@ std::string efficiency_note(const Benchmark& benchmark, const Result& result) {
             "strong scaling is assumed, with the same work in every case; if the work grows with "
             "{0}, set 'scaling: weak'",
             parameter);
-    return fmt::format("weak scaling: the work {} taken to grow in proportion to {}",
-                       figure == FigureKind::time ? "is"
-                                                  : fmt::format("and the best possible {} are",
-                                                                primary_key(benchmark, result)),
-                       parameter);
+    if (figure == FigureKind::time || is_derived)
+        return "weak scaling: the work is taken to grow in proportion to " + parameter;
+    return fmt::format(
+        "weak scaling: the work and the best possible {0} are taken to grow in proportion to {1}; "
+        "if {0} counts steps or the work of one rank, make a time the 'primary' figure",
+        primary_key(benchmark, result), parameter);
 }
 
 std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
@@ -258,9 +306,10 @@ std::vector<std::optional<Comparison>> compare_with_baselines(const Plan& plan,
         if (start) comparison.scale = scale_of(plan, one, plan.cases[*start], counts);
         if (start && comparison.scale) {
             comparison.scaling_start = start;
-            if (const auto gain = speedup(plan, results, i, *start))
-                comparison.efficiency =
-                    efficiency_of(plan.benchmark_of(one), results[i], *gain, *comparison.scale);
+            const auto gain = speedup(plan, results, i, *start);
+            if (const auto ideal =
+                    gain ? ideal_gain(plan, results, i, *start, *comparison.scale) : std::nullopt)
+                comparison.efficiency = *gain / *ideal;
         }
         comparisons[i] = comparison;
     }

@@ -87,6 +87,44 @@ TEST_CASE("times and rates give the same efficiencies, from a baseline of any si
     CHECK(ScalingRun(strong, {16, 10, 0}).studied() == "1:0.5:1.25 1:1:1 1:4:-1");
 }
 
+TEST_CASE("the efficiency of a derived figure follows from the work that its formula counts") {
+    // In every study, four processors take 25% longer than they ideally would.
+    const auto studied = [](const std::string& formula, const std::string& scaling,
+                            const std::vector<double>& values) {
+        const bool is_rate = formula.ends_with("/ runtime");
+        ScalingRun run(
+            fmt::format("matrix: {{p: [1, 4], n: [10]}}, baseline: {{p: 1}}, scaling: {}, primary: "
+                        "r, derive: {{all: n * p, r: {{formula: {}, unit: {}}}}}",
+                        scaling, formula, is_rate ? "1/s" : "s"),
+            values, "r");
+        for (const std::size_t i : {0U, 1U})
+            run.report.cases[i].metrics[0].better = is_rate ? Better::higher : Better::lower;
+        run.report.comparisons = compare_with_baselines(run.expanded.plan, run.report.cases);
+        return run.studied();
+    };
+    const std::string expected = "0:1:1 0:4:0.8";
+    CHECK(studied("all / runtime", "weak", {10, 32}) == expected);
+    CHECK(studied("n / runtime", "weak", {10, 8}) == expected);
+    CHECK(studied("runtime / n", "weak", {0.1, 0.125}) == expected);
+    CHECK(studied("runtime / all", "weak", {0.1, 0.03125}) == expected);
+    CHECK(studied("n / runtime", "strong", {10, 32}) == expected);
+    CHECK(studied("n / p / runtime", "strong", {10, 8}) == expected);
+    CHECK(studied("runtime * p", "strong", {1, 1.25}) == expected);
+    // A time without a unit must not be taken for work.
+    ScalingRun slow(
+        "matrix: {p: [1, 4]}, baseline: {p: 1}, scaling: weak, primary: r, extract: {t: x}, "
+        "derive: {r: {formula: p / t, unit: 1/s}}",
+        {1, 1}, "r");
+    slow.report.cases[0].metrics.push_back({.key = "t", .value = 1});
+    slow.report.cases[1].metrics.push_back({.key = "t", .value = 4});
+    slow.report.comparisons = compare_with_baselines(slow.expanded.plan, slow.report.cases);
+    CHECK(slow.studied() == "0:1:1 0:4:0.25");
+    CHECK_HAS(
+        ScalingRun("matrix: {p: [1, 4]}, baseline: {p: 1}, scaling: weak" + own_rate, {1, 1}, "r")
+            .as("json"),
+        "if r counts steps or the work of one rank");
+}
+
 TEST_CASE("processors are ranks times threads") {
     const std::string both = "matrix: {ranks: [1, 4], t: [1, 2]}" + hybrid;
     CHECK(ScalingRun(both + ", baseline: {ranks: 1, t: 1}", {8, 4, 4, 2}).studied() ==
