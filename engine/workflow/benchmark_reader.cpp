@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "base/regex_and_glob.h"
 #include "base/spelling_suggestion.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "base/units.h"
 #include "model/kernel_catalogue.h"
 #include "model/metric_source_catalogue.h"
 #include "model/variable_expansion.h"
@@ -168,15 +170,34 @@ void read_scaling(const Field& field, Benchmark& benchmark) {
                         "'weak' for work that grows with the processors",
                         field.text()));
     benchmark.has_weak_scaling = scaling == "weak";
+    const auto is_count = [](const auto& pair) { return parse_number(pair.second) > 0.0; };
+    if (benchmark.has_weak_scaling && std::ranges::none_of(benchmark.baseline, is_count))
+        field.warn("this has no effect without a number to scale from; add 'baseline: {ranks: 1}'");
 }
 
 // With `false`, a variant drops the known failure of its benchmark.
 std::string read_known_failure(const Field& field) {
     const std::string text(trim(field.text()));
     const std::string word = lower_case(text);
-    if (word == "true" || word == "yes")
+    if (word == "true" || word == "yes" || word == "on")
         field.error("say why the case fails, as in 'known_failure: waits for a driver fix'");
-    return word == "false" || word == "no" ? "" : text;
+    return word == "false" || word == "no" || word == "off" ? "" : text;
+}
+
+// Both mistakes give the status 0 everywhere, so the run would pass without measuring anything.
+std::string read_skip_condition(const Field& field) {
+    static const Pattern ends_in_if(R"(^\s*if\s(?s:.*)[;\s]fi[;\s]*\z)");
+    static const Pattern gives_status(R"(\b(else|exit|false)\b)");
+    static const Pattern redirects(R"((^|\s)(\[|test) +[^\s\[]+ +>=? +[-\d$"])");
+    std::string script = read_script(field);
+    if (ends_in_if.found_in(script) && !gives_status.found_in(script)) {
+        field.warn(
+            "an 'if' whose condition is false exits with 0, which skips the case too; write "
+            "'CONDITION && echo REASON', or add 'else exit 1'");
+    } else if (redirects.found_in(script)) {
+        field.warn("in a test, '>' writes a file instead of comparing; use -gt or -ge");
+    }
+    return script;
 }
 
 bool may_need_a_pass(const Benchmark& benchmark) {
@@ -248,7 +269,7 @@ BenchmarkDefinition read_definition(const Field& field, Workflow& workflow, std:
     benchmark.teardown = read_script(field["teardown"]);
     benchmark.before_each = read_script(field["before_each"]);
     benchmark.after_each = read_script(field["after_each"]);
-    benchmark.skip_if = read_script(field["skip_if"]);
+    benchmark.skip_if = read_skip_condition(field["skip_if"]);
     benchmark.known_failure = read_known_failure(field["known_failure"]);
     definition.needs = field["needs"].located_items();
     benchmark.env = read_env(field["env"], parameters);

@@ -8,7 +8,6 @@
 #include "model/history_series_key.h"
 #include "stats/expectation_checks.h"
 #include "tests/support/workflows.h"
-#include "workflow/threshold_reader.h"
 
 namespace daisyflow {
 namespace {
@@ -110,6 +109,22 @@ TEST_CASE("a unit with a prefix needs a factor in the formula") {
     CHECK(warnings("n / runtime", "B/s") == "");
 }
 
+TEST_CASE("a skip_if that is always true, and weak scaling without a baseline, get a warning") {
+    const auto warnings = [](const std::string& keys) {
+        const test::Expanded expanded =
+            test::expand_benchmark("command: x, matrix: {n: [1]}, " + keys);
+        REQUIRE(expanded.errors == "");
+        return expanded.warnings;
+    };
+    CHECK_HAS(warnings("skip_if: 'if test -d x; then echo no; fi'"), "add 'else exit 1'");
+    CHECK_HAS(warnings("skip_if: '[ $n > 100 ]'"), "use -gt");
+    CHECK_HAS(warnings("scaling: weak"), "without a number to scale from");
+    for (const char* keys :
+         {"skip_if: 'if test -d x; then echo no; else exit 1; fi'", "skip_if: '(( n > 100 ))'",
+          "skip_if: '[[ $n > 100 ]]'", "scaling: weak, baseline: {n: 1}"})
+        CHECK(warnings(keys) == "");
+}
+
 TEST_CASE("a figure is derived from each repetition's own samples") {
     const Plan plan = plan_with(R"(matrix: {size: [2KiB]}, extract: {steps: x}, derive: {
         twice: 2 * rate, rate: steps / runtime, flop_dp: size, half: flops_dp / 2,
@@ -191,7 +206,7 @@ TEST_CASE("thresholds are inherited figure by figure") {
         return fmt::format("{:g} {:g} {:g}", percent("runtime"), percent("r"), percent("other"));
     };
     const std::string own = "derive: {r: {formula: 1, threshold: 9%}}";
-    CHECK(thresholds("", "{Runtime: 5%, r: 6%, default: 3%}") == "5 3 3");
+    CHECK(thresholds("", "{Runtime: 5%, default: 3%}") == "5 3 3");
     CHECK(thresholds("extract: {r: x}", "{r: 6%}") == "0 6 0");
     CHECK(thresholds(own, "{r: 6%}") == "0 9 0");
     CHECK(thresholds("extract: {r: {regex: x, threshold: 9%}}", "3%") == "3 9 3");
@@ -203,14 +218,11 @@ TEST_CASE("thresholds are inherited figure by figure") {
 }
 
 TEST_CASE("a threshold under parameters must be for a figure of some benchmark") {
-    Diagnostics diagnostics("bench.yaml");
-    const Yaml root = parse_yaml(R"(parameters: {threshold: {rate: 5%, energy: 5%, rte: 5%}}
-steps: {run: {a: {command: x}, b: {command: x, derive: {rate: 1}}}})",
-                                 diagnostics);
-    const Workflow workflow = read_workflow(root, diagnostics);
-    check_threshold_names(Field(root, {}, diagnostics)["parameters"]["threshold"], workflow);
-    REQUIRE(diagnostics.errors().size() == 1);
-    CHECK_HAS(diagnostics.errors()[0], "unknown metric 'rte'; did you mean 'rate'?");
+    const std::string steps = "steps: {run: {a: {command: x}, b: {command: x, derive: {rate: 1}}}}";
+    CHECK(test::expand_text("parameters: {threshold: {rate: 5%, energy: 5%}}\n" + steps).errors ==
+          "");
+    CHECK_HAS(test::expand_text("parameters: {threshold: {rte: 5%}}\n" + steps).errors,
+              "unknown metric 'rte'; did you mean 'rate'?");
 }
 
 }  // namespace daisyflow
