@@ -161,6 +161,36 @@ steps:
     CHECK_HAS(builds[3]["toolchain"]["gcc"], version);
 }
 
+TEST_CASE("a build's record follows what its script really did") {
+    const Sandbox box;
+    box.write("main.c", "int main(void) { return 0; }\n");
+    box.write("Makefile", "made: main.c\n\tcd . && mpicc -O2 -o $@ $<\n");
+    box.write("bin/mpicc", "#!/bin/sh\necho ${OMPI_CC:-usual} 1.0 $1\n");
+    box.write("bin/module", "#!/bin/sh\n");
+    box.must("chmod +x bin/*");
+    const auto toolchain = [&](const std::string& script) {
+        return box.submit(
+            "steps: {build: " + json(script).dump() +
+            ", run: {a: {command: 'true', measurements: 1}}}")["builds"][0]["toolchain"];
+    };
+    const auto flags = [&](const std::string& script) {
+        return toolchain("PATH=$PWD/bin:$PATH; " + script).value("mpicc flags", "none");
+    };
+    CHECK(flags("mpicc -D N=1 -D MY_TOKEN=hunter2hunter2 -gencode arch=a -Mvect -cpp -openmp -MMD "
+                "-isystem x -Wall -c -o -x main.c") ==
+          "-DN=1 -DMY_TOKEN=$MY_TOKEN -gencode arch=a -Mvect -cpp -openmp");
+    CHECK(flags("declare F=-O2; F+=' -g'; mpicc $F $(echo -O3) -DN=$(echo 1) main.c") ==
+          "-O2 -g ... -DN=...");
+    CHECK(flags("mpicc -E -O1 main.c; mpicc -O2 main.c || exit") == "-O2");
+    CHECK(flags("mpicc -O3 main.c ||\n mpicc -O2 main.c") == "none");
+    CHECK(toolchain("OMPI_CC=other bin/mpicc main.c")["mpicc"] == "other 1.0 --version");
+    CHECK(toolchain("bin/mpicc -cc=other main.c")["mpicc"] == "usual 1.0 -cc=other");
+    CHECK(toolchain("PATH=$PWD/bin:$PATH make OMPI_CC=other; ls")["mpicc"] ==
+          "other 1.0 --version");
+    CHECK(toolchain("PATH=$PWD/bin:$PATH; module load a; module purge; module load -s b/1 c/1 d/1; "
+                    "module unload b; module swap c c/2; module load d/2")["modules"] == "c/2 d/2");
+}
+
 TEST_CASE("a case records its libraries under names that stay the same, and runs no more often") {
     const Sandbox box;
     box.write("one.c", "int one(void) { return N; }\n");
@@ -193,6 +223,8 @@ steps:
         unknown: {command: 'export LD_LIBRARY_PATH=$(echo .); ./prog'}
         unused: {command: 'true || ./prog; if false; then ./prog; fi; f() { ./prog; }'}
         builtin: {command: echo hello}
+        tested: {command: '! true && ./prog; command -v no-such && ./prog; true'}
+        appended: {command: 'LD_LIBRARY_PATH=; LD_LIBRARY_PATH+=$T/v2; ./prog'}
 )yaml")["cases"];
     const auto version = [&](int index, const Path& path) {
         return cases[index]["libraries"].value(path.string(), "");
@@ -204,7 +236,8 @@ steps:
     CHECK_HAS(version(2, "vendor/libone.so"), "build id ");
     CHECK(version(3, "libone.so") == "made by the build");
     CHECK_HAS(version(4, box.root() / "libopened.so"), "build id ");
-    for (const int index : {5, 6, 7}) CHECK(cases[index]["libraries"].empty());
+    for (const int index : {5, 6, 7, 8}) CHECK(cases[index]["libraries"].empty());
+    CHECK_HAS(version(9, box.root() / "v2/libone.so.1"), "1.2, ");
 }
 
 TEST_CASE("a case in a container records the container's libraries") {
@@ -259,9 +292,10 @@ steps:
         misses: {command: 'true', expect: {runtime: {min: 1 h}}}
         passes: {command: 'true'}
         fixed: {command: 'false', known_failure: false}
+        switched: {command: 'false', known_failure: off}
 )",
                                   1)["cases"];
-    CHECK(statuses({{"cases", cases}}) == "skipped skipped skipped passed failed");
+    CHECK(statuses({{"cases", cases}}) == "skipped skipped skipped passed failed failed");
     CHECK(cases[0]["reason"] == "known failure: bug 7; the command exited with status 3");
     CHECK(read_file(cases[0]["log"].get<std::string>()) == "wrong\n");
     CHECK_HAS(cases[3]["warnings"].dump(), "remove 'known_failure'");

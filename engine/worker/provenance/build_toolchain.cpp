@@ -30,18 +30,56 @@ bool is_compiler_name(const std::string& name) {
     return compiler.found_in(name);
 }
 
-// The options that can change the code. Warnings, dependency files and search paths cannot.
+// The options that can change the code, with their values. Dots stand for what is not known.
 std::string code_options(const Strings& words) {
+    static const Pattern has_value(
+        R"(^(-[DUxC]|--param|-mllvm|-X(compiler|ptxas|clang)|-(gencode|arch|code|ccbin|target|tp)|)"
+        R"(-(fp-model|align|std|maxrregcount)|)"
+        R"(--(gpu-architecture|generate-code|compiler-options))$)");
+    static const Pattern has_path(R"(^-([oILJ]|M[FTQ]|isystem|iquote|include|module|Xlinker)$)");
+    // Warnings, search paths, and the files that are written.
+    static const Pattern is_idle(R"(^-([ILJW]|isystem|iquote|c$|M(M?D?|[PG])$|M[FTQ]|o[^p]))");
     Strings options;
-    for (const auto& word : words) {
-        if (word.size() < 2 || word[0] != '-' || contains(std::string_view("ILMWco"), word[1]) ||
-            contains(word, unknown_text))
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        std::string option = words[i];
+        if (has_path.found_in(option)) {
+            ++i;
             continue;
-        if (const auto equals = word.find('='); word[1] == 'D' && equals != std::string::npos)
-            remember_secrets({{word.substr(2, equals - 2), word.substr(equals + 1)}});
-        options.push_back(word);
+        }
+        if (has_value.found_in(option) && i + 1 < words.size())
+            option.append(option == "-D" || option == "-U" ? "" : " ").append(words[++i]);
+        const bool is_option = option.size() > 1 && option[0] == '-';
+        const bool may_be_option = option.starts_with(unknown_text) && !contains(option, '.');
+        if ((!is_option && !may_be_option) || is_idle.found_in(option)) continue;
+        const std::size_t macro = option.find("-D");
+        if (const auto equals = option.find('=', macro); equals != std::string::npos)
+            remember_secrets(
+                {{option.substr(macro + 2, equals - macro - 2), option.substr(equals + 1)}});
+        const std::size_t unknown = option.find(unknown_text);
+        options.push_back(unknown == std::string::npos ? option
+                                                       : option.substr(0, unknown) + "...");
     }
     return join(options, " ");
+}
+
+// Applies a `module` command to the list of those that are loaded.
+void change_modules(Strings words, Strings& loaded) {
+    std::erase_if(words, [](const std::string& word) { return word.starts_with('-'); });
+    if (words.size() < 2) return;
+    const std::string& verb = words[1];
+    const bool swaps = verb == "swap" || verb == "switch";
+    if (verb == "purge" || verb == "reset" || verb == "restore") loaded.clear();
+    for (std::size_t i = 2; i < words.size(); ++i) {
+        const bool loads = verb == "load" || verb == "add" || (swaps && i + 1 == words.size());
+        if (!loads && !swaps && verb != "unload" && verb != "rm") return;
+        // One version of a module takes the place of another.
+        static const Pattern versioned(R"(^(.*)/\d[^/]*$)");
+        const auto match = versioned.find(words[i]);
+        const std::string family = (match ? std::string(match->group) : words[i]) + '/';
+        std::erase_if(loaded,
+                      [&](const std::string& one) { return (one + '/').starts_with(family); });
+        if (loads) loaded.push_back(contains(words[i], unknown_text) ? "..." : words[i]);
+    }
 }
 
 class ToolchainSearch {
@@ -57,10 +95,10 @@ public:
         Strings modules = split(state_.value_of("LOADEDMODULES").value_or(""), ":");
         for_each_program(build_.script, workspace_, [&](const Strings& words, const auto& state) {
             state_ = state;
-            if (words.size() > 2 && words[0] == "module" && words[1] == "load")
-                add_all_new(modules, {words.begin() + 2, words.end()});
+            if (words[0] == "module") change_modules(words, modules);
             add_command(words);
         });
+        if (make_state_) state_ = *make_state_;
         state_.directory = build_.script.directory;
         add_logged_commands();
         add_written_files();
@@ -74,15 +112,34 @@ private:
         if (!trim(value).empty()) found_[key].emplace(trim(value));
     }
 
-    void add_compiler(const std::string& program) {
+    // An MPI wrapper takes its compiler from a variable, or from an option such as -cc=clang.
+    [[nodiscard]] std::optional<Script> version_script(const Strings& words) const {
+        static const Pattern variable("^(OMPI|MPICH|I_MPI)_(CC|CXX|FC|F77|F90)$");
+        static const Pattern option("^-(cc|cxx|fc|f77|f90)=");
+        if (!state_.is_known()) return std::nullopt;
+        Strings command{shell_quoted(words[0])};
+        for (const auto& word : words) {
+            if (option.found_in(word)) command.push_back(shell_quoted(word));
+        }
+        Script script = state_.script_for(join(command, " ") + " --version");
+        for (const auto& [name, value] : state_.variables) {
+            if (!variable.found_in(name)) continue;
+            if (contains(value, unknown_text)) return std::nullopt;
+            script.environment[name] = value;
+        }
+        return script;
+    }
+
+    void add_compiler(const Strings& words) {
+        const std::string& program = words[0];
         constexpr std::size_t most_compilers = 10;
         if (compilers_.size() >= most_compilers || !compilers_.insert(program).second) return;
         const std::string name = Path(program).filename();
         if (Pattern(fmt::format("^({})$", unmarked_compilers)).found_in(name))
             has_unmarked_compiler_ = true;
-        if (!state_.is_known()) return;
-        const Script script = state_.script_for(shell_quoted(program) + " --version");
-        const std::string printed = execution_.output_of(script);
+        const auto script = version_script(words);
+        if (!script) return;
+        const std::string printed = execution_.output_of(*script);
         if (const auto line = Pattern(R"(^.*\d\.\d.*$)").find(printed))
             add(name, std::string(line->whole));
     }
@@ -92,14 +149,19 @@ private:
         static const Pattern flags("^(C|CXX|CPP|F|FC|LD|NVCC|CUDA)FLAGS$");
         const std::string name = Path(words[0]).filename();
         const auto is_source = [](const std::string& word) { return source.found_in(word); };
-        if (is_compiler_name(name) && std::ranges::any_of(words, is_source)) {
-            add_compiler(words[0]);
+        const auto makes_no_code = [](const std::string& word) {
+            return word == "-E" || word == "-M" || word == "-MM" || word == "-fsyntax-only";
+        };
+        if (is_compiler_name(name) && std::ranges::any_of(words, is_source) &&
+            std::ranges::none_of(words, makes_no_code)) {
+            add_compiler(words);
             add(name + " flags", code_options(words));
         }
         if (name != "make" && name != "cmake" && name != "configure") return;
         // These programs take flags from their environment and from their arguments.
         ShellState given = state_;
         for (const auto& word : words) given.take_assignment(word);
+        if (name != "configure") make_state_ = given;
         given.variables.insert(build_.script.environment.begin(), build_.script.environment.end());
         for (const auto& [variable, value] : given.variables) {
             if (flags.found_in(variable)) add(variable, code_options(split(value, " \t")));
@@ -111,6 +173,8 @@ private:
         const std::string log = read_if_present(execution_.log_file()).value_or("");
         for (const auto& line : split(log, "\n")) {
             Strings words = split(line, " \t");
+            if (words.size() > 3 && words[0] == "cd" && words[2] == "&&")
+                words.erase(words.begin(), words.begin() + 3);
             if (!words.empty() && words[0].ends_with("ccache")) words.erase(words.begin());
             // A line without options, such as "CC main.c", is a progress message.
             if (line.find(" -") != std::string::npos && !words.empty() &&
@@ -168,7 +232,7 @@ private:
             };
             const std::string compiler = value_of(language + "_COMPILER");
             if (compiler.empty() || std::ranges::none_of(build_.written, is_object)) continue;
-            add_compiler(compiler);
+            add_compiler({compiler});
             const std::string of_type =
                 is_variable_name(type) ? value_of(fmt::format("{}_FLAGS_{}", language, type)) : "";
             const std::string all = fmt::format("{} {}", value_of(language + "_FLAGS"), of_type);
@@ -204,7 +268,8 @@ private:
     const Execution& execution_;
     Path workspace_;
     RunFolders folders_;
-    ShellState state_;  // at the script's latest command
+    ShellState state_;                      // at the script's latest command
+    std::optional<ShellState> make_state_;  // in which the commands in the log ran
     std::map<std::string, std::set<std::string>> found_;
     std::set<std::string> compilers_;
     bool has_unmarked_compiler_ = false;

@@ -166,6 +166,17 @@ private:
     std::string here_document_;  // the word that ends the one in the next lines
 };
 
+bool is_test_name(const std::string& name) {
+    static const Strings tests{"test", "[", "[[", "grep", "cmp", "command", "which", "type"};
+    return contains(tests, name);
+}
+
+bool is_next_program(const std::string& name, CommandSplitter ahead) {
+    SimpleCommand next = ahead.next();
+    if (next.words.empty() && next.end == "\n") next = ahead.next();
+    return !next.words.empty() && next.words[0] == name;
+}
+
 // Follows the branches, functions and subshells of a script.
 class ScriptWalk {
 public:
@@ -175,11 +186,15 @@ public:
     void walk(std::string_view text) {
         for (CommandSplitter splitter(text, state_); splitter.has_more() && !has_exited_;) {
             auto [words, end] = splitter.next();
+            const bool is_negated = !words.empty() && words[0] == "!";
             take_keywords(words);
+            // In `cc -march=native a.c || cc a.c`, it is not known whose arguments counted.
+            if (end == "||" && !words.empty() && is_next_program(words[0], splitter))
+                words.resize(1);
             // What follows the name of a function or an array is not run here.
             const bool is_definition =
                 end == "()" || (end == "(" && !words.empty() && words.back().ends_with('='));
-            const bool is_test = !words.empty() && (words[0] == "test" || words[0][0] == '[');
+            const bool is_test = is_negated || (!words.empty() && is_test_name(words[0]));
             if (!words.empty() && !is_definition) apply(std::move(words));
             if (is_definition || end == "||" || (end == "&&" && is_test)) {
                 is_optional_ = true;
@@ -228,11 +243,12 @@ private:
     void apply(Strings words) {
         static const Strings environment_changers{"source", ".",     "module", "ml",
                                                   "spack",  "conda", "eval",   "popd"};
+        static const Strings declarations{"export", "declare", "typeset", "readonly"};
         has_command_ = true;
         const Strings all = words;
         ShellState own = state_;
         while (!words.empty() && own.take_assignment(words[0])) words.erase(words.begin());
-        if (words.empty() || words[0] == "export") return assign_all(all);
+        if (words.empty() || contains(declarations, words[0])) return assign_all(all);
         const std::string& name = words[0];
         const std::string second = words.size() > 1 ? words[1] : "";
         if (is_sure()) visit_(words, own);
@@ -269,8 +285,13 @@ std::optional<std::string> ShellState::value_of(const std::string& name) const {
 
 bool ShellState::take_assignment(const std::string& word) {
     const std::size_t equals = word.find('=');
-    if (equals == std::string::npos || !is_variable_name(word.substr(0, equals))) return false;
-    variables[word.substr(0, equals)] = word.substr(equals + 1);
+    if (equals == std::string::npos || equals == 0) return false;
+    const bool appends = word[equals - 1] == '+';
+    const std::string name = word.substr(0, appends ? equals - 1 : equals);
+    if (!is_variable_name(name)) return false;
+    std::string value = (appends ? value_of(name).value_or("") : "") + word.substr(equals + 1);
+    if (value.size() > longest_shell_word) value.assign(1, unknown_text);
+    variables[name] = std::move(value);
     return true;
 }
 

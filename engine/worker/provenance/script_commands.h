@@ -23,7 +23,7 @@ struct ShellState {
 
     [[nodiscard]] std::optional<std::string> value_of(const std::string& name) const;
 
-    // Sets a variable if the word is NAME=VALUE, and returns whether it is.
+    // Sets a variable if the word is NAME=VALUE or NAME+=VALUE, and returns whether it is.
     bool take_assignment(const std::string& word);
 
     // Whether it is known where programs and libraries are looked for.
