@@ -106,13 +106,13 @@ private:
     template <typename Options>
     Command<Options> add(const std::string& name, int (*action)(const Options&),
                          const std::string& purpose, const std::string& example,
-                         RunChoice choice = RunChoice::latest) {
+                         const RunWanted& wanted = {}) {
         const auto options = std::make_shared<Options>();
         actions_.emplace_back(name, [=] {
             if constexpr (std::is_same_v<Options, LogsOptions>) {
                 options->run = run_argument_of_logs(options->run, !options->pattern.empty());
             } else if constexpr (requires { options->run; }) {
-                options->run = run_argument(options->run, {choice});
+                options->run = run_argument(options->run, wanted);
             }
             return action(*options);
         });
@@ -198,6 +198,7 @@ private:
     }
 
     void add_run_commands() {
+        const RunWanted to_change{.is_changed = true};
         add("list", list, "List the runs, oldest first", "--json");
         add("status", status, "Show a run's progress, and why it waits", "20261225-02");
         add("wait", wait, "Wait for a run and print its report", "20261225-02");
@@ -205,10 +206,10 @@ private:
             add("logs", logs, "Print the output of builds and cases", "'solver[n=128]@zinnia'");
         printing.app.add_option("CASE", printing.options.pattern,
                                 "A benchmark, a case's id or 'build'; takes *");
-        add("cancel", cancel, "Stop a run and keep what has finished", "20261225-02");
+        add("cancel", cancel, "Stop a run and keep what has finished", "20261225-02", to_change);
 
         const auto resuming =
-            add("resume", resume, "Run the cases that have no result", "--failed");
+            add("resume", resume, "Run the cases that have no result", "--failed", to_change);
         resuming.app.add_flag("--failed", resuming.options.failed,
                               "Also those that failed or timed out");
         add_start_options(resuming.app, resuming.options);
@@ -216,12 +217,13 @@ private:
         const auto pruning =
             add("prune", prune,
                 "Remove a finished run's builds and copies of the sources; keep its results",
-                "20261225-02");
+                "20261225-02", to_change);
         pruning.app.add_flag("--all", pruning.options.all, "Prune every finished run")
             ->excludes("RUN");
 
-        const auto [app, options] = add("report", report, "Print a run's report",
-                                        "--format json --output report.json", RunChoice::complete);
+        const auto [app, options] =
+            add("report", report, "Print a run's report", "--format json --output report.json",
+                {RunChoice::complete});
         app.add_option("--format", options.format, format_names());
         app.add_option("--output", options.output, "Write to this file");
     }
@@ -264,7 +266,7 @@ private:
 
         const auto accepting =
             add("accept", accept, "Accept the changes in a run as the new baseline",
-                "main --only solver", RunChoice::complete);
+                "main --only solver", {.choice = RunChoice::complete, .is_changed = true});
         add_repeatable(accepting.app, "--only", accepting.options.only,
                        "Accept only this benchmark or case; takes * and may be repeated");
         const auto finding = add(

@@ -14,7 +14,7 @@ namespace daisyflow::cli {
 namespace {
 
 bool is_name_of_run(const std::string& text) {
-    return !text.empty() && !starts_run_id(text);
+    return !text.empty() && !means_run_id(text);
 }
 
 std::string announced(const NamedRun& run) {
@@ -49,6 +49,10 @@ bool names_latest_cases(const std::string& text) {
            });
 }
 
+RunWanted another_run_like(const Plan& plan) {
+    return {RunChoice::complete, &plan, [&plan](const std::string& id) { return id != plan.run; }};
+}
+
 // Tries the workflows of `b`, the latest first, until `a` has a run of one.
 std::pair<std::string, std::string> runs_of_one_workflow(const std::string& a,
                                                          const std::string& b) {
@@ -61,7 +65,7 @@ std::pair<std::string, std::string> runs_of_one_workflow(const std::string& a,
     std::optional<Plan> first;
     while (const auto later = find_named_run(b, {RunChoice::complete, nullptr, is_untried})) {
         const Plan plan = run_directory_of(later->id).read_plan_without_cases();
-        if (const auto earlier = find_named_run(a, {RunChoice::complete, &plan}))
+        if (const auto earlier = find_named_run(a, another_run_like(plan)))
             return {announced(*earlier), announced(*later)};
         if (!first) first = plan;
         if (!tried.insert(plan.workflow).second) break;
@@ -92,9 +96,7 @@ std::pair<std::string, std::string> run_arguments_of_compare(const std::string& 
     if (is_a_named && is_b_named) return runs_of_one_workflow(a, b);
     if (!is_a_named && !is_b_named) return {a, b};
     const Plan other = find_run(is_a_named ? b : a).read_plan_without_cases();
-    const std::string id = run_argument(
-        is_a_named ? a : b,
-        {RunChoice::complete, &other, [&](const std::string& one) { return one != other.run; }});
+    const std::string id = run_argument(is_a_named ? a : b, another_run_like(other));
     return {is_a_named ? id : other.run, is_a_named ? other.run : id};
 }
 

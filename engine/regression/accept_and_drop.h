@@ -3,15 +3,16 @@
 
 #include <map>
 
-#include "model/run_plan.h"
+#include "model/run_report.h"
 #include "regression/history_queries.h"
 #include "store/history_files.h"
 
 namespace daisyflow {
 
-// Accepts the cases that the patterns match and returns their ids. Without patterns it accepts the
-// whole run, and returns nothing.
-[[nodiscard]] Strings accept_run(const Plan& plan, const Strings& patterns);
+void accept_run(const Plan& plan);
+
+// Accepts the cases that the patterns match, if they passed or were skipped, and returns their ids.
+[[nodiscard]] Strings accept_matching_cases(const Report& report, const Strings& patterns);
 
 struct RunInHistory {
     HistoryKey key;

@@ -78,12 +78,13 @@ std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings
     return histories;
 }
 
-MetricChanges compare_with(const Report& earlier, const Report& later, Strings& warnings) {
+MetricChanges compare_with(const Report& earlier, const Report& later,
+                           const std::vector<Rename>& renames, Strings& warnings) {
     const HistoryKey& one = earlier.plan->lineage;
     const HistoryKey& other = later.plan->lineage;
     if (one.project != other.project || one.workflow != other.workflow)
         warnings.emplace_back("the runs are of different workflows or projects");
-    return compare_runs(earlier, later, [&](const CaseIndices& cases) {
+    return compare_runs(earlier, later, renames, [&](const CaseIndices& cases) {
         return read_series(earlier.plan->lineage,
                            {.without = later.plan->run,
                             .most_bytes = most_baseline_bytes,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/run_report.h"
+#include "store/series_renames.h"
 
 namespace daisyflow {
 
@@ -22,6 +23,6 @@ struct HistoryQuery {
 [[nodiscard]] std::vector<History> find_histories(const HistoryQuery& query, Strings& warnings);
 
 [[nodiscard]] MetricChanges compare_with(const Report& earlier, const Report& later,
-                                         Strings& warnings);
+                                         const std::vector<Rename>& renames, Strings& warnings);
 
 }  // namespace daisyflow

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "model/case_matching.h"
 #include "model/history_series_key.h"
 #include "model/unit_conversion.h"
 #include "regression/baseline_by_commit.h"
@@ -141,9 +140,24 @@ std::vector<MetricChange> judge_case(const Report& report, std::size_t i, const 
     return all;
 }
 
-// `place` is the index of the case in `earlier`, and `i` is its index in `later`.
+// In these two, `place` is the index of the case in `earlier`, and `i` is its index in `later`.
+const Metric* earlier_metric(const Report& earlier, std::size_t place, const Report& later,
+                             std::size_t i, const std::string& key,
+                             const std::vector<Rename>& renames) {
+    const Metric* same = earlier.cases[place].find_metric(key);
+    if (same != nullptr || renames.empty()) return same;
+    const std::string identity = latest_identity(later.plan->cases[i].id, key, renames);
+    for (const Metric& old : earlier.cases[place].metrics) {
+        if (later.cases[i].find_metric(old.key) == nullptr &&
+            latest_identity(earlier.plan->cases[place].id, old.key, renames) == identity)
+            return &old;
+    }
+    return nullptr;
+}
+
 std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
                                        const Report& later, std::size_t i, const SeriesIndex& index,
+                                       const std::vector<Rename>& renames,
                                        const DetectionCriteria& run_criteria,
                                        SoftwareLists& software) {
     const Benchmark& benchmark = later.plan->benchmark_of(later.plan->cases[i]);
@@ -152,14 +166,16 @@ std::vector<MetricChange> compare_case(const Report& earlier, std::size_t place,
         context_of(earlier, place, software), context_of(later, i, software), software);
     std::vector<MetricChange> all;
     for (const Metric& metric : later.cases[i].metrics) {
-        const Metric* old = before.find_metric(metric.key);
+        const Metric* old = earlier_metric(earlier, place, later, i, metric.key, renames);
         if (!metric.value || old == nullptr || !old->value) continue;
         const bool is_printed = has_printed_unit(benchmark, metric);
         const auto ratio = is_printed && old->unit.empty() ? 1 : unit_ratio(old->unit, metric.unit);
         if (!ratio) continue;
         const SeriesKey key = key_of(later, i, metric);
-        const bool is_one_series =
-            joined_without_unit(key) == joined_without_unit(key_of(earlier, place, *old));
+        SeriesKey old_key = key_of(earlier, place, *old);
+        old_key.case_id = key.case_id;
+        old_key.metric = key.metric;
+        const bool is_one_series = joined_without_unit(key) == joined_without_unit(old_key);
         MetricChange& found = all.emplace_back(
             detect_change_between(
                 index.points_for(is_one_series ? key : SeriesKey(), before, is_printed),
@@ -277,8 +293,8 @@ void add_acceptances(History& history, const History& request) {
 }
 
 MetricChanges compare_runs(const Report& earlier, const Report& later,
-                           const HistorySource& source) {
-    const auto places = same_cases(*later.plan, *earlier.plan);
+                           const std::vector<Rename>& renames, const HistorySource& source) {
+    const auto places = same_or_renamed_cases(*later.plan, *earlier.plan, renames);
     MetricChanges all(later.cases.size());
     const DetectionCriteria run_criteria{.figures = count_watched_figures(later)};
     SoftwareLists software(later.plan->lineage);
@@ -287,7 +303,8 @@ MetricChanges compare_runs(const Report& earlier, const Report& later,
         const SeriesIndex index(history);
         for (const std::size_t i : group) {
             if (places[i])
-                all[i] = compare_case(earlier, *places[i], later, i, index, run_criteria, software);
+                all[i] = compare_case(earlier, *places[i], later, i, index, renames, run_criteria,
+                                      software);
         }
     }
     return all;

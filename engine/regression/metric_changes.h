@@ -9,6 +9,7 @@
 #include "model/run_history.h"
 #include "model/run_report.h"
 #include "state/run_state.h"
+#include "store/series_renames.h"
 #include "store/software_lists.h"
 
 namespace daisyflow {
@@ -49,6 +50,7 @@ void add_acceptances(History& history, const History& request);
 
 // Compares the cases of `later` with the same cases of `earlier`. Their history gives the noise.
 [[nodiscard]] MetricChanges compare_runs(const Report& earlier, const Report& later,
+                                         const std::vector<Rename>& renames,
                                          const HistorySource& source);
 
 }  // namespace daisyflow

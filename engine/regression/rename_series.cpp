@@ -73,6 +73,11 @@ std::vector<HistoryKey> keys_to_rename(const HistoryQuery& query) {
             fmt::format("several projects have this workflow; give --project with one of: {}",
                         join(projects, ", ")));
     }
+    if (projects[0] == "validation") {
+        throw InputError(
+            "the checks of a validation cannot be renamed in its history; one with a new name "
+            "starts without earlier passes");
+    }
     return keys;
 }
 
@@ -123,6 +128,16 @@ struct SeriesOfFigure {
     bool continues = false;
 };
 
+bool continues_any(const Series& series, const std::set<std::string>& old_series) {
+    SeriesKey key = series.key;
+    const auto has_definition = [&](const std::string& definition) {
+        key.definition = definition;
+        return old_series.contains(joined_without_unit(key));
+    };
+    return has_definition(series.key.definition) ||
+           std::ranges::any_of(series.former_definitions, has_definition);
+}
+
 // Gives the figures that the rename concerns, by their new figure_identity.
 std::map<std::string, SeriesOfFigure> figures_to_rename(const Rename& rename,
                                                         const History& history) {
@@ -140,7 +155,7 @@ std::map<std::string, SeriesOfFigure> figures_to_rename(const Rename& rename,
         if (found == figures.end()) continue;
         SeriesOfFigure& figure = found->second;
         figure.has_new = true;
-        if (figure.old_series.contains(joined_without_unit(series.key))) figure.continues = true;
+        if (continues_any(series, figure.old_series)) figure.continues = true;
         for (const Point& point : series.points) {
             if (!figure.old_runs.contains(point.run)) continue;
             throw InputError(

@@ -83,6 +83,8 @@ History read_series(const HistoryKey& key, const HistoryFilter& filter, const Pl
     History history = read_history(key, wider ? *wider : filter, warnings);
     upgrade_digests(history, plan);
     apply_renames(renames, plan, history);
+    // The plan and the latest runs know an older series only by its new name.
+    if (!renames.empty()) upgrade_digests(history, plan);
     return history;
 }
 

@@ -66,11 +66,8 @@ std::optional<Candidate> read_candidate(const std::string& id) {
     }
 }
 
-// The start of the hash that the name stands for; empty if there is none.
-std::string hash_for(const std::string& name, const Path& workspace) {
-    if (name.size() >= fewest_hash_digits &&
-        name.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos)
-        return lower_case(name);
+// Empty if git does not know the name.
+std::string commit_for(const std::string& name, const Path& workspace) {
     if (name.starts_with('-') || !is_checkout(workspace)) return "";
     try {
         return git_output({"rev-parse", "--quiet", "--verify", name + "^{commit}"}, workspace);
@@ -79,14 +76,22 @@ std::string hash_for(const std::string& name, const Path& workspace) {
     }
 }
 
+// The start of the hash that the name stands for; empty if there is none.
+std::string hash_for(const std::string& name, const Path& workspace) {
+    const bool is_hash = name.size() >= fewest_hash_digits &&
+                         name.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
+    return is_hash ? lower_case(name) : commit_for(name, workspace);
+}
+
 class RunSearch {
 public:
-    RunSearch(const std::string& name, const RunWanted& wanted) : name_(name), wanted_(wanted) {
-        const Path workspace = workspace_of(std::filesystem::absolute("any"));
-        hash_ = hash_for(name, workspace);
-        project_ = wanted.like != nullptr ? wanted.like->lineage.project : project_of(workspace);
-        has_project_ = wanted.like != nullptr;
-    }
+    RunSearch(const std::string& name, const RunWanted& wanted)
+        : name_(name),
+          wanted_(wanted),
+          workspace_(workspace_of(std::filesystem::absolute("any"))),
+          hash_(hash_for(name, workspace_)),
+          project_(wanted.like != nullptr ? wanted.like->lineage.project : project_of(workspace_)),
+          has_project_(wanted.like != nullptr) {}
 
     // The runs must come newest first. Returns true if no older one can change the answer.
     bool add(const std::string& id) {
@@ -115,6 +120,7 @@ public:
         const auto chosen = wanted_.choice == RunChoice::latest
                                 ? found_.begin()
                                 : std::ranges::min_element(found_, {}, &Candidate::defect);
+        if (wanted_.is_changed) refuse_foreign_run(*chosen);
         std::string note = describe(*chosen);
         if (const auto later = static_cast<std::size_t>(chosen - found_.begin()); later > 0) {
             note +=
@@ -175,6 +181,19 @@ private:
                                      shortened(join(lines, ", "), 1000)));
     }
 
+    // A new branch has the commit of the one it was made from, whose runs are not its own.
+    void refuse_foreign_run(const Candidate& one) const {
+        const RunSummary& run = one.run;
+        const bool is_of_other_project = run.project != project_ && is_checkout(workspace_);
+        if (!is_of_other_project && (one.match != NameMatch::commit ||
+                                     commit_for("refs/heads/" + name_, workspace_).empty()))
+            return;
+        throw InputError(fmt::format(
+            "'{}' would be run {} of {}, which belongs to the {}; give its id if you mean that run",
+            name_, run.run, run.workflow,
+            is_of_other_project ? "project " + run.project : "branch " + run.branch));
+    }
+
     [[nodiscard]] std::string describe(const Candidate& one) const {
         const RunSummary& run = one.run;
         std::string note = fmt::format("'{}' is run {} of {}", name_, run.run, run.workflow);
@@ -189,9 +208,10 @@ private:
 
     const std::string& name_;
     const RunWanted& wanted_;
+    Path workspace_;
     std::string hash_;
     std::string project_;
-    bool has_project_ = false;      // it has runs, so those of other projects do not count
+    bool has_project_;              // it has runs, so those of other projects do not count
     std::vector<Candidate> found_;  // the newest first
     DroppedRuns dropped_;
 };
@@ -209,11 +229,21 @@ bool DroppedRuns::has(const RunSummary& run) {
     return std::ranges::binary_search(place->second, run.run);
 }
 
-bool starts_run_id(const std::string& text) {
-    return text.find_first_of("0123456789") == 0 &&
-           std::ranges::any_of(list_directory(runs_directory()), [&](const std::string& id) {
-               return id.starts_with(text) && run_directory_of(id).has_plan();
-           });
+bool means_run_id(const std::string& text) {
+    if (text.find_first_of("0123456789") != 0) return false;
+    Strings ids = list_directory(runs_directory());
+    std::erase_if(ids, [&](const std::string& id) {
+        return !id.starts_with(text) || !run_directory_of(id).has_plan();
+    });
+    if (ids.empty() || contains(text, '-')) return !ids.empty();
+    const auto named = find_named_run(text, {});
+    if (named && ids.size() == 1 && named->id != ids[0]) {
+        throw InputError(
+            fmt::format("'{}' is ambiguous; give one of these runs instead: {} (its id starts so), "
+                        "{} (its branch or commit)",
+                        text, ids[0], named->id));
+    }
+    return !named || ids.size() == 1;
 }
 
 std::optional<NamedRun> find_named_run(const std::string& name, const RunWanted& wanted) {

@@ -32,6 +32,9 @@ struct RunWanted {
     const Plan* like = nullptr;
 
     std::function<bool(const std::string& id)> may_be;  // if set, the other runs are left out
+
+    // The command changes the run, so a run of another branch or project must be given by its id.
+    bool is_changed = false;
 };
 
 struct NamedRun {
@@ -39,8 +42,9 @@ struct NamedRun {
     std::string note;  // says which run it is, and why later ones were passed over
 };
 
-// Whether the text is a run's id, or the start of at least one.
-[[nodiscard]] bool starts_run_id(const std::string& text);
+// Whether the text is a run's id or its start. A number such as 2026, which starts several ids, is
+// not if it is also a branch or a commit. Throws InputError if it fits one run in either way.
+[[nodiscard]] bool means_run_id(const std::string& text);
 
 // `name` is a branch, a commit's hash or its start, or what git resolves to a commit in the working
 // directory. If the working directory's project has runs, only those count. Throws InputError if

@@ -240,6 +240,35 @@ void apply_renames(const std::vector<Rename>& renames, const Plan* plan, History
                      history);
 }
 
+std::string latest_identity(const std::string& case_id, const std::string& metric,
+                            const std::vector<Rename>& renames) {
+    SeriesKey key{case_id, metric};
+    for (const Rename& rename : renames) {
+        if (auto renamed = rename.applied_to(key)) key = std::move(*renamed);
+    }
+    return figure_identity(key);
+}
+
+std::vector<std::optional<std::size_t>> same_or_renamed_cases(const Plan& plan, const Plan& other,
+                                                              const std::vector<Rename>& renames) {
+    auto places = same_cases(plan, other);
+    if (renames.empty()) return places;
+    std::vector<bool> is_taken(other.cases.size());
+    for (const auto& place : places) {
+        if (place) is_taken[*place] = true;
+    }
+    std::unordered_map<std::string, std::size_t> left;
+    for (std::size_t i = 0; i < other.cases.size(); ++i) {
+        if (!is_taken[i]) left.emplace(latest_identity(other.cases[i].id, "", renames), i);
+    }
+    for (std::size_t i = 0; i < places.size() && !left.empty(); ++i) {
+        if (places[i]) continue;
+        if (const auto found = left.extract(latest_identity(plan.cases[i].id, "", renames)))
+            places[i] = found.mapped();
+    }
+    return places;
+}
+
 std::string figure_identity(const SeriesKey& key) {
     return normalised_id(key.case_id) + '\n' + key.metric;
 }

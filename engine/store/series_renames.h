@@ -50,6 +50,14 @@ void record_undone_rename(const HistoryKey& key, const Rename& rename);
 // the old name, as on a branch that lacks the edit, the series keep that name.
 void apply_renames(const std::vector<Rename>& renames, const Plan* plan, History& history);
 
+// The figure_identity after all renames. It is equal for the old and the new name of a figure.
+[[nodiscard]] std::string latest_identity(const std::string& case_id, const std::string& metric,
+                                          const std::vector<Rename>& renames);
+
+// Like same_cases(), but a case that `other` lacks is also looked for under its other names.
+[[nodiscard]] std::vector<std::optional<std::size_t>> same_or_renamed_cases(
+    const Plan& plan, const Plan& other, const std::vector<Rename>& renames);
+
 // Is equal for the series of one case and figure, however they were measured.
 [[nodiscard]] std::string figure_identity(const SeriesKey& key);
 

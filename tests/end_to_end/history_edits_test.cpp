@@ -128,6 +128,53 @@ TEST_CASE("a name of several runs is refused with the choices") {
     CHECK_HAS(box.refusal("accept " + start), on_branch + " (the branch " + start + ")");
 }
 
+TEST_CASE("a command that changes a run takes none of another branch or project") {
+    const Repository box(2);
+    const json compared = box.ask("compare main main");
+    CHECK(compared["a"] == box.ask("list")["runs"][0]["run"]);
+    CHECK(compared["b"] == box.last);
+    box.must("git checkout -qb feature");
+    CHECK(box.ask("report feature")["run"] == box.last);
+    for (const std::string command :
+         {"cancel", "resume", "prune", "accept", "history bench --drop"})
+        CHECK_HAS(box.refusal(command + " feature"), "belongs to the branch main");
+    CHECK(box.ask("cancel HEAD")["run"] == box.last);
+    CHECK_HAS(box.run("git init -q $T/other; cd $T/other; daisyflow cancel main").err,
+              "belongs to the project");
+}
+
+TEST_CASE("a branch may look like the start of an id") {
+    const Repository box(1);
+    const std::string number = box.last.substr(0, 2);
+    CHECK(box.ask("status " + number)["run"] == box.last);
+    box.must("git checkout -qb " + number);
+    const std::string own = box.night(100, 0, "")["run"];
+    box.must("git checkout -q main");
+    const std::string later = box.night(100, 0, "")["run"];
+    CHECK(box.ask("cancel " + number)["run"] == own);
+    CHECK(box.ask("history bench --drop " + number)["run"] == own);
+    box.must("cd $DAISYFLOW_HOME/runs; rm -r " + later + "; mv " + own + " 1999" + own.substr(4));
+    CHECK_HAS(box.refusal("prune " + number), "is ambiguous");
+}
+
+TEST_CASE("a missing figure is accepted case by case, and a failed case is not") {
+    const Repository box(4);
+    box.must("git checkout -qb feature");
+    box.edit("s/^    mesher:/    other: {command: 'true'}\\n&\\n      setup: exit 1/");
+    box.night(100, 1, "--against main");
+    CHECK_HAS(box.refusal("accept --only mesher"), "has the status 'failed'");
+    CHECK(box.ask("accept --only '*r*'")["cases"] == json{"solver[n=8]@local", "other@local"});
+
+    // These are skipped for lack of cores, and not by their `skip_if`.
+    box.must("git checkout -q main");
+    box.edit(
+        "s/^      measurements: 1/&\\n      threads: 999\\n      skip_if: exit 1/; "
+        "s/^  run:/&\\n    other: {command: 'true'}/");
+    CHECK(box.night(100, 1)["missing"].size() == 2);
+    box.must("daisyflow accept --only mesher");
+    CHECK(box.night(100, 1)["missing"].size() == 1);
+}
+
 TEST_CASE("accepting some cases leaves the others regressed") {
     const Repository box(6);
     const std::string slow = box.night(200, 1)["run"];
@@ -160,6 +207,18 @@ TEST_CASE("a dropped run leaves the baseline and comes back") {
     CHECK_HAS(box.refusal("history bench --drop 1999"), "has no run '1999'");
     CHECK_HAS(box.refusal("history bench --drop 2"), "9 runs start with '2'");
     CHECK_HAS(box.refusal("history bench --drop a --restore b"), "only one of");
+    const std::string partial = box.night(100, 0, "--only mesher")["run"];
+    CHECK(box.ask("history bench --drop main")["run"] == partial);
+}
+
+TEST_CASE("a validation can be dropped, but its checks cannot be renamed") {
+    const Repository box(0);
+    const json report =
+        box.run("echo 1 >$T/cost; daisyflow validate --local --json --workflow bench.yaml")
+            .document();
+    const std::string id = report["run"];
+    CHECK_HAS(box.refusal("history bench --rename solver=cg"), "cannot be renamed");
+    CHECK(box.ask("history bench --drop " + id)["project"] == "validation");
 }
 
 TEST_CASE("a renamed benchmark or figure continues its series") {
@@ -177,6 +236,10 @@ TEST_CASE("a renamed benchmark or figure continues its series") {
     CHECK(report["missing"].empty());
     CHECK(box.series() == "cg[n=8]@local price 8, mesher@local price 8");
     CHECK_HAS(box.must("daisyflow report --format html"), "7 earlier runs");
+    const json compared = box.ask("compare " + box.last);
+    CHECK(compared["only_in_a"].empty());
+    CHECK(verdict_of(compared, 0, "price") == "regressed");
+    CHECK(verdict_of(box.ask("compare main " + box.last), 0) == "improved");
 
     box.must("daisyflow history bench --undo-rename solver=cg");
     CHECK(box.series() == "cg[n=8]@local price 1, mesher@local price 8, solver[n=8]@local price 7");

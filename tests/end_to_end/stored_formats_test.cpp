@@ -35,6 +35,17 @@ TEST_CASE("a history and a schedule stored in format 1 open, and new runs join t
         "cp -r $STORED/{history,schedules} $DAISYFLOW_HOME; cp $STORED/bench.yaml .\n"
         "sed -i \"s|PROCESSOR|$CPU|g\" $DAISYFLOW_HOME/history/*/*/*/*.tsv; echo 1.5 >time");
 
+    const std::string edit = "sed -i s/solver:/cg:/ bench.yaml";
+    const std::string rename = "daisyflow history kept --rename solver=cg";
+    SUBCASE("under the same name") {}
+    SUBCASE("under a new name") {
+        box.must(edit + "; " + rename);
+    }
+    SUBCASE("under a new name that a run has already used") {
+        box.must(edit + "; daisyflow submit --local bench.yaml");
+        CHECK(box.run(rename + " --json").document()["not_joined"].empty());
+        box.must("daisyflow history kept --drop $(ls $DAISYFLOW_HOME/runs | tail -1)");
+    }
     const json report = box.run("daisyflow submit --local --json --confirm bench.yaml").document();
     CHECK(report["cases"][0]["metrics"]["time"]["verdict"] == "unchanged");
     CHECK(report["cases"][0]["metrics"]["time"]["baseline"] == 1.5);

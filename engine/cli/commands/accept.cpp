@@ -14,9 +14,13 @@ namespace daisyflow::cli {
 
 int accept(const AcceptOptions& options) {
     const RunDirectory directory = find_run(options.run);
-    // The history has a case under the partition where it ran, which only the report tells.
-    const Plan plan = options.only.empty() ? directory.read_plan() : *Run(directory).report().plan;
-    const Strings cases = accept_run(plan, options.only);
+    const Plan plan = directory.read_plan_without_cases();
+    Strings cases;
+    if (options.only.empty()) {
+        accept_run(plan);
+    } else {
+        cases = accept_matching_cases(Run(directory).report(), options.only);
+    }
     const std::string& branch = plan.lineage.branch;
     const Json json{{"run", plan.run},
                     {"workflow", plan.workflow},

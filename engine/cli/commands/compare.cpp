@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/console_output.h"
 #include "cli/run_argument.h"
-#include "model/case_matching.h"
 #include "regression/history_queries.h"
 #include "regression/metric_changes.h"
 #include "report/regression_json.h"
@@ -32,8 +31,8 @@ struct Overlap {
     Strings only_here;
 };
 
-Overlap overlap_of(const Report& here, const Report& other) {
-    const auto places = same_cases(*here.plan, *other.plan);
+Overlap overlap_of(const Report& here, const Report& other, const std::vector<Rename>& renames) {
+    const auto places = same_or_renamed_cases(*here.plan, *other.plan, renames);
     Overlap overlap;
     for (std::size_t i = 0; i < here.plan->cases.size(); ++i) {
         const std::string& id = here.plan->cases[i].id;
@@ -42,9 +41,9 @@ Overlap overlap_of(const Report& here, const Report& other) {
     return overlap;
 }
 
-void text_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
-                     const Sink& sink) {
-    const Overlap overlap = overlap_of(later, earlier);
+void text_comparison(const Report& earlier, const Report& later, const std::vector<Rename>& renames,
+                     const MetricChanges& found, const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier, renames);
     std::vector<Strings> rows;
     for (const std::size_t i : overlap.in_both) {
         const std::string& id = later.plan->cases[i].id;
@@ -75,16 +74,16 @@ void text_comparison(const Report& earlier, const Report& later, const MetricCha
         sink(format_prose(
             fmt::format("Only in {}: {}\n", report.plan->run, shortened(join(ids, ", "), 1000))));
     };
-    name_unmatched(earlier, overlap_of(earlier, later).only_here);
+    name_unmatched(earlier, overlap_of(earlier, later, renames).only_here);
     name_unmatched(later, overlap.only_here);
 }
 
-void json_comparison(const Report& earlier, const Report& later, const MetricChanges& found,
-                     const Sink& sink) {
-    const Overlap overlap = overlap_of(later, earlier);
+void json_comparison(const Report& earlier, const Report& later, const std::vector<Rename>& renames,
+                     const MetricChanges& found, const Sink& sink) {
+    const Overlap overlap = overlap_of(later, earlier, renames);
     JsonWriter document(sink, {{"a", earlier.plan->run},
                                {"b", later.plan->run},
-                               {"only_in_a", overlap_of(earlier, later).only_here},
+                               {"only_in_a", overlap_of(earlier, later, renames).only_here},
                                {"only_in_b", overlap.only_here}});
     document.begin_list("cases");
     for (const std::size_t i : overlap.in_both) {
@@ -108,10 +107,11 @@ int compare(const CompareOptions& options) {
     const Run b(find_run(run_b));
     const Report later = without_verdicts(b);
     Strings warnings;
-    const MetricChanges found = compare_with(earlier, later, warnings);
+    const auto renames = read_renames(earlier.plan->lineage, warnings);
+    const MetricChanges found = compare_with(earlier, later, renames, warnings);
     warn(warnings);
     const auto format = options.json ? json_comparison : text_comparison;
-    print_pieces([&](const Sink& sink) { format(earlier, later, found, sink); });
+    print_pieces([&](const Sink& sink) { format(earlier, later, renames, found, sink); });
     return exit_ok;
 }
 

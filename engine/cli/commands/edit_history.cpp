@@ -55,22 +55,19 @@ EditMessage rename_or_undo(const HistoryOptions& options) {
 }
 
 const RunInHistory& run_to_edit(const RunsInHistory& runs, const std::string& text, bool drops) {
-    if (const RunInHistory* found = find_by_start(runs, text)) return *found;
     const auto can_change = [&](const std::string& id) {
         const auto found = runs.find(id);
         return found != runs.end() && found->second.run.is_dropped() != drops;
     };
-    const auto named = starts_run_id(text)
+    const auto named = means_run_id(text)
                            ? std::nullopt
-                           : find_named_run(text, {RunChoice::complete, nullptr, can_change});
-    if (!named) {
-        throw InputError(fmt::format(
-            "this workflow's history has no {}run '{}'; `daisyflow list` shows the runs, but one "
-            "that is unfinished, passed no case or had --set is in no history",
-            drops ? "" : "dropped ", text));
-    }
-    print_message(named->note);
-    return runs.at(named->id);
+                           : find_named_run(text, {.may_be = can_change, .is_changed = true});
+    if (named) print_message(named->note);
+    if (const RunInHistory* found = find_by_start(runs, named ? named->id : text)) return *found;
+    throw InputError(fmt::format(
+        "this workflow's history has no {}run '{}'; `daisyflow list` shows the runs, but one "
+        "that is unfinished, passed no case or had --set is in no history",
+        drops ? "" : "dropped ", text));
 }
 
 EditMessage drop_or_restore(const HistoryOptions& options) {
