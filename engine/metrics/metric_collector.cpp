@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "metrics/formula_evaluation.h"
 #include "model/derived_figures.h"
+#include "model/kernel_catalogue.h"
 #include "stats/sample_statistics.h"
 
 namespace daisyflow {
@@ -208,6 +209,12 @@ std::vector<Metric> MetricCollector::with_quotients(const std::string& otherwise
     for (Metric& metric : all) metric.value = median(metric.samples);
     for (const Extraction& own : metric_request_.benchmark().extract) {
         if (own.is_derived()) wanted.push_back(own.name);
+    }
+    // A kernel that cannot give its headline figure says why.
+    if (const KernelKind* kernel = find_kernel_kind(metric_request_.benchmark().kernel)) {
+        for (const auto& key : kernel->headline) {
+            if (lookup(reasons_, key) != nullptr) wanted.push_back(key);
+        }
     }
     wanted.insert(wanted.end(), {"cpu_time", "max_rss"});
     for (const auto& key : wanted) {

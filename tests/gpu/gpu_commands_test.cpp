@@ -103,7 +103,7 @@ steps:
     CHECK(flops["metrics"]["flops_sp"]["source"] == "analytic");
     CHECK(value_of(flops, "flop_sp") == 2 * value_of(fma, "operations"));
     CHECK(fma["circumstances"]["device"] == "opencl:1");
-    const json& per_lane = fma["metrics"]["operations_per_lane_and_clock"];
+    const json& per_lane = fma["metrics"].at("operations_per_lane_and_clock");
     if (box.device("cpu")["lanes_are_guess"] == true) {
         CHECK_HAS(per_lane["reason"], "lanes");
     } else {
