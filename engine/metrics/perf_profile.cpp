@@ -196,6 +196,7 @@ Source perf_source() {
             .run_pass = profile_with_perf,
             .profile_option = &Benchmark::profiles_functions,
             .why_no_profile = why_no_top_functions};
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees its target
 }
 
 }  // namespace daisyflow

@@ -149,8 +149,9 @@ std::string canonical_option(const KernelOption& option, std::string_view text) 
 
 void check_combination(const KernelKind& kind, const Pairs& options) {
     const std::string* given = lookup(options, "device");
-    const std::string api =
-        api_of(given != nullptr ? *given : kind.find_option("device")->fallback);
+    const KernelOption* device = kind.find_option("device");
+    if (device == nullptr) return;
+    const std::string api = api_of(given != nullptr ? *given : device->fallback);
     for (const auto& [name, value] : options) {
         if (api != "cpu" && kind.find_option(name)->is_cpu_only)
             throw InputError(fmt::format("'{}' is for the CPU, not for {}; remove it", name, api));

@@ -107,6 +107,7 @@ Source cupti_source() {
             .needs_cuda = true,
             .profile_option = &Benchmark::profiles_gpu_kernels,
             .why_no_profile = why_no_kernel_table};
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees its target
 }
 
 }  // namespace daisyflow

@@ -229,6 +229,7 @@ Source nvml_source() {
             .run_pass = [](const Strings&, const PassTarget& target) {
                 return Counts{.reading = sample_with_nvml(target)};
             }};
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees its target
 }
 
 std::unique_ptr<Meter> make_nvml_meter(const Strings& pci_bus_ids) {
