@@ -92,7 +92,7 @@ bool concerns_any(const Rename& rename, const std::vector<History>& histories) {
 // Decides whether a plain name is that of cases or of a figure.
 Rename resolve_rename(const Rename& rename, const std::vector<History>& histories,
                       Strings& warnings) {
-    const Rename of_figure{every_case, rename.from, rename.to, rename.created};
+    Rename of_figure{every_case, rename.from, rename.to, rename.created};
     const bool is_plain =
         rename.figure_of.empty() && rename.text().find_first_of("[@/") == std::string::npos;
     const bool names_figure = is_plain && concerns_any(of_figure, histories);

@@ -11,10 +11,10 @@ namespace {
 
 bool is_named_by_a_case(const Report& report, const Build& step) {
     const std::string start = step.id + " failed";
-    for (std::size_t i = 0; i < report.cases.size(); ++i) {
-        if (report.cases[i].reason.starts_with(start)) return true;
-    }
-    return false;
+    bool is_named = false;
+    for (const Result& result : report.cases)
+        is_named = is_named || result.reason.starts_with(start);
+    return is_named;
 }
 
 }  // namespace

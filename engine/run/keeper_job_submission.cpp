@@ -32,7 +32,7 @@ Strings jobs_to_await(const RunRecords& records, const RunState& run_state,
     Strings jobs;
     for (const TaskId& id : run_state.active)
         add_new(jobs, records.batches[id.batch].submission->job);
-    std::ranges::stable_partition(jobs, [&](const std::string& job) {
+    std::stable_partition(jobs.begin(), jobs.end(), [&](const std::string& job) {
         return std::ranges::any_of(states, [&](const JobState& state) {
             return state.phase == JobState::Phase::running && state.job == job;
         });

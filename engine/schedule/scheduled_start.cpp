@@ -100,24 +100,28 @@ void notify_of_error(const Schedule& schedule, const ScheduleDirectory& director
                directory.log()));
 }
 
+void take_stored_environment(const ScheduleDirectory& directory, bool is_a_job) {
+    // Only the SBATCH_* variables of `schedule add` count, and not those of this node's login.
+    for (const auto& [name, value] : current_environment()) {
+        if (is_sbatch_variable(name)) ::unsetenv(name.c_str());
+    }
+    for (const auto& [name, value] : directory.read_environment()) {
+        if (!is_a_job || name != "SLURM_CONF") ::setenv(name.c_str(), value.c_str(), 1);
+    }
+}
+
 }  // namespace
 
 ScheduledStart start_scheduled_run(const ScheduleDirectory& directory, double due) {
     const auto stored = directory.read();
     if (!stored) return {.trouble = "the schedule was removed", .was_skipped = true};
-    // Only the SBATCH_* variables of `schedule add` count, and not those of this node's login.
-    for (const auto& [name, value] : current_environment()) {
-        if (is_sbatch_variable(name)) ::unsetenv(name.c_str());
-    }
     const bool is_a_job = due > 0;
     if (is_a_job && was_replaced(directory, due))
         return {.trouble = "another job was queued for this time", .was_skipped = true};
     // A job uses the slurm.conf of its node, where the submitter's path may not exist.
     auto schedule = stored;
     if (is_a_job) schedule->slurm_conf = slurm_conf_path();
-    for (const auto& [name, value] : directory.read_environment()) {
-        if (!is_a_job || name != "SLURM_CONF") ::setenv(name.c_str(), value.c_str(), 1);
-    }
+    take_stored_environment(directory, is_a_job);
     ScheduledStart start{.due = is_a_job ? due : wall_time(),
                          .trouble = ScheduledStart::unfinished};
     std::vector<double> running;

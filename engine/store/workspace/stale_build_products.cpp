@@ -84,7 +84,7 @@ bool is_compiled(const Path& file) {
     constexpr std::array starts{"\177ELF"sv, "!<arch>"sv, "!<thin>"sv, "BC\xC0\xDE"sv};
     if (file.extension() == ".class" || file.extension() == ".gch") return true;
     const std::string start = read_if_present(file, 0, 8).value_or("");
-    return std::ranges::any_of(starts, [&](auto magic) { return start.starts_with(magic); });
+    return std::ranges::any_of(starts, [&](auto known) { return start.starts_with(known); });
 }
 
 void backdate_build_products(FileTree& sources, const Strings& options) {
