@@ -58,7 +58,8 @@ std::string fault_of(const Trace& trace, const PassTarget& target) {
                    "the program did not start CUDA, or did so without the variable "
                    "CUDA_INJECTION64_PATH") +
                (target.in_container ? ", or in a container whose C library is older than ours"
-                                    : "");
+                                    : "") +
+               ", or CUPTI cannot be loaded; see `daisyflow doctor`";
     }
     if (trace.untimed > 0) {
         return fmt::format("CUPTI did not time {}; turn off any profiler in the program itself",
