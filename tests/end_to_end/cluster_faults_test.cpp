@@ -40,10 +40,12 @@ TEST_CASE("a task whose node is given up while it runs on has one result for eac
     Sandbox box;
     if (!box.start_cluster()) return;
     start_until_second(box, three_cases("partitions: bellis5"));
-    // The keeper must not wait behind a job that a dead node never completes.
+    // The keeper must not wait behind a job that a dead node never completes. The node is drained
+    // too, because a late answer to a ping would return it to service.
     box.must(
         "node=$(squeue -h -t running -o %N); mv $T/worker $T/first-worker; cluster stop $node "
         "KILL\n"
+        "scontrol update NodeName=$node State=DRAIN Reason=test\n"
         "scontrol update NodeName=$node State=DOWN Reason=test");
     box.await("test -s $T/worker");
     box.must("kill -0 $(cat $T/first-worker); touch $T/go");
