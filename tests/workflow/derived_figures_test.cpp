@@ -49,8 +49,9 @@ TEST_CASE("a formula follows the rules of arithmetic") {
                                                    {"sqrt(16) + log2(8) + abs(-1)", 8},
                                                    {"min(3, 1, 2) + max(3, 5)", 6},
                                                    {"floor(2.5) * ceil(2.5) + ln(exp(0))", 6}}) {
-        CAPTURE(text);
-        CHECK(Formula(text).evaluate({}) == value);
+        const std::string formula = text;
+        CAPTURE(formula);
+        CHECK(Formula(formula).evaluate({}) == value);
     }
     CHECK(Formula("a / b - a").evaluate({6, 2}) == -3);
     CHECK(std::isnan(Formula("min(1, 1 / a)").evaluate({0})));
@@ -87,8 +88,9 @@ TEST_CASE("a wrong formula is refused at its place") {
                {"known_failure: true", "say why the case fails"},
                {"threshold: {runtme: 5%}", "unknown metric 'runtme'; did you mean 'runtime'?"},
                {"threshold: {runtime: 5}", "a threshold is a share from 0 to 1"}}) {
-        CAPTURE(keys);
-        CHECK_HAS(test::expand_benchmark("command: x, " + keys).errors, error);
+        const std::string benchmark = "command: x, " + keys;
+        CAPTURE(benchmark);
+        CHECK_HAS(test::expand_benchmark(benchmark).errors, error);
     }
     CHECK_HAS(test::expand_benchmark("kernel: stream, before_each: x").errors,
               "no script can run between its repetitions");
