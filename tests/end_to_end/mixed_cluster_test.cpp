@@ -85,7 +85,8 @@ TEST_CASE("an x86-64 client completes a workflow whose bellis5 tasks run the AAr
     CHECK(report["counts"]["passed"] == 18);
     CHECK(report["counts"]["failed"] == 2);
     CHECK(box.must("sort -u $T/emulated | xargs") ==
-          "bellis5:daisyflow-cpu bellis5:daisyflow-spawn bellis5:daisyflow-worker");
+          "bellis5:daisyflow-cpu bellis5:daisyflow-libraries bellis5:daisyflow-spawn "
+          "bellis5:daisyflow-worker");
     CHECK(value_of(find_case(report, "reads@bellis5"), "runtime") > 0);
     CHECK(find_case(report, "fails@bellis5")["reason"] == "the command exited with status 3");
     CHECK(find_case(report, "fails@bellis5")["log_tail"] == "broken");
