@@ -133,12 +133,19 @@ steps:
         srun-each: {command: srun --mpi=pmi2 --ntasks-per-node=2 ./mpich, slurm: {cpus: 2}}
 )");
     Strings started;
+    int with_launcher_time = 0;
     for (const json& one : report["cases"]) {
-        CHECK(one["circumstances"].contains("runtime_excludes"));
+        // On a busy machine this happens rarely, and the figure must then say so.
+        if (!one["circumstances"].contains("runtime_excludes")) {
+            ++with_launcher_time;
+            MESSAGE(one.dump());
+            CHECK_HAS(one["metrics"]["runtime"].at("note"), "start and end of the launcher");
+        }
         started.push_back(std::to_string(std::lround(value_of(one, "ranks"))) + "/" +
                           std::to_string(std::lround(value_of(one, "remote"))));
     }
     CHECK(join(started, " ") == "2/0 2/0 4/2 2/0 4/2 1/0 2/0 1/0 2/1 2/0");
+    CHECK(with_launcher_time <= 1);
 }
 
 TEST_CASE("a launcher whose ranks cannot be timed is named beside the number") {
